@@ -1,0 +1,43 @@
+// Command asb runs a command with the project in reach and the rest of the account out of it.
+package main
+
+import (
+	"errors"
+	"os"
+
+	"asb/internal/hint"
+)
+
+// statusRefused is the exit status when asb itself refused or failed.
+const statusRefused = 125
+
+// exitStatus is returned by a command that has said all it has to say and only sets the status.
+type exitStatus int
+
+func (exitStatus) Error() string { return "exit status" }
+
+func main() {
+	os.Exit(run(newConsole(), os.Args[1:]))
+}
+
+func run(con *console, args []string) int {
+	root := rootCommand(con)
+	root.SetArgs(args)
+	return report(con, root.Execute())
+}
+
+// report prints err with its hints, and returns the exit status for it.
+func report(con *console, err error) int {
+	var status exitStatus
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &status):
+		return int(status)
+	}
+	con.errorf("%s", err)
+	for _, h := range hint.Of(err) {
+		con.hintf("%s", h)
+	}
+	return statusRefused
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"asb/internal/hint"
+)
+
+// Groups of commands, in the order of the help screen.
+const (
+	groupEveryday = "everyday"
+	groupReview   = "review"
+	groupLive     = "live"
+	groupPolicy   = "policy"
+	groupSetup    = "setup"
+)
+
+func rootCommand(con *console) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "asb [flags] CMD…",
+		Short:         "Run a command with the project in reach and the rest of your account out of it",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return hint.With(err, "see: %s --help", cmd.CommandPath())
+	})
+	root.AddGroup(
+		&cobra.Group{ID: groupEveryday, Title: "Everyday:"},
+		&cobra.Group{ID: groupReview, Title: "Review a run:"},
+		&cobra.Group{ID: groupLive, Title: "Long-lived sandboxes:"},
+		&cobra.Group{ID: groupPolicy, Title: "Settings and policy:"},
+		&cobra.Group{ID: groupSetup, Title: "Set-up:"},
+	)
+	root.SetHelpCommandGroupID(groupSetup)
+	root.SetCompletionCommandGroupID(groupSetup)
+	for _, commands := range []func(*console) []*cobra.Command{
+		reviewCommands, networkCommands, settingsCommands, imageCommands, setupCommands,
+	} {
+		root.AddCommand(commands(con)...)
+	}
+	return root
+}

@@ -1,0 +1,168 @@
+// Package config merges defaults, files, variables and flags into validated Settings.
+package config
+
+import (
+	"net/netip"
+	"time"
+
+	"asb/internal/rule"
+)
+
+// Settings is what the user asked for, after every layer is merged. Paths are absolute.
+type Settings struct {
+	Name       string // empty: generated
+	Workspace  string // a second writable directory
+	Network    Network
+	Filesystem Filesystem
+	Env        Env
+	Secrets    []Secret
+	SSH        SSH
+	Shell      Shell
+	Resources  Resources
+	Agent      Agent
+	Image      Image
+	Identity   Identity
+	Review     Review
+	Update     Update
+}
+
+// Policy is what happens to a destination that no rule names.
+type Policy string
+
+// The default policies.
+const (
+	PolicyDeny  Policy = "deny"
+	PolicyAsk   Policy = "ask"
+	PolicyAllow Policy = "allow"
+)
+
+// Mode is how connections reach the guardian.
+type Mode string
+
+// The network modes.
+const (
+	ModeTransparent Mode = "transparent"
+	ModeProxy       Mode = "proxy"
+)
+
+// Network is the network section.
+type Network struct {
+	Enabled         bool
+	DefaultPolicy   Policy
+	Presets         []string
+	Allow           []rule.Host
+	DenyList        []rule.Host
+	Hosts           map[string]netip.Addr
+	Publish         []Port // ranges are expanded
+	HostPorts       []uint16
+	Mode            Mode
+	UpstreamProxy   string // may hold a password
+	CABundle        string
+	CABundleEnvVars []string
+	HTTP            []HTTPRule
+}
+
+// A Port is a port of the sandbox, published on the host's loopback.
+type Port struct {
+	Host   uint16 `json:"host"`
+	Inside uint16 `json:"inside"`
+}
+
+// An HTTPRule admits requests to a host. Empty Methods or Paths admit any.
+type HTTPRule struct {
+	Host    rule.Host `json:"host"`
+	Methods []string  `json:"methods,omitempty"`
+	Paths   []string  `json:"paths,omitempty"`
+}
+
+// The values of Filesystem.Home that are not a directory.
+const (
+	HomeProject = "project"
+	HomeTmp     = "tmp"
+)
+
+// Filesystem is the filesystem section.
+type Filesystem struct {
+	ReadOnly  bool     // cwd: ro
+	Home      string   // HomeProject, HomeTmp or a directory
+	Shares    []Share  // with allow_write, --ro and --rw
+	DenyRead  []string // patterns: absolute, or relative to the project
+	AllowRead []string
+	Sockets   []string
+	Devices   []string
+	TmpExec   bool
+}
+
+// A Share is a host path shown at the same path inside.
+type Share struct {
+	Path     string
+	Writable bool
+}
+
+// Env is the env section.
+type Env struct {
+	Filter bool
+	Allow  []string // names, with * as a wildcard
+	Set    map[string]string
+}
+
+// A Secret is a variable whose value stays outside and is sent to Hosts only.
+type Secret struct {
+	Env   string
+	Hosts []rule.Host
+}
+
+// SSH is the ssh section.
+type SSH struct {
+	Agent bool
+	Keys  []string
+}
+
+// Shell is the shell section.
+type Shell struct {
+	AllowedCommands []string
+	BlockedCommands []string
+}
+
+// A Cap is a limit. A zero Value means none.
+type Cap[T int64 | float64] struct {
+	Value    T    `json:"value"`
+	Required bool `json:"required"` // the user set it, so it is enforced or the run is refused
+}
+
+// Resources is the resources section.
+type Resources struct {
+	CPUs    Cap[float64]  `json:"cpus"`
+	Memory  Cap[int64]    `json:"memory"` // bytes
+	Pids    Cap[int64]    `json:"pids"`
+	Timeout time.Duration `json:"timeoutNs"`
+}
+
+// Agent is the agent section.
+type Agent struct {
+	Name   string
+	Shared bool // state: shared
+}
+
+// Image is the image section.
+type Image struct {
+	Base     string // an absolute path or a registry reference; empty: the host's system
+	Setup    []string
+	ReadOnly bool
+}
+
+// Identity is the user shown inside. Unset fields are the caller's.
+type Identity struct {
+	UID, GID *int
+	User     string
+}
+
+// Review is the review section.
+type Review struct {
+	MaxIgnoredSize int64 // bytes; a larger ignored directory is left out of the copy
+}
+
+// Update is the update section.
+type Update struct {
+	URL string
+}

@@ -1,0 +1,137 @@
+// Package plan decides what a sandbox is. Build turns settings and facts about the host into a
+// Plan, which is plain data: --dry-run, why, the record and both backends read the same one.
+package plan
+
+import (
+	"io/fs"
+
+	"asb/internal/config"
+	"asb/internal/hint"
+)
+
+// Paths that every Linux sandbox has. They are on the read-only root.
+const (
+	Inside     = "/run/asb"
+	Self       = Inside + "/asb"          // asb's own binary
+	Bin        = Inside + "/bin"          // first on PATH
+	Opener     = Bin + "/xdg-open"        // a link to Self, which hands a URL to the user
+	SocketDir  = Inside + "/sockets"      // where the sockets that asb serves appear
+	OpenSocket = SocketDir + "/open.sock" // where Opener sends the URL
+)
+
+// Platform is the backend that a Plan is for.
+type Platform string
+
+// The platforms.
+const (
+	Linux  Platform = "linux"
+	Darwin Platform = "darwin"
+)
+
+// A Plan describes one sandbox. Paths are as seen inside, unless a field is named Source.
+type Plan struct {
+	Platform Platform         `json:"platform"`
+	Name     string           `json:"name"`
+	Command  []string         `json:"command"`
+	Dir      string           `json:"dir"`
+	Env      []string         `json:"env"`
+	Project  Project          `json:"project"`
+	User     User             `json:"user"`
+	Root     Root             `json:"root"`
+	Mounts   []Mount          `json:"mounts"` // parents come before their children
+	Links    []Link           `json:"links"`
+	Files    []File           `json:"files"`
+	Guards   []Guard          `json:"guards"`
+	Home     Home             `json:"home"`
+	Git      Git              `json:"git"`
+	Network  Network          `json:"network"`
+	SSH      SSH              `json:"ssh"`
+	Commands Commands         `json:"commands"`
+	Limits   config.Resources `json:"limits"`
+	Notices  []hint.Notice    `json:"notices"` // shown before the command starts
+}
+
+// Project is the tree that the command works on.
+type Project struct {
+	Path     string `json:"path"`
+	Source   string `json:"source"` // Path, or the private copy
+	ReadOnly bool   `json:"readOnly"`
+}
+
+// User is the identity shown inside. On the host, files are always the caller's.
+type User struct {
+	UID  int    `json:"uid"`
+	GID  int    `json:"gid"`
+	Name string `json:"name"`
+	Home string `json:"home"`
+}
+
+// Root is what lies under the mounts: nothing, or an image.
+type Root struct {
+	Source   string `json:"source,omitempty"`   // an unpacked image
+	Writable bool   `json:"writable,omitempty"` // changes are thrown away at exit
+	Building bool   `json:"building,omitempty"` // changes go to Source, and calls that change owners succeed
+}
+
+// MountKind is what a Mount shows.
+type MountKind string
+
+// The kinds of mount. /proc and the standard /dev are the backend's own.
+const (
+	Bind   MountKind = "bind" // a file, a directory or a socket of the host
+	Tmpfs  MountKind = "tmpfs"
+	Device MountKind = "device"
+)
+
+// A Mount puts something in reach.
+type Mount struct {
+	Kind     MountKind `json:"kind"`
+	Source   string    `json:"source,omitempty"` // with links resolved
+	Path     string    `json:"path"`
+	Writable bool      `json:"writable,omitempty"`
+	NoExec   bool      `json:"noExec,omitempty"`
+	Socket   bool      `json:"socket,omitempty"` // sockets at or under Path may be connected to
+	Reason   string    `json:"reason"`
+}
+
+// A Link is a symbolic link on the root, such as /bin to usr/bin.
+type Link struct {
+	Path   string `json:"path"`
+	Target string `json:"target"`
+}
+
+// A File is generated and read-only. Under a Mount it covers the file or link at Path, and is
+// left out if there is none.
+type File struct {
+	Path    string      `json:"path"`
+	Content string      `json:"-"`
+	Mode    fs.FileMode `json:"mode"`
+	Reason  string      `json:"reason"`
+}
+
+// GuardKind is what a Guard does to its path.
+type GuardKind string
+
+// The kinds of guard.
+const (
+	Hide     GuardKind = "hide"      // an empty, read-only file or directory in its place
+	ReadOnly GuardKind = "read-only" // cannot be changed
+	Redirect GuardKind = "redirect"  // a link to Target in its place
+	Pin      GuardKind = "pin"       // a directory that can be written, but not moved or removed
+)
+
+// A Guard takes back part of what a Mount gives. The backend also pins the directories above it,
+// and puts it back when the host replaces the path, or creates it in a directory that exists.
+// No parent of Path may be a link.
+type Guard struct {
+	Kind   GuardKind `json:"kind"`
+	Path   string    `json:"path"`
+	Target string    `json:"target,omitempty"`
+	Reason string    `json:"reason"`
+}
+
+// Commands is the command policy.
+type Commands struct {
+	Allowed []string `json:"allowed"`
+	Blocked []string `json:"blocked"`
+}

@@ -1,0 +1,4 @@
+package plan
+
+// SSH is the filtering agent.
+type SSH struct{}
