@@ -9,19 +9,12 @@ import (
 type Request struct {
 	Platform Platform
 	Name     string
-	Command  []string // empty for a sandbox that only waits to be joined
-	Copy     string   // the private copy to show at the project's path; empty to work in place
-	Scratch  string   // a host directory that lasts as long as the sandbox; it need not exist yet
+	Command  []string          // empty for a sandbox that only waits to be joined
+	Copy     string            // the private copy to show at the project's path; empty to work in place
+	CopyGit  map[string]string // with Copy: the copy of each git directory that lies outside the project
+	Scratch  string            // a host directory that lasts as long as the sandbox; it need not exist yet
 	Root     Root
 	Seed     [32]byte // random; stand-ins and the proxy's credential are derived from it
-}
-
-// builder carries the inputs through the steps of Build.
-type builder struct {
-	Plan
-	req      Request
-	settings config.Settings
-	facts    host.Facts
 }
 
 // Build decides the sandbox. It reads nothing but its arguments.

@@ -1,0 +1,103 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"asb/internal/hint"
+	"asb/internal/store"
+	"asb/internal/text"
+)
+
+// A Project is the tree that a command works on. Paths have their links resolved.
+type Project struct {
+	Path    string
+	Cwd     string // at or under Path
+	Ignored string // a nearer work tree that was passed over, as a sandbox may have made it
+}
+
+// FindProject returns the enclosing git work tree, or else the current directory. What asb
+// remembers comes before what is on disk, so that making or removing a .git moves nothing.
+func FindProject(state store.Dir) (Project, error) {
+	cwd, err := os.Getwd()
+	if err == nil {
+		cwd, err = filepath.EvalSymlinks(cwd)
+	}
+	if err != nil {
+		return Project{}, fmt.Errorf("find the current directory: %w", err)
+	}
+	home := realOrSame(os.Getenv("HOME"))
+	if err := checkProject(cwd, home, state); err != nil {
+		return Project{}, err
+	}
+	project := Project{Path: cwd, Cwd: cwd}
+	written := readHistory(state)
+	for dir := cwd; dir != "/" && !Within(home, dir); dir = filepath.Dir(dir) {
+		known, err := readMemory(state, dir)
+		switch {
+		case err == nil && (known.WorkTree || dir == cwd):
+			project.Path = dir
+			return project, nil
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return Project{}, err
+		case !hasGit(dir):
+		case err == nil || !planted(state, written, dir):
+			project.Path = dir
+			return project, nil
+		case project.Ignored == "":
+			project.Ignored = dir
+		}
+	}
+	return project.orEnclosing(state), nil
+}
+
+// orEnclosing keeps a planted work tree in the remembered project around it, if there is one.
+func (p Project) orEnclosing(state store.Dir) Project {
+	if p.Ignored != "" {
+		if dir, _, ok := enclosingMemory(state, p.Ignored); ok {
+			p.Path = dir
+		}
+	}
+	return p
+}
+
+func checkProject(dir, home string, state store.Dir) error {
+	var what string
+	switch {
+	case dir == "/":
+		what = "the root directory"
+	case dir == home:
+		what = "your home directory"
+	case Within(home, dir):
+		what = dir + ", which holds your home directory,"
+	case Within(dir, string(state)):
+		what = "asb's own state"
+	default:
+		return nil
+	}
+	return hint.With(fmt.Errorf("%s cannot be a project", text.Safe(what)),
+		"change to a project's directory, or make one: mkdir -p ~/scratch && cd ~/scratch")
+}
+
+// hasGit reports whether dir is the top of a work tree. Anyone can put a .git in /tmp.
+func hasGit(dir string) bool {
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
+		return false
+	}
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode()&fs.ModeSticky == 0
+}
+
+// planted reports whether a sandbox may have made the .git in dir.
+func planted(state store.Dir, written history, dir string) bool {
+	for parent := range parents(dir) {
+		if known, err := readMemory(state, parent); err == nil && slices.Contains(known.Repositories, dir) {
+			return false
+		}
+	}
+	return written.mayHaveMade(filepath.Join(dir, ".git"))
+}
