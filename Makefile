@@ -1,0 +1,58 @@
+GO ?= go
+INSTALL_DIR ?= $(HOME)/.local/bin
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+TAGS := seccomp,runc_nocriu,netgo,osusergo
+LDFLAGS := -s -w -X main.version=$(VERSION)
+LINT_VERSION := v2.15.0
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+ifeq ($(shell uname -s),Linux)
+STATIC := -linkmode external -extldflags -static
+endif
+
+# Debian packages. scripts/need-packages installs the missing ones, or prints the command that does.
+BUILD_PACKAGES := gcc libc6-dev pkg-config libseccomp-dev
+DEMO_PACKAGES := curl nodejs npm
+TEST_PACKAGES := $(DEMO_PACKAGES) busybox-static git iproute2 openssh-client openssh-server procps python3 strace tinyproxy-bin
+
+.PHONY: build demo test lint check darwin install where clean build-packages test-packages
+
+build: build-packages
+	$(GO) build -trimpath -tags $(TAGS) -ldflags '$(LDFLAGS) $(STATIC)' -o bin/asb ./cmd/asb
+
+build-packages:
+	@scripts/need-packages $(BUILD_PACKAGES)
+
+test-packages:
+	@scripts/need-packages $(TEST_PACKAGES)
+
+demo: build
+	@scripts/need-packages $(DEMO_PACKAGES)
+	@ASB_TEST_BINARY=$(CURDIR)/bin/asb $(GO) run -trimpath -tags $(TAGS) ./test/demo
+
+test: build test-packages
+	ASB_TEST_BINARY=$(CURDIR)/bin/asb $(GO) test -trimpath -tags $(TAGS) -vet=off -count=1 ./...
+
+$(LINT):
+	GOBIN=$(CURDIR)/$(@D) $(GO) install -trimpath github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+lint: build-packages $(LINT)
+	GOFLAGS=-trimpath $(LINT) run ./...
+	$(GO) vet -trimpath -tags $(TAGS) ./...
+
+check: test lint darwin
+
+darwin:
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 $(GO) build -trimpath ./...
+
+install: build
+	install -d '$(INSTALL_DIR)'
+	install -m 755 bin/asb '$(INSTALL_DIR)/asb'
+
+where:
+	@echo '$(INSTALL_DIR)/asb'
+
+clean:
+	rm -rf bin dist
+
+-include mk/*.mk
