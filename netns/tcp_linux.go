@@ -1,0 +1,122 @@
+package netns
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"gvisor.dev/gvisor/pkg/buffer"
+	"gvisor.dev/gvisor/pkg/tcpip"
+	"gvisor.dev/gvisor/pkg/tcpip/adapters/gonet"
+	"gvisor.dev/gvisor/pkg/tcpip/header"
+	"gvisor.dev/gvisor/pkg/tcpip/network/ipv4"
+	"gvisor.dev/gvisor/pkg/tcpip/network/ipv6"
+	"gvisor.dev/gvisor/pkg/tcpip/stack"
+	"gvisor.dev/gvisor/pkg/tcpip/transport/tcp"
+	"gvisor.dev/gvisor/pkg/waiter"
+)
+
+const (
+	nic       = 1
+	tcpBuffer = 512 << 10
+)
+
+// A terminator ends the sandbox's TCP connections in gVisor's netstack, whatever their destination.
+type terminator struct {
+	ctx     context.Context
+	handler Handler
+	stack   *stack.Stack
+	link    *endpoint
+	pending atomic.Int64 // connections whose handshake is not over
+}
+
+func newTerminator(ctx context.Context, w *wire, h Handler) *terminator {
+	s := stack.New(stack.Options{
+		NetworkProtocols:   []stack.NetworkProtocolFactory{ipv4.NewProtocol, ipv6.NewProtocol},
+		TransportProtocols: []stack.TransportProtocolFactory{tcp.NewProtocol},
+	})
+	t := &terminator{ctx: ctx, handler: h, stack: s, link: &endpoint{wire: w}}
+	for _, option := range tcpOptions() {
+		must(s.SetTransportProtocolOption(tcp.ProtocolNumber, option))
+	}
+	// The forwarder drops SYNs beyond its limit, so ours, which resets them, comes first.
+	s.SetTransportProtocolHandler(tcp.ProtocolNumber, tcp.NewForwarder(s, tcpBuffer, 2*maxConnections, t.accept).HandlePacket)
+	must(s.CreateNIC(nic, t.link))
+	must(s.SetPromiscuousMode(nic, true))
+	must(s.SetSpoofing(nic, true))
+	s.SetRouteTable([]tcpip.Route{
+		{Destination: header.IPv4EmptySubnet, NIC: nic},
+		{Destination: header.IPv6EmptySubnet, NIC: nic},
+	})
+	return t
+}
+
+func tcpOptions() []tcpip.SettableTransportProtocolOption {
+	return []tcpip.SettableTransportProtocolOption{
+		&tcpip.TCPSendBufferSizeRangeOption{Min: tcp.MinBufferSize, Default: tcpBuffer, Max: tcpBuffer},
+		&tcpip.TCPReceiveBufferSizeRangeOption{Min: tcp.MinBufferSize, Default: tcpBuffer, Max: tcpBuffer},
+		new(tcpip.TCPModerateReceiveBufferOption(false)),
+		new(tcpip.TCPRecovery(0)),                             // RACK takes a late goroutine for a loss
+		new(tcpip.TCPTimeWaitTimeoutOption(time.Millisecond)), // no segment lingers on this link
+	}
+}
+
+// must is for calls whose arguments are all constants.
+func must(err tcpip.Error) {
+	if err != nil {
+		panic("netns: " + err.String())
+	}
+}
+
+func (t *terminator) deliver(network tcpip.NetworkProtocolNumber, view *buffer.View) {
+	pkt := stack.NewPacketBuffer(stack.PacketBufferOptions{Payload: buffer.MakeWithView(view)})
+	t.link.dispatcher.DeliverNetworkPacket(network, pkt)
+	pkt.DecRef()
+}
+
+func (t *terminator) accept(req *tcp.ForwarderRequest) {
+	serve, c := t.handshake(req)
+	switch {
+	case c != nil:
+		serve(c)
+	case serve != nil:
+		serve(nil)
+	}
+}
+
+func (t *terminator) handshake(req *tcp.ForwarderRequest) (serve func(net.Conn), c *client) {
+	defer func() { req.Complete(c == nil) }()
+	defer t.pending.Add(-1)
+	if t.pending.Add(1)+int64(t.stack.Stats().TCP.CurrentConnected.Value()) > maxConnections {
+		return nil, nil
+	}
+	id := req.ID()
+	addr, _ := netip.AddrFromSlice(id.LocalAddress.AsSlice())
+	serve, err := t.handler.Connect(t.ctx, netip.AddrPortFrom(addr, id.LocalPort))
+	if err != nil {
+		return nil, nil
+	}
+	if t.ctx.Err() != nil {
+		return serve, nil
+	}
+	var queue waiter.Queue
+	ep, failure := req.CreateEndpoint(&queue)
+	if failure != nil {
+		return serve, nil
+	}
+	return serve, &client{gonet.NewTCPConn(&queue, ep), ep}
+}
+
+// A client is the sandbox's side of a connection.
+type client struct {
+	*gonet.TCPConn
+	ep tcpip.Endpoint
+}
+
+// SetLinger with 0 makes Close reset the connection.
+func (c *client) SetLinger(seconds int) error {
+	c.ep.SocketOptions().SetLinger(tcpip.LingerOption{Enabled: seconds >= 0, Timeout: time.Duration(seconds) * time.Second})
+	return nil
+}
