@@ -1,0 +1,193 @@
+package plan
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"asb/internal/hint"
+)
+
+// darwin rewrites a Plan for a system with no mounts, where everything is at its own path.
+func (b *builder) darwin() error {
+	if b.Platform != Darwin {
+		return nil
+	}
+	if err := b.refuseOnDarwin(); err != nil {
+		return err
+	}
+	own := Mount{Kind: Tmpfs, Path: Inside, Reason: "asb's own files"}
+	v := mountView{scratch: b.req.Scratch, mounts: append([]Mount{own}, b.Mounts...)}
+	b.Links = v.links(b.Plan)
+	b.Files, b.Guards = v.files(b.Files, b.Guards)
+	b.Mounts = v.unmounted(b.Guards)
+	b.Guards = v.guards(b.Guards)
+	b.Dir, b.User.Home = v.locate(b.Dir), v.locate(b.User.Home)
+	for i, pair := range b.Env {
+		b.Env[i] = v.variable(pair)
+	}
+	b.addDarwinSystem()
+	return nil
+}
+
+// refuseOnDarwin names the first setting that Seatbelt cannot honour.
+func (b *builder) refuseOnDarwin() error {
+	id := b.settings.Identity
+	moved := false
+	for _, port := range b.Network.Publish {
+		moved = moved || port.Host != port.Inside
+	}
+	for _, setting := range []struct {
+		set        bool
+		what, next string
+	}{
+		{b.Limits.CPUs.Required && b.Limits.CPUs.Value > 0, "cap CPUs", "remove --cpus, ASB_CPUS or resources.cpus"},
+		{b.Limits.Memory.Required && b.Limits.Memory.Value > 0, "cap memory", "remove --memory, ASB_MEMORY or resources.memory"},
+		{b.Limits.Pids.Required && b.Limits.Pids.Value > 0, "cap processes", "remove --pids, ASB_PIDS_LIMIT or resources.pids"},
+		{b.Root.Source != "" || b.settings.Image.Base != "", "run an image", "remove --image, ASB_IMAGE or image.base"},
+		{id.UID != nil || id.GID != nil || id.User != "", "show another identity", "unset ASB_UID, ASB_GID and ASB_USER"},
+		{moved, "publish a port under another number", "use --publish PORT, and have the server listen on that port"},
+	} {
+		if setting.set {
+			return hint.With(fmt.Errorf("asb cannot %s on macOS", setting.what), "%s", setting.next)
+		}
+	}
+	return nil
+}
+
+func (b *builder) addDarwinSystem() {
+	var system []Mount
+	for _, path := range []string{
+		"/usr", "/bin", "/sbin", "/opt", "/nix", "/System", "/Library/Apple", "/Library/Developer",
+		"/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app", "/private/etc",
+		"/private/var/db/timezone", "/private/var/db/xcode_select_link", "/private/var/select",
+	} {
+		if !slices.ContainsFunc(b.Mounts, func(m Mount) bool { return atOrUnder(path, m.Path) }) {
+			system = append(system, Mount{Kind: Bind, Source: path, Path: path, Reason: "the system"})
+		}
+	}
+	b.Mounts = append(system, b.Mounts...)
+	slices.SortStableFunc(b.Mounts, func(x, y Mount) int { return strings.Compare(x.Path, y.Path) })
+	b.Guards = append(b.Guards, Guard{Kind: Hide, Path: "/System/Volumes/Data", Reason: "a second way to every home"})
+}
+
+// A mountView says where the things that Linux would mount really are.
+type mountView struct {
+	scratch string
+	mounts  []Mount
+}
+
+// covering returns the deepest mount that holds path.
+func (v mountView) covering(path string) (deepest Mount, found bool) {
+	for _, m := range v.mounts {
+		if atOrUnder(path, m.Path) && len(m.Path) >= len(deepest.Path) {
+			deepest, found = m, true
+		}
+	}
+	return deepest, found
+}
+
+// source returns the host's path for a mount. A tmpfs is a directory that goes with the sandbox.
+func (v mountView) source(m Mount) string {
+	if m.Kind == Tmpfs {
+		return filepath.Join(v.scratch, "fs", m.Path)
+	}
+	return m.Source
+}
+
+func (v mountView) locate(path string) string {
+	m, found := v.covering(path)
+	if !found {
+		return path
+	}
+	return filepath.Join(v.source(m), strings.TrimPrefix(path, m.Path))
+}
+
+// variable moves the paths in NAME=value, which may be a list like PATH.
+func (v mountView) variable(pair string) string {
+	name, value, _ := strings.Cut(pair, "=")
+	parts := strings.Split(value, ":")
+	for i, part := range parts {
+		if filepath.Clean(part) == strings.TrimSuffix(part, "/") {
+			parts[i] = v.locate(part)
+		}
+	}
+	return name + "=" + strings.Join(parts, ":")
+}
+
+// unmounted returns the mounts at their sources, less what the guards above them take back.
+func (v mountView) unmounted(guards []Guard) []Mount {
+	var mounts []Mount
+	for _, m := range v.mounts {
+		guarded := func(kind GuardKind) bool {
+			return slices.ContainsFunc(guards, func(g Guard) bool { return g.Kind == kind && atOrUnder(m.Path, g.Path) })
+		}
+		if guarded(Hide) {
+			continue
+		}
+		m.Writable = m.Writable && !guarded(ReadOnly)
+		m.Socket = m.Socket || m.Kind == Tmpfs
+		m.Source = v.source(m)
+		m.Path = m.Source
+		mounts = append(mounts, m)
+	}
+	return mounts
+}
+
+// guards moves the guards. Nothing can take a file's place, so a redirected one is read-only.
+func (v mountView) guards(guards []Guard) []Guard {
+	var moved []Guard
+	for _, g := range guards {
+		if g.Kind == Redirect {
+			g.Kind, g.Target = ReadOnly, ""
+		}
+		g.Path = v.locate(g.Path)
+		moved = append(moved, g)
+	}
+	return moved
+}
+
+// files keeps the generated files that are in asb's own directory. One that would cover a file of
+// the host's hides it instead, unless that is the system's.
+func (v mountView) files(files []File, guards []Guard) ([]File, []Guard) {
+	var kept []File
+	for _, f := range files {
+		_, covers := v.covering(f.Path)
+		switch {
+		case atOrUnder(f.Path, Inside):
+			f.Path = v.locate(f.Path)
+			kept = append(kept, f)
+		case covers && !atOrUnder(f.Path, "/etc"):
+			guards = append(guards, Guard{Kind: Hide, Path: f.Path, Reason: f.Reason})
+		}
+	}
+	return kept, guards
+}
+
+// links stands a link where Linux has a mount in the private home or in asb's own directory, so
+// that ~/.rustup leads to the real one.
+func (v mountView) links(p Plan) []Link {
+	var links []Link
+	for _, l := range p.Links {
+		if atOrUnder(l.Path, Inside) {
+			links = append(links, Link{Path: v.locate(l.Path), Target: v.locate(l.Target)})
+		}
+	}
+	for _, m := range v.mounts {
+		parent, _ := v.covering(filepath.Dir(m.Path))
+		private := parent.Path == Inside || parent.Path == p.User.Home && v.source(parent) != parent.Path
+		// Sandboxes share a home, so a link to one sandbox's copy would mislead the others.
+		if !private || m.Path == p.Project.Path && m.Source != m.Path {
+			continue
+		}
+		if at := filepath.Join(v.source(parent), strings.TrimPrefix(m.Path, parent.Path)); at != v.source(m) {
+			links = append(links, Link{Path: at, Target: v.source(m)})
+		}
+	}
+	return links
+}
+
+func atOrUnder(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
