@@ -1,0 +1,95 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+
+	"asb/internal/store"
+)
+
+// A Reader reads the log from its oldest entry, and keeps its place as the log grows and rotates.
+type Reader struct {
+	state   store.Dir
+	file    *os.File
+	lines   *bufio.Reader
+	partial []byte
+}
+
+// NewReader returns a Reader. A log that does not exist yet is empty.
+func NewReader(state store.Dir) *Reader { return &Reader{state: state} }
+
+// Read calls visit for each entry that it has not passed on before.
+func (r *Reader) Read(visit func(Entry)) error {
+	if r.file == nil {
+		if err := r.open(previousPath(r.state)); err != nil {
+			return err
+		}
+	}
+	// Whether the file has been moved aside is checked first, so that its last lines are not missed.
+	if _, current := isAt(r.file, currentPath(r.state)); !current {
+		if err := errors.Join(r.drain(visit), r.open(currentPath(r.state))); err != nil {
+			return err
+		}
+	}
+	return r.drain(visit)
+}
+
+// Close releases the file.
+func (r *Reader) Close() {
+	if r.file != nil {
+		r.file.Close()
+	}
+}
+
+func (r *Reader) open(path string) error {
+	f, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		r.Close()
+		r.file, r.lines, r.partial = f, bufio.NewReader(f), nil
+	}
+	return err
+}
+
+func (r *Reader) drain(visit func(Entry)) error {
+	for r.file != nil {
+		more, err := r.lines.ReadBytes('\n')
+		r.partial = append(r.partial, more...)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		if e, ok := parseLine(r.partial); ok {
+			visit(e)
+		}
+		r.partial = r.partial[:0]
+	}
+	return nil
+}
+
+// parseLine skips what a full disk left of an earlier entry at the start of the line.
+func parseLine(line []byte) (e Entry, ok bool) {
+	start := bytes.LastIndex(line, []byte(`{"ts":`))
+	ok = start >= 0 && json.Unmarshal(line[start:], &e) == nil
+	return e, ok
+}
+
+// LastBlocked returns the latest denial that the allow rule in its Needs would lift, telemetry apart.
+func LastBlocked(state store.Dir) (last Entry, found bool, err error) {
+	r := NewReader(state)
+	defer r.Close()
+	err = r.Read(func(e Entry) {
+		if e.Needs != "" && !e.Telemetry {
+			last, found = e, true
+		}
+	})
+	return last, found, err
+}
