@@ -1,0 +1,148 @@
+package limits
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"asb/internal/config"
+	"asb/internal/hint"
+)
+
+// A Limiter holds the caps of one sandbox.
+type Limiter struct {
+	pid     int
+	notify  func(hint.Notice)
+	started time.Time
+	caps    []Status
+	cgroup  cgroup // empty if there is none
+	nproc   uint64
+	cpus    []int
+
+	done     chan struct{}
+	watchers sync.WaitGroup
+	once     sync.Once
+}
+
+// Apply caps the sandbox whose PID 1 is pid, which has its own /proc and no child yet. It fails if
+// a cap that the user set cannot be enforced. notify is called from other goroutines too.
+func Apply(pid int, name string, r config.Resources, notify func(hint.Notice)) (*Limiter, error) {
+	l := &Limiter{pid: pid, notify: notify, started: time.Now(), caps: wanted(r), done: make(chan struct{})}
+	// A cgroup takes tens of milliseconds, and the default process cap needs none.
+	if slices.ContainsFunc(l.caps, func(s Status) bool { return s.Kind != Pids || s.required }) {
+		l.cgroup = newCgroup(pid, name)
+	}
+	for i := range l.caps {
+		l.enforce(&l.caps[i])
+	}
+	if err := refusal(l.caps); err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Limiter) enforce(s *Status) {
+	if l.cgroup == "" || l.cgroup.set(s.Kind, s.Limit) != nil {
+		s.fallBack()
+	} else {
+		s.Mechanism = Cgroup
+	}
+	switch {
+	case s.Kind == Pids: // under a cgroup too, where it keeps the reserve for PID 1
+		l.nproc = nprocFor(s.Limit)
+	case s.Mechanism == Affinity:
+		l.pin(s)
+	case s.Mechanism == Watchdog:
+		l.startWatchdog(s)
+	case s.Kind == Memory:
+		l.watchers.Go(func() { l.reportKills(s.Limit) })
+	}
+}
+
+func (l *Limiter) pin(s *Status) {
+	var err error
+	if l.cpus, err = chooseCPUs(int(math.Ceil(s.Limit)), l.pid); err != nil {
+		s.skip(err)
+	} else if float64(len(l.cpus)) > s.Limit {
+		l.notify(hint.Notice{
+			Text:    fmt.Sprintf("with no cgroup, a cap of %s CPUs is rounded up to %d", CPUs.format(s.Limit), len(l.cpus)),
+			Warning: true,
+		})
+	}
+}
+
+func (l *Limiter) startWatchdog(s *Status) {
+	procs, err := openProcs(l.pid)
+	if err != nil {
+		s.skip(err)
+		return
+	}
+	w := &watchdog{procs: procs, limit: int64(s.Limit), notify: l.notify}
+	l.watchers.Go(func() {
+		defer procs.Close()
+		for l.sleep(w.patrol()) {
+		}
+	})
+}
+
+// sleep reports whether the Limiter is still open after d.
+func (l *Limiter) sleep(d time.Duration) bool {
+	select {
+	case <-l.done:
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// Fallback returns what the supervisor must set on every command: RLIMIT_NPROC unless nproc is 0,
+// and an affinity that the command cannot change unless cpus is empty.
+func (l *Limiter) Fallback() (nproc uint64, cpus []int) { return l.nproc, l.cpus }
+
+// Status returns the caps and measures their use, which is 0 once the sandbox has ended.
+func (l *Limiter) Status() []Status {
+	caps := slices.Clone(l.caps)
+	procs, err := openProcs(l.pid)
+	if err != nil {
+		return caps
+	}
+	defer procs.Close()
+	for i, s := range caps {
+		switch {
+		case s.Kind == CPUs:
+			caps[i].Used = procs.cpuTime().Seconds() / time.Since(l.started).Seconds()
+		case s.Kind == Pids:
+			caps[i].Used = float64(procs.tasks())
+		case s.Mechanism == Cgroup:
+			caps[i].Used = float64(l.cgroup.memory())
+		default:
+			caps[i].Used = float64(total(procs.measure(procs.share)))
+		}
+	}
+	return caps
+}
+
+// Close reports the last kills and removes the cgroup. Call it once PID 1 has ended.
+func (l *Limiter) Close() {
+	l.once.Do(func() {
+		close(l.done)
+		l.watchers.Wait()
+		l.cgroup.remove()
+	})
+}
+
+// Probe returns the mechanism that each cap would get on this host. It changes nothing.
+func Probe() []Status {
+	caps, delegated := []Status{{Kind: CPUs}, {Kind: Memory}, {Kind: Pids}}, delegatedControllers()
+	for i, s := range caps {
+		if slices.Contains(delegated, s.Kind.controller()) {
+			caps[i].Mechanism = Cgroup
+		} else {
+			caps[i].fallBack()
+		}
+	}
+	return caps
+}
