@@ -24,6 +24,10 @@ type Settings struct {
 	Identity   Identity
 	Review     Review
 	Update     Update
+
+	// Files are the configs that this run or a later one reads, whether or not they exist, each
+	// as named and with links resolved. No sandbox may change them.
+	Files []string
 }
 
 // Policy is what happens to a destination that no rule names.

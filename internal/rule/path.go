@@ -15,7 +15,7 @@ import (
 // Matching backtracks, and a project's config may hold patterns that nobody approved.
 const (
 	maxPathLength      = 1024
-	maxPathAlternation = 4
+	maxPathCommas      = 12
 	maxPathDoubleStars = 4
 )
 
@@ -55,8 +55,8 @@ func checkPath(s string) error {
 		return hint.With(fmt.Errorf("the pattern %q has .. in it", s), "name a path outside the project by its absolute path")
 	case path.Clean(s) == "." || path.Clean(s) == "/":
 		return fmt.Errorf("the pattern %q names everything", s)
-	case strings.Count(s, "{")-strings.Count(s, `\{`) > maxPathAlternation || strings.Count(s, "**") > maxPathDoubleStars:
-		return fmt.Errorf("the pattern %q has more than %d {…} or %d **", s, maxPathAlternation, maxPathDoubleStars)
+	case strings.Count(s, ",") > maxPathCommas || strings.Count(s, "**") > maxPathDoubleStars:
+		return fmt.Errorf("the pattern %q has more than %d commas or %d **", s, maxPathCommas, maxPathDoubleStars)
 	}
 	return nil
 }

@@ -1,0 +1,196 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/hint"
+	"asb/internal/rule"
+	"asb/internal/store"
+)
+
+// An Edit adds values to one list of one file, or removes them.
+type Edit struct {
+	Layer  Layer // LayerUser or LayerProject
+	Key    string
+	Values []string
+	Remove bool
+	DryRun bool
+}
+
+// Edited is the outcome of an Edit.
+type Edited struct {
+	File      *File    `json:"file"`
+	Key       string   `json:"key"`
+	Changed   []string `json:"changed"`
+	Unchanged []string `json:"unchanged"` // already there, or not there to remove
+	Loaded    *Loaded  `json:"-"`         // the settings after the edit
+}
+
+// AllowHost adds a rule to network.allow in the user's config.
+func AllowHost(s Sources, host rule.Host) error {
+	_, err := Edit{Layer: LayerUser, Key: KeyAllow, Values: []string{host.String()}}.Apply(s)
+	return err
+}
+
+// Apply makes the edit whole or not at all, and leaves the rest of the file as it was written.
+// A file that waited for no approval before waits for none after.
+func (e Edit) Apply(s Sources) (Edited, error) {
+	lock, err := store.Lock(s.State.Path("config.lock"))
+	if err != nil {
+		return Edited{}, err
+	}
+	defer lock.Close()
+	s.LongLived = true // its caps are the lowest, so it holds back the most
+	l, err := open(s)
+	if err == nil {
+		err = l.Merge()
+	}
+	if err != nil {
+		return Edited{}, err
+	}
+	f := l.Files[0]
+	if e.Layer == LayerProject {
+		f = l.Files[len(l.Files)-1]
+	}
+	before := *f
+	result, err := e.change(f)
+	if result.Loaded = l; err != nil || len(result.Changed) == 0 {
+		return result, err
+	}
+	f.Exists, f.Approved = true, f.Exposed && !before.Pending()
+	if err := l.Merge(); err != nil || e.DryRun {
+		return result, err
+	}
+	return result, f.save(s.State, &before)
+}
+
+// change edits f in memory.
+func (e Edit) change(f *File) (Edited, error) {
+	result := Edited{File: f, Key: e.Key, Changed: []string{}, Unchanged: []string{}}
+	scratch := keys(new(Settings))
+	for _, text := range e.Values {
+		it := item{key: e.Key, text: text, dir: filepath.Dir(f.Path)}
+		meaning, err := scratch[scratch.index(e.Key)].set(it)
+		if err != nil {
+			return result, err
+		}
+		if e.Key != KeyDenyRead { // where ~ and ./ should stay as typed
+			it.text = meaning
+		}
+		changed, err := f.change(it, e.Remove, func(other item) bool {
+			if other.key != e.Key {
+				return false
+			}
+			value, _ := scratch.set(other)
+			return value.Text == meaning
+		})
+		if err != nil {
+			return result, err
+		}
+		if changed {
+			result.Changed = append(result.Changed, it.text)
+		} else {
+			result.Unchanged = append(result.Unchanged, it.text)
+		}
+	}
+	return result, nil
+}
+
+func (f *File) change(it item, remove bool, same func(item) bool) (changed bool, err error) {
+	if !remove {
+		if slices.ContainsFunc(f.items, same) {
+			return false, nil
+		}
+		return true, f.rewrite(addEntry(f.Content, it.key, it.text), append(slices.Clone(f.items), it))
+	}
+	for i := slices.IndexFunc(f.items, same); i >= 0 && err == nil; i = slices.IndexFunc(f.items, same) {
+		changed, err = true, f.rewrite(removeEntry(f.Content, it.key, f.items[i].text), slices.Delete(slices.Clone(f.items), i, i+1))
+	}
+	return changed, err
+}
+
+// rewrite takes new content only if it reads back as exactly the items wanted.
+func (f *File) rewrite(data []byte, want []item) error {
+	if len(data) > maxFileSize {
+		return fmt.Errorf("%s would be larger than 1 MB, the limit for a config", f.Path)
+	}
+	if f.parse(data) != nil || !reflect.DeepEqual(byKey(f.items), byKey(want)) {
+		return hint.With(fmt.Errorf("cannot edit %s without changing something else in it", f.Path),
+			"edit it by hand: asb leaves alone anchors, aliases, values of several lines, and text that is not UTF-8")
+	}
+	return nil
+}
+
+func byKey(items []item) map[string][]item {
+	groups := map[string][]item{}
+	for _, it := range items {
+		it.origin = Origin{}
+		groups[it.key] = append(groups[it.key], it)
+	}
+	return groups
+}
+
+// save approves both contents while it swaps them, so that a crash leaves the file approved.
+func (f *File) save(state store.Dir, before *File) error {
+	if !f.Approved || len(f.Widening) == 0 && !before.Approved {
+		return f.write(state)
+	}
+	if err := f.approve(state, digest(before.Content)); err != nil {
+		return err
+	}
+	if err := f.write(state); err != nil {
+		return errors.Join(err, before.Approve(state))
+	}
+	return f.Approve(state)
+}
+
+// write stages the content in the state directory if it can, where a crash leaves no litter and no
+// sandbox can reach it. The caller holds the lock.
+func (f *File) write(state store.Dir) error {
+	mode := fs.FileMode(0o600) // it may come to hold a proxy's password
+	if f.Layer == LayerProject {
+		mode = 0o644
+	}
+	if info, err := os.Lstat(f.target); err == nil {
+		mode = info.Mode().Perm()
+		if err := unix.Access(f.target, unix.W_OK); err != nil {
+			return hint.With(fmt.Errorf("write %s: %w", f.target, err), "make it writable, or change it where it is generated")
+		}
+	}
+	dir, name := filepath.Split(f.target)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	err := replace(f.target, state.Path("config.new"), f.Content, mode)
+	if errors.Is(err, syscall.EXDEV) {
+		err = replace(f.target, filepath.Join(dir, name+".asb-new"), f.Content, mode)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", f.Path, err)
+	}
+	return nil
+}
+
+// replace stages under a fixed name, so that the next edit clears what a crash left.
+func replace(path, staging string, data []byte, mode fs.FileMode) error {
+	os.Remove(staging)
+	file, err := os.OpenFile(staging, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(staging)
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(staging, path)
+}

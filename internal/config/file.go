@@ -1,0 +1,171 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"asb/internal/hint"
+	"asb/internal/store"
+)
+
+// ProjectFile is the name of a project's config.
+const ProjectFile = ".asb.yaml"
+
+// Sources says where to find the layers. The variables are the process's own.
+type Sources struct {
+	State     store.Dir
+	Project   string // empty: no project's config is read
+	Flags     *Flags
+	LongLived bool // use the defaults of `asb start`
+}
+
+// A File is a config, read once: the same bytes are hashed, parsed and shown.
+type File struct {
+	Path     string  `json:"path"`
+	Layer    Layer   `json:"layer"`
+	Exists   bool    `json:"exists"`
+	Exposed  bool    `json:"exposed"`  // a sandbox could have written it, so it needs approval to widen anything
+	Approved bool    `json:"approved"` // these very bytes
+	Widening []Value `json:"widening"` // the values of an exposed file that apply only if it is approved
+	Content  []byte  `json:"-"`
+
+	target   string // Path, with links resolved
+	required bool
+	items    []item
+}
+
+// Pending reports whether the file has values that wait for approval.
+func (f *File) Pending() bool { return len(f.Widening) > 0 && !f.Approved }
+
+// DefaultUserFile returns the path of the user's config when no other is named.
+func DefaultUserFile() (string, error) {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		var err error
+		if dir, err = os.UserConfigDir(); err != nil {
+			return "", fmt.Errorf("find the config directory: %w", err)
+		}
+	}
+	return filepath.Join(dir, "asb", "config.yaml"), nil
+}
+
+// locate returns the file of a layer, unread.
+func (s Sources) locate(layer Layer) (f *File, err error) {
+	if layer == LayerProject {
+		path := filepath.Join(s.Project, ProjectFile)
+		return &File{Path: path, target: path, Layer: layer, Exposed: true}, nil
+	}
+	f = &File{Layer: layer}
+	if named := cmp.Or(cmp.Or(s.Flags, &Flags{}).config, os.Getenv("ASB_CONFIG")); named == "" {
+		f.Path, err = DefaultUserFile()
+	} else {
+		f.Path, err = absolute(item{text: named})
+		f.required, f.Exposed = true, s.exposes(f.Path)
+	}
+	f.target = resolve(f.Path)
+	return f, err
+}
+
+// resolve follows links as far as the path exists, and a last one that leads nowhere yet.
+func resolve(path string) string {
+	steps := trail(path)
+	return steps[len(steps)-1]
+}
+
+// trail returns each link on the way to path, and then where the way ends.
+func trail(path string) (steps []string) {
+	const maxLinks = 40
+	done, todo := "/", strings.Split(path, "/")
+	for len(todo) > 0 {
+		next := filepath.Join(done, todo[0])
+		todo = todo[1:]
+		target, err := os.Readlink(next)
+		if err != nil || len(steps) == maxLinks {
+			done = next
+			continue
+		}
+		if filepath.IsAbs(target) {
+			done = "/"
+		}
+		steps, todo = append(steps, next), append(strings.Split(target, "/"), todo...)
+	}
+	return append(steps, done)
+}
+
+// exposes reports whether the way to path leads through a tree that sandboxes write: this project,
+// one that asb has run in, or a private home.
+func (s Sources) exposes(path string) bool {
+	for _, step := range trail(path) {
+		for dir := filepath.Dir(step); dir != "/"; dir = filepath.Dir(dir) {
+			if _, err := os.Lstat(s.State.Project(dir)); err == nil || dir == s.Project || dir == string(s.State) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// read loads the file. A missing one is empty.
+func (f *File) read(state store.Dir) error {
+	data, err := f.bytes()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	f.Exists = true
+	if err := f.parse(data); err != nil || !f.Exposed {
+		return err
+	}
+	f.Approved, err = f.isApproved(state)
+	return err
+}
+
+func (f *File) parse(data []byte) (err error) {
+	f.Content = data
+	f.items, err = readItems(data, f.origin(), filepath.Dir(f.Path))
+	return err
+}
+
+func (f *File) origin() Origin { return Origin{Layer: f.Layer, Source: f.Name()} }
+
+// Name returns the file's path as messages give it.
+func (f *File) Name() string {
+	if f.Layer == LayerProject {
+		return ProjectFile
+	}
+	return f.Path
+}
+
+// bytes neither waits on nor follows what a sandbox may have left in place of an exposed file.
+// The user's own may be a pipe, as in --config <(…).
+func (f *File) bytes() ([]byte, error) {
+	path, how := f.Path, os.O_RDONLY
+	if f.Exposed {
+		path, how = f.target, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_NOCTTY
+	}
+	file, err := os.OpenFile(path, how, 0)
+	if errors.Is(err, syscall.ELOOP) && f.Exposed {
+		return nil, hint.With(fmt.Errorf("%s is a symbolic link, whose target asb could not protect", f.Path), "replace it with a copy of its target, or remove it")
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || info.IsDir() || f.Exposed && !info.Mode().IsRegular() {
+		return nil, hint.With(fmt.Errorf("%s is not a regular file", f.Path), "remove it, or put a config in its place")
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than 1 MB, the limit for a config", f.Path)
+	}
+	return data, err
+}

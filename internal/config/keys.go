@@ -1,0 +1,165 @@
+package config
+
+import (
+	"slices"
+
+	"asb/internal/rule"
+)
+
+// The lists that asb's commands edit.
+const (
+	KeyAllow           = "network.allow"
+	KeyDenyList        = "network.deny_list"
+	KeyDenyRead        = "filesystem.deny_read"
+	KeyEnvAllow        = "env.allow"
+	KeyAllowedCommands = "shell.allowed_commands"
+)
+
+const (
+	keyEnvSet = "env.set"
+	keyName   = "name"
+)
+
+// keys returns every setting, bound to s. Flags, the manual, the schema and `asb init` come from it.
+func keys(s *Settings) table {
+	return slices.Concat(networkKeys(&s.Network), filesystemKeys(&s.Filesystem), processKeys(s), sandboxKeys(s))
+}
+
+func networkKeys(n *Network) table {
+	return table{
+		{name: "network.enabled", binding: one(&n.Enabled, boolean()), def: "true", narrows: when("false", boolean(), false),
+			doc:   "Whether any connection can leave the sandbox.",
+			flags: []flag{toggle("no-network", "cut the network off", "false", "true")}},
+		{name: "network.default_policy", binding: one(&n.DefaultPolicy, choice(PolicyDeny, PolicyAsk, PolicyAllow)), def: "deny",
+			doc:   "What happens to a destination that no rule names. `allow` admits public addresses only.",
+			flags: []flag{toggle("ask", "ask about destinations that no rule names", "ask", "deny")}},
+		{name: "network.presets", binding: latest(&n.Presets, choice(rule.Presets()...)), def: "packages, git-hosts",
+			doc: "Built-in lists of hosts. Replaced, not added to. `[]` also drops agents' hosts and mirrors."},
+		{name: KeyAllow, binding: many(&n.Allow, hostRule()), example: "[api.example.com, '*.example.org', 'db.example.com:5432', 192.0.2.0/24]",
+			doc:   "Destinations to allow: a name, `*.name`, an address or a CIDR, with an optional `:port`.",
+			flags: []flag{{name: "allow", usage: "allow a destination: `RULE` is a name, *.name, an address or a CIDR, with an optional :port"}}},
+		{name: KeyDenyList, binding: many(&n.DenyList, hostRule()), example: "[uploads.example.com]", narrows: always(),
+			doc:   "Destinations to deny. Wins over everything.",
+			flags: []flag{{name: "deny", usage: "deny the destinations of `RULE`, whatever allows them"}}},
+		{name: "network.hosts", binding: named(&n.Hosts, rule.NormalizeName, address()), example: "{app.test: 127.0.0.1}",
+			doc:   "Fixed addresses for names. The address is as the host sees it, and the name still needs a rule.",
+			flags: []flag{{name: "add-host", usage: "resolve a name to an address, as `NAME:IP`", convert: hostEntry}}},
+		{name: "network.publish", binding: spread(&n.Publish, publishedPorts()), example: "[5173-5177, '8080:80']", variable: "ASB_PORTS",
+			doc:   "Ports of the sandbox to publish on the host's loopback: `PORT`, `HOSTPORT:PORT` or ranges of them.",
+			flags: []flag{{name: "publish", usage: "publish `[HOSTPORT:]PORT` on the host's loopback"}}},
+		{name: "network.host_ports", binding: spread(&n.HostPorts, portRange()), example: "[5432]",
+			doc:   "Ports at which localhost inside reaches the host's.",
+			flags: []flag{{name: "host-port", usage: "let localhost:`PORT` reach the host's"}}},
+		{name: "network.mode", binding: one(&n.Mode, choice(ModeTransparent, ModeProxy)), def: "transparent", variable: "ASB_NETWORK", fromVar: networkVariable,
+			doc: "How connections reach the guardian. `ASB_NETWORK=none` sets `network.enabled` to false."},
+		{name: "network.upstream_proxy", binding: one(&n.UpstreamProxy, proxyURL()), example: "http://proxy.example.com:8080",
+			doc: "A proxy to send connections through, in place of the host's `HTTPS_PROXY`. Its password stays outside."},
+		{name: "network.ca_bundle", binding: one(&n.CABundle, hostPath()), example: "/etc/corp-ca.pem",
+			doc: "Certificates to add to the system's roots."},
+		{name: "network.ca_bundle_env_vars", binding: many(&n.CABundleEnvVars, checked("name", variableName)), example: "[MY_TOOL_CA]",
+			doc: "More variables that should name the combined bundle."},
+		{name: "network.http", binding: many(&n.HTTP, httpRule()), example: "[{host: api.example.com, methods: [GET], paths: ['/v1/**']}]",
+			doc: "The only requests that a host may get. Without `methods` or `paths`, any will do."},
+	}
+}
+
+func filesystemKeys(f *Filesystem) table {
+	return table{
+		{name: "filesystem.cwd", binding: one(&f.ReadOnly, either("rw", "ro")), def: "rw", narrows: when("ro", either("rw", "ro"), true),
+			doc:   "Whether the project is writable.",
+			flags: []flag{toggle("read-only", "make the project read-only", "ro", "rw")}},
+		{name: "filesystem.home", binding: one(&f.Home, home()), def: HomeProject, variable: "ASB_HOME",
+			doc:   "What backs the home: `project` (kept per repository), `tmp` (thrown away) or a directory.",
+			flags: []flag{{name: "home", usage: "back the home with `tmp|DIR` instead of the project's private one"}}},
+		{name: "filesystem.shares", binding: many(&f.Shares, share()), example: "[{path: ~/shared-lib, mode: ro}]",
+			doc:   "Host paths to show at the same path. `mode` is `ro` unless given; for one path, the most specific wins.",
+			flags: []flag{{name: "ro", usage: "show `PATH`, read-only", convert: readOnlyShare}}},
+		{name: "filesystem.allow_write", binding: many(&f.Shares, writableShare()), example: "[~/some/tool/state]",
+			doc:   "Short for a share with `mode: rw`.",
+			flags: []flag{{name: "rw", usage: "show `PATH`, writable"}}},
+		{name: KeyDenyRead, binding: spread(&f.DenyRead, pattern()), example: "['secrets/**', '*.pem']", narrows: always(),
+			doc:   "Patterns of files to hide.",
+			flags: []flag{{name: "hide", usage: "hide the files that match `PATTERN`"}}},
+		{name: "filesystem.allow_read", binding: spread(&f.AllowRead, pattern()), example: "[.env.test]",
+			doc:   "Patterns that lift a built-in hiding.",
+			flags: []flag{{name: "show", usage: "lift a built-in hiding for `PATTERN`"}}},
+		{name: "filesystem.sockets", binding: many(&f.Sockets, hostPath()), example: "[/run/postgresql/.s.PGSQL.5432]",
+			doc:   "Host sockets that may be connected to.",
+			flags: []flag{{name: "socket", usage: "let the command connect to the socket at `PATH`"}}},
+		{name: "filesystem.devices", binding: many(&f.Devices, hostPath()), example: "[/dev/dri]",
+			doc:   "Host devices to show.",
+			flags: []flag{{name: "device", usage: "show the device at `PATH`"}}},
+		{name: "filesystem.tmp_exec", binding: one(&f.TmpExec, boolean()), def: "true", startDef: "false", variable: "ASB_TMPFS_EXEC",
+			doc:   "Whether programs can run from `/tmp`. They always can from `$TMPDIR`.",
+			flags: []flag{toggle("tmp-exec", "let programs run from /tmp", "true", "false")}},
+	}
+}
+
+func processKeys(s *Settings) table {
+	r := &s.Resources
+	return table{
+		{name: "env.filter", binding: one(&s.Env.Filter, boolean()), def: "true",
+			doc: "Whether only allowed variables pass."},
+		{name: KeyEnvAllow, binding: many(&s.Env.Allow, checked("name", variablePattern)), example: "['MYAPP_*']",
+			doc:   "Variables to pass with their real values. `*` is a wildcard.",
+			flags: []flag{{name: "env", usage: "pass or set a variable, as `NAME[=VALUE]`", convert: envEntry}}},
+		{name: keyEnvSet, binding: named(&s.Env.Set, variableName, anyText()), example: "{CI: '1'}",
+			doc: "Variables to set, as `--env NAME=VALUE` does. Values are taken literally."},
+		{name: "secrets", binding: many(&s.Secrets, secret()), example: "[{env: API_TOKEN, hosts: [api.example.com]}]",
+			doc:   "Variables that hold a stand-in inside. The real value goes into requests to their hosts only.",
+			flags: []flag{{name: "secret", usage: "send a variable's value to one host only, as `NAME@HOST`", convert: secretEntry}}},
+		{name: "ssh.agent", binding: one(&s.SSH.Agent, boolean()), def: "false",
+			doc:   "Whether the command can sign with the keys of your SSH agent.",
+			flags: []flag{toggle("ssh-agent", "let the command sign with your SSH agent's keys", "true", "false")}},
+		{name: "ssh.keys", binding: many(&s.SSH.Keys, checked("string", nonEmpty)), example: "[me@laptop]",
+			doc: "The keys that it can use, by fingerprint or comment. Empty means all."},
+		{name: KeyAllowedCommands, binding: many(&s.Shell.AllowedCommands, checked("command", commandRule)), example: "[npm test]",
+			doc: "If not empty, the only commands that asb starts."},
+		{name: "shell.blocked_commands", binding: many(&s.Shell.BlockedCommands, checked("command", commandRule)), example: "[scp]", narrows: always(),
+			doc: "Commands that nothing inside may start. A guard against accidents, not a boundary."},
+		{name: "resources.cpus", binding: one(&r.CPUs, capOf(cpuCount())), def: noLimit, startDef: "4", variable: "ASB_CPUS", narrows: lower(cpuCount(), &r.CPUs.Value),
+			doc: "CPUs' worth of time.", example: "4",
+			flags: []flag{{name: "cpus", usage: "cap CPU time at `N` CPUs"}}},
+		{name: "resources.memory", binding: one(&r.Memory, capOf(memorySize())), def: noLimit, startDef: "16g", variable: "ASB_MEMORY", narrows: lower(memorySize(), &r.Memory.Value),
+			doc: "Memory, such as `512m` or `16g`.", example: "16g",
+			flags: []flag{{name: "memory", usage: "cap memory at `SIZE`, such as 512m or 16g"}}},
+		{name: "resources.pids", binding: one(&r.Pids, capOf(processCount())), def: "2048", variable: "ASB_PIDS_LIMIT", narrows: lower(processCount(), &r.Pids.Value),
+			doc:   "Processes and threads.",
+			flags: []flag{{name: "pids", usage: "cap processes and threads at `N`"}}},
+		{name: "resources.timeout", binding: one(&r.Timeout, duration()), def: noLimit, narrows: lower(duration(), &r.Timeout),
+			doc: "How long the command may run, such as `90s` or `1h`. A bare number is seconds.", example: "1h",
+			flags: []flag{{name: "timeout", usage: "end the command after `DURATION`, with status 124"}}},
+	}
+}
+
+func sandboxKeys(s *Settings) table {
+	return table{
+		{name: "agent.name", binding: one(&s.Agent.Name, checked("name", nonEmpty)), example: "claude",
+			doc:   "The agent that the command is, where its name does not tell.",
+			flags: []flag{{name: "agent", usage: "treat the command as the agent `NAME`"}}},
+		{name: "agent.state", binding: one(&s.Agent.Shared, either("private", "shared")), def: "private",
+			doc: "`shared` mounts the agent's real directories, with hooks and settings read-only."},
+		{name: "image.base", binding: one(&s.Image.Base, imageSource()), example: "./rootfs.tar", variable: "ASB_IMAGE",
+			doc:   "A system to use in place of the host's: an archive, a directory (starting with `/`, `.` or `~`) or a registry reference.",
+			flags: []flag{{name: "image", usage: "use the system in `IMAGE`: an archive, ./directory or a registry reference"}}},
+		{name: "image.setup", binding: many(&s.Image.Setup, checked("shell command", nonEmpty)), example: "[apt-get install -y jq]",
+			doc: "Commands that `asb build` runs in the image."},
+		{name: "image.read_only", binding: one(&s.Image.ReadOnly, boolean()), def: "false", variable: "ASB_READONLY",
+			doc: "Whether an image's root is read-only. The host's system always is."},
+		{name: "review.max_ignored_size", binding: one(&s.Review.MaxIgnoredSize, size()), def: "2g",
+			doc: "An ignored directory larger than this is left out of the copy that `asb run` works on."},
+		{name: "update.url", binding: one(&s.Update.URL, webURL()), example: "https://example.com/asb",
+			doc: "Where `asb update` finds releases."},
+		{name: keyName, binding: one(&s.Name, checked("name", SandboxName)), noFile: true, variable: "ASB_NAME",
+			doc:   "The sandbox's name. Generated if not given.",
+			flags: []flag{{name: "name", usage: "call the sandbox `NAME`; exec joins it if it is running"}}},
+		{name: "workspace", binding: one(&s.Workspace, hostPath()), noFile: true, variable: "ASB_WORKSPACE",
+			doc: "A second writable directory."},
+		{name: "uid", binding: one(&s.Identity.UID, numericID()), noFile: true, variable: "ASB_UID",
+			doc: "The user ID shown inside. On the host, files are always yours."},
+		{name: "gid", binding: one(&s.Identity.GID, numericID()), noFile: true, variable: "ASB_GID",
+			doc: "The group ID shown inside."},
+		{name: "user", binding: one(&s.Identity.User, checked("name", userName)), noFile: true, variable: "ASB_USER",
+			doc: "The user name shown inside, and with it the home's path."},
+	}
+}

@@ -1,0 +1,59 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+
+	"asb/internal/hint"
+	"asb/internal/store"
+)
+
+const approvalVersion = 1
+
+// An approval is of one content at one path. Only the latest counts, so that a sandbox cannot bring
+// back an older, wider one.
+type approval struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	Path          string `json:"path"`
+	SHA256        string `json:"sha256"`
+	Previous      string `json:"previous,omitempty"` // also approved while asb itself replaces the file
+}
+
+func (f *File) approvalPath(state store.Dir) string {
+	return state.Path("trust", store.Key(f.Path)+".json")
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func (f *File) isApproved(state store.Dir) (bool, error) {
+	a, err := store.Read[approval](f.approvalPath(state), approvalVersion)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	sum := digest(f.Content)
+	return a.Path == f.Path && (a.SHA256 == sum || a.Previous == sum), hint.With(err, "remove that file, then run: asb trust")
+}
+
+// Approve lets the content that was read widen the sandbox, from now on.
+func (f *File) Approve(state store.Dir) error { return f.approve(state, "") }
+
+func (f *File) approve(state store.Dir, previous string) error {
+	err := store.Write(f.approvalPath(state), approval{approvalVersion, f.Path, digest(f.Content), previous})
+	f.Approved = err == nil
+	return err
+}
+
+// Revoke forgets the approval, if there is one.
+func (f *File) Revoke(state store.Dir) error {
+	f.Approved = false
+	if err := os.Remove(f.approvalPath(state)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
