@@ -1,0 +1,95 @@
+package seccomp
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+
+	libseccomp "github.com/seccomp/libseccomp-golang"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	maxExecBytes = 8 << 20 // the kernel's own limit on arguments is lower
+	chunk        = 4096    // reads stop at page ends, as the next page may be unmapped
+)
+
+// Watch answers each execution until the sandbox's last process is gone. A process can change
+// its arguments after they were read, so this guards against accidents and is no boundary.
+//
+// It must run in a process that starts none of the watched ones, or the two can deadlock.
+func Watch(listener *os.File, admit func(pid int, path string, argv []string) bool) {
+	defer listener.Close()
+	fd := libseccomp.ScmpFd(listener.Fd())
+	for pending(int32(fd)) {
+		request, err := libseccomp.NotifReceive(fd)
+		if err != nil {
+			continue // the caller was interrupted or killed
+		}
+		args := request.Data.Args
+		if request.Data.Syscall == unix.SYS_EXECVEAT {
+			args = args[1:]
+		}
+		reply := libseccomp.ScmpNotifResp{ID: request.ID, Flags: libseccomp.NotifRespFlagContinue}
+		mem := memory{pid: int(request.Pid), budget: maxExecBytes}
+		if !admit(mem.pid, mem.string(args[0]), mem.strings(args[1])) {
+			reply = libseccomp.ScmpNotifResp{ID: request.ID, Error: int32(unix.EPERM)}
+		}
+		_ = libseccomp.NotifRespond(fd, &reply) // fails only if the caller has gone
+	}
+}
+
+func pending(fd int32) bool {
+	fds := []unix.PollFd{{Fd: fd, Events: unix.POLLIN}}
+	for {
+		if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
+			return err == nil && fds[0].Revents&unix.POLLIN != 0
+		}
+	}
+}
+
+// memory reads another process. What cannot be read counts as the end.
+type memory struct {
+	pid, budget int
+	base        uint64
+	page        []byte
+}
+
+// at returns the bytes from addr to the end of its page.
+func (m *memory) at(addr uint64) []byte {
+	if base := addr &^ (chunk - 1); m.page == nil || base != m.base {
+		page := make([]byte, chunk)
+		_, err := unix.ProcessVMReadv(m.pid, []unix.Iovec{{Base: &page[0], Len: chunk}},
+			[]unix.RemoteIovec{{Base: uintptr(base), Len: chunk}}, 0)
+		if err != nil {
+			return nil
+		}
+		m.base, m.page = base, page
+	}
+	return m.page[addr-m.base:]
+}
+
+func (m *memory) string(addr uint64) string {
+	var s []byte
+	for m.budget > 0 {
+		part, _, ended := bytes.Cut(m.at(addr+uint64(len(s))), []byte{0})
+		s = append(s, part...)
+		m.budget -= len(part) + 8
+		if ended || len(part) == 0 {
+			break
+		}
+	}
+	return string(s)
+}
+
+func (m *memory) strings(addr uint64) (argv []string) {
+	for ; m.budget > 0; addr += 8 {
+		pointer := m.at(addr)
+		if len(pointer) < 8 || binary.NativeEndian.Uint64(pointer) == 0 {
+			break
+		}
+		argv = append(argv, m.string(binary.NativeEndian.Uint64(pointer)))
+	}
+	return argv
+}
