@@ -1,0 +1,107 @@
+package runtime
+
+import (
+	"fmt"
+	"os"
+	"unicode/utf8"
+
+	"github.com/opencontainers/cgroups"
+	"github.com/opencontainers/runc/libcontainer"
+	"github.com/opencontainers/runc/libcontainer/configs"
+	"golang.org/x/sys/unix"
+
+	"asb/internal/hint"
+	"asb/internal/plan"
+	"asb/internal/protocol"
+	"asb/seccomp"
+)
+
+func containerConfig(s spec, st *stage) (*configs.Config, error) {
+	config := &configs.Config{
+		Rootfs:          st.root,
+		Readonlyfs:      !s.Root.Writable && !s.Root.Building,
+		RootPropagation: unix.MS_PRIVATE | unix.MS_REC, // what the host mounts later would arrive writable
+		Hostname:        s.Hostname,
+		UIDMappings:     []configs.IDMap{{Size: 1}},
+		GIDMappings:     []configs.IDMap{{Size: 1}},
+		RootlessEUID:    true,
+		RootlessCgroups: true,
+		Cgroups:         &cgroups.Cgroup{Name: fmt.Sprint("asb-", os.Getpid()), Rootless: true, Resources: &cgroups.Resources{}},
+		NoNewPrivileges: true,
+		NoNewKeyring:    true, // keyrings count against a small quota, and the filter refuses keyctl
+		Seccomp:         seccomp.Profile(),
+		Mounts:          standardMounts(s, st),
+	}
+	for _, ns := range []configs.NamespaceType{configs.NEWUSER, configs.NEWNS, configs.NEWPID, configs.NEWIPC, configs.NEWUTS, configs.NEWNET} {
+		config.Namespaces.Add(ns, "")
+	}
+	for _, m := range s.Mounts {
+		if !utf8.ValidString(m.Path) || !utf8.ValidString(m.Source) { // libcontainer sends them as JSON
+			return nil, hint.With(fmt.Errorf("cannot mount %s: the path is not valid UTF-8", m.Path), "rename it")
+		}
+		config.Mounts = append(config.Mounts, mountOf(m))
+	}
+	return config, nil
+}
+
+func standardMounts(s spec, st *stage) []*configs.Mount {
+	const plain = unix.MS_NOSUID | unix.MS_NOEXEC
+	mounts := []*configs.Mount{
+		{Device: "proc", Source: "proc", Destination: "/proc", Flags: plain | unix.MS_NODEV},
+		// In a sticky directory the kernel refuses O_CREAT on /dev/null, which another user owns.
+		{Device: "tmpfs", Source: "tmpfs", Destination: "/dev", Flags: plain, Data: "mode=755,size=1m"},
+		{Device: "devpts", Source: "devpts", Destination: "/dev/pts", Flags: plain, Data: "newinstance,ptmxmode=666,mode=620"},
+		mountOf(plan.Mount{Kind: plan.Tmpfs, Path: "/dev/shm"}),
+	}
+	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
+		mounts = append(mounts, mountOf(plan.Mount{Kind: plan.Device, Source: "/dev/" + name, Path: "/dev/" + name}))
+	}
+	if s.Root.Source != "" {
+		mounts = append(mounts, mountOf(plan.Mount{Kind: plan.Bind, Source: st.inside.Name(), Path: plan.Inside}))
+	}
+	return mounts
+}
+
+func mountOf(m plan.Mount) *configs.Mount {
+	if m.Kind == plan.Tmpfs {
+		flags := unix.MS_NOSUID | unix.MS_NODEV
+		if m.NoExec {
+			flags |= unix.MS_NOEXEC
+		}
+		return &configs.Mount{Device: "tmpfs", Source: "tmpfs", Destination: m.Path, Flags: flags, Data: "mode=1777"}
+	}
+	// Flags would stop at the first submount. These attributes go all the way down.
+	attr := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID}
+	if m.Kind != plan.Device {
+		attr.Attr_set |= unix.MOUNT_ATTR_NODEV
+	}
+	if !m.Writable || m.Kind == plan.Device { // a device can still be written, but not its mode
+		attr.Attr_set |= unix.MOUNT_ATTR_RDONLY
+	}
+	if m.NoExec {
+		attr.Attr_set |= unix.MOUNT_ATTR_NOEXEC
+	}
+	return &configs.Mount{Device: "bind", Source: m.Source, Destination: m.Path, Flags: unix.MS_BIND | unix.MS_REC, RecAttr: attr}
+}
+
+func supervisorProcess(s spec, socket, entered *os.File) *libcontainer.Process {
+	var kept uint32
+	if s.Root.Building { // package managers expect root to pass over file modes
+		kept = 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
+	}
+	mapRoot := []string{"CAP_SETFCAP"} // needed to map uid 0 into a further namespace
+	return &libcontainer.Process{
+		Init: true,
+		Args: []string{plan.Self},
+		Cwd:  "/",
+		Env: []string{
+			protocol.RoleVariable + "=" + protocol.RoleSupervisor,
+			fmt.Sprintf("_ASB_IDENTITY=%d %d %d", s.User.UID, s.User.GID, kept),
+			"GOMAXPROCS=1",
+			"HOME=/", // or libcontainer looks it up
+		},
+		Capabilities: &configs.Capabilities{Bounding: mapRoot, Permitted: mapRoot, Effective: mapRoot},
+		Stderr:       os.Stderr,
+		ExtraFiles:   []*os.File{socket, entered},
+	}
+}

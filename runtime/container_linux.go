@@ -1,0 +1,159 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/plan"
+	"asb/internal/protocol"
+	"asb/internal/wire"
+)
+
+// A Container is the host's handle on one sandbox.
+type Container struct {
+	keeper   *wire.Conn[request, reply]
+	stderr   *os.File // of the keeper and the supervisor
+	restored func(Restored)
+
+	calls   sync.Mutex
+	answers chan answer
+	done    chan struct{}
+	err     error // why the keeper gave up; set before done is closed
+}
+
+type answer struct {
+	reply
+	files []*os.File
+}
+
+// New starts the keeper. It needs no Plan yet, so its start-up overlaps with making one.
+func New() (*Container, error) {
+	keeper, far, err := wire.Open[request, reply]()
+	if err != nil {
+		return nil, err
+	}
+	defer far.Close()
+	stderr, stderrFar, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stderrFar.Close()
+	cmd := &exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{"asb"}, Dir: "/",
+		Env:    []string{protocol.RoleVariable + "=" + protocol.RoleKeeper, "GOMAXPROCS=1"},
+		Stderr: stderrFar, ExtraFiles: []*os.File{far},
+		SysProcAttr: &syscall.SysProcAttr{
+			Setsid:      true, // the terminal's signals are asb's to pass on
+			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
+			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+		},
+	}
+	if err := cmd.Start(); err != nil {
+		keeper.Close()
+		stderr.Close()
+		return nil, fmt.Errorf("create a user namespace: %w", errors.Unwrap(err))
+	}
+	c := &Container{keeper: keeper, stderr: stderr, answers: make(chan answer, 2), done: make(chan struct{})}
+	go func() {
+		c.receive()
+		_ = cmd.Wait()
+	}()
+	return c, nil
+}
+
+// Options are what Start needs beside the Plan.
+type Options struct {
+	Stage      string   // an empty directory that sandboxes may share
+	Scratch    string   // this sandbox's own directory
+	Supervisor *os.File // the socket for the supervisor
+	Linked     bool     // give the sandbox a link to the guardian
+	Restored   func(Restored)
+}
+
+// Start creates the sandbox, and returns the pid of its supervisor. No command may start before
+// Ready has returned.
+func (c *Container) Start(p plan.Plan, o Options) (pid int, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	hostname, err := os.Hostname()
+	if err != nil {
+		return 0, err
+	}
+	c.restored = o.Restored
+	a, err := c.call(request{Spec: &spec{
+		Stage: o.Stage, Scratch: o.Scratch, Self: self, Hostname: hostname, HostRoot: os.Getuid() == 0, Linked: o.Linked,
+		User: p.User, Root: p.Root, Mounts: p.Mounts, Links: p.Links, Files: p.Files, Guards: p.Guards,
+	}}, o.Supervisor)
+	return a.Pid, err
+}
+
+// Ready waits until the guards are in place. It returns the far end of the link, if there is one.
+func (c *Container) Ready() (*os.File, error) {
+	a, err := c.await()
+	if len(a.files) == 0 {
+		return nil, err
+	}
+	return a.files[0], err
+}
+
+// Done is closed when every process of the sandbox is dead.
+func (c *Container) Done() <-chan struct{} { return c.done }
+
+// Close kills the sandbox and waits for Done. The error is why the keeper ended it first, if it did.
+func (c *Container) Close() error {
+	_ = c.keeper.CloseWrite()
+	<-c.done
+	return c.err
+}
+
+// LastWords ends the sandbox, and returns what the keeper and the supervisor printed as they failed.
+func (c *Container) LastWords() string {
+	_ = c.Close()
+	words, _ := io.ReadAll(io.LimitReader(c.stderr, 1024))
+	return strings.TrimSpace(string(words))
+}
+
+func (c *Container) call(r request, files ...*os.File) (answer, error) {
+	c.calls.Lock()
+	defer c.calls.Unlock()
+	_ = c.keeper.Send(r, files...) // await explains a keeper that is gone
+	return c.await()
+}
+
+func (c *Container) await() (answer, error) {
+	a, ok := <-c.answers
+	if !ok {
+		return a, fmt.Errorf("the sandbox ended: %s", c.LastWords())
+	}
+	return a, a.Failure.Err()
+}
+
+func (c *Container) receive() {
+	defer close(c.done)
+	defer close(c.answers)
+	defer c.keeper.Close()
+	for {
+		r, files, err := c.keeper.Receive()
+		switch {
+		case err != nil:
+			return
+		case r.Restored == nil:
+			c.answers <- answer{r, files}
+		case r.Failure != nil:
+			c.err = r.Failure.Err()
+		default:
+			c.restored(*r.Restored)
+		}
+	}
+}

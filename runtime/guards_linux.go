@@ -1,0 +1,181 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/hint"
+	"asb/internal/plan"
+)
+
+// A cover is a mount over a path: a guard, or a generated file.
+type cover struct {
+	plan.Guard
+	generated bool
+	source    string // of a generated file or a redirection
+	mount     uint64 // the id of the mount, once there is one
+}
+
+// guards keeps the covers in place. Its methods run on a thread in the sandbox's mount namespace.
+// They create nothing and follow no link.
+type guards struct {
+	stage   *stage
+	inotify int
+	dirs    map[int32]string // watched directories
+	pinned  map[int32]bool   // by watch, which unlike an inode number is never used again
+}
+
+func newGuards(s spec, st *stage) (*guards, error) {
+	inotify, err := unix.InotifyInit1(unix.IN_CLOEXEC)
+	if err != nil {
+		return nil, hint.With(fmt.Errorf("watch the protected files: %w", err), "sudo sysctl fs.inotify.max_user_instances=1024")
+	}
+	g := &guards{stage: st, inotify: inotify, dirs: map[int32]string{}, pinned: map[int32]bool{}}
+	if s.HostRoot {
+		for _, path := range []string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi"} {
+			if _, err := g.cover(&cover{Guard: plan.Guard{Kind: plan.ReadOnly, Path: path}}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// In this order: once its parents are pinned, a mount that was checked stays where it is.
+	held := map[string]bool{}
+	for i := range st.covers {
+		if err := g.hold(&st.covers[i], held); err != nil {
+			return nil, err
+		}
+	}
+	if err := g.checkSources(s); err != nil {
+		return nil, err
+	}
+	for i := range st.covers {
+		if _, err := g.cover(&st.covers[i]); err != nil {
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+func (g *guards) checkSources(s spec) error {
+	resolve := uint64(unix.RESOLVE_NO_SYMLINKS)
+	if s.Root.Source != "" {
+		resolve = 0 // an image may have links of its own, such as /home
+	}
+	for path, want := range g.stage.sources {
+		if have, err := identify(path, resolve); err != nil || have != want {
+			return hint.With(fmt.Errorf("%s was moved or replaced while the sandbox started", path), "try again")
+		}
+	}
+	return nil
+}
+
+// hold watches and pins the directories above a cover, from the top down.
+func (g *guards) hold(c *cover, held map[string]bool) error {
+	dir := filepath.Dir(c.Path)
+	if c.Kind == plan.Pin {
+		dir = c.Path
+	}
+	err := g.holdDir(dir, !c.generated, held)
+	if c.skips(err) {
+		return nil
+	}
+	return c.explain(err)
+}
+
+func (g *guards) holdDir(dir string, pin bool, held map[string]bool) error {
+	if pinned, ok := held[dir]; dir == "/" || ok && (pinned || !pin) {
+		return nil
+	}
+	if err := g.holdDir(filepath.Dir(dir), pin, held); err != nil {
+		return err
+	}
+	fd, err := openPath(dir, unix.O_DIRECTORY, unix.RESOLVE_NO_SYMLINKS)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	wd, err := unix.InotifyAddWatch(g.inotify, dir, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
+	if errors.Is(err, unix.ENOSPC) {
+		return hint.With(errors.New("no inotify watches are left"), "sudo sysctl fs.inotify.max_user_watches=524288")
+	}
+	if err != nil {
+		return err
+	}
+	g.dirs[int32(wd)], held[dir] = dir, pin
+	if !pin || g.pinned[int32(wd)] {
+		return nil
+	}
+	g.pinned[int32(wd)] = true
+	return g.pin(fd, wd)
+}
+
+// pin makes a directory a mount point, which the kernel will not rename or remove. It does so in
+// a second view that commands cannot reach: a mount in their own view would make renames and
+// hard links into the directory fail with EXDEV.
+func (g *guards) pin(dir, id int) error {
+	var fs unix.Statfs_t
+	if err := unix.Fstatfs(dir, &fs); err != nil || fs.Flags&unix.ST_RDONLY != 0 {
+		return err
+	}
+	if stat, err := statx(dir); err != nil || stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 {
+		return err
+	}
+	name := fmt.Sprint(private, "/pin", id)
+	if err := g.stage.inside.Mkdir(name, 0o700); err != nil {
+		return err
+	}
+	view := filepath.Join(plan.Inside, name)
+	if _, err := mountOver(dir, "", unix.AT_FDCWD, view); err != nil {
+		return err
+	}
+	_, err := mountOver(unix.AT_FDCWD, filepath.Join(plan.Inside, emptyDir), unix.AT_FDCWD, view)
+	return err
+}
+
+// cover mounts over the path, unless it is missing or still covered.
+func (g *guards) cover(c *cover) (mounted bool, err error) {
+	if c.Kind == plan.Pin {
+		return false, nil
+	}
+	target, err := openPath(c.Path, unix.O_NOFOLLOW, unix.RESOLVE_NO_SYMLINKS)
+	if c.skips(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, c.explain(err)
+	}
+	defer unix.Close(target)
+	stat, err := statx(target)
+	if err != nil || c.mount != 0 && stat.Mnt_id == c.mount {
+		return false, c.explain(err)
+	}
+	from, source := unix.AT_FDCWD, c.source
+	switch dir := stat.Mode&unix.S_IFMT == unix.S_IFDIR; {
+	case c.Kind == plan.ReadOnly:
+		from, source = target, ""
+	case dir:
+		source = filepath.Join(plan.Inside, emptyDir)
+	case c.Kind == plan.Hide:
+		source = filepath.Join(plan.Inside, emptyFile)
+	}
+	c.mount, err = mountOver(from, source, target, "")
+	if errors.Is(err, unix.ENOENT) {
+		return false, nil // replaced again just now, which is an event of its own
+	}
+	return err == nil, c.explain(err)
+}
+
+// skips reports whether err only means that there is nothing to cover.
+func (c *cover) skips(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || c.generated && errors.Is(err, unix.ELOOP)
+}
+
+func (c *cover) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("protect %s: %w", c.Path, err)
+}

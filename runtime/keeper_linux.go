@@ -1,0 +1,196 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	goruntime "runtime"
+
+	"github.com/opencontainers/runc/libcontainer"
+	_ "github.com/opencontainers/runc/libcontainer/nsenter" // makes the namespaces, before Go starts
+	"golang.org/x/sys/unix"
+
+	"asb/internal/wire"
+	"asb/netns"
+)
+
+// Init continues the start of a container, if that is what this process is for, and then does not
+// return. libcontainer passes the argument "init", but so may a user.
+func Init() {
+	if os.Getenv("_LIBCONTAINER_INITPIPE") != "" {
+		libcontainer.Init()
+	}
+}
+
+type keeper struct {
+	host    *wire.Conn[reply, request]
+	stage   *stage
+	process *libcontainer.Process
+	network *thread // in the sandbox's network namespace
+}
+
+// Keep plays the keeper's part on the socket from the host. It hangs up only when the sandbox is
+// dead: the host relies on that.
+func Keep(socket *os.File) error {
+	host, err := wire.FromFile[reply, request](socket)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	cgroupErr := avoidCgroups() // while the host is still making the Plan
+	r, files, err := host.Receive()
+	if err != nil || r.Spec == nil || len(files) != 1 {
+		return nil // the host found that it needs no sandbox
+	}
+	if cgroupErr != nil {
+		return host.Send(reply{Failure: wire.Fail(cgroupErr)})
+	}
+	k := &keeper{host: host}
+	entered, err := k.create(*r.Spec, files[0])
+	if err != nil {
+		return host.Send(reply{Failure: wire.Fail(err)})
+	}
+	go func() {
+		defer k.kill()
+		if k.prepare(*r.Spec, entered) {
+			k.serve()
+		}
+	}()
+	_, _ = k.process.Wait() // the supervisor's status is not the command's
+	return nil
+}
+
+func (k *keeper) kill() { _ = k.process.Signal(unix.SIGKILL) }
+
+// create runs the container. It returns a pipe that closes once the supervisor has no privilege.
+func (k *keeper) create(s spec, supervisor *os.File) (entered *os.File, err error) {
+	defer supervisor.Close()
+	if k.stage, err = newStage(s); err != nil {
+		return nil, err
+	}
+	config, err := containerConfig(s, k.stage)
+	if err != nil {
+		return nil, err
+	}
+	container, err := libcontainer.Create(filepath.Join(s.Stage, "state"), fmt.Sprint("asb-", os.Getpid()), config)
+	if err != nil {
+		return nil, err
+	}
+	entered, enteredFar, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer enteredFar.Close()
+	k.process = supervisorProcess(s, supervisor, enteredFar)
+	return entered, container.Run(k.process)
+}
+
+// prepare makes the link and puts the guards in place, while the supervisor starts up.
+func (k *keeper) prepare(s spec, entered *os.File) (ok bool) {
+	pid, _ := k.process.Pid()
+	_ = k.host.Send(reply{Pid: pid})
+	link, err := k.link(pid, s.Linked)
+	if err == nil {
+		_, _ = io.Copy(io.Discard, entered)
+		err = k.guard(pid, s)
+	}
+	return k.answer(link, err) == nil && err == nil
+}
+
+func (k *keeper) link(pid int, linked bool) (link *os.File, err error) {
+	if k.network, err = enter(pid, "net"); err != nil {
+		return nil, err
+	}
+	k.network.do(func() { link, err = netns.Setup(linked) })
+	return link, err
+}
+
+func (k *keeper) guard(pid int, s spec) error {
+	mounts, err := enter(pid, "mnt")
+	if err != nil {
+		return err
+	}
+	var g *guards
+	mounts.do(func() { g, err = newGuards(s, k.stage) })
+	if err != nil {
+		return err
+	}
+	go mounts.do(func() {
+		err := g.watch(func(r Restored) { _ = k.host.Send(reply{Restored: &r}) })
+		// A guard that cannot be put back ends the sandbox.
+		_ = k.host.Send(reply{Restored: &Restored{}, Failure: wire.Fail(err)})
+		k.kill()
+	})
+	return nil
+}
+
+func (k *keeper) serve() {
+	for {
+		r, _, err := k.host.Receive()
+		if err != nil {
+			return
+		}
+		var socket *os.File
+		if r.Listen != "" {
+			socket, err = k.stage.listen(r.Listen)
+		} else {
+			k.network.do(func() { socket, err = newSocket(r.Family, r.Type) })
+		}
+		if k.answer(socket, err) != nil {
+			return
+		}
+	}
+}
+
+func (k *keeper) answer(f *os.File, err error) error {
+	if f == nil {
+		return k.host.Send(reply{Failure: wire.Fail(err)})
+	}
+	defer f.Close()
+	return k.host.Send(reply{Failure: wire.Fail(err)}, f)
+}
+
+func newSocket(family, kind int) (*os.File, error) {
+	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "socket"), nil
+}
+
+// A thread runs functions in namespaces that the rest of the process is not in.
+type thread struct{ work chan func() }
+
+func newThread() *thread {
+	t := &thread{make(chan func())}
+	go func() {
+		goruntime.LockOSThread() // never unlocked, so Go never reuses it
+		for f := range t.work {
+			f()
+		}
+	}()
+	return t
+}
+
+func (t *thread) do(f func()) {
+	done := make(chan struct{})
+	t.work <- func() { f(); close(done) }
+	<-done
+}
+
+// enter returns a thread in one namespace of a process.
+func enter(pid int, namespace string) (*thread, error) {
+	ns, err := os.Open(fmt.Sprintf("/proc/%d/ns/%s", pid, namespace))
+	if err != nil {
+		return nil, fmt.Errorf("the supervisor ended early: %w", err)
+	}
+	defer ns.Close()
+	t := newThread()
+	t.do(func() { err = errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(ns.Fd()), 0)) })
+	if err != nil {
+		return nil, fmt.Errorf("enter the sandbox's %s namespace: %w", namespace, err)
+	}
+	return t, nil
+}

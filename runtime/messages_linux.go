@@ -1,0 +1,44 @@
+package runtime
+
+import (
+	"asb/internal/plan"
+	"asb/internal/wire"
+)
+
+// A spec is the part of a Plan that the keeper needs. It holds no secret.
+type spec struct {
+	Stage    string // an empty directory to mount the keeper's tmpfs on
+	Scratch  string
+	Self     string
+	Hostname string
+	HostRoot bool // the caller is the host's root, whom file modes do not hold back
+	Linked   bool
+	User     plan.User
+	Root     plan.Root
+	Mounts   []plan.Mount
+	Links    []plan.Link
+	Files    []plan.File
+	Guards   []plan.Guard
+}
+
+// A request goes to the keeper, and gets one reply. The first has Spec, and gets two: the pid,
+// then the link.
+type request struct {
+	Spec   *spec  // with the supervisor's socket
+	Family int    // make a socket of this family in the sandbox's network
+	Type   int    // and of this type
+	Listen string // listen at this name in plan.SocketDir
+}
+
+// A reply answers a request, unless Restored is set.
+type reply struct {
+	Failure  *wire.Failure
+	Pid      int
+	Restored *Restored
+}
+
+// Restored reports that a guarded path was replaced or created, and has been covered again.
+type Restored struct {
+	Path   string
+	Reason string // the guard's; empty for a generated file
+}

@@ -1,0 +1,209 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/hint"
+	"asb/internal/plan"
+)
+
+// Under plan.Inside, in a directory that commands cannot enter: what guards are made of.
+const (
+	private   = ".private"
+	emptyFile = private + "/file"
+	emptyDir  = private + "/dir"
+)
+
+// A stage is the sandbox's root, as the keeper lays it out for libcontainer.
+type stage struct {
+	root    string
+	inside  *os.Root // plan.Inside, which the keeper can still write when the sandbox cannot
+	covers  []cover
+	sources map[string]fileID // what each bind mount must turn out to show
+}
+
+type fileID struct{ dev, ino uint64 }
+
+func newStage(s spec) (*stage, error) {
+	unix.Umask(0o022)
+	if err := unix.Mount("asb", s.Stage, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755"); err != nil {
+		return nil, fmt.Errorf("mount a tmpfs: %w", err)
+	}
+	st := &stage{root: filepath.Join(s.Stage, "root"), sources: map[string]fileID{}}
+	for _, step := range []func(spec) error{st.makeRoot, st.makeInside, st.addFiles, st.addGuards, st.noteSources} {
+		if err := step(s); err != nil {
+			return nil, err
+		}
+	}
+	return st, nil
+}
+
+func (st *stage) makeRoot(s spec) error {
+	if err := os.Mkdir(st.root, 0o755); err != nil {
+		return err
+	}
+	switch {
+	case s.Root.Building:
+		return unix.Mount(s.Root.Source, st.root, "", unix.MS_BIND|unix.MS_REC, "")
+	case s.Root.Source != "":
+		return hint.With(st.overlay(s), "an image needs overlayfs, and a state directory on a local file system")
+	}
+	for _, link := range s.Links {
+		path := filepath.Join(st.root, link.Path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.Symlink(link.Target, path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// overlay keeps mount points and the command's changes out of the image.
+func (st *stage) overlay(s spec) error {
+	upper, work := filepath.Join(s.Scratch, "upper"), filepath.Join(s.Scratch, "work")
+	// Through links, as a comma or a colon in a path would be read as syntax.
+	err := errors.Join(os.Mkdir(upper, 0o755), os.Mkdir(work, 0o700), os.Chdir(s.Stage),
+		os.Symlink(s.Root.Source, "lower"), os.Symlink(upper, "upper"), os.Symlink(work, "work"))
+	if err != nil {
+		return err
+	}
+	if err := unix.Mount("overlay", st.root, "overlay", unix.MS_NOSUID, "lowerdir=lower,upperdir=upper,workdir=work,userxattr,volatile"); err != nil {
+		return fmt.Errorf("mount the image: %w", err)
+	}
+	return nil
+}
+
+func (st *stage) makeInside(s spec) (err error) {
+	dir := filepath.Join(st.root, plan.Inside)
+	if s.Root.Source != "" {
+		dir = filepath.Join(s.Stage, "inside")
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if st.inside, err = os.OpenRoot(dir); err != nil {
+		return err
+	}
+	in := func(path string) string { return strings.TrimPrefix(path, plan.Inside+"/") }
+	self := filepath.Join(dir, in(plan.Self))
+	err = errors.Join(
+		st.inside.Mkdir(in(plan.Bin), 0o755),
+		st.inside.Mkdir(in(plan.SocketDir), 0o755),
+		st.inside.Symlink(plan.Self, in(plan.Opener)),
+		st.inside.WriteFile(in(plan.Self), nil, 0o755),
+		st.inside.Mkdir(private, 0),
+		st.inside.Mkdir(emptyDir, 0o555),
+		st.inside.WriteFile(emptyFile, nil, 0o444),
+	)
+	if err != nil {
+		return err
+	}
+	if err := bindReadOnly(s.Self, self); err != nil {
+		return fmt.Errorf("mount %s: %w", s.Self, err)
+	}
+	return nil
+}
+
+func bindReadOnly(source, target string) error {
+	if err := unix.Mount(source, target, "", unix.MS_BIND, ""); err != nil {
+		return err
+	}
+	return unix.MountSetattr(unix.AT_FDCWD, target, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+}
+
+func (st *stage) addFiles(s spec) error {
+	root, err := os.OpenRoot(st.root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, f := range s.Files {
+		mounted := slices.ContainsFunc(s.Mounts, func(m plan.Mount) bool { return within(f.Path, m.Path) })
+		switch name, inside := strings.CutPrefix(f.Path, plan.Inside+"/"); {
+		case inside:
+			err = writeFile(st.inside, name, f)
+		case !mounted && s.Root.Source == "":
+			err = writeFile(root, f.Path[1:], f)
+		default:
+			if _, err := root.Lstat(f.Path[1:]); !mounted && errors.Is(err, fs.ErrNotExist) {
+				_ = writeFile(root, f.Path[1:], plan.File{Mode: f.Mode}) // something in the image to cover
+			}
+			source := st.addCover(cover{Guard: plan.Guard{Path: f.Path}, generated: true})
+			err = writeFile(st.inside, source, f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeFile(root *os.Root, name string, f plan.File) error {
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile(name, []byte(f.Content), f.Mode.Perm()|0o400)
+}
+
+func (st *stage) addGuards(s spec) error {
+	for _, g := range s.Guards {
+		source := st.addCover(cover{Guard: g})
+		if g.Kind == plan.Redirect {
+			if err := st.inside.Symlink(g.Target, source); err != nil {
+				return err
+			}
+		}
+	}
+	// Parents first: covering one would bury what was done beneath it.
+	slices.SortStableFunc(st.covers, func(a, b cover) int { return strings.Compare(a.Path, b.Path) })
+	return nil
+}
+
+// addCover returns the name, in st.inside, for what the cover shows.
+func (st *stage) addCover(c cover) string {
+	name := fmt.Sprint(private, "/", len(st.covers))
+	c.source = filepath.Join(plan.Inside, name)
+	st.covers = append(st.covers, c)
+	return name
+}
+
+// noteSources records what each bind mount names now, with no link followed. Another sandbox may
+// be able to swap a source or a mount point for a link, and libcontainer would follow it.
+func (st *stage) noteSources(s spec) error {
+	for _, m := range s.Mounts {
+		delete(st.sources, m.Path)
+		if m.Kind != plan.Bind {
+			continue
+		}
+		id, err := identify(m.Source, unix.RESOLVE_NO_SYMLINKS)
+		if err != nil {
+			return fmt.Errorf("mount %s: %w", m.Source, err)
+		}
+		st.sources[m.Path] = id
+	}
+	return nil
+}
+
+func (st *stage) listen(name string) (*os.File, error) {
+	dir, err := st.inside.Open(filepath.Base(plan.SocketDir))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	socket, err := newSocket(unix.AF_UNIX, unix.SOCK_STREAM)
+	if err != nil {
+		return nil, err
+	}
+	// By descriptor, as the whole path may be too long for a socket.
+	addr := &unix.SockaddrUnix{Name: fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), name)}
+	return socket, errors.Join(unix.Bind(int(socket.Fd()), addr), unix.Listen(int(socket.Fd()), 64))
+}
+
+func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }

@@ -1,0 +1,15 @@
+package supervisor
+
+import (
+	"os"
+
+	"asb/internal/protocol"
+)
+
+// On macOS sandbox-exec has confined this process before it starts, and there are no caps.
+
+func confine(protocol.Setup, []*os.File) (protocol.Report, []*os.File) { return protocol.Report{}, nil }
+
+func hide() error { return nil }
+
+func capProcesses(int, uint64) {}

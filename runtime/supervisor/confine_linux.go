@@ -1,0 +1,102 @@
+package supervisor
+
+// #include "enter_linux.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/protocol"
+	"asb/internal/wire"
+	"asb/landlock"
+	"asb/seccomp"
+)
+
+// ownTasks is the room above the process cap for asb's own threads, so that a burst of forks
+// leaves the supervisor able to work.
+const ownTasks = 64
+
+// confine finishes what the constructor in enter_linux.c began. The report's file is the listener
+// for executions.
+func confine(setup protocol.Setup, streams []*os.File) (protocol.Report, []*os.File) {
+	abi := landlock.ABI()
+	listener, err := restrict(setup, abi, streams)
+	report := protocol.Report{Failure: wire.Fail(err), LandlockABI: abi}
+	if listener == nil {
+		return report, nil
+	}
+	return report, []*os.File{listener}
+}
+
+func restrict(setup protocol.Setup, abi int, streams []*os.File) (*os.File, error) {
+	if C.asb_entered == 0 {
+		return nil, errors.New("the supervisor is not in a user namespace of its own")
+	}
+	if err := setCPUs(setup.CPUs); err != nil {
+		return nil, fmt.Errorf("choose the CPUs: %w", err)
+	}
+	if setup.Processes > 0 {
+		if err := lowerProcessLimit(0, setup.Processes+ownTasks); err != nil {
+			return nil, fmt.Errorf("cap the processes: %w", err)
+		}
+	}
+	if abi > 0 {
+		if err := landlock.Restrict(abi, append(setup.Landlock, landlock.Reopen(streams)...)); err != nil {
+			return nil, err
+		}
+	}
+	return seccomp.Load(seccomp.Options{WatchExec: setup.WatchExec, FakeOwners: setup.FakeOwners, FixedCPUs: setup.FixedCPUs})
+}
+
+// setCPUs sets every thread, as any of them may start a command. It goes round until it meets no
+// new one.
+func setCPUs(cpus []int) error {
+	var want, have unix.CPUSet
+	for _, cpu := range cpus {
+		want.Set(cpu)
+	}
+	if err := unix.SchedGetaffinity(0, &have); err != nil || have == want || len(cpus) == 0 {
+		return err
+	}
+	for done := map[int]bool{}; ; {
+		threads, err := os.ReadDir("/proc/self/task")
+		if err != nil {
+			return err
+		}
+		before := len(done)
+		for _, thread := range threads {
+			tid, _ := strconv.Atoi(thread.Name())
+			if err := unix.SchedSetaffinity(tid, &want); err != nil && !errors.Is(err, unix.ESRCH) {
+				return err
+			}
+			done[tid] = true
+		}
+		if len(done) == before {
+			return nil
+		}
+	}
+}
+
+func lowerProcessLimit(pid int, n uint64) error {
+	var limit unix.Rlimit
+	if err := unix.Prlimit(pid, unix.RLIMIT_NPROC, nil, &limit); err != nil {
+		return err
+	}
+	return unix.Prlimit(pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: min(limit.Cur, n), Max: min(limit.Max, n)}, nil)
+}
+
+// capProcesses takes asb's own room back from a command. If the command is too quick for that,
+// the supervisor's limit, which it inherited, still holds.
+func capProcesses(pid int, n uint64) {
+	if n > 0 {
+		_ = lowerProcessLimit(pid, n)
+	}
+}
+
+// hide keeps commands from tracing this process or opening its descriptors.
+func hide() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }

@@ -1,0 +1,63 @@
+package runtime
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// watch puts covers back. The kernel detaches a mount when the host replaces the file under it,
+// as editors and git do. It returns only when it cannot go on.
+func (g *guards) watch(report func(Restored)) error {
+	buf := make([]byte, 16<<10)
+	for {
+		n, err := unix.Read(g.inotify, buf)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("watch the protected files: %w", err)
+		}
+		for events := buf[:n]; len(events) >= unix.SizeofInotifyEvent; {
+			event := (*unix.InotifyEvent)(unsafe.Pointer(&events[0]))
+			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:][:event.Len], "\x00")
+			events = events[unix.SizeofInotifyEvent+event.Len:]
+			if event.Mask&unix.IN_IGNORED != 0 {
+				delete(g.dirs, event.Wd)
+				continue
+			}
+			// When the queue overflows there is neither directory nor name, and every path is within "".
+			if err := g.restore(filepath.Join(g.dirs[event.Wd], string(name)), report); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// restore covers again whatever is at or under a path that has just appeared.
+func (g *guards) restore(appeared string, report func(Restored)) error {
+	for i := range g.stage.covers {
+		c := &g.stage.covers[i]
+		if !within(c.Path, appeared) {
+			continue
+		}
+		if c.Path == appeared {
+			c.mount = 0 // the detached mount's id may be another's by now
+		}
+		if err := g.hold(c, map[string]bool{}); err != nil {
+			return err
+		}
+		mounted, err := g.cover(c)
+		if err != nil {
+			return err
+		}
+		if mounted && !c.generated {
+			report(Restored{Path: c.Path, Reason: c.Reason})
+		}
+	}
+	return nil
+}
