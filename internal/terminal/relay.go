@@ -1,0 +1,219 @@
+// Package terminal relays between the user's terminal and a command's private pty, and asks the
+// user questions that the command can neither see nor answer.
+package terminal
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+const (
+	// maxDrain bounds the output read after the command's end, as a process that it left may go on.
+	maxDrain = 1 << 20
+	// recheck is how often a relay that does not hold the terminal looks whether it should.
+	recheck = 50 * time.Millisecond
+)
+
+// A Relay joins the user's terminal to a pty.
+//
+// With both stdin and stdout on the terminal it holds it in raw mode and passes every byte. In a
+// pipeline the terminal is shared, with a pager perhaps, so it passes whole lines and goes raw
+// only while the command has changed its own pty's mode.
+type Relay struct {
+	Streams [3]bool // which standard streams are the terminal
+
+	in, out     int
+	exclusive   bool
+	master      *os.File
+	pty         int
+	wake, woken *os.File
+	outputDone  chan struct{}
+
+	input   sync.Mutex // held while reading the terminal or changing its mode
+	initial unix.Termios
+	saved   *unix.Termios // the user's mode, while the terminal is raw
+	closed  bool
+
+	output sync.Mutex // held while writing to the terminal
+	echo   []byte     // a line that the terminal has shown, and that the pty is about to echo
+}
+
+// New returns a Relay, or nil if no standard stream is a terminal.
+func New() *Relay {
+	r := &Relay{}
+	for fd := range r.Streams {
+		r.Streams[fd] = term.IsTerminal(fd)
+	}
+	if r.in = slices.Index(r.Streams[:], true); r.in < 0 {
+		return nil
+	}
+	r.out = slices.Index(r.Streams[1:], true) + 1 // else stdin, which is as a rule writable
+	r.exclusive = r.Streams[0] && r.Streams[1]
+	return r
+}
+
+// Attach sets up the pty and starts relaying. Close undoes it.
+func (r *Relay) Attach(master *os.File) (err error) {
+	r.input.Lock()
+	defer r.input.Unlock()
+	r.pty = int(master.Fd())
+	if err := errors.Join(r.setUpPty(), unix.SetNonblock(r.pty, true)); err != nil {
+		return err
+	}
+	if r.woken, r.wake, err = os.Pipe(); err != nil {
+		return err
+	}
+	r.master, r.outputDone = master, make(chan struct{})
+	r.Resize()
+	r.adjust()
+	go r.relayInput()
+	go r.relayOutput()
+	return nil
+}
+
+// Close shows the last of the output and gives the terminal back as it was.
+func (r *Relay) Close() {
+	if r.master == nil {
+		return
+	}
+	r.wake.Close()
+	<-r.outputDone
+	r.input.Lock()
+	defer r.input.Unlock()
+	r.closed = true
+	r.restore()
+	r.master.Close()
+	r.woken.Close()
+}
+
+// Resize copies the terminal's size to the pty.
+func (r *Relay) Resize() {
+	if size, err := unix.IoctlGetWinsize(r.in, unix.TIOCGWINSZ); err == nil {
+		_ = unix.IoctlSetWinsize(r.pty, unix.TIOCSWINSZ, size)
+	}
+}
+
+// Suspend gives the terminal back for as long as stop runs.
+func (r *Relay) Suspend(stop func()) {
+	r.input.Lock()
+	defer r.input.Unlock()
+	r.restore()
+	stop()
+	r.adjust()
+	r.Resize()
+}
+
+// Resume takes the terminal again after asb was stopped from outside, and a shell reset its mode.
+func (r *Relay) Resume() { r.Suspend(func() {}) }
+
+func (r *Relay) relayInput() {
+	buf := make([]byte, 4096)
+	for woken := int(r.woken.Fd()); ; {
+		ready := readable(recheck, r.in, woken)
+		n, mode := r.read(buf, ready == r.in)
+		switch {
+		case ready == woken || n < 0:
+			return
+		case mode == idle && ready == r.in:
+			time.Sleep(recheck) // the keys are another program's
+		}
+		for keys := buf[:n]; len(keys) > 0; {
+			n, err := r.writePty(keys)
+			if errors.Is(err, unix.EAGAIN) {
+				time.Sleep(time.Millisecond)
+			} else if err != nil {
+				return
+			}
+			keys = keys[max(n, 0):]
+		}
+	}
+}
+
+func (r *Relay) writePty(keys []byte) (int, error) {
+	r.input.Lock()
+	defer r.input.Unlock()
+	if r.closed {
+		return 0, os.ErrClosed
+	}
+	return unix.Write(r.pty, keys)
+}
+
+// read takes what is typed, if it is the command's. It returns -1 when there will be no more.
+func (r *Relay) read(buf []byte, ready bool) (int, mode) {
+	r.input.Lock()
+	defer r.input.Unlock()
+	if r.closed {
+		return -1, idle
+	}
+	mode := r.adjust()
+	if mode == idle || !ready || readable(0, r.in) < 0 { // a question may have taken the keys
+		return 0, mode
+	}
+	n, err := unix.Read(r.in, buf[:len(buf)-1])
+	switch {
+	case errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN):
+		return 0, mode
+	case err != nil || n == 0 && mode == raw:
+		return -1, mode
+	case mode == lines:
+		r.output.Lock()
+		r.echo = append(r.echo, buf[:n]...)
+		r.output.Unlock()
+		if n == 0 || buf[n-1] != '\n' { // the user ended it with Ctrl-D
+			buf[n] = r.initial.Cc[unix.VEOF]
+			n++
+		}
+	}
+	return n, mode
+}
+
+func (r *Relay) relayOutput() {
+	defer close(r.outputDone)
+	buf := make([]byte, 32<<10)
+	woken := int(r.woken.Fd())
+	for left := maxDrain; left > 0; {
+		ending := readable(time.Hour, woken, r.pty) == woken
+		n, err := unix.Read(r.pty, buf)
+		if errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN) && !ending {
+			continue
+		}
+		if n <= 0 {
+			return
+		}
+		r.show(buf[:n])
+		if ending {
+			left -= n
+		}
+	}
+}
+
+func (r *Relay) show(data []byte) {
+	r.output.Lock()
+	defer r.output.Unlock()
+	if n := min(len(data), len(r.echo)); bytes.Equal(data[:n], r.echo[:n]) {
+		data, r.echo = data[n:], r.echo[n:]
+	} else {
+		r.echo = nil
+	}
+	r.write(data)
+}
+
+// write drops what a terminal that has gone cannot take, so that the command is not held up.
+func (r *Relay) write(data []byte) {
+	for len(data) > 0 {
+		n, err := unix.Write(r.out, data)
+		if errors.Is(err, unix.EAGAIN) {
+			time.Sleep(time.Millisecond)
+		} else if err != nil && !errors.Is(err, unix.EINTR) {
+			return
+		}
+		data = data[max(n, 0):]
+	}
+}
