@@ -22,8 +22,16 @@ func (b *builder) darwin() error {
 	b.Links = v.links(b.Plan)
 	b.Files, b.Guards = v.files(b.Files, b.Guards)
 	b.Mounts = v.unmounted(b.Guards)
+	for _, f := range b.Files {
+		if !atOrUnder(f.Path, v.source(own)) {
+			b.Mounts = append(b.Mounts, Mount{Kind: Bind, Source: f.Path, Path: f.Path, Reason: f.Reason})
+		}
+	}
 	b.Guards = v.guards(b.Guards)
 	b.Dir, b.User.Home = v.locate(b.Dir), v.locate(b.User.Home)
+	if len(b.Command) > 0 && atOrUnder(b.Command[0], Inside) {
+		b.Command = append([]string{v.locate(b.Command[0])}, b.Command[1:]...)
+	}
 	for i, pair := range b.Env {
 		b.Env[i] = v.variable(pair)
 	}
@@ -98,7 +106,7 @@ func (v mountView) source(m Mount) string {
 
 func (v mountView) locate(path string) string {
 	m, found := v.covering(path)
-	if !found {
+	if !found || atOrUnder(path, v.scratch) {
 		return path
 	}
 	return filepath.Join(v.source(m), strings.TrimPrefix(path, m.Path))
@@ -148,14 +156,14 @@ func (v mountView) guards(guards []Guard) []Guard {
 	return moved
 }
 
-// files keeps the generated files that are in asb's own directory. One that would cover a file of
+// files keeps the generated files that are in asb's own directories. One that would cover a file of
 // the host's hides it instead, unless that is the system's.
 func (v mountView) files(files []File, guards []Guard) ([]File, []Guard) {
 	var kept []File
 	for _, f := range files {
 		_, covers := v.covering(f.Path)
 		switch {
-		case atOrUnder(f.Path, Inside):
+		case atOrUnder(f.Path, Inside), atOrUnder(f.Path, v.scratch):
 			f.Path = v.locate(f.Path)
 			kept = append(kept, f)
 		case covers && !atOrUnder(f.Path, "/etc"):
@@ -189,5 +197,5 @@ func (v mountView) links(p Plan) []Link {
 }
 
 func atOrUnder(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+	return dir != "" && strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
