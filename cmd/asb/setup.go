@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func setupCommands(*console) []*cobra.Command { return nil }
+func setupCommands(con *console) []*cobra.Command {
+	return []*cobra.Command{doctorCommand(con), updateCommand(con), versionCommand(con), doctorProbeCommand(con)}
+}
