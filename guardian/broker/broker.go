@@ -1,0 +1,123 @@
+// Package broker makes a sandbox's HTTP requests for it. On the way it holds them to the HTTP
+// rules, puts secrets in place of their stand-ins, and takes secrets out of the responses.
+//
+// A secret is sent only to its own hosts, over verified TLS or over loopback. The broker cannot
+// stop such a host from giving it back in a form that it does not recognise.
+package broker
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"asb/guardian/policy"
+	"asb/internal/rule"
+)
+
+// A Broker holds the secrets and the HTTP rules of one sandbox.
+type Broker struct {
+	secrets   []policy.Secret
+	rules     []policy.HTTPRule
+	hosts     []rule.Host
+	authority *authority // nil if there are no hosts
+}
+
+// A Link is one client's way to one checked destination.
+type Link struct {
+	Dest      rule.Dest
+	TLS       bool
+	Loopback  bool            // plain HTTP on it does not leave the machine
+	Transport *http.Transport // reaches Dest and nothing else
+
+	Refused func(reason string) error // records a refusal, and words it for the client
+	Failed  func(error)
+}
+
+// New returns a Broker. If there are secrets or rules, it makes an authority for their hosts.
+func New(secrets []policy.Secret, rules []policy.HTTPRule) (*Broker, error) {
+	b := &Broker{secrets: secrets, rules: rules}
+	for _, s := range secrets {
+		b.hosts = append(b.hosts, s.Hosts...)
+	}
+	for _, r := range rules {
+		b.hosts = append(b.hosts, r.Host)
+	}
+	if len(b.hosts) == 0 {
+		return b, nil
+	}
+	var err error
+	if b.authority, err = newAuthority(b.hosts); err != nil {
+		return nil, fmt.Errorf("make the sandbox's certificate authority: %w", err)
+	}
+	return b, nil
+}
+
+// Certificate returns the authority's certificate in DER, or nil if there is none.
+func (b *Broker) Certificate() []byte {
+	if b.authority == nil {
+		return nil
+	}
+	return b.authority.cert.Raw
+}
+
+// Covers reports whether a secret or an HTTP rule names d.
+func (b *Broker) Covers(d rule.Dest) bool { return anyNames(b.hosts, d) }
+
+// Restricts reports whether an HTTP rule names d.
+func (b *Broker) Restricts(d rule.Dest) bool {
+	return slices.ContainsFunc(b.rules, func(r policy.HTTPRule) bool { return names(r.Host, d) })
+}
+
+// Accept ends the client's TLS as the server of a covered destination. It closes client if it fails.
+func (b *Broker) Accept(ctx context.Context, client net.Conn, link Link) (net.Conn, error) {
+	conn := tls.Server(client, &tls.Config{
+		NextProtos:             []string{"h2", "http/1.1"},
+		SessionTicketsDisabled: true,
+		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+			if hello.ServerName != "" && !sameHost(hello.ServerName, link.Dest) {
+				return nil, link.Refused(fmt.Sprintf("the TLS server name %.100q is not the connection's host", hello.ServerName))
+			}
+			return b.authority.issue(link.Dest)
+		},
+	})
+	err := conn.HandshakeContext(ctx)
+	if err == nil {
+		return conn, nil
+	}
+	// crypto/tls has no type for the alerts that it receives.
+	if message := err.Error(); strings.Contains(message, "remote error") && strings.Contains(message, "certificate") {
+		link.Failed(fmt.Errorf("the program does not trust the sandbox's authority, which is in $SSL_CERT_FILE (%w)", err))
+	}
+	client.Close()
+	return nil, err
+}
+
+// names is Host.Matches, with localhost and the loopback addresses as one host.
+func names(h rule.Host, d rule.Dest) bool {
+	return h.Matches(d) || isLocal(d) && h.MatchesPort(d.Port) && isLocalRule(h)
+}
+
+func anyNames(hosts []rule.Host, d rule.Dest) bool {
+	return slices.ContainsFunc(hosts, func(h rule.Host) bool { return names(h, d) })
+}
+
+// sameHost reports whether host, which may have a port, is the host of d.
+func sameHost(host string, d rule.Dest) bool {
+	named, err := rule.ParseDest(host, 0)
+	return err == nil && (named.Host() == d.Host() || isLocal(named) && isLocal(d))
+}
+
+func isLocal(d rule.Dest) bool {
+	return slices.Contains(localHosts(), d.Host())
+}
+
+func isLocalRule(h rule.Host) bool {
+	h.Port = 0
+	return slices.Contains(localHosts(), h.String())
+}
+
+func localHosts() []string { return []string{"localhost", "127.0.0.1", "::1"} }

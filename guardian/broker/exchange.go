@@ -1,0 +1,108 @@
+package broker
+
+import (
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// Shorter values turn up by chance, and replacing them would damage responses.
+const (
+	shortestInHeader = 6
+	shortestInBody   = 16 // from here on a stand-in is as long as its secret
+)
+
+// A swap is a secret and its stand-in, in one encoding.
+type swap struct{ real, standIn string }
+
+// An exchange is one request and its response.
+type exchange struct {
+	link    Link
+	secrets []swap // of the link's host
+	encoded []swap // other forms in which they could come back
+}
+
+func (b *Broker) exchange(link Link) *exchange {
+	x := &exchange{link: link}
+	for _, s := range b.secrets {
+		if !anyNames(s.Hosts, link.Dest) {
+			continue
+		}
+		value := s.Value.Reveal()
+		x.secrets = append(x.secrets, swap{value, s.StandIn})
+		if escaped := url.QueryEscape(value); escaped != value {
+			x.encoded = append(x.encoded, swap{escaped, url.QueryEscape(s.StandIn)})
+		}
+	}
+	return x
+}
+
+// insert puts the secrets in place of their stand-ins.
+func (x *exchange) insert(header http.Header) {
+	if len(x.secrets) == 0 {
+		return
+	}
+	for name, values := range header {
+		for i, value := range values {
+			filled := x.fill(value)
+			if name == "Authorization" && filled == value {
+				filled = x.fillBasic(value)
+			}
+			if filled != value && !x.link.TLS && !x.link.Loopback {
+				x.link.Failed(errors.New("a secret is not sent over plain HTTP, so the server got its stand-in"))
+				return
+			}
+			values[i] = filled
+		}
+	}
+	x.keepReadable(header)
+}
+
+// keepReadable asks for an answer that scrubBody can read if a secret has gone into a header that
+// is not for credentials. Servers quote such headers in their errors.
+func (x *exchange) keepReadable(header http.Header) {
+	for name, values := range header {
+		joined := strings.Join(values, "\n")
+		if !forCredentials(name) && x.scrub(joined) != joined {
+			header.Set("Accept-Encoding", "identity")
+			header.Del("Range")
+			return
+		}
+	}
+}
+
+func forCredentials(name string) bool {
+	return name == "Authorization" || strings.HasSuffix(name, "Api-Key") || strings.HasSuffix(name, "-Token")
+}
+
+func (x *exchange) fill(s string) string {
+	for _, secret := range x.secrets {
+		s = strings.ReplaceAll(s, secret.standIn, secret.real)
+	}
+	return s
+}
+
+func (x *exchange) fillBasic(value string) string {
+	scheme, sent, _ := strings.Cut(value, " ")
+	pair, err := base64.StdEncoding.DecodeString(sent)
+	filled := x.fill(string(pair))
+	if err != nil || !strings.EqualFold(scheme, "Basic") || filled == string(pair) {
+		return value
+	}
+	encoded := base64.StdEncoding.EncodeToString([]byte(filled))
+	x.encoded = append(x.encoded, swap{encoded, sent})
+	return scheme + " " + encoded
+}
+
+func (x *exchange) swaps(shortest int) (all []swap) {
+	for _, list := range [][]swap{x.encoded, x.secrets} {
+		for _, s := range list {
+			if len(s.real) >= shortest {
+				all = append(all, s)
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,125 @@
+package guardian
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+
+	"asb/guardian/broker"
+	"asb/guardian/internal/stream"
+	"asb/guardian/internal/web"
+)
+
+const (
+	handshakeTimeout = 30 * time.Second
+	spareLasts       = 5 * time.Second // servers soon hang up on a connection that has said nothing
+	idleTimeout      = 30 * time.Second
+	maxPerFlow       = 100 // connections to a server that lacks HTTP/2, for a client that has it
+)
+
+// broker serves a connection to a host with secrets or HTTP rules.
+func (f *flow) broker(clientConn, serverConn net.Conn) {
+	client, server := stream.NewPeeker(clientConn), stream.NewPeeker(serverConn)
+	stop := context.AfterFunc(f.ctx, func() { stream.Reset(client) })
+	defer stop()
+	switch protocol := stream.ClientOpens(client, server); {
+	case protocol != stream.Opaque:
+		f.mediate(client, server, protocol)
+	case !f.g.config.Broker.Restricts(f.dest):
+		f.relay(client, server) // git over SSH, say: there is nowhere to put a secret
+	default:
+		if client.Ahead.Buffered()+server.Ahead.Buffered() > 0 {
+			f.g.recordRefusal(refuse(f.dest, "it has HTTP rules, and this is not HTTP"))
+		}
+		stream.Reset(client)
+	}
+}
+
+// mediate takes the client's requests and makes them anew, first on server if there is one.
+func (f *flow) mediate(client, server net.Conn, protocol stream.Protocol) {
+	link := f.link(server, protocol == stream.TLS)
+	defer link.Transport.CloseIdleConnections()
+	if link.TLS {
+		var err error
+		if client, err = f.g.config.Broker.Accept(f.ctx, client, link); err != nil {
+			return
+		}
+	}
+	web.Serve(f.ctx, client, f.g.config.Broker.Handler(link))
+}
+
+func (f *flow) link(server net.Conn, secure bool) broker.Link {
+	return broker.Link{
+		Dest:      f.dest,
+		TLS:       secure,
+		Loopback:  f.onLoopback(),
+		Transport: f.transport(server, secure),
+		Refused:   func(reason string) error { r := refuse(f.dest, "%s", reason); f.g.recordRefusal(r); return r },
+		Failed:    func(err error) { f.g.recordContact(f.dest, f.verdict, unseen{err}) },
+	}
+}
+
+// onLoopback reports whether the user, and not a resolver, has put the destination on loopback.
+func (f *flow) onLoopback() bool {
+	_, known := f.g.policy.Load().Address(f.dest)
+	elsewhere := func(a netip.Addr) bool { return !a.IsLoopback() }
+	return (known || f.dest.Name == "localhost") && len(f.addrs) > 0 && !slices.ContainsFunc(f.addrs, elsewhere)
+}
+
+func (f *flow) transport(server net.Conn, secure bool) *http.Transport {
+	spare := make(chan net.Conn, 1)
+	if server != nil {
+		spare <- server
+	}
+	dialled := time.Now()
+	t := &http.Transport{
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			select {
+			case conn := <-spare:
+				if time.Since(dialled) < spareLasts {
+					return conn, nil
+				}
+				conn.Close()
+			default:
+			}
+			return f.bind(f.dial(ctx))
+		},
+		ForceAttemptHTTP2:     true,
+		DisableCompression:    true,
+		TLSHandshakeTimeout:   handshakeTimeout,
+		IdleConnTimeout:       idleTimeout,
+		ExpectContinueTimeout: time.Second,
+		MaxConnsPerHost:       maxPerFlow,
+	}
+	if secure {
+		t.TLSClientConfig = &tls.Config{RootCAs: f.g.roots()}
+	} else if server == nil && f.proxiedByHTTP() {
+		t.Proxy, t.DialContext = http.ProxyURL(f.g.upstream.url), nil
+		if f.g.upstream.url.Scheme == "https" {
+			t.TLSClientConfig, t.ForceAttemptHTTP2 = &tls.Config{RootCAs: f.g.roots()}, false
+		}
+	}
+	return t
+}
+
+// bind closes a new connection when the flow ends.
+func (f *flow) bind(conn net.Conn, err error) (net.Conn, error) {
+	if err != nil {
+		return nil, err
+	}
+	return boundConn{conn, context.AfterFunc(f.ctx, func() { conn.Close() })}, nil
+}
+
+type boundConn struct {
+	net.Conn
+	unbind func() bool
+}
+
+func (c boundConn) Close() error {
+	c.unbind()
+	return c.Conn.Close()
+}

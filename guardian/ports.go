@@ -1,0 +1,57 @@
+package guardian
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"asb/guardian/internal/stream"
+	"asb/internal/rule"
+)
+
+const acceptPause = 50 * time.Millisecond // after running out of descriptors
+
+// ServeHostPort joins the clients of l to that port on the host's loopback, until l is closed.
+func (g *Guardian) ServeHostPort(l net.Listener, port uint16) {
+	g.accept(l, func(client net.Conn) {
+		serve, err := g.connect(g.life, rule.Dest{Name: "localhost", Port: port})
+		if err != nil {
+			stream.Reset(client)
+			return
+		}
+		serve(client)
+	})
+}
+
+// Publish joins the clients of l to what dial reaches inside the sandbox, until l is closed.
+func (g *Guardian) Publish(l net.Listener, dial func(context.Context) (net.Conn, error)) {
+	g.accept(l, func(client net.Conn) {
+		server, err := dial(g.life)
+		if err != nil {
+			stream.Reset(client)
+			return
+		}
+		stream.Relay(g.life, client, server, nil)
+	})
+}
+
+func (g *Guardian) accept(l net.Listener, serve func(net.Conn)) {
+	for {
+		client, err := l.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(acceptPause)
+		case g.accepted.Add(1) > maxFlows:
+			g.accepted.Add(-1)
+			stream.Reset(client)
+		default:
+			go func() {
+				defer g.accepted.Add(-1)
+				serve(client)
+			}()
+		}
+	}
+}
