@@ -1,5 +1,58 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func settingsCommands(*console) []*cobra.Command { return nil }
+	"asb/internal/config"
+	"asb/internal/host"
+	"asb/internal/store"
+)
+
+func settingsCommands(con *console) []*cobra.Command {
+	var commands []*cobra.Command
+	for _, e := range listEditors() {
+		commands = append(commands, e.command(con))
+	}
+	commands = append(commands, initCommand(con), configCommand(con), trustCommand(con))
+	for _, cmd := range commands {
+		cmd.GroupID = groupPolicy
+	}
+	return append(commands, sshConnectCommand())
+}
+
+// addConfigFlag registers --config alone.
+func addConfigFlag(cmd *cobra.Command) *config.Flags {
+	flags := new(config.Flags)
+	flags.RegisterConfig(cmd.Flags())
+	return flags
+}
+
+// findSources locates the layers. Where no project can be, as in the home directory, the user's own
+// settings are still there to see and edit.
+func findSources(flags *config.Flags, needProject bool) (config.Sources, error) {
+	state, err := store.Open()
+	if err != nil {
+		return config.Sources{}, err
+	}
+	project, err := host.FindProject(state)
+	if err != nil && needProject {
+		return config.Sources{}, err
+	}
+	return config.Sources{State: state, Project: project.Path, Flags: flags}, nil
+}
+
+func layerOf(project bool) config.Layer {
+	if project {
+		return config.LayerProject
+	}
+	return config.LayerUser
+}
+
+func warnPending(con *console, loaded *config.Loaded) {
+	for _, file := range loaded.Files {
+		if file.Pending() {
+			con.warnf("%s is not approved, so only what it takes away counts here", file.Name())
+			con.hintf("to read and approve it: %s", trustCommandFor(file))
+		}
+	}
+}

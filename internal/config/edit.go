@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -28,11 +29,12 @@ type Edit struct {
 
 // Edited is the outcome of an Edit.
 type Edited struct {
-	File      *File    `json:"file"`
-	Key       string   `json:"key"`
-	Changed   []string `json:"changed"`
-	Unchanged []string `json:"unchanged"` // already there, or not there to remove
-	Loaded    *Loaded  `json:"-"`         // the settings after the edit
+	File      *File         `json:"file"`
+	Key       string        `json:"key"`
+	Changed   []string      `json:"changed"`
+	Unchanged []string      `json:"unchanged"` // already there, or not there to remove
+	Notices   []hint.Notice `json:"notices,omitempty"`
+	Loaded    *Loaded       `json:"-"` // the settings after the edit
 }
 
 // AllowHost adds a rule to network.allow in the user's config.
@@ -44,7 +46,7 @@ func AllowHost(s Sources, host rule.Host) error {
 // Apply makes the edit whole or not at all, and leaves the rest of the file as it was written.
 // A file that waited for no approval before waits for none after.
 func (e Edit) Apply(s Sources) (Edited, error) {
-	lock, err := store.Lock(s.State.Path("config.lock"))
+	lock, err := s.lock()
 	if err != nil {
 		return Edited{}, err
 	}
@@ -63,14 +65,14 @@ func (e Edit) Apply(s Sources) (Edited, error) {
 	}
 	before := *f
 	result, err := e.change(f)
-	if result.Loaded = l; err != nil || len(result.Changed) == 0 {
-		return result, err
+	if result.Loaded = l; err == nil && len(result.Changed) > 0 {
+		f.Exists, f.Approved = true, f.Exposed && !before.Pending()
+		if err = l.Merge(); err == nil && !e.DryRun {
+			err = f.save(s.State, &before)
+		}
 	}
-	f.Exists, f.Approved = true, f.Exposed && !before.Pending()
-	if err := l.Merge(); err != nil || e.DryRun {
-		return result, err
-	}
-	return result, f.save(s.State, &before)
+	result.Notices = e.advice(result)
+	return result, err
 }
 
 // change edits f in memory.
@@ -79,6 +81,9 @@ func (e Edit) change(f *File) (Edited, error) {
 	scratch := keys(new(Settings))
 	for _, text := range e.Values {
 		it := item{key: e.Key, text: text, dir: filepath.Dir(f.Path)}
+		if e.Key == KeyDenyRead {
+			it.text = rebase(text, f)
+		}
 		meaning, err := scratch[scratch.index(e.Key)].set(it)
 		if err != nil {
 			return result, err
@@ -103,6 +108,19 @@ func (e Edit) change(f *File) (Edited, error) {
 		}
 	}
 	return result, nil
+}
+
+// rebase makes a pattern that starts at the current directory mean the same in f.
+func rebase(pattern string, f *File) string {
+	cwd, err := currentDir()
+	if first, _, _ := strings.Cut(pattern, "/"); err != nil || first != "." && first != ".." || pattern == "." {
+		return pattern
+	}
+	pattern = filepath.Join(rule.QuotePath(cwd), pattern)
+	if rest, ok := strings.CutPrefix(pattern, rule.QuotePath(filepath.Dir(f.Path))+"/"); ok {
+		return "./" + rest
+	}
+	return pattern
 }
 
 func (f *File) change(it item, remove bool, same func(item) bool) (changed bool, err error) {
