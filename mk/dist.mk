@@ -8,7 +8,7 @@ PUBLIC_KEY = $(if $(RELEASE_KEY),$(shell openssl pkey -in '$(RELEASE_KEY)' -pubo
 STAGE = $(DIST)/stage
 DIST_BUILD = $(GO) build -trimpath -tags $(TAGS) -o $@ -ldflags '$(LDFLAGS) -X main.releaseKey=$(PUBLIC_KEY) $(1)' ./cmd/asb
 
-.PHONY: dist dist-start test-install
+.PHONY: dist dist-start test-install trial-release
 
 dist: $(PLATFORMS:%=$(STAGE)/%/asb)
 	$(GO) test -trimpath -tags $(TAGS) -count=1 ./cmd/asb -run '^TestManual$$' -share '$(abspath $(STAGE))/share'
@@ -26,8 +26,18 @@ $(STAGE)/darwin-%/asb: dist-start
 $(STAGE)/linux-%/asb: dist-start
 	GO='$(GO)' packaging/cross.sh $* $(call DIST_BUILD,$(STATIC))
 
-# Installs asb in each way, as root in a mount namespace of its own, and uses it as an ordinary user.
-test-install:
-	@scripts/need-packages busybox-static git iproute2
-	$(MAKE) dist DIST=.cache/test-install PLATFORMS=linux-$$($(GO) env GOARCH)
-	test/install/run.sh .cache/test-install
+# Builds a release with a throw-away key, an older asb that trusts the key, and an installation
+# from a fresh clone. The tests then install and use each as an ordinary user.
+TRIAL := $(CURDIR)/.cache/test-install
+test-install: RELEASE_KEY = $(TRIAL)/key.pem
+test-install: build test-packages
+	rm -rf '$(TRIAL)' && mkdir -p '$(TRIAL)'
+	openssl genpkey -algorithm ed25519 -out '$(RELEASE_KEY)'
+	$(MAKE) trial-release RELEASE_KEY='$(RELEASE_KEY)' DIST='$(TRIAL)/dist' VERSION=v2.0.0 PLATFORMS=linux-$$($(GO) env GOARCH)
+	git clone -q 'file://$(CURDIR)' '$(TRIAL)/clone'
+	$(MAKE) -C '$(TRIAL)/clone' install INSTALL_DIR='$(TRIAL)/dist/from-clone'
+	rm -rf '$(TRIAL)/clone'
+	ASB_TEST_BINARY='$(CURDIR)/bin/asb' ASB_TEST_DIST='$(TRIAL)/dist' $(GO) test -trimpath -tags $(TAGS),dist -count=1 -v ./test/install
+
+trial-release: dist
+	$(GO) build -trimpath -tags $(TAGS) -o '$(DIST)/older/asb' -ldflags '-s -X main.version=v1.0.0 -X main.releaseKey=$(PUBLIC_KEY) $(STATIC)' ./cmd/asb

@@ -10,7 +10,7 @@ arm64) triple=aarch64-linux-gnu ;;
 amd64) triple=x86_64-linux-gnu ;;
 *) echo "cross.sh: no toolchain is known for $arch" >&2 && exit 1 ;;
 esac
-scripts/need-packages "gcc-$(echo $triple | tr _ -)" "libc6-dev-$arch-cross"
+scripts/need-packages "gcc-$(echo "$triple" | tr _ -)" "libc6-dev-$arch-cross"
 
 # apt keeps its lists in the sysroot, so the system needs no foreign architecture.
 sysroot=$PWD/.cache/sysroot-$arch

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs inside the guest, in the login session of an ordinary user.
 set -uf
-export ASB_TEST_BINARY=/suite/asb
+export ASB_TEST_BINARY=/suite/asb ASB_TEST_CGROUP=1
 result=PASS
 
 echo "vm: Linux $(uname -r), user $(id -un), rmem_max $(cat /proc/sys/net/core/rmem_max), cgroup $(cat /proc/self/cgroup)"

@@ -21,7 +21,7 @@ echo "${VM_FLAGS:-}" >"$suite/flags"
 chmod -R a+rX "$suite"
 mke2fs -q -t ext4 -d "$suite" "$work/suite.img" 2G >/dev/null
 
-timeout --foreground 4h qemu-system-x86_64 -accel "${VM_ACCEL:-tcg}" -cpu qemu64,+x2apic,+ssse3,+sse4.1,+sse4.2,+popcnt \
+timeout --foreground 4h qemu-system-x86_64 -accel "${VM_ACCEL:-tcg}" -cpu qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt \
 	-smp "${VM_CPUS:-1}" -m 4G -nodefaults -nic none -display none -no-reboot -snapshot \
 	-kernel "$vm/vmlinuz" -initrd "$vm/initrd.img" -append 'root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off' \
 	-drive "file=$vm/root.img,format=raw,if=virtio" -drive "file=$work/suite.img,format=raw,if=virtio" \
