@@ -99,6 +99,9 @@ func parsePattern(it item) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.Contains(it.text, ", ") {
+		return nil, hint.With(fmt.Errorf("%q looks like several patterns", it.text), `give each on its own, or write ,\ for a name with a comma and a space`)
+	}
 	patterns := []string{filepath.Join(rule.QuotePath(dir), rest)}
 	switch first, after, _ := strings.Cut(it.text, "/"); {
 	case slices.Contains([]string{"", "~", ".", ".."}, first):

@@ -53,6 +53,8 @@ func (r *reader) expect(n *yaml.Node, want yaml.Kind, name string) (*yaml.Node, 
 		return nil, at.errorf("more than %d values or 1 MB, with aliases expanded", maxValues)
 	case !strings.HasPrefix(n.Tag, "!!"):
 		return nil, hint.With(at.errorf("%s: YAML reads %s as a tag", name, n.Tag), "quote a value that starts with !")
+	case n.Style == 0 && strings.IndexAny(n.Value, "“‘„") == 0:
+		return nil, hint.With(at.errorf("%s: %s is in typographic quotes", name, n.Value), "use ' or \"")
 	case n.Kind != want && !blank(n):
 		return nil, r.withExample(at.errorf("%s: expected %s, found %s", name, nouns[want], nouns[n.Kind]), name)
 	}

@@ -45,7 +45,7 @@ func syntaxError(err error, data []byte, origin Origin) error {
 		_, message, _ = strings.Cut(message, ": ")
 	}
 	for i, line := range strings.Split(string(data), "\n") {
-		if advice := slip(line); advice != "" && i+1 >= origin.Line {
+		if advice := slip(line); advice != "" && i+2 >= origin.Line {
 			origin.Line = i + 1
 			return hint.With(origin.errorf("not valid YAML: %s", message), "%s", advice)
 		}
@@ -55,8 +55,13 @@ func syntaxError(err error, data []byte, origin Origin) error {
 
 func slip(line string) string {
 	line, _, _ = strings.Cut(line, "#")
-	if indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; strings.Contains(indent, "\t") {
+	switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; {
+	case strings.Contains(indent, "\t"):
 		return "indent with spaces, not tabs"
+	case strings.Contains(line, "\u00a0"):
+		return "replace the no-break space on that line with a plain one"
+	case strings.HasPrefix(line, "```"):
+		return "remove the Markdown fence"
 	}
 	for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \r[]{},", r) }) {
 		if word[0] == '*' && !isWord(word[1:], "_-") && !strings.ContainsAny(word, `'"`) {
