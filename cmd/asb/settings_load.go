@@ -18,27 +18,35 @@ func addSettingFlags(fs *pflag.FlagSet) *config.Flags {
 	return flags
 }
 
-// loadSettings returns the settings for a new sandbox. If a config waits for approval, it asks, or refuses.
 func loadSettings(con *console, state store.Dir, project string, flags *config.Flags, longLived bool) (config.Settings, error) {
-	loaded, err := config.Load(config.Sources{State: state, Project: project, Flags: flags, LongLived: longLived})
+	loaded, err := loadLayers(con, config.Sources{State: state, Project: project, Flags: flags, LongLived: longLived})
 	if err != nil {
 		return config.Settings{}, err
+	}
+	return loaded.Settings, nil
+}
+
+// loadLayers loads the settings for a new sandbox. If a config waits for approval, it asks, or refuses.
+func loadLayers(con *console, sources config.Sources) (*config.Loaded, error) {
+	loaded, err := config.Load(sources)
+	if err != nil {
+		return nil, err
 	}
 	for _, file := range loaded.Files {
 		switch {
 		case file.Exposed && !file.Exists: // or a sandbox could bring back what the user removed
-			err = file.Revoke(state)
+			err = file.Revoke(sources.State)
 		case file.Pending():
 			showWidening(con.err, file)
-			if err = askApproval(con, state, file); err == nil {
+			if err = askApproval(con, sources.State, file); err == nil {
 				err = loaded.Merge()
 			}
 		}
 		if err != nil {
-			return config.Settings{}, err
+			return nil, err
 		}
 	}
-	return loaded.Settings, nil
+	return loaded, nil
 }
 
 func showWidening(to stream, file *config.File) {

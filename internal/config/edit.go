@@ -52,9 +52,10 @@ func (e Edit) Apply(s Sources) (Edited, error) {
 	}
 	defer lock.Close()
 	s.LongLived = true // its caps are the lowest, so it holds back the most
-	l, err := open(s)
-	if err == nil {
-		err = l.Merge()
+	l, err := open(s, LayerUser, LayerProject)
+	broken := err
+	if err != nil && e.Layer == LayerUser { // or a sandbox could hold off asb deny by breaking .asb.yaml
+		l, err = open(s, LayerUser)
 	}
 	if err != nil {
 		return Edited{}, err
@@ -71,7 +72,9 @@ func (e Edit) Apply(s Sources) (Edited, error) {
 			err = f.save(s.State, &before)
 		}
 	}
-	result.Notices = e.advice(result)
+	if result.Notices = e.advice(result); broken != nil {
+		result.Notices = append(result.Notices, hint.Notice{Text: broken.Error(), Warning: true})
+	}
 	return result, err
 }
 

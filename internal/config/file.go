@@ -13,6 +13,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/store"
+	"asb/internal/text"
 )
 
 // ProjectFile is the name of a project's config.
@@ -127,6 +128,18 @@ func (f *File) read(state store.Dir) error {
 	}
 	f.Approved, err = f.isApproved(state)
 	return err
+}
+
+func (f *File) checkExists() error {
+	if f.required && !f.Exists {
+		return hint.With(fmt.Errorf("the config %s does not exist", f.Path), "to create it: asb init --config %s", text.Quote(f.Path))
+	}
+	return nil
+}
+
+// isPipe reports whether path is one that a shell makes up for a descriptor. It can be read only once.
+func isPipe(path string) bool {
+	return path == "/dev/null" || path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/")
 }
 
 func (f *File) parse(data []byte) (err error) {

@@ -2,12 +2,8 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"asb/internal/hint"
-	"asb/internal/text"
 )
 
 // Loaded is the merged layers. What waits for approval is in Files, and not in Settings or Values.
@@ -21,21 +17,21 @@ type Loaded struct {
 
 // Load reads every layer. It asks nothing and writes nothing.
 func Load(s Sources) (*Loaded, error) {
-	l, err := open(s)
+	l, err := open(s, LayerUser, LayerProject)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range l.Files {
-		if f.required && !f.Exists {
-			return nil, hint.With(fmt.Errorf("the config %s does not exist", f.Path), "to create it: asb init --config %s", text.Quote(f.Path))
+		if err := f.checkExists(); err != nil {
+			return nil, err
 		}
 	}
-	return l, l.Merge()
+	return l, nil
 }
 
-func open(s Sources) (*Loaded, error) {
+func open(s Sources, layers ...Layer) (*Loaded, error) {
 	l := &Loaded{sources: s}
-	for _, layer := range []Layer{LayerUser, LayerProject} {
+	for _, layer := range layers {
 		f, err := s.locate(layer)
 		if err != nil {
 			return nil, err
@@ -48,7 +44,7 @@ func open(s Sources) (*Loaded, error) {
 		}
 		l.Files = append(l.Files, f)
 	}
-	return l, nil
+	return l, l.Merge()
 }
 
 // Merge computes Settings again from what was read, as is needed after an approval.
@@ -119,10 +115,7 @@ func (l *Loaded) paths() (paths []string) {
 	if path, err := DefaultUserFile(); err == nil && l.Files[0].required {
 		paths = append(paths, path, resolve(path))
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { // a pipe
-		return strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") || strings.HasPrefix(path, "/proc/")
-	})
-	return slices.Compact(paths)
+	return slices.Compact(slices.DeleteFunc(paths, isPipe))
 }
 
 // Values returns the values in force with their origins, in the order of the manual.
