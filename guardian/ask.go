@@ -28,7 +28,7 @@ const (
 
 // An asker holds the connections that wait for an answer. Questions are keyed by the offered rule.
 type asker struct {
-	turn sync.Mutex // one question at a time
+	turn chan struct{} // holds one token while a question is open
 
 	mu       sync.Mutex
 	pending  map[string]*question
@@ -37,8 +37,10 @@ type asker struct {
 }
 
 type question struct {
+	dest     rule.Dest
 	answered chan struct{}
 	verdict  policy.Verdict
+	withdraw context.CancelFunc
 }
 
 // decide is Policy.Decide with Ask settled by the user.
@@ -65,12 +67,13 @@ func (g *Guardian) question(d rule.Dest, v policy.Verdict) *question {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.pending == nil {
+		a.turn = make(chan struct{}, 1)
 		a.pending, a.approved, a.denied = map[string]*question{}, map[string]bool{}, map[string]time.Time{}
 	}
 	if q := a.pending[v.Needs]; q != nil {
 		return q
 	}
-	q := &question{answered: make(chan struct{})}
+	q := &question{dest: d, answered: make(chan struct{})}
 	switch {
 	case a.approved[v.Needs]:
 		q.verdict = answered(v, ThisRun)
@@ -80,20 +83,36 @@ func (g *Guardian) question(d rule.Dest, v policy.Verdict) *question {
 		q.verdict = declined(v, "no rule allows it, and too many questions are waiting")
 	default:
 		a.pending[v.Needs] = q
-		go g.ask(d, v, q)
+		var ctx context.Context
+		ctx, q.withdraw = context.WithCancel(g.life)
+		go g.ask(ctx, v, q)
 		return q
 	}
 	close(q.answered)
 	return q
 }
 
-func (g *Guardian) ask(d rule.Dest, v policy.Verdict, q *question) {
-	a := &g.asker
-	a.turn.Lock()
-	defer a.turn.Unlock()
-	answer := Deny
-	if g.life.Err() == nil && g.policy.Load().Decide(d).Action == policy.Ask {
-		answer = g.config.Ask(g.life, v.Needs)
+// withdrawSettled takes back the questions that p answers.
+func (a *asker) withdrawSettled(p *policy.Policy) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, q := range a.pending {
+		if p.Decide(q.dest).Action != policy.Ask {
+			q.withdraw()
+		}
+	}
+}
+
+func (g *Guardian) ask(ctx context.Context, v policy.Verdict, q *question) {
+	defer q.withdraw()
+	a, answer := &g.asker, Deny
+	select {
+	case a.turn <- struct{}{}:
+		if ctx.Err() == nil {
+			answer = g.config.Ask(ctx, v.Needs)
+		}
+		<-a.turn
+	case <-ctx.Done():
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -27,6 +27,7 @@ type Config struct {
 	Roots    func() *x509.CertPool // verifies servers; called at the first need
 
 	// Ask puts a rule to the user, one call at a time. Without it the answer is Deny.
+	// Its context ends if a new rule settles the question.
 	Ask func(ctx context.Context, rule string) Answer
 	// DialSandbox connects to a port of another sandbox, for rules such as web.asb:3000.
 	DialSandbox func(ctx context.Context, name string, port uint16) (net.Conn, error)
@@ -68,6 +69,7 @@ func New(config Config) (*Guardian, error) {
 // SetPolicy replaces the rules, and ends the connections that the new ones refuse.
 func (g *Guardian) SetPolicy(p policy.Policy) {
 	g.policy.Store(&p)
+	g.asker.withdrawSettled(&p)
 	for _, f := range g.flows.all() {
 		f.recheck(&p)
 	}

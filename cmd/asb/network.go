@@ -2,4 +2,4 @@ package main
 
 import "github.com/spf13/cobra"
 
-func networkCommands(*console) []*cobra.Command { return nil }
+func networkCommands(con *console) []*cobra.Command { return []*cobra.Command{logsCommand(con)} }

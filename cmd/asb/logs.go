@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"asb/guardian/audit"
+	"asb/guardian/policy"
+	"asb/internal/hint"
+	"asb/internal/store"
+	"asb/internal/text"
+)
+
+const followInterval = 200 * time.Millisecond
+
+type logsOptions struct {
+	name, since                     string
+	blocked, follow, output, asJSON bool
+}
+
+func logsCommand(con *console) *cobra.Command {
+	var o logsOptions
+	cmd := &cobra.Command{
+		Use:     "logs",
+		Short:   "Show what was allowed and what was blocked",
+		Example: "  asb logs --blocked --since 5m\n  asb logs --output --name web --follow",
+		GroupID: groupEveryday,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			state, err := store.Open()
+			if err != nil {
+				return err
+			}
+			if o.output {
+				return o.showOutput(cmd.Context(), con, state)
+			}
+			return o.showDecisions(cmd.Context(), con, state)
+		},
+	}
+	f := cmd.Flags()
+	f.BoolVar(&o.blocked, "blocked", false, "only what was blocked")
+	f.StringVar(&o.since, "since", "", "only the last `DURATION`, such as 5m or 2d, or from an RFC 3339 time")
+	f.BoolVarP(&o.follow, "follow", "f", false, "keep printing new lines")
+	f.StringVar(&o.name, "name", "", "only the sandbox with this `NAME`")
+	f.BoolVar(&o.output, "output", false, "show the output of a started command instead")
+	f.BoolVar(&o.asJSON, "json", false, "print one JSON object a line")
+	for _, other := range []string{"blocked", "since", "json"} {
+		cmd.MarkFlagsMutuallyExclusive("output", other)
+	}
+	return cmd
+}
+
+func (o logsOptions) showDecisions(ctx context.Context, con *console, state store.Dir) error {
+	since, err := parseSince(o.since, time.Now())
+	if err != nil {
+		return err
+	}
+	reader := audit.NewReader(state)
+	defer reader.Close()
+	lines, shown := json.NewEncoder(con.out), 0
+	err = o.repeat(ctx, func() error {
+		return reader.Read(func(e audit.Entry) {
+			if e.Time.Before(since) || o.blocked && e.Action != policy.Deny || o.name != "" && e.Sandbox != o.name {
+				return
+			}
+			if shown++; o.asJSON {
+				_ = lines.Encode(e) // like any line that stdout does not take
+			} else {
+				printDecision(con.out, e)
+			}
+		})
+	})
+	if err == nil && shown == 0 && !o.asJSON {
+		con.notef("nothing in the log matches")
+	}
+	return err
+}
+
+// repeat calls show once, or with --follow until it fails.
+func (o logsOptions) repeat(ctx context.Context, show func() error) error {
+	for {
+		if err := show(); err != nil || !o.follow {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(followInterval):
+		}
+	}
+}
+
+func printDecision(out stream, e audit.Entry) {
+	shade, reason := green, e.Reason
+	if e.Action == policy.Deny {
+		shade = red
+	}
+	if e.Error != "" {
+		shade, reason = amber, reason+"; failed: "+e.Error
+	}
+	if e.Kind != audit.Network {
+		reason = string(e.Kind) + ": " + reason
+	}
+	fmt.Fprintf(out, "%s  %s  %s  %-32s  %s\n", out.paint(dim, e.Time.Local().Format(time.DateTime)),
+		out.paint(shade, fmt.Sprintf("%-5s", e.Action)), text.Safe(e.Sandbox), text.Safe(e.Dest), text.Safe(reason))
+}
+
+func parseSince(s string, now time.Time) (time.Time, error) {
+	if s == "" {
+		return time.Time{}, nil
+	}
+	if age, err := time.ParseDuration(s); err == nil && age >= 0 {
+		return now.Add(-age), nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(s, "d"), 10, 16); err == nil && strings.HasSuffix(s, "d") {
+		return now.AddDate(0, 0, -int(days)), nil
+	}
+	if at, err := time.Parse(time.RFC3339, s); err == nil {
+		return at, nil
+	}
+	return now, hint.With(fmt.Errorf("--since: %q is neither a duration nor a time", s), "write 30s, 5m, 2h, 7d or %s", now.Format(time.RFC3339))
+}
