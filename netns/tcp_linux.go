@@ -9,7 +9,6 @@ import (
 
 	"gvisor.dev/gvisor/pkg/buffer"
 	"gvisor.dev/gvisor/pkg/tcpip"
-	"gvisor.dev/gvisor/pkg/tcpip/adapters/gonet"
 	"gvisor.dev/gvisor/pkg/tcpip/header"
 	"gvisor.dev/gvisor/pkg/tcpip/network/ipv4"
 	"gvisor.dev/gvisor/pkg/tcpip/network/ipv6"
@@ -18,10 +17,7 @@ import (
 	"gvisor.dev/gvisor/pkg/waiter"
 )
 
-const (
-	nic       = 1
-	tcpBuffer = 512 << 10
-)
+const nic = 1
 
 // A terminator ends the sandbox's TCP connections in gVisor's netstack, whatever their destination.
 type terminator struct {
@@ -29,7 +25,8 @@ type terminator struct {
 	handler Handler
 	stack   *stack.Stack
 	link    *endpoint
-	pending atomic.Int64 // connections whose handshake is not over
+	pending atomic.Int64  // connections whose handshake is not over
+	large   chan struct{} // one token for each large buffer in use
 }
 
 func newTerminator(ctx context.Context, w *wire, h Handler) *terminator {
@@ -37,12 +34,12 @@ func newTerminator(ctx context.Context, w *wire, h Handler) *terminator {
 		NetworkProtocols:   []stack.NetworkProtocolFactory{ipv4.NewProtocol, ipv6.NewProtocol},
 		TransportProtocols: []stack.TransportProtocolFactory{tcp.NewProtocol},
 	})
-	t := &terminator{ctx: ctx, handler: h, stack: s, link: &endpoint{wire: w}}
+	t := &terminator{ctx: ctx, handler: h, stack: s, link: &endpoint{wire: w}, large: make(chan struct{}, maxLargeBuffers)}
 	for _, option := range tcpOptions() {
 		must(s.SetTransportProtocolOption(tcp.ProtocolNumber, option))
 	}
 	// The forwarder drops SYNs beyond its limit, so ours, which resets them, comes first.
-	s.SetTransportProtocolHandler(tcp.ProtocolNumber, tcp.NewForwarder(s, tcpBuffer, 2*maxConnections, t.accept).HandlePacket)
+	s.SetTransportProtocolHandler(tcp.ProtocolNumber, tcp.NewForwarder(s, smallBuffer, 2*maxConnections, t.accept).HandlePacket)
 	must(s.CreateNIC(nic, t.link))
 	must(s.SetPromiscuousMode(nic, true))
 	must(s.SetSpoofing(nic, true))
@@ -55,9 +52,8 @@ func newTerminator(ctx context.Context, w *wire, h Handler) *terminator {
 
 func tcpOptions() []tcpip.SettableTransportProtocolOption {
 	return []tcpip.SettableTransportProtocolOption{
-		&tcpip.TCPSendBufferSizeRangeOption{Min: tcp.MinBufferSize, Default: tcpBuffer, Max: tcpBuffer},
-		&tcpip.TCPReceiveBufferSizeRangeOption{Min: tcp.MinBufferSize, Default: tcpBuffer, Max: tcpBuffer},
-		new(tcpip.TCPModerateReceiveBufferOption(false)),
+		&tcpip.TCPSendBufferSizeRangeOption{Min: tcp.MinBufferSize, Default: smallBuffer, Max: largeBuffer},
+		&tcpip.TCPReceiveBufferSizeRangeOption{Min: tcp.MinBufferSize, Default: smallBuffer, Max: largeBuffer},
 		new(tcpip.TCPRecovery(0)),                             // RACK takes a late goroutine for a loss
 		new(tcpip.TCPTimeWaitTimeoutOption(time.Millisecond)), // no segment lingers on this link
 	}
@@ -71,9 +67,21 @@ func must(err tcpip.Error) {
 }
 
 func (t *terminator) deliver(network tcpip.NetworkProtocolNumber, view *buffer.View) {
-	pkt := stack.NewPacketBuffer(stack.PacketBufferOptions{Payload: buffer.MakeWithView(view)})
+	pkt := stack.NewPacketBuffer(stack.PacketBufferOptions{Payload: detachHeaders(view)})
 	t.link.dispatcher.DeliverNetworkPacket(network, pkt)
 	pkt.DecRef()
+}
+
+// detachHeaders gives the headers a chunk of their own. netstack copies the chunk that they are in.
+func detachHeaders(view *buffer.View) buffer.Buffer {
+	const headers = 128 // IP and TCP with all their options, and the size of a pooled chunk
+	if view.Size() <= headers {
+		return buffer.MakeWithView(view)
+	}
+	packet := buffer.MakeWithData(view.AsSlice()[:headers])
+	view.TrimFront(headers)
+	_ = packet.Append(view) // it cannot fail
+	return packet
 }
 
 func (t *terminator) accept(req *tcp.ForwarderRequest) {
@@ -106,17 +114,5 @@ func (t *terminator) handshake(req *tcp.ForwarderRequest) (serve func(net.Conn),
 	if failure != nil {
 		return serve, nil
 	}
-	return serve, &client{gonet.NewTCPConn(&queue, ep), ep}
-}
-
-// A client is the sandbox's side of a connection.
-type client struct {
-	*gonet.TCPConn
-	ep tcpip.Endpoint
-}
-
-// SetLinger with 0 makes Close reset the connection.
-func (c *client) SetLinger(seconds int) error {
-	c.ep.SocketOptions().SetLinger(tcpip.LingerOption{Enabled: seconds >= 0, Timeout: time.Duration(seconds) * time.Second})
-	return nil
+	return serve, newClient(&queue, ep.(*tcp.Endpoint), t.large)
 }

@@ -64,9 +64,36 @@ func roundTrip(t *testing.T, address string, size int) {
 }
 
 func TestStreamsArriveIntact(t *testing.T) {
-	start(t, serving(echo))
+	s := start(t, serving(echo))
 	roundTrip(t, serverIPv4, 16<<20)
 	roundTrip(t, serverIPv6, 16<<20)
+	eventually(t, "the large buffers are back", func() bool { return len(s.tcp.large) == 0 })
+}
+
+func TestManyUploadsShareTheLargeBuffers(t *testing.T) {
+	const streams, size = maxLargeBuffers + 8, 2 * largeBuffer
+	for _, start := range []func(testing.TB, Handler) *Stack{start, startCramped} {
+		arrived := make(chan int64)
+		s := start(t, serving(func(c *client) {
+			n, _ := io.CopyN(io.Discard, c, size)
+			arrived <- n
+			_, _ = c.Read(make([]byte, 1))
+		}))
+		data := make([]byte, size)
+		for range streams {
+			c := dial(t, "tcp", serverIPv4)
+			go func() { _, _ = c.Write(data) }()
+		}
+		for range streams {
+			if n := <-arrived; n != size {
+				t.Fatalf("%d of %d bytes", n, size)
+			}
+		}
+		if len(s.tcp.large) != maxLargeBuffers {
+			t.Fatalf("%d large buffers", len(s.tcp.large))
+		}
+		s.Close()
+	}
 }
 
 func TestRingTakesOverOnlyForBulk(t *testing.T) {
