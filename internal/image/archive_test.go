@@ -62,7 +62,7 @@ func gzipped(data []byte) []byte {
 func listing(t testing.TB, root string) string {
 	t.Helper()
 	var entries []string
-	check(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	check(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, root+"/")
 		if target, err := os.Readlink(path); err == nil {
 			entries = append(entries, name+"->"+target)
