@@ -1,0 +1,96 @@
+//go:build bench && linux
+
+package bench
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha512"
+	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"asb/test/harness"
+)
+
+const (
+	packages        = 300
+	directPackages  = 30
+	filesPerPackage = 20
+)
+
+func TestNpm(t *testing.T) {
+	w, mux := newProject(t), serve(t)
+	for i := range packages {
+		publish(t, mux, i)
+	}
+	w.Write("package.json", `{"name": "app", "dependencies": `+dependencies(0, directPackages)+"}")
+	install := []string{"npm", "install", "--registry", serverURL + "/npm/", "--cache", "cache", "--no-audit", "--no-fund", "--no-update-notifier"}
+	reset := func() { w.Host("rm -rf node_modules cache package-lock.json").OK() }
+	ms := race("npm install of 300 packages, with an empty cache", "ms", 7,
+		timed(w, "asb", connectedAsb(install...)...).after(reset),
+		timed(w, "no sandbox", install...).after(reset))
+	if installed, _ := filepath.Glob(w.Path("node_modules/p*")); len(installed) != packages {
+		t.Fatalf("%d packages were installed", len(installed))
+	}
+	atMost("asb / no sandbox", ms["asb"]/ms["no sandbox"], 1.10)
+}
+
+func dependencies(from, to int) string {
+	var names []string
+	for i := from; i < min(to, packages); i++ {
+		names = append(names, fmt.Sprintf(`"p%d": "^1.0.0"`, i))
+	}
+	return "{" + strings.Join(names, ", ") + "}"
+}
+
+// publish serves package i, which depends on three more until there are enough.
+func publish(t *testing.T, mux *http.ServeMux, i int) {
+	fields := fmt.Sprintf(`"name": "p%d", "version": "1.0.0", "dependencies": %s`, i, dependencies(directPackages+3*i, directPackages+3*i+3))
+	archive := tarball(t, "{"+fields+"}", rand.New(rand.NewPCG(uint64(i), 0)))
+	sum, path := sha512.Sum512(archive), fmt.Sprintf("/npm/p%d/-/p%[1]d-1.0.0.tgz", i)
+	mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
+	mux.HandleFunc(fmt.Sprintf("/npm/p%d", i), func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"name": "p%d", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, "integrity": "sha512-%s"}}}}`,
+			i, fields, serverURL+path, base64.StdEncoding.EncodeToString(sum[:]))
+	})
+}
+
+func tarball(t *testing.T, manifest string, random *rand.Rand) []byte {
+	var out bytes.Buffer
+	zip := gzip.NewWriter(&out)
+	archive := tar.NewWriter(zip)
+	add := func(name, content string) {
+		harness.Must(t, archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))}))
+		fmt.Fprint(archive, content)
+	}
+	add("package.json", manifest)
+	for file := range filesPerPackage - 1 {
+		var code strings.Builder
+		for code.Len() < 5000 {
+			fmt.Fprintf(&code, "exports.f%d = function (a) { return a + %d }\n", random.IntN(1e6), random.Int64())
+		}
+		add(fmt.Sprintf("lib/file%d.js", file), code.String())
+	}
+	archive.Close()
+	zip.Close()
+	return out.Bytes()
+}
+
+func TestGo(t *testing.T) {
+	w := newProject(t)
+	w.Write("go.mod", "module app\n")
+	w.Write("main.go", "package main\n\nimport \"encoding/json\"\n\nfunc main() { json.Marshal(1) }\n")
+	// Both write to the same file system, which the sandbox's /tmp is not.
+	build := []string{"env", "GOCACHE=" + w.Path("cache"), "GOTMPDIR=" + w.Project, "GOFLAGS=", "GOTOOLCHAIN=local", "go", "build"}
+	reset := func() { w.Host("rm -rf cache app").OK() }
+	ms := race("go build with an empty cache", "ms", 5,
+		timed(w, "asb", underAsb(build...)...).after(reset),
+		timed(w, "no sandbox", build...).after(reset))
+	atMost("asb / no sandbox", ms["asb"]/ms["no sandbox"], 1.03)
+}
