@@ -1,28 +1,122 @@
 // Package host does all of asb's reading of the host, and returns it as Facts.
+//
+// Whatever a sandbox could write is hostile input here. It may take things out of a later
+// sandbox's view, but it never adds a mount, allows a host or lifts a hiding.
 package host
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
 	"asb/internal/config"
+	"asb/internal/gitfile"
+	"asb/internal/hint"
 	"asb/internal/store"
 )
 
-// Facts is everything about the host that a Plan depends on.
+// Facts is everything about the host that a Plan depends on. Paths have their links resolved.
 type Facts struct {
 	State   store.Dir
 	Project Project
 	Env     map[string]string
 	User    User
+	Self    string // asb's own binary
+
+	System      System
+	Tools       []Tool
+	PythonSites []string // what pip install --user has filled
+	Shares      []Share
+	Sockets     []Place
+	Devices     []Place
+	Home        Place    // the directory that the settings name as the home, if they do
+	Writable    []string // the project, the writable shares and a named home
+	Secrets     []Secret
+	Configs     []Place // asb's own settings files
+
+	Hidden   []string          // by a pattern, or as .env files
+	HiddenBy map[string]string // the pattern, if it is one
+
+	Repositories []Repository // those that are protected; the project's comes first
+	Nested       []string     // every other directory in the project that git may take for one
+	GitConfig    gitfile.Config
+	GitIgnore    string // the user's own rules
+
+	Settings map[SettingsFile]string
+	Agent    *Agent
+	SSH      SSH
+
+	Notices []hint.Notice
+
+	hiding hiding
+	memory memory
+	stale  bool // memory differs from what is stored
+	caches []*search
 }
 
-// User is the caller.
-type User struct {
-	UID, GID    int
-	Name, Group string
-	Home        string // $HOME
-	RealHome    string // with links resolved
+// gatherer carries the inputs through the steps of Gather.
+type gatherer struct {
+	Facts
+	settings config.Settings
+	command  []string
+	history  history
+	resolver resolver
+	first    bool // asb has never started in this project
 }
 
 // Gather reads the host. It changes nothing: a real start calls Remember afterwards.
-func Gather(state store.Dir, project Project, _ config.Settings, _ []string) (Facts, error) {
-	return Facts{State: state, Project: project}, nil
+func Gather(state store.Dir, project Project, s config.Settings, command []string) (Facts, error) {
+	g := &gatherer{settings: s, command: command, history: readHistory(state), resolver: resolver{}}
+	g.Facts = Facts{State: state, Project: project, Env: environment(), SSH: gatherSSH(s, os.Getenv)}
+	for _, step := range []func() error{
+		g.recall, g.user, g.system, g.secrets, g.shares, g.hidden, g.git, g.tools, g.settingsFiles, g.agent, g.hideDenied,
+	} {
+		if err := step(); err != nil {
+			return Facts{}, err
+		}
+	}
+	return g.Facts, nil
+}
+
+func environment() map[string]string {
+	env := map[string]string{}
+	for _, pair := range os.Environ() {
+		if name, value, ok := strings.Cut(pair, "="); ok && name != "" {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+// Remember stores what this start has learnt, and uses up the notices that are shown once.
+func (f Facts) Remember() error {
+	for _, s := range f.caches {
+		s.save()
+	}
+	if !f.stale {
+		return nil
+	}
+	lock, err := store.Lock(memoryPath(f.State, f.Project.Path) + ".lock")
+	if err != nil {
+		return fmt.Errorf("remember the project: %w", err)
+	}
+	defer lock.Close()
+	stored, err := readMemory(f.State, f.Project.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return store.Write(memoryPath(f.State, f.Project.Path), f.memory.with(stored))
+}
+
+func (g *gatherer) warn(text, next string) {
+	g.Notices = append(g.Notices, hint.Notice{Text: text, Hint: next, Warning: true})
+}
+
+// once gives a notice the first time that its topic comes up in the project.
+func (g *gatherer) once(topic, text, next string) {
+	if g.learn(&g.memory.Told, topic) {
+		g.Notices = append(g.Notices, hint.Notice{Text: text, Hint: next})
+	}
 }

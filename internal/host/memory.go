@@ -1,9 +1,15 @@
 package host
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
+	"slices"
 
+	"asb/internal/hint"
 	"asb/internal/store"
+	"asb/internal/text"
 )
 
 const memoryVersion = 1
@@ -16,6 +22,7 @@ type memory struct {
 	Repositories  []string `json:"repositories,omitempty"` // nested work trees that no sandbox made
 	Hidden        []string `json:"hidden,omitempty"`       // .env files; once hidden, always hidden
 	Tracked       []string `json:"tracked,omitempty"`      // .env files that git tracked at first sight
+	Links         []Link   `json:"links,omitempty"`        // hidden links: removing one must not show its target
 	Told          []string `json:"told,omitempty"`         // the notices that are shown once
 }
 
@@ -24,7 +31,12 @@ func memoryPath(state store.Dir, project string) string {
 }
 
 func readMemory(state store.Dir, project string) (memory, error) {
-	return store.Read[memory](memoryPath(state, project), memoryVersion)
+	path := memoryPath(state, project)
+	m, err := store.Read[memory](path, memoryVersion)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && len(hint.Of(err)) == 0 {
+		err = hint.With(err, "have asb look at the project afresh: rm %s", text.Quote(path))
+	}
+	return m, err
 }
 
 // enclosingMemory returns the nearest remembered project above dir.
@@ -35,4 +47,52 @@ func enclosingMemory(state store.Dir, dir string) (string, memory, bool) {
 		}
 	}
 	return "", memory{}, false
+}
+
+// with adds what another asb stored meanwhile.
+func (m memory) with(stored memory) memory {
+	m.Repositories = union(m.Repositories, stored.Repositories)
+	m.Hidden = union(m.Hidden, stored.Hidden)
+	m.Tracked = union(m.Tracked, stored.Tracked)
+	m.Links = union(m.Links, stored.Links)
+	m.Told = union(m.Told, stored.Told)
+	return m
+}
+
+func union[T comparable](a, b []T) []T {
+	return append(slices.Clone(a), slices.DeleteFunc(slices.Clone(b), func(item T) bool { return slices.Contains(a, item) })...)
+}
+
+func (g *gatherer) recall() error {
+	project := g.Project.Path
+	m, err := readMemory(g.State, project)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if g.first = m.Path == ""; g.first {
+		m = memory{SchemaVersion: memoryVersion, Path: project}
+		if _, outer, ok := enclosingMemory(g.State, project); ok {
+			outside := func(path string) bool { return !Within(path, project) }
+			m.Hidden, m.Tracked = slices.DeleteFunc(outer.Hidden, outside), slices.DeleteFunc(outer.Tracked, outside)
+		}
+	}
+	// A plain directory becomes a work tree only by a .git that no sandbox made.
+	promoted := !m.WorkTree && hasGit(project) && (g.first || !g.history.mayHaveMade(filepath.Join(project, ".git")))
+	m.WorkTree = m.WorkTree || promoted
+	g.memory, g.stale = m, g.first || promoted
+	if dir := g.Project.Ignored; dir != "" && dir != project {
+		path := memoryPath(g.State, dir)
+		g.warn(fmt.Sprintf("the project is %s: a sandbox may have made the repository in %s", project, dir),
+			fmt.Sprintf("make that a project of its own: mkdir -p %s && echo {} > %s", text.Quote(filepath.Dir(path)), text.Quote(path)))
+	}
+	return nil
+}
+
+// learn adds item to one of memory's lists, and reports whether it is new.
+func (g *gatherer) learn(list *[]string, item string) bool {
+	if slices.Contains(*list, item) {
+		return false
+	}
+	*list, g.stale = append(*list, item), true
+	return true
 }

@@ -147,3 +147,8 @@ func failed(op, path string, err error) error {
 	}
 	return &fs.PathError{Op: op, Path: path, Err: err}
 }
+
+// RemoveDir removes an empty directory.
+func RemoveDir(path string) error {
+	return at("remove", path, func(dir int, name string) error { return unix.Unlinkat(dir, name, unix.AT_REMOVEDIR) })
+}

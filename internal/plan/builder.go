@@ -17,6 +17,8 @@ type builder struct {
 	settings config.Settings
 	facts    host.Facts
 
+	links []host.Link // those on the way to what is shown
+
 	granted    []grant     // hosts that the agent, a mirror or a model endpoint brings
 	quietHosts []rule.Host // telemetry: blocked, but not listed at exit
 	brokered   []brokered  // credentials that stay outside

@@ -43,12 +43,17 @@ type Plan struct {
 	Files    []File           `json:"files"`
 	Guards   []Guard          `json:"guards"`
 	Home     Home             `json:"home"`
+	Lent     Lent             `json:"lent"`
+	Agent    Agent            `json:"agent"`
 	Git      Git              `json:"git"`
 	Network  Network          `json:"network"`
 	SSH      SSH              `json:"ssh"`
 	Commands Commands         `json:"commands"`
 	Limits   config.Resources `json:"limits"`
 	Notices  []hint.Notice    `json:"notices"` // shown before the command starts
+
+	EnvReasons  map[string]string `json:"-"` // why each variable is there
+	EnvPatterns []string          `json:"-"` // the names that are passed if they are set
 }
 
 // Project is the tree that the command works on.
@@ -68,9 +73,10 @@ type User struct {
 
 // Root is what lies under the mounts: nothing, or an image.
 type Root struct {
-	Source   string `json:"source,omitempty"`   // an unpacked image
-	Writable bool   `json:"writable,omitempty"` // changes are thrown away at exit
-	Building bool   `json:"building,omitempty"` // changes go to Source, and calls that change owners succeed
+	Source   string   `json:"source,omitempty"`   // an unpacked image
+	Writable bool     `json:"writable,omitempty"` // changes are thrown away at exit
+	Building bool     `json:"building,omitempty"` // changes go to Source, and calls that change owners succeed
+	Env      []string `json:"env,omitempty"`      // the variables that the image sets
 }
 
 // MountKind is what a Mount shows.
@@ -89,6 +95,8 @@ type Mount struct {
 	Source   string    `json:"source,omitempty"` // with links resolved
 	Path     string    `json:"path"`
 	Writable bool      `json:"writable,omitempty"`
+	File     bool      `json:"file,omitempty"`    // Source is not a directory
+	Private  bool      `json:"private,omitempty"` // Source is the sandbox's own, not what the host has at Path
 	NoExec   bool      `json:"noExec,omitempty"`
 	Socket   bool      `json:"socket,omitempty"` // sockets at or under Path may be connected to
 	Reason   string    `json:"reason"`
@@ -128,6 +136,7 @@ type Guard struct {
 	Path   string    `json:"path"`
 	Target string    `json:"target,omitempty"`
 	Reason string    `json:"reason"`
+	Fix    string    `json:"fix,omitempty"` // the flag or command that lifts it
 }
 
 // Commands is the command policy.

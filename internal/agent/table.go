@@ -1,0 +1,163 @@
+package agent
+
+// Providers returns the model providers that asb knows.
+func Providers() []Provider {
+	return []Provider{
+		{
+			Name: "anthropic", Hosts: []string{"api.anthropic.com"},
+			Keys:      []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+			Endpoints: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"},
+		},
+		{
+			Name: "openai", Hosts: []string{"api.openai.com"},
+			Keys:      []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
+			Endpoints: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
+		},
+		{
+			Name: "google", Hosts: []string{"generativelanguage.googleapis.com", "aiplatform.googleapis.com"},
+			Keys:      []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
+			Endpoints: []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"},
+		},
+		{Name: "openrouter", Hosts: []string{"openrouter.ai"}, Keys: []string{"OPENROUTER_API_KEY"}},
+		{Name: "mistral", Hosts: []string{"api.mistral.ai"}, Keys: []string{"MISTRAL_API_KEY"}},
+		{Name: "groq", Hosts: []string{"api.groq.com"}, Keys: []string{"GROQ_API_KEY"}},
+		{Name: "copilot", Hosts: []string{"api.github.com", "*.githubcopilot.com"}, Keys: []string{"COPILOT_GITHUB_TOKEN"}},
+	}
+}
+
+func anyProvider() []string {
+	return []string{"anthropic", "openai", "google", "openrouter", "mistral", "groq"}
+}
+
+func all() []Agent {
+	return []Agent{claude(), codex(), gemini(), aider(), cline(), opencode(), copilot()}
+}
+
+func claude() Agent {
+	return Agent{
+		Name: "claude", Packages: []string{"@anthropic-ai/claude-code"},
+		Hosts:     []string{"claude.ai", "*.claude.ai", "platform.claude.com"},
+		Telemetry: []string{"statsig.anthropic.com", "*.sentry.io", "*.datadoghq.com"},
+		Env:       []string{"ANTHROPIC_*", "CLAUDE_*", "DISABLE_*", "MAX_THINKING_TOKENS", "MAX_MCP_OUTPUT_TOKENS", "MCP_TIMEOUT", "BASH_*_TIMEOUT_MS"},
+		Providers: []string{"anthropic"},
+		Dirs:      []string{".claude"}, DirEnv: "CLAUDE_CONFIG_DIR",
+		Settings: []Setting{
+			{Path: ".claude/settings.json", Env: true}, {Path: ".claude/CLAUDE.md"}, {Path: ".claude/keybindings.json"},
+			{Path: ".claude.json", Keys: []string{"hasCompletedOnboarding", "theme", "editorMode", "mcpServers"}},
+		},
+		Extras: []string{".claude/commands", ".claude/agents", ".claude/skills", ".claude/rules", ".claude/hooks", ".claude/output-styles", ".claude/plugins", ".claude/local"},
+		Logins: []Login{
+			{Path: ".claude/.credentials.json"},
+			{Path: ".claude.json", Keys: []string{"oauthAccount", "primaryApiKey", "customApiKeyResponses", "hasCompletedOnboarding"}},
+		},
+		Project: []Setting{{Path: ".claude/settings.json"}, {Path: ".claude/settings.local.json"}},
+		Sandbox: Sandbox{
+			File: ".claude/settings.json", Keys: []string{"sandbox.enabled"}, Off: false,
+			Args: []string{"--settings", `{"sandbox":{"enabled":false}}`},
+		},
+		Set: []string{"DISABLE_AUTOUPDATER=1"}, // its install is read-only
+	}
+}
+
+func codex() Agent {
+	return Agent{
+		Name: "codex", Packages: []string{"@openai/codex"},
+		Hosts:     []string{"auth.openai.com", "chatgpt.com"},
+		Telemetry: []string{"ab.chatgpt.com", "*.sentry.io"},
+		Env:       []string{"OPENAI_*", "CODEX_*"},
+		Providers: []string{"openai"},
+		Dirs:      []string{".codex"}, DirEnv: "CODEX_HOME",
+		Settings: []Setting{{Path: ".codex/config.toml"}, {Path: ".codex/AGENTS.md"}, {Path: ".codex/hooks.json"}, {Path: ".codex/.env", Env: true}},
+		Extras:   []string{".codex/prompts", ".codex/rules", ".agents/skills"},
+		Logins:   []Login{{Path: ".codex/auth.json"}},
+		Project:  []Setting{{Path: ".codex/config.toml"}},
+		Sandbox: Sandbox{
+			File: ".codex/config.toml", Keys: []string{"sandbox_mode"}, Off: "danger-full-access", Default: true,
+			Args:  []string{"-c", `sandbox_mode="danger-full-access"`},
+			Flags: []string{"--full-auto", "workspace-write", "read-only", "--sandbox=workspace-write", "--sandbox=read-only"},
+		},
+	}
+}
+
+func gemini() Agent {
+	return Agent{
+		Name: "gemini", Packages: []string{"@google/gemini-cli"},
+		Hosts:     []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"},
+		Telemetry: []string{"play.googleapis.com"},
+		Env:       []string{"GEMINI_*", "GOOGLE_CLOUD_*", "GOOGLE_GENAI_USE_*", "OAUTH_CALLBACK_PORT"},
+		Providers: []string{"google"},
+		Dirs:      []string{".gemini"},
+		Settings:  []Setting{{Path: ".gemini/settings.json"}, {Path: ".gemini/GEMINI.md"}, {Path: ".gemini/.env", Env: true}},
+		Extras:    []string{".gemini/commands", ".gemini/extensions", ".gemini/skills", ".gemini/policies", ".gemini/hooks"},
+		Logins:    []Login{{Path: ".gemini/oauth_creds.json"}, {Path: ".gemini/google_accounts.json"}},
+		Sandbox: Sandbox{
+			File: ".gemini/settings.json", Keys: []string{"security.toolSandboxing", "tools.sandbox"}, Off: false,
+			Env: "GEMINI_SANDBOX", Flags: []string{"--sandbox", "-s"},
+		},
+	}
+}
+
+func aider() Agent {
+	return Agent{
+		Name: "aider", Packages: []string{"aider-chat"},
+		Hosts:     []string{"raw.githubusercontent.com"},
+		Telemetry: []string{"*.posthog.com", "api.mixpanel.com"},
+		Env:       []string{"AIDER_*"},
+		Providers: anyProvider(),
+		Dirs:      []string{".aider"},
+		Settings:  []Setting{{Path: ".aider.conf.yml"}, {Path: ".aider.model.settings.yml"}, {Path: ".aider.model.metadata.json"}},
+		Logins:    []Login{{Path: ".aider/oauth-keys.env", Keys: []string{"OPENROUTER_API_KEY"}}},
+	}
+}
+
+func cline() Agent {
+	return Agent{
+		Name:      "cline",
+		Hosts:     []string{"api.cline.bot", "app.cline.bot"},
+		Telemetry: []string{"data.cline.bot", "otel.cline.bot"},
+		Env:       []string{"CLINE_*"},
+		Providers: anyProvider(),
+		Dirs:      []string{".cline"}, DirEnv: "CLINE_DIR",
+		Settings:  []Setting{{Path: ".cline/data/settings/cline_mcp_settings.json"}, {Path: ".cline/data/settings/global-settings.json"}},
+		Extras:    []string{".cline/rules", ".cline/hooks", ".cline/skills", ".cline/plugins"},
+		Logins:    []Login{{Path: ".cline/data/settings/providers.json"}},
+		KeepPorts: []uint16{25463}, // its hub, which takes commands
+	}
+}
+
+func opencode() Agent {
+	return Agent{
+		Name: "opencode", Packages: []string{"opencode-ai"},
+		Hosts:     []string{"opencode.ai", "*.opencode.ai", "models.dev"},
+		Env:       []string{"OPENCODE_*"},
+		Providers: anyProvider(),
+		Dirs:      []string{".config/opencode", ".local/share/opencode", ".cache/opencode"},
+		Settings: []Setting{
+			{Path: ".config/opencode/opencode.json"}, {Path: ".config/opencode/opencode.jsonc"},
+			{Path: ".config/opencode/tui.json"}, {Path: ".config/opencode/AGENTS.md"},
+		},
+		Extras: []string{
+			".config/opencode/agent", ".config/opencode/agents", ".config/opencode/command", ".config/opencode/commands",
+			".config/opencode/plugin", ".config/opencode/plugins", ".config/opencode/tool", ".config/opencode/tools", ".config/opencode/skills",
+		},
+		Logins: []Login{{Path: ".local/share/opencode/auth.json"}},
+	}
+}
+
+func copilot() Agent {
+	return Agent{
+		Name: "copilot", Packages: []string{"@github/copilot"},
+		Hosts:     []string{"github.com"},
+		Env:       []string{"COPILOT_*"},
+		Providers: []string{"copilot"},
+		Dirs:      []string{".copilot"}, DirEnv: "COPILOT_HOME",
+		Settings: []Setting{
+			{Path: ".copilot/settings.json"}, {Path: ".copilot/mcp-config.json"}, {Path: ".copilot/copilot-instructions.md"},
+			{Path: ".copilot/config.json", Keys: []string{"model", "theme", "banner"}},
+		},
+		Extras: []string{".copilot/agents", ".copilot/skills", ".copilot/hooks"},
+		Logins: []Login{{Path: ".copilot/config.json", Keys: []string{
+			"copilot_tokens", "logged_in_users", "last_logged_in_user", "copilotTokens", "loggedInUsers", "lastLoggedInUser",
+		}}},
+	}
+}

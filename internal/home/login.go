@@ -1,0 +1,159 @@
+package home
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"time"
+
+	"asb/internal/agent"
+	"asb/internal/nofollow"
+	"asb/internal/plan"
+	"asb/internal/store"
+)
+
+const (
+	loginVersion = 1
+	maxLogin     = 1 << 20
+	// A refreshed token ends the old one, so other running sandboxes need it soon.
+	loginInterval = time.Second
+)
+
+// stored is a login as asb keeps it. One with no content was logged out of.
+type stored struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	Content       string `json:"content"`
+}
+
+// A login keeps a file in the home the same as the one that all projects share. What they last
+// had in common tells which of them changed, after a crash too.
+type login struct {
+	plan.Login
+	root, path string
+	agreed     string // a file
+	seen       [2]stamp
+}
+
+type stamp struct {
+	inode   uint64
+	changed int64
+}
+
+func (l *login) stamps() (stamps [2]stamp) {
+	for i, path := range []string{l.path, l.Source} {
+		st, _ := nofollow.Lstat(path)
+		stamps[i] = stamp{st.Ino, st.Ctim.Nano()}
+	}
+	return stamps
+}
+
+func (h *Home) startLogins() error {
+	for _, l := range h.plan.Logins {
+		root, path := h.plan.Locate(l.Path)
+		h.logins = append(h.logins, &login{Login: l, root: root, path: path, agreed: lastCarried(root, path) + ".login"})
+	}
+	if err := h.syncLogins(); err != nil || len(h.logins) == 0 {
+		return err
+	}
+	var ctx context.Context
+	ctx, h.stop = context.WithCancel(context.Background())
+	// Notices may be read meanwhile, so the goroutine has a Home of its own.
+	background := &Home{plan: h.plan, logins: h.logins}
+	h.syncing.Go(func() {
+		for tick := time.Tick(loginInterval); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+				background.notices = nil
+				_ = background.syncLogins() // Close tries again, and reports
+			}
+		}
+	})
+	return nil
+}
+
+func (h *Home) syncLogins() error {
+	var errs []error
+	for _, l := range h.logins {
+		if now := l.stamps(); now != l.seen {
+			if err := h.sync(l); err != nil {
+				errs = append(errs, fmt.Errorf("share the login in ~/%s: %w", l.Path, err))
+			} else {
+				l.seen = now
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (h *Home) sync(l *login) error {
+	lock, err := store.Lock(filepath.Join(filepath.Dir(l.Source), "lock"))
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	shared, err := store.Read[stored](l.Source, loginVersion)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	doc, local, ok := l.read()
+	agreed, agreedErr := read(l.agreed)
+	switch {
+	case !ok:
+		return nil // half written, or not a login at all
+	case local == shared.Content:
+	// A home that has never had the shared login does not replace it, and neither does a stale one.
+	case shared.Content == agreed && agreedErr == nil || shared.Content == "" && local != agreed ||
+		agreedErr == nil && local != agreed && local != "" && l.stamps()[0].changed > l.stamps()[1].changed:
+		shared.Content = local
+		err = store.Write(l.Source, stored{loginVersion, local})
+	default:
+		err = h.bringIn(l, doc, shared.Content)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if agreed == shared.Content && agreedErr == nil {
+		return nil
+	}
+	return h.write(l.root, l.agreed, shared.Content)
+}
+
+// read returns the file, and the part of it that is shared.
+func (l *login) read() (doc agent.Document, part string, ok bool) {
+	content, err := read(l.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return agent.Document{}, "", true
+	}
+	if err == nil {
+		doc, err = agent.Parse(l.Path, content)
+	}
+	if err != nil || content == "" {
+		return nil, "", false
+	}
+	if only := doc.Only(l.Keys); len(only) > 0 {
+		part, err = only.Format(l.Path)
+	}
+	return doc, part, err == nil && len(part) <= maxLogin
+}
+
+func (h *Home) bringIn(l *login, doc agent.Document, content string) error {
+	shared, err := agent.Parse(l.Path, content)
+	if err != nil {
+		return err
+	}
+	for key := range doc.Only(l.Keys) {
+		delete(doc, key)
+	}
+	if maps.Copy(doc, shared.Only(l.Keys)); len(doc) == 0 {
+		return nofollow.Remove(l.path)
+	}
+	if content, err = doc.Format(l.Path); err != nil {
+		return err
+	}
+	return h.write(l.root, l.path, content)
+}

@@ -1,0 +1,175 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"asb/internal/gitfile"
+	"asb/internal/nofollow"
+	"asb/internal/text"
+)
+
+// A Repository is a git work tree whose config and hooks are protected.
+type Repository struct {
+	WorkTree  string
+	GitDir    string
+	CommonDir string // GitDir, but for a linked worktree
+	Outside   bool   // CommonDir is under no writable root, so it has to be mounted
+
+	Config     string   // the text of its config file
+	HasConfig  bool     // that is a regular file
+	Ignore     string   // the text of the effective core.excludesFile
+	Attributes string   // and of core.attributesFile
+	Signs      bool     // the effective commit.gpgsign
+	Controls   []Place  // whatever else tells git what to run: hooks, what they link to, included files
+	Siblings   []Link   // each other worktree's .git file, and its git directory
+	Identity   []string // the effective user.name and user.email
+}
+
+// GitDirOf returns the directory that the .git in dir is, or names. Nothing vouches for it.
+func GitDirOf(dir string) (string, error) {
+	dotGit := filepath.Join(dir, ".git")
+	place, err := resolver{}.resolve(dotGit)
+	if err != nil || place.Mode.IsDir() {
+		return place.Path, err
+	}
+	target, ok := strings.CutPrefix(readLine(place.Path), "gitdir: ")
+	if !ok {
+		return "", fmt.Errorf("%s does not name a git directory", dotGit)
+	}
+	place, err = resolver{}.resolve(joinRaw(dir, target))
+	return place.Path, err
+}
+
+// joinRaw leaves .. for the resolver, since it may follow a link.
+func joinRaw(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + "/" + path
+}
+
+func readLine(path string) string {
+	data, _ := nofollow.ReadFile(path, 8192)
+	return strings.TrimRight(string(data), "\r\n")
+}
+
+// commonDirOf goes by where gitDir lies, not by its commondir file, which a sandbox can write.
+func commonDirOf(gitDir string) string {
+	if dir := filepath.Dir(gitDir); filepath.Base(dir) == "worktrees" && exists(filepath.Join(gitDir, "commondir")) {
+		return filepath.Dir(dir)
+	}
+	return gitDir
+}
+
+// WorkTreeOf returns the work tree that a linked worktree's git directory points back to, or "".
+func WorkTreeOf(gitDir string) string {
+	pointer := readLine(filepath.Join(gitDir, "gitdir"))
+	if filepath.Base(pointer) != ".git" {
+		return ""
+	}
+	return realOrSame(filepath.Dir(absolute(gitDir, pointer)))
+}
+
+// ownConfig reads a git directory's config without its includes. A broken one is empty.
+func ownConfig(gitDir string) gitfile.Config {
+	data, _ := nofollow.ReadFile(filepath.Join(gitDir, "config"), gitfile.MaxConfig)
+	config, _ := gitfile.ParseConfig(string(data))
+	return config
+}
+
+func (g *gatherer) git() error {
+	g.GitConfig = g.userGitConfig(Repository{})
+	for _, root := range g.Writable {
+		if hasGit(root) {
+			if err := g.protect(root); err != nil {
+				return err
+			}
+		}
+	}
+	g.Nested = slices.DeleteFunc(g.Nested, func(dir string) bool { return dir == g.Project.Path })
+	for _, dir := range g.Nested {
+		if hasGit(dir) && !slices.Contains(g.memory.Repositories, dir) && !g.history.mayHaveMade(filepath.Join(dir, ".git")) {
+			g.learn(&g.memory.Repositories, dir)
+		}
+	}
+	g.Nested = union(g.Nested, g.memory.Repositories)
+	for _, dir := range g.Nested {
+		if g.needsProtection(dir) {
+			if err := g.protect(dir); err != nil {
+				return err
+			}
+		}
+	}
+	g.GitIgnore = g.gitFile(g.GitConfig, "core.excludesfile", ".config/git/ignore")
+	return nil
+}
+
+// needsProtection picks submodules, and repositories whose git has hidden files to ignore. The
+// others are only watched, since builds clone and remove them.
+func (g *gatherer) needsProtection(dir string) bool {
+	gitDir, err := GitDirOf(dir)
+	if err != nil || commonDirOf(gitDir) != gitDir {
+		return false
+	}
+	return slices.ContainsFunc(g.Repositories, func(r Repository) bool { return Within(gitDir, filepath.Join(r.GitDir, "modules")) }) ||
+		Within(gitDir, dir) && slices.ContainsFunc(g.Hidden, func(path string) bool { return Within(path, dir) })
+}
+
+func (g *gatherer) protect(workTree string) error {
+	gitDir, err := GitDirOf(workTree)
+	if errors.Is(err, fs.ErrPermission) {
+		return closedGitDir(workTree, err)
+	}
+	r := Repository{WorkTree: workTree, GitDir: gitDir, CommonDir: commonDirOf(gitDir)}
+	if err != nil || slices.ContainsFunc(g.Repositories, func(other Repository) bool { return other.GitDir == gitDir }) {
+		return nil
+	}
+	r.Outside = !WithinAny(r.CommonDir, g.Writable) && !slices.ContainsFunc(g.Repositories, func(other Repository) bool { return Within(r.CommonDir, other.CommonDir) })
+	if r.Outside && (workTree != g.Project.Path || !g.pointsBack(r)) {
+		if workTree == g.Project.Path {
+			g.warn(fmt.Sprintf("git will not work: .git names %s, which does not point back to the project", gitDir),
+				"if it is this project's: git worktree repair, or --rw "+text.Quote(r.CommonDir))
+		}
+		return nil
+	}
+	if err := g.readRepository(&r); err != nil {
+		return err
+	}
+	g.Repositories = append(g.Repositories, r)
+	return nil
+}
+
+func (g *gatherer) pointsBack(r Repository) bool {
+	if g.isSecret(r.CommonDir) || Within(g.User.RealHome.Path, r.CommonDir) || !exists(filepath.Join(r.CommonDir, "objects")) {
+		return false
+	}
+	if r.GitDir != r.CommonDir {
+		return WorkTreeOf(r.GitDir) == r.WorkTree
+	}
+	data, _ := nofollow.ReadFile(filepath.Join(r.GitDir, "config.worktree"), gitfile.MaxConfig)
+	own, _ := gitfile.ParseConfig(string(data))
+	back := append(ownConfig(r.GitDir), own...).Get("core.worktree")
+	return back != "" && g.place(joinRaw(r.GitDir, back)).Path == r.WorkTree
+}
+
+// siblings returns the other worktrees that still point to the repository.
+func siblings(r Repository) []Link {
+	var found []Link
+	add := func(workTree, gitDir string) {
+		if target, err := GitDirOf(workTree); err == nil && target == gitDir && gitDir != r.GitDir {
+			found = append(found, Link{Path: filepath.Join(workTree, ".git"), Target: gitDir})
+		}
+	}
+	for _, name := range names(filepath.Join(r.CommonDir, "worktrees")) {
+		gitDir := filepath.Join(r.CommonDir, "worktrees", name)
+		if workTree := WorkTreeOf(gitDir); workTree != "" {
+			add(workTree, gitDir)
+		}
+	}
+	return found
+}

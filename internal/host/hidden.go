@@ -1,0 +1,181 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"asb/internal/hint"
+	"asb/internal/rule"
+	"asb/internal/store"
+	"asb/internal/text"
+)
+
+// The search for .env files goes deep once. Later it covers what start-up can afford.
+const (
+	firstDirs, firstEntries = 50_000, 1_000_000
+	laterDirs, laterEntries = 1_000, 200_000
+	patternEntries          = 5_000_000
+	maxHidden               = 5_000
+)
+
+// hiding is the rules by which paths are hidden.
+type hiding struct {
+	project     string
+	deny, allow []rule.Path
+}
+
+func (h hiding) first(patterns []rule.Path, path string) (rule.Path, bool) {
+	for _, pattern := range patterns {
+		if pattern.Match(h.project, path) {
+			return pattern, true
+		}
+	}
+	return rule.Path{}, false
+}
+
+// Shown reports whether allow_read lifts the built-in hiding of path.
+func (f Facts) Shown(path string) bool {
+	_, shown := f.hiding.first(f.hiding.allow, path)
+	return shown
+}
+
+// DeniedBy returns the deny_read pattern that path fits.
+func (f Facts) DeniedBy(path string) (string, bool) {
+	pattern, denied := f.hiding.first(f.hiding.deny, path)
+	return pattern.String(), denied
+}
+
+// WouldHide reports whether a file at this path in the project is hidden, or would be once it exists.
+func (f Facts) WouldHide(relative string) bool {
+	path := filepath.Join(f.Project.Path, relative)
+	if _, denied := f.DeniedBy(path); denied || WithinAny(path, f.Hidden) {
+		return true
+	}
+	inDependency := slices.ContainsFunc(strings.Split(filepath.Dir(relative), "/"), func(name string) bool { return slices.Contains(dependencyDirs(), name) })
+	return isEnvFile(filepath.Base(path)) && !inDependency && !f.Shown(path) && !slices.Contains(f.memory.Tracked, path)
+}
+
+func isEnvFile(name string) bool {
+	return name == ".env" || strings.HasPrefix(name, ".env.") && !isExample(name)
+}
+
+func isExample(name string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(".-_", r) }),
+		func(word string) bool { return word == "example" || word == "sample" || word == "template" })
+}
+
+// dependencyDirs goes by name alone: a marker file could be planted to end the search.
+func dependencyDirs() []string {
+	return []string{"node_modules", "site-packages", "bower_components", "vendor", "target", "Pods", ".venv", "venv", ".tox", "__pycache__", ".gradle", ".yarn", ".pnpm-store"}
+}
+
+func projectSearch(state store.Dir, project string) *search {
+	return &search{
+		root: project, cache: filepath.Join(state.Project(project), "search"), skip: dependencyDirs(), keep: laterDirs,
+		wanted: func(_, name string) bool { return name == ".git" || name == "HEAD" || isEnvFile(name) },
+	}
+}
+
+// FindRepositories returns the directories in a project that hold a .git or could be a git
+// directory, as far as the search for .env files goes.
+func FindRepositories(state store.Dir, project string) []string {
+	s := projectSearch(state, project)
+	s.run(bound{laterDirs, laterEntries})
+	s.save()
+	return repositoriesIn(s.found)
+}
+
+func repositoriesIn(found []string) []string {
+	var dirs []string
+	for _, path := range found {
+		if !isEnvFile(filepath.Base(path)) {
+			dirs = append(dirs, filepath.Dir(path))
+		}
+	}
+	return slices.Compact(dirs)
+}
+
+func (g *gatherer) hidden() error {
+	deny, denyErr := parsePatterns(g.settings.Filesystem.DenyRead)
+	allow, allowErr := parsePatterns(g.settings.Filesystem.AllowRead)
+	if err := errors.Join(denyErr, allowErr); err != nil {
+		return err
+	}
+	g.hiding, g.HiddenBy = hiding{g.Project.Path, deny, allow}, map[string]string{}
+	found := g.searchProject()
+	g.Nested = repositoriesIn(found)
+	g.hideEnvFiles(slices.DeleteFunc(found, func(path string) bool { return !isEnvFile(filepath.Base(path)) }))
+	return nil
+}
+
+func parsePatterns(texts []string) ([]rule.Path, error) {
+	patterns := make([]rule.Path, len(texts))
+	for i, s := range texts {
+		var err error
+		if patterns[i], err = rule.ParsePath(s); err != nil {
+			return nil, err
+		}
+	}
+	return patterns, nil
+}
+
+func (g *gatherer) searchProject() []string {
+	s, limit := projectSearch(g.State, g.Project.Path), bound{laterDirs, laterEntries}
+	if g.first {
+		limit = bound{firstDirs, firstEntries}
+	}
+	s.run(limit)
+	g.caches = append(g.caches, s)
+	if !s.complete || len(s.visited) > laterDirs {
+		g.once("search", fmt.Sprintf("the search for .env files has reached its bound: it covered %d directories, and from now on covers at most the %d nearest the top", len(s.visited), laterDirs),
+			"search the whole project at every start: asb block-path .env")
+	}
+	return s.found
+}
+
+func (g *gatherer) hideEnvFiles(found []string) {
+	var fresh []string
+	tracked := trackedCache{}
+	for _, path := range found {
+		place := g.place(path)
+		if !place.Exists || !place.Mode.IsRegular() || isExample(filepath.Base(place.Path)) || g.inSystem(place.Path) && !Within(place.Path, g.Project.Path) ||
+			slices.Contains(g.memory.Hidden, place.Path) || slices.Contains(g.memory.Tracked, place.Path) {
+			continue
+		}
+		if g.trackedAtFirstSight(tracked, place.Path) {
+			g.learn(&g.memory.Tracked, place.Path)
+			continue
+		}
+		g.learn(&g.memory.Hidden, place.Path)
+		if !g.Shown(place.Path) {
+			fresh = append(fresh, g.relative(place.Path))
+		}
+	}
+	for _, path := range g.memory.Hidden {
+		// An error other than absence may be a closed directory, which a command can open again.
+		place, err := g.resolver.resolve(path)
+		if (place.Mode.IsRegular() && place.Exists || errors.Is(err, os.ErrPermission)) && !g.Shown(path) && len(place.Links) == 0 {
+			g.Hidden = append(g.Hidden, path)
+		}
+	}
+	if len(fresh) > 0 {
+		g.Notices = append(g.Notices, hint.Notice{Text: "hidden from the sandbox: " + Some(fresh), Hint: "to show it: --show " + text.Quote(rule.QuotePath(fresh[0]))})
+	}
+}
+
+func (g *gatherer) relative(path string) string {
+	return strings.TrimPrefix(path, g.Project.Path+"/")
+}
+
+// Some lists the first few of items.
+func Some(items []string) string {
+	const few = 5
+	if len(items) <= few {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+}

@@ -1,0 +1,68 @@
+package host
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"asb/internal/nofollow"
+)
+
+// maxToolLinks bounds the links that are followed in one directory on PATH.
+const maxToolLinks = 200
+
+func (g *gatherer) addPathEntry(dir string) {
+	place, ok := g.genuine(dir)
+	if !ok || !place.Mode.IsDir() || !g.addTool(Tool{Place: place, Name: "on PATH"}) {
+		return
+	}
+	g.addPrefix(place.Path)
+	entries, _ := nofollow.ReadDir(place.Path)
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Type()&fs.ModeSymlink == 0 })
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	for _, entry := range entries[:min(len(entries), maxToolLinks)] {
+		if target, ok := g.genuine(filepath.Join(place.Path, entry.Name())); ok && target.Mode.IsRegular() && target.Mode&0o111 != 0 {
+			g.addProgram(target)
+		}
+	}
+}
+
+// addProgram shows a program that a link on PATH leads to, and what it needs beside it.
+func (g *gatherer) addProgram(program Place) {
+	dir := filepath.Dir(program.Path)
+	if before, _, ok := strings.Cut(program.Path, "/node_modules/"); ok {
+		dir = before + "/node_modules"
+	} else if filepath.Base(dir) != "bin" {
+		dir = program.Path
+	}
+	place := g.place(dir)
+	place.Links = program.Links
+	if g.addTool(Tool{Place: place, Name: "linked from PATH"}) {
+		g.addPrefix(dir)
+	}
+}
+
+// addPrefix shows the installation that a bin directory belongs to: all of it if it is known to
+// be one, and otherwise only its libraries.
+func (g *gatherer) addPrefix(bin string) {
+	prefix := filepath.Dir(bin)
+	home := g.User.RealHome.Path
+	if filepath.Base(bin) != "bin" || Within(home, prefix) || prefix == filepath.Join(home, ".local") {
+		return
+	}
+	has := func(name string) bool {
+		path := filepath.Join(prefix, name)
+		return g.resolver.lstat(path).err == nil && !g.history.mayHaveMade(path)
+	}
+	if !exists(filepath.Join(prefix, ".git")) && slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta", "pkg/tool", "include/node", "lib/modules", "lib/rustlib", "boot"}, has) {
+		hidden := slices.Concat(g.glob(prefix, "etc/npmrc"), g.glob(prefix, "pip.conf"), g.glob(prefix, ".condarc"), g.glob(prefix, ".env"))
+		g.addTool(Tool{Place: g.place(prefix), Name: "behind PATH", Hidden: hidden})
+		return
+	}
+	for _, name := range []string{"lib", "lib64", "libexec", "include", "share"} {
+		if place, ok := g.genuine(filepath.Join(prefix, name)); ok && has(name) {
+			g.addTool(Tool{Place: place, Name: "behind PATH"})
+		}
+	}
+}

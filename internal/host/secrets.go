@@ -1,0 +1,71 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A Secret stays hidden even under a shared parent.
+type Secret struct {
+	Place
+	What string
+	Own  bool // asb's, so no setting shows it
+}
+
+// secretPaths lists paths in the home by what they hold.
+func secretPaths() map[string][]string {
+	return map[string][]string{
+		"keys": {".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".local/share/kwalletd", ".pki", "Library/Keychains"},
+		"credentials": {
+			".aws", ".azure", ".config/gcloud", ".kube", ".netrc", ".docker/config.json", ".git-credentials", ".config/git/credentials",
+			".config/gh", ".npmrc", ".pypirc", ".cargo/credentials.toml", ".cargo/credentials", ".m2/settings.xml", ".gem/credentials",
+			".local/share/uv/credentials", ".pgpass", ".vault-token", ".terraform.d/credentials.tfrc.json",
+		},
+		"shell history": {".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".local/share/fish/fish_history", ".local/share/atuin", ".python_history", ".node_repl_history", ".psql_history", ".mysql_history"},
+	}
+}
+
+func (g *gatherer) secrets() error {
+	add := func(path, what string, own bool) {
+		if filepath.IsAbs(path) && !slices.ContainsFunc(g.Secrets, func(s Secret) bool { return s.Path == path }) {
+			if place := g.place(path); !Within(g.User.RealHome.Path, place.Path) && place.Path != os.DevNull {
+				g.Secrets = append(g.Secrets, Secret{place, what, own})
+			}
+		}
+	}
+	add(string(g.State), "asb's state", true)
+	if dir, err := os.UserConfigDir(); err == nil {
+		add(filepath.Join(dir, "asb"), "asb's settings", true)
+	}
+	for what, paths := range secretPaths() {
+		for _, path := range paths {
+			add(filepath.Join(g.User.Home, path), what, false)
+			add(g.inHome(path), what, false)
+		}
+	}
+	for _, variable := range []string{"GNUPGHOME", "HISTFILE", "KUBECONFIG", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR", "NETRC"} {
+		for _, path := range filepath.SplitList(g.Env[variable]) {
+			add(path, "$"+variable, false)
+		}
+	}
+	for _, path := range g.settings.Files {
+		g.Configs = append(g.Configs, g.place(path))
+	}
+	return nil
+}
+
+// SecretAt returns the secret that path is, or lies in.
+func (f Facts) SecretAt(path string) (Secret, bool) {
+	for _, secret := range f.Secrets {
+		if Within(path, secret.Path) {
+			return secret, true
+		}
+	}
+	return Secret{}, false
+}
+
+func (g *gatherer) isSecret(path string) bool {
+	_, secret := g.SecretAt(path)
+	return secret
+}

@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"asb/internal/agent"
+	"asb/internal/rule"
+)
+
+// agentValue returns a variable as the agent would see it outside.
+func (b *builder) agentValue(name string) string {
+	return cmp.Or(b.settings.Env.Set[name], b.facts.Agent.Variables[name], b.facts.Env[name])
+}
+
+func (b *builder) agentVariables() {
+	a := b.facts.Agent
+	for name, value := range b.facts.Env {
+		if matchesAny(a.Env, name) && name != a.DirEnv {
+			b.pass(name, value, a.Name+" uses it")
+		}
+	}
+	for name, value := range a.Variables {
+		if matchesAny(a.Env, name) && name != a.DirEnv {
+			b.pass(name, value, a.Name+"'s settings set it")
+		}
+	}
+	for _, pair := range a.Set {
+		name, value, _ := strings.Cut(pair, "=")
+		b.pass(name, value, "asb sets it for "+a.Name)
+	}
+	if a.Sandbox.Env != "" {
+		b.pass(a.Sandbox.Env, "false", "asb turns "+a.Name+"'s own sandbox off")
+	}
+}
+
+func (b *builder) agentHosts() error {
+	a := b.facts.Agent
+	hosts, err := parseHosts(a.Hosts)
+	if err != nil {
+		return err
+	}
+	for _, h := range hosts {
+		b.grant(h, "the agent "+a.Name)
+	}
+	for _, provider := range a.Uses() {
+		var endpoints []string
+		for _, name := range provider.Endpoints {
+			if value := b.agentValue(name); value != "" {
+				b.pass(name, value, a.Name+" uses it")
+				endpoints = append(endpoints, value)
+			}
+		}
+		if err := b.provider(provider, append(endpoints, a.Documents[a.Sandbox.File].Text(provider.Name+"_base_url"))); err != nil {
+			return err
+		}
+	}
+	// Codex names providers of the user's own in its settings.
+	custom := a.Documents[a.Sandbox.File].Table("model_providers")
+	for _, name := range slices.Sorted(maps.Keys(custom)) {
+		if err := b.provider(agent.Provider{Keys: []string{custom.Table(name).Text("env_key")}}, []string{custom.Table(name).Text("base_url")}); err != nil {
+			return err
+		}
+	}
+	b.quietHosts, err = parseHosts(a.Telemetry)
+	return err
+}
+
+// provider allows a provider's servers, and keeps its keys outside.
+func (b *builder) provider(p agent.Provider, endpoints []string) error {
+	hosts, err := parseHosts(p.Hosts)
+	for _, h := range hosts {
+		b.grant(h, "the agent "+b.Agent.Name)
+	}
+	for _, endpoint := range endpoints {
+		hosts = b.endpoint(hosts, endpoint)
+	}
+	for _, name := range p.Keys {
+		value := b.agentValue(name)
+		if value == "" || b.chosen(name) {
+			continue
+		}
+		b.EnvReasons[name] = b.Agent.Name + " uses it"
+		if i := slices.IndexFunc(b.brokered, func(c brokered) bool { return c.Env == name }); i >= 0 {
+			b.brokered[i].Hosts = append(b.brokered[i].Hosts, hosts...)
+		} else {
+			b.brokered = append(b.brokered, brokered{Env: name, Value: value, Hosts: slices.Clone(hosts)})
+		}
+	}
+	return err
+}
+
+func (b *builder) endpoint(hosts []rule.Host, endpoint string) []rule.Host {
+	u, err := url.Parse(endpoint)
+	if err != nil {
+		return hosts
+	}
+	h, ok := hostOf(u)
+	if !ok {
+		return hosts
+	}
+	b.grant(h, "a model endpoint in your settings")
+	if loopback(h) && h.Port != 0 && !slices.Contains(b.settings.Network.HostPorts, h.Port) {
+		b.warn(fmt.Sprintf("%s's model endpoint %s is on the host, out of the sandbox's reach", b.Agent.Name, u.Host), fmt.Sprintf("open it: --host-port %d", h.Port))
+	}
+	return append(hosts, h)
+}
+
+func parseHosts(rules []string) ([]rule.Host, error) {
+	hosts := make([]rule.Host, len(rules))
+	for i, s := range rules {
+		var err error
+		if hosts[i], err = rule.ParseHost(s); err != nil {
+			return nil, err
+		}
+	}
+	return hosts, nil
+}
