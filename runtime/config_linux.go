@@ -39,7 +39,7 @@ func containerConfig(s spec, st *stage) (*configs.Config, error) {
 		if !utf8.ValidString(m.Path) || !utf8.ValidString(m.Source) { // libcontainer sends them as JSON
 			return nil, hint.With(fmt.Errorf("cannot mount %s: the path is not valid UTF-8", m.Path), "rename it")
 		}
-		config.Mounts = append(config.Mounts, mountOf(m))
+		config.Mounts = append(config.Mounts, s.mount(m))
 	}
 	return config, nil
 }
@@ -51,24 +51,28 @@ func standardMounts(s spec, st *stage) []*configs.Mount {
 		// In a sticky directory the kernel refuses O_CREAT on /dev/null, which another user owns.
 		{Device: "tmpfs", Source: "tmpfs", Destination: "/dev", Flags: plain, Data: "mode=755,size=1m"},
 		{Device: "devpts", Source: "devpts", Destination: "/dev/pts", Flags: plain, Data: "newinstance,ptmxmode=666,mode=620"},
-		mountOf(plan.Mount{Kind: plan.Tmpfs, Path: "/dev/shm"}),
+		s.mount(plan.Mount{Kind: plan.Tmpfs, Path: "/dev/shm"}),
 	}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
-		mounts = append(mounts, mountOf(plan.Mount{Kind: plan.Device, Source: "/dev/" + name, Path: "/dev/" + name}))
+		mounts = append(mounts, s.mount(plan.Mount{Kind: plan.Device, Source: "/dev/" + name, Path: "/dev/" + name}))
 	}
 	if s.Root.Source != "" {
-		mounts = append(mounts, mountOf(plan.Mount{Kind: plan.Bind, Source: st.inside.Name(), Path: plan.Inside}))
+		mounts = append(mounts, s.mount(plan.Mount{Kind: plan.Bind, Source: st.inside.Name(), Path: plan.Inside}))
 	}
 	return mounts
 }
 
-func mountOf(m plan.Mount) *configs.Mount {
+func (s spec) mount(m plan.Mount) *configs.Mount {
 	if m.Kind == plan.Tmpfs {
 		flags := unix.MS_NOSUID | unix.MS_NODEV
 		if m.NoExec {
 			flags |= unix.MS_NOEXEC
 		}
-		return &configs.Mount{Device: "tmpfs", Source: "tmpfs", Destination: m.Path, Flags: flags, Data: "mode=1777"}
+		data := "mode=1777"
+		if s.Memory > 0 { // its files are memory that killing a process does not free
+			data += fmt.Sprint(",size=", s.Memory/2)
+		}
+		return &configs.Mount{Device: "tmpfs", Source: "tmpfs", Destination: m.Path, Flags: flags, Data: data}
 	}
 	// Flags would stop at the first submount. These attributes go all the way down.
 	attr := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID}

@@ -93,7 +93,7 @@ func (c *Container) Start(p plan.Plan, o Options) (pid int, err error) {
 	c.restored = o.Restored
 	a, err := c.call(request{Spec: &spec{
 		Stage: o.Stage, Scratch: o.Scratch, Self: self, Hostname: hostname, HostRoot: os.Getuid() == 0, Linked: o.Linked,
-		User: p.User, Root: p.Root, Mounts: p.Mounts, Links: p.Links, Files: p.Files, Guards: p.Guards,
+		Memory: p.Limits.Memory.Value, User: p.User, Root: p.Root, Mounts: p.Mounts, Links: p.Links, Files: p.Files, Guards: p.Guards,
 	}}, o.Supervisor)
 	return a.Pid, err
 }
@@ -148,12 +148,27 @@ func (c *Container) receive() {
 		switch {
 		case err != nil:
 			return
+		case r.Pid != 0 && len(files) == 1:
+			defer killAndWait(files[0]) // with the keeper gone, nothing would put guards back
+			c.answers <- answer{reply: r}
 		case r.Restored == nil:
 			c.answers <- answer{r, files}
 		case r.Failure != nil:
 			c.err = r.Failure.Err()
 		default:
 			c.restored(*r.Restored)
+		}
+	}
+}
+
+// killAndWait ends the supervisor. The kernel reports that only when the rest of its PID
+// namespace is dead.
+func killAndWait(pidfd *os.File) {
+	defer pidfd.Close()
+	_ = unix.PidfdSendSignal(int(pidfd.Fd()), unix.SIGKILL, nil, 0) // fails if it has ended
+	for {
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd.Fd()), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+			return
 		}
 	}
 }

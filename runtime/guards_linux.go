@@ -101,6 +101,9 @@ func (g *guards) holdDir(dir string, pin bool, held map[string]bool) error {
 	if errors.Is(err, unix.ENOSPC) {
 		return hint.With(errors.New("no inotify watches are left"), "sudo sysctl fs.inotify.max_user_watches=524288")
 	}
+	if errors.Is(err, unix.EACCES) {
+		return nil // another user's, so no command can change it either
+	}
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	_ "github.com/opencontainers/runc/libcontainer/nsenter" // makes the namespaces, before Go starts
 	"golang.org/x/sys/unix"
 
+	"asb/internal/plan"
 	"asb/internal/wire"
 	"asb/netns"
 )
@@ -31,15 +32,14 @@ type keeper struct {
 	network *thread // in the sandbox's network namespace
 }
 
-// Keep plays the keeper's part on the socket from the host. It hangs up only when the sandbox is
-// dead: the host relies on that.
+// Keep plays the keeper's part on the socket from the host.
 func Keep(socket *os.File) error {
 	host, err := wire.FromFile[reply, request](socket)
 	if err != nil {
 		return err
 	}
 	defer host.Close()
-	cgroupErr := avoidCgroups() // while the host is still making the Plan
+	showCgroups, cgroupErr := avoidCgroups() // while the host is still making the Plan
 	r, files, err := host.Receive()
 	if err != nil || r.Spec == nil || len(files) != 1 {
 		return nil // the host found that it needs no sandbox
@@ -48,13 +48,19 @@ func Keep(socket *os.File) error {
 		return host.Send(reply{Failure: wire.Fail(cgroupErr)})
 	}
 	k := &keeper{host: host}
-	entered, err := k.create(*r.Spec, files[0])
+	entered, err := k.create(*r.Spec, files[0], showCgroups)
 	if err != nil {
 		return host.Send(reply{Failure: wire.Fail(err)})
 	}
+	pid, _ := k.process.Pid()
+	pidfd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return err
+	}
+	_ = host.Send(reply{Pid: pid}, os.NewFile(uintptr(pidfd), "supervisor"))
 	go func() {
 		defer k.kill()
-		if k.prepare(*r.Spec, entered) {
+		if k.prepare(pid, *r.Spec, entered) {
 			k.serve()
 		}
 	}()
@@ -65,7 +71,7 @@ func Keep(socket *os.File) error {
 func (k *keeper) kill() { _ = k.process.Signal(unix.SIGKILL) }
 
 // create runs the container. It returns a pipe that closes once the supervisor has no privilege.
-func (k *keeper) create(s spec, supervisor *os.File) (entered *os.File, err error) {
+func (k *keeper) create(s spec, supervisor *os.File, showCgroups func() error) (entered *os.File, err error) {
 	defer supervisor.Close()
 	if k.stage, err = newStage(s); err != nil {
 		return nil, err
@@ -78,6 +84,9 @@ func (k *keeper) create(s spec, supervisor *os.File) (entered *os.File, err erro
 	if err != nil {
 		return nil, err
 	}
+	if err := showCgroups(); err != nil {
+		return nil, err
+	}
 	entered, enteredFar, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -88,9 +97,7 @@ func (k *keeper) create(s spec, supervisor *os.File) (entered *os.File, err erro
 }
 
 // prepare makes the link and puts the guards in place, while the supervisor starts up.
-func (k *keeper) prepare(s spec, entered *os.File) (ok bool) {
-	pid, _ := k.process.Pid()
-	_ = k.host.Send(reply{Pid: pid})
+func (k *keeper) prepare(pid int, s spec, entered *os.File) (ok bool) {
 	link, err := k.link(pid, s.Linked)
 	if err == nil {
 		_, _ = io.Copy(io.Discard, entered)
@@ -113,7 +120,11 @@ func (k *keeper) guard(pid int, s spec) error {
 		return err
 	}
 	var g *guards
-	mounts.do(func() { g, err = newGuards(s, k.stage) })
+	mounts.do(func() {
+		if err = makeLinks(s, "/", plan.Tmpfs); err == nil {
+			g, err = newGuards(s, k.stage)
+		}
+	})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ type spec struct {
 	Hostname string
 	HostRoot bool // the caller is the host's root, whom file modes do not hold back
 	Linked   bool
+	Memory   int64 // the cap, or 0
 	User     plan.User
 	Root     plan.Root
 	Mounts   []plan.Mount
@@ -33,7 +34,7 @@ type request struct {
 // A reply answers a request, unless Restored is set.
 type reply struct {
 	Failure  *wire.Failure
-	Pid      int
+	Pid      int // of the supervisor, with a pidfd
 	Restored *Restored
 }
 

@@ -56,13 +56,31 @@ func (st *stage) makeRoot(s spec) error {
 	case s.Root.Source != "":
 		return hint.With(st.overlay(s), "an image needs overlayfs, and a state directory on a local file system")
 	}
+	return makeLinks(s, st.root, "")
+}
+
+// makeLinks makes the links that lie directly on one kind of mount, or with "" on the root.
+func makeLinks(s spec, root string, on plan.MountKind) error {
 	for _, link := range s.Links {
-		path := filepath.Join(st.root, link.Path)
+		if s.kindAt(link.Path) != on {
+			continue
+		}
+		path := filepath.Join(root, link.Path)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.Symlink(link.Target, path)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// kindAt returns the kind of the mount that shows a path, or "" for the root.
+func (s spec) kindAt(path string) (kind plan.MountKind) {
+	for _, m := range s.Mounts {
+		if within(path, m.Path) {
+			kind = m.Kind
+		}
+	}
+	return kind
 }
 
 // overlay keeps mount points and the command's changes out of the image.
@@ -125,7 +143,7 @@ func (st *stage) addFiles(s spec) error {
 	}
 	defer root.Close()
 	for _, f := range s.Files {
-		mounted := slices.ContainsFunc(s.Mounts, func(m plan.Mount) bool { return within(f.Path, m.Path) })
+		mounted := s.kindAt(f.Path) != ""
 		switch name, inside := strings.CutPrefix(f.Path, plan.Inside+"/"); {
 		case inside:
 			err = writeFile(st.inside, name, f)

@@ -53,11 +53,12 @@ type Control struct {
 
 // Start is a command to run.
 type Start struct {
-	Args, Env []string
-	Dir       string
-	Umask     int
-	Processes uint64
-	Terminal  [3]bool // which standard streams are the session's terminal
+	Args, Env  []string
+	Dir        string
+	Umask      int
+	Processes  uint64
+	Expendable bool    // when memory runs out, the kernel kills it before the supervisor
+	Terminal   [3]bool // which standard streams are the session's terminal
 }
 
 // EventKind is what happened in a session.

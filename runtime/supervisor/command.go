@@ -38,7 +38,7 @@ func startCommand(children *children, start protocol.Start, files []*os.File, tt
 	case err != nil:
 		return nil, protocol.StatusNotExecutable, fmt.Errorf("%s: cannot execute: %w", name, err)
 	}
-	capProcesses(command.pid, start.Processes)
+	limit(command.pid, start)
 	return command, 0, nil
 }
 

@@ -12,4 +12,4 @@ func confine(protocol.Setup, []*os.File) (protocol.Report, []*os.File) { return 
 
 func hide() error { return nil }
 
-func capProcesses(int, uint64) {}
+func limit(int, protocol.Start) {}

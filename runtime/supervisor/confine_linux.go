@@ -90,11 +90,14 @@ func lowerProcessLimit(pid int, n uint64) error {
 	return unix.Prlimit(pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: min(limit.Cur, n), Max: min(limit.Max, n)}, nil)
 }
 
-// capProcesses takes asb's own room back from a command. If the command is too quick for that,
+// limit takes asb's own room back from a command. If the command is too quick for that,
 // the supervisor's limit, which it inherited, still holds.
-func capProcesses(pid int, n uint64) {
-	if n > 0 {
-		_ = lowerProcessLimit(pid, n)
+func limit(pid int, start protocol.Start) {
+	if start.Processes > 0 {
+		_ = lowerProcessLimit(pid, start.Processes)
+	}
+	if start.Expendable {
+		_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0)
 	}
 }
 
