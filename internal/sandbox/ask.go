@@ -1,0 +1,92 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"asb/internal/hint"
+	"asb/internal/terminal"
+)
+
+// patience is how long a question waits. No answer means no.
+const patience = time.Minute
+
+// A user is a terminal that a command of this sandbox runs on.
+type user struct {
+	ask    func(context.Context, terminal.Question) byte
+	notify func(hint.Notice) // nil for the terminal that asb itself prints to
+}
+
+type users struct {
+	mu     sync.Mutex
+	list   []*user
+	asking sync.Mutex
+}
+
+func (u *users) add(one *user) (remove func()) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.list = append(u.list, one)
+	return func() {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		u.list = slices.DeleteFunc(u.list, func(other *user) bool { return other == one })
+	}
+}
+
+func (u *users) all() []*user {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return slices.Clone(u.list)
+}
+
+// ask puts a question to the newest terminal. It returns 0 for no answer, or no terminal.
+func (u *users) ask(ctx context.Context, q terminal.Question) byte {
+	u.asking.Lock()
+	defer u.asking.Unlock()
+	list := u.all()
+	if len(list) == 0 {
+		return 0
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return list[len(list)-1].ask(ctx, q)
+}
+
+func (s *Sandbox) notify(n hint.Notice) {
+	s.options.Notify(n)
+	for _, u := range s.users.all() {
+		if u.notify != nil {
+			u.notify(n)
+		}
+	}
+}
+
+func (s *Sandbox) notifyAll(notices []hint.Notice) {
+	for _, n := range notices {
+		s.notify(n)
+	}
+}
+
+func (s *Sandbox) askDestination(ctx context.Context, dest string) Answer {
+	switch s.users.ask(ctx, terminal.Question{
+		Lines:  []string{fmt.Sprintf("%s wants to connect to %s", s.plan.Name, dest)},
+		Prompt: "allow it [o]nce, for this [r]un, [a]lways, or [n]o?",
+		Keys:   "oran",
+	}) {
+	case 'o':
+		return Once
+	case 'r':
+		return ThisRun
+	case 'a':
+		if err := s.options.Remember(dest); err != nil {
+			s.notify(hint.Notice{Warning: true, Text: fmt.Sprintf("%s is allowed for this run only: %s", dest, err)})
+			return ThisRun
+		}
+		return Always
+	}
+	return Deny
+}

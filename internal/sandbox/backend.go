@@ -1,0 +1,49 @@
+package sandbox
+
+import (
+	"net"
+	"os"
+
+	"asb/internal/hint"
+	"asb/internal/plan"
+	"asb/internal/store"
+)
+
+// A backend confines a supervisor as a Plan says. Each platform has one, made by newBackend.
+type backend interface {
+	ports
+
+	// start starts the supervisor, and returns its pid.
+	start(p plan.Plan, o backendOptions) (pid int, err error)
+	// ready returns once every protection that is the backend's is in place.
+	ready() error
+	// listenUnix listens at a path in plan.SocketDir, of which only the last name counts.
+	listenUnix(path string) (net.Listener, error)
+	// listening reports whether something in the sandbox listens at a TCP port.
+	listening(port uint16) bool
+	// watchExec answers the listener that the supervisor sent, until the sandbox ends.
+	watchExec(listener *os.File, admit func(pid int, path string, argv []string) bool)
+	// protections lists the layers, given the supervisor's Landlock ABI.
+	protections(landlockABI int) []Protection
+	// done is closed when the sandbox has ended.
+	done() <-chan struct{}
+	// lastWords ends a sandbox that failed, and returns what its own processes printed.
+	lastWords() string
+	// close ends every process. It may be called more than once, and before start.
+	close() error
+}
+
+type backendOptions struct {
+	state      store.Dir
+	scratch    string
+	supervisor *os.File // the supervisor's descriptor 3
+	network    *network
+	notify     func(hint.Notice)
+}
+
+// A Protection is one layer of a sandbox.
+type Protection struct {
+	Name    string `json:"name"`
+	Detail  string `json:"detail,omitempty"`
+	Skipped string `json:"skipped,omitempty"` // why it is not in force
+}

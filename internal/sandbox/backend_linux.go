@@ -1,0 +1,135 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"asb/internal/hint"
+	"asb/internal/plan"
+	"asb/netns"
+	"asb/runtime"
+	"asb/seccomp"
+)
+
+type linux struct {
+	*runtime.Container
+	pid     int
+	handler netns.Handler
+	stack   *netns.Stack
+}
+
+func newBackend() (backend, error) {
+	container, err := runtime.New()
+	if err != nil {
+		return nil, err
+	}
+	return &linux{Container: container}, nil
+}
+
+func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
+	stage := o.state.Path("stage")
+	if err := os.MkdirAll(stage, 0o700); err != nil {
+		return 0, err
+	}
+	if handler := o.network.handler(); handler != nil {
+		b.handler = handler
+	}
+	b.pid, err = b.Start(p, runtime.Options{
+		Stage: stage, Scratch: o.scratch, Supervisor: o.supervisor, Linked: b.handler != nil,
+		Restored: func(r runtime.Restored) {
+			o.notify(hint.Notice{Text: fmt.Sprintf("%s was replaced or created, and is protected again after a moment's gap (%s)", r.Path, r.Reason)})
+		},
+	})
+	return b.pid, err
+}
+
+func (b *linux) ready() error {
+	link, err := b.Ready()
+	if err != nil || b.handler == nil {
+		return err
+	}
+	if b.stack, err = netns.Serve(link, b.handler); err != nil {
+		return err
+	}
+	if _, err := os.Lstat("/etc/resolv.conf"); err != nil {
+		return b.resolveOnLoopback()
+	}
+	return nil
+}
+
+// resolveOnLoopback answers where resolvers look when there is no resolv.conf to cover.
+func (b *linux) resolveOnLoopback() error {
+	conn, err := b.ListenPacket(53)
+	if err != nil {
+		return err
+	}
+	const resolvers = 8
+	for range resolvers {
+		go func() {
+			for buf := make([]byte, 1500); ; {
+				n, from, err := conn.ReadFrom(buf)
+				if err != nil {
+					return
+				}
+				if reply := b.handler.Resolve(context.Background(), buf[:n]); reply != nil {
+					_, _ = conn.WriteTo(reply, from)
+				}
+			}
+		}()
+	}
+	go func() {
+		<-b.Done()
+		conn.Close()
+	}()
+	return nil
+}
+
+func (b *linux) listenUnix(path string) (net.Listener, error) {
+	return b.ListenUnix(filepath.Base(path))
+}
+
+func (b *linux) listening(port uint16) bool {
+	const stateListen = "0A"
+	for _, table := range []string{"tcp", "tcp6"} {
+		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", b.pid, table))
+		for line := range strings.Lines(string(data)) {
+			if f := strings.Fields(line); len(f) > 3 && f[3] == stateListen && strings.HasSuffix(f[1], fmt.Sprintf(":%04X", port)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (b *linux) watchExec(listener *os.File, admit func(int, string, []string) bool) {
+	seccomp.Watch(listener, admit)
+}
+
+func (b *linux) protections(abi int) []Protection {
+	landlock := Protection{Name: "landlock", Detail: fmt.Sprint("ABI ", abi)}
+	if abi == 0 {
+		landlock = Protection{Name: "landlock", Skipped: "the kernel has no Landlock ABI 2"}
+	}
+	return []Protection{
+		{Name: "namespaces", Detail: "user, mount, PID, IPC, UTS, network"},
+		{Name: "seccomp", Detail: "allowlist"},
+		landlock,
+	}
+}
+
+func (b *linux) done() <-chan struct{} { return b.Done() }
+
+func (b *linux) lastWords() string { return b.LastWords() }
+
+func (b *linux) close() error {
+	err := b.Close()
+	if b.stack != nil {
+		b.stack.Close()
+		b.stack = nil
+	}
+	return err
+}

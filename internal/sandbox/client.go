@@ -1,0 +1,191 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/config"
+	"asb/internal/hint"
+	"asb/internal/protocol"
+	"asb/internal/store"
+	"asb/internal/terminal"
+	"asb/internal/wire"
+)
+
+// callTimeout bounds a request, as a sandbox that Ctrl-Z stopped answers nothing.
+const callTimeout = 10 * time.Second
+
+// ErrNotRunning means that no sandbox has the name.
+var ErrNotRunning = errors.New("not running")
+
+// A Remote is a sandbox that another asb process runs.
+type Remote struct {
+	State store.Dir
+	Name  string
+}
+
+type clientConn = wire.Conn[request, response]
+
+// withControlAddr calls use with the address of the control socket in dir.
+func withControlAddr(dir string, use func(*net.UnixAddr) error) error {
+	if runtime.GOOS == "linux" { // by descriptor, as the whole path may be too long for a socket
+		f, err := os.Open(dir)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		dir = fmt.Sprint("/proc/self/fd/", f.Fd())
+	}
+	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(dir, "control")})
+}
+
+// open sends a request, and returns the connection with the response.
+func (r Remote) open(req request) (*clientConn, response, []*os.File, error) {
+	var socket *net.UnixConn
+	err := withControlAddr(r.State.Sandbox(r.Name), func(addr *net.UnixAddr) (err error) {
+		socket, err = net.DialUnix("unix", nil, addr)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ECONNREFUSED) {
+		err = ErrNotRunning
+	}
+	if err != nil {
+		return nil, response{}, nil, fmt.Errorf("sandbox %s: %w", r.Name, err)
+	}
+	conn := wire.New[request, response](socket)
+	_ = socket.SetDeadline(time.Now().Add(callTimeout))
+	_ = conn.Send(req) // receiving says why not
+	resp, files, err := conn.Receive()
+	_ = socket.SetDeadline(time.Time{})
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		err = hint.With(fmt.Errorf("sandbox %s does not answer", r.Name), "if it is a stopped job, continue it: fg")
+	case err != nil:
+		err = fmt.Errorf("sandbox %s: %w", r.Name, ErrNotRunning)
+	default:
+		err = resp.Failure.Err()
+	}
+	if err != nil {
+		conn.Close()
+	}
+	return conn, resp, files, err
+}
+
+func (r Remote) call(req request) (Status, error) {
+	conn, resp, _, err := r.open(req)
+	if err != nil {
+		return Status{Name: r.Name}, err
+	}
+	return *resp.Status, conn.Close()
+}
+
+// Status asks the sandbox how it is.
+func (r Remote) Status() (Status, error) { return r.call(request{Verb: verbStatus}) }
+
+// Reload has the sandbox read its network rules again.
+func (r Remote) Reload() error {
+	_, err := r.call(request{Verb: verbReload})
+	return err
+}
+
+// Publish publishes more ports.
+func (r Remote) Publish(ports []config.Port) (Status, error) {
+	return r.call(request{Verb: verbPublish, Ports: ports})
+}
+
+// Stop ends the sandbox, and returns when its name is free.
+func (r Remote) Stop() error {
+	lock, err := os.Open(filepath.Join(r.State.Sandbox(r.Name), lockName))
+	if err != nil {
+		return fmt.Errorf("sandbox %s: %w", r.Name, ErrNotRunning)
+	}
+	defer lock.Close()
+	// It may be gone before it has answered.
+	if _, err := r.call(request{Verb: verbStop}); err != nil && !errors.Is(err, ErrNotRunning) {
+		return err
+	}
+	for deadline := time.Now().Add(stopGrace + callTimeout); unix.Flock(int(lock.Fd()), unix.LOCK_SH|unix.LOCK_NB) != nil; {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("sandbox %s has not stopped", r.Name)
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return nil
+}
+
+// Join runs a command in the sandbox, or its shell if args is empty, and returns the exit status.
+// It calls admitted just before the command starts.
+func (r Remote) Join(args []string, admitted func(), notify func(hint.Notice)) (int, error) {
+	dir, _ := unix.Getwd() // outside the project, the command starts where the sandbox did
+	relay := terminal.New()
+	conn, resp, files, err := r.open(request{Verb: verbJoin, Args: args, Dir: dir, Terminal: relay != nil})
+	if err != nil {
+		return protocol.StatusRefused, err
+	}
+	defer conn.Close()
+	if resp.Start == nil || len(files) != 1 {
+		return protocol.StatusRefused, errEnded
+	}
+	admitted()
+	if relay != nil {
+		resp.Start.Env = withOwnTerminal(resp.Start.Env)
+		go answerQuestions(conn, relay, notify)
+	}
+	session := session{streams: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}, relay: relay}
+	return session.run(files[0], *resp.Start)
+}
+
+// withOwnTerminal describes this terminal in place of the one that the sandbox was started from.
+func withOwnTerminal(env []string) []string {
+	for _, name := range []string{"TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"} {
+		env = slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+func answerQuestions(conn *clientConn, relay *terminal.Relay, notify func(hint.Notice)) {
+	for {
+		resp, _, err := conn.Receive()
+		switch {
+		case err != nil:
+			return
+		case resp.Notice != nil:
+			notify(*resp.Notice)
+		case resp.Question != nil:
+			ctx, cancel := context.WithTimeout(context.Background(), patience-time.Second) // before the sandbox gives up
+			_ = conn.Send(request{Verb: verbAnswer, Key: relay.Ask(ctx, *resp.Question)})
+			cancel()
+		}
+	}
+}
+
+// dialSandbox connects to a port in another sandbox, for a rule such as web.asb:3000.
+func (s *Sandbox) dialSandbox(_ context.Context, name string, port uint16) (net.Conn, error) {
+	if _, err := config.SandboxName(name); err != nil {
+		return nil, err
+	}
+	conn, _, files, err := Remote{s.options.State, name}.open(request{Verb: verbDial, Ports: []config.Port{{Inside: port}}})
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	defer wire.CloseAll(files)
+	if len(files) != 1 {
+		return nil, unix.EMFILE
+	}
+	return net.FileConn(files[0])
+}

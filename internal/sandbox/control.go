@@ -1,0 +1,228 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"asb/internal/config"
+	"asb/internal/hint"
+	"asb/internal/host"
+	"asb/internal/limits"
+	"asb/internal/protocol"
+	"asb/internal/terminal"
+	"asb/internal/wire"
+)
+
+// Status describes a running sandbox.
+type Status struct {
+	Name        string          `json:"name"`
+	Running     bool            `json:"running"`
+	Pid         int             `json:"pid"` // of asb on the host
+	Project     string          `json:"project"`
+	Command     []string        `json:"command"`
+	LongLived   bool            `json:"longLived"`
+	StartedAt   time.Time       `json:"startedAt"`
+	UptimeMs    int64           `json:"uptimeMs"`
+	Ports       []config.Port   `json:"ports"`
+	Limits      []limits.Status `json:"limits"`
+	Protections []Protection    `json:"protections"`
+	Origin      *Origin         `json:"-"`
+}
+
+// Origin is how a long-lived sandbox was started, so that it can be started again.
+type Origin struct {
+	Args []string
+	Dir  string
+	Env  []string // the ASB_ variables
+}
+
+// A verb is what a client wants. The numbers are shared with sandboxes that an older asb started.
+type verb int
+
+const (
+	verbStatus verb = iota + 1
+	verbJoin
+	verbAnswer
+	verbStop
+	verbReload
+	verbPublish
+	verbDial
+)
+
+// A request opens a connection to the control socket. After a join, answers follow.
+type request struct {
+	Verb     verb
+	Args     []string
+	Dir      string
+	Terminal bool
+	Key      byte
+	Ports    []config.Port
+}
+
+// A response answers the request. After a join, questions and notices follow.
+type response struct {
+	Failure  *wire.Failure
+	Status   *Status
+	Start    *protocol.Start // with the session's socket
+	Question *terminal.Question
+	Notice   *hint.Notice
+}
+
+type controlConn = wire.Conn[response, request]
+
+// serveControl listens in the state directory, which is the user's alone and in no sandbox.
+func (s *Sandbox) serveControl() error {
+	var listener *net.UnixListener
+	err := withControlAddr(s.scratch, func(addr *net.UnixAddr) (err error) {
+		listener, err = net.ListenUnix("unix", addr)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	listener.SetUnlinkOnClose(false)
+	s.closers = append(s.closers, listener.Close)
+	go func() {
+		for {
+			conn, err := listener.AcceptUnix()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			}
+			if err != nil {
+				time.Sleep(100 * time.Millisecond) // out of descriptors
+				continue
+			}
+			go s.serveClient(wire.New[response, request](conn))
+		}
+	}()
+	return nil
+}
+
+func (s *Sandbox) serveClient(conn *controlConn) {
+	defer conn.Close()
+	r, _, err := conn.Receive()
+	if err != nil {
+		return
+	}
+	switch r.Verb {
+	case verbStatus:
+	case verbStop:
+		s.stop(false)
+	case verbReload:
+		err = s.reload()
+	case verbPublish:
+		err = s.network.publish(r.Ports)
+	case verbJoin:
+		if err = s.serveJoin(conn, r); err == nil {
+			return
+		}
+	case verbDial:
+		if err = s.serveDial(conn, r); err == nil {
+			return
+		}
+	default:
+		err = hint.With(errors.New("the sandbox was started by an older asb"), "asb restart --name %s", s.plan.Name)
+	}
+	_ = conn.Send(response{Failure: wire.Fail(err), Status: s.status()})
+}
+
+func (s *Sandbox) status() *Status {
+	return &Status{
+		Name: s.plan.Name, Running: true, Pid: os.Getpid(), Project: s.plan.Project.Path, Command: s.plan.Command,
+		LongLived: s.options.Origin != nil, Origin: s.options.Origin,
+		StartedAt: s.started, UptimeMs: time.Since(s.started).Milliseconds(),
+		Ports: s.network.published(), Limits: s.limiter.Status(), Protections: s.layers,
+	}
+}
+
+func (s *Sandbox) reload() error {
+	rules, err := s.options.Reload()
+	if err == nil {
+		s.network.setRules(rules)
+	}
+	return err
+}
+
+func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
+	start := s.template()
+	if start.Args = r.Args; len(r.Args) == 0 {
+		start.Args = []string{shellOf(start.Env)}
+	}
+	if err := s.commands.policy.Admit(start.Args); err != nil {
+		return err
+	}
+	if host.Within(r.Dir, s.plan.Project.Path) {
+		start.Dir = s.workingDir(r.Dir)
+	}
+	socket, err := s.openSession(r.Terminal)
+	if err != nil {
+		return err
+	}
+	err = conn.Send(response{Start: &start}, socket)
+	socket.Close()
+	if err == nil && r.Terminal {
+		s.serveUser(conn)
+	}
+	return nil
+}
+
+func shellOf(env []string) string {
+	for _, pair := range env {
+		if shell, ok := strings.CutPrefix(pair, "SHELL="); ok && shell != "" {
+			return shell
+		}
+	}
+	return "/bin/sh"
+}
+
+// serveUser offers a joined terminal for questions and notices, until it hangs up.
+func (s *Sandbox) serveUser(conn *controlConn) {
+	keys := make(chan byte, 1)
+	defer close(keys)
+	defer s.users.add(&user{
+		notify: func(n hint.Notice) { go func() { _ = conn.Send(response{Notice: &n}) }() },
+		ask: func(ctx context.Context, q terminal.Question) byte {
+			if conn.Send(response{Question: &q}) != nil {
+				return 0
+			}
+			select {
+			case key := <-keys:
+				return key
+			case <-ctx.Done():
+				conn.Close() // or a late answer would be taken for the next question's
+				return 0
+			}
+		},
+	})()
+	for {
+		r, _, err := conn.Receive()
+		if err != nil || r.Verb != verbAnswer {
+			return
+		}
+		keys <- r.Key
+	}
+}
+
+func (s *Sandbox) serveDial(conn *controlConn, r request) error {
+	if len(r.Ports) != 1 {
+		return errors.New("no port")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	inside, err := s.backend.Dial(ctx, r.Ports[0].Inside)
+	if err != nil {
+		return err
+	}
+	defer inside.Close()
+	f, err := inside.(*net.TCPConn).File()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_ = conn.Send(response{}, f)
+	return nil
+}

@@ -1,0 +1,3 @@
+package sandbox
+
+func ownCPUs() []int { return nil }

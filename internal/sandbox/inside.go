@@ -1,0 +1,37 @@
+package sandbox
+
+import (
+	"cmp"
+	"net"
+
+	"asb/guardian/audit"
+	"asb/guardian/policy"
+	"asb/internal/plan"
+	"asb/internal/sshagent"
+)
+
+// serveInside answers on the sockets that commands can reach. Whatever arrives there is hostile.
+func (s *Sandbox) serveInside() error {
+	if err := s.serveAt(plan.OpenSocket, s.serveOpener); err != nil || !s.plan.SSH.Enabled {
+		return err
+	}
+	return s.serveAt(s.plan.SSH.Socket, func(l net.Listener) { sshagent.Serve(l, s.plan.SSH, s.logKeyUse) })
+}
+
+func (s *Sandbox) serveAt(path string, serve func(net.Listener)) error {
+	listener, err := s.backend.listenUnix(path)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, listener.Close)
+	go serve(listener)
+	return nil
+}
+
+func (s *Sandbox) logKeyUse(key string, allowed bool, reason string) {
+	action := policy.Deny
+	if allowed {
+		action = policy.Allow
+	}
+	s.network.log.Add(audit.Entry{Kind: audit.SSHAgent, Dest: cmp.Or(key, "ssh-agent"), Action: action, Reason: reason})
+}

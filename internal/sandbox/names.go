@@ -1,0 +1,92 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"asb/internal/gitguard"
+	"asb/internal/hint"
+	"asb/internal/store"
+)
+
+// A sandbox owns the directory with its name for as long as it holds the lock file in it. A
+// directory whose lock is free was left by a crash or a reboot.
+const lockName = "lock"
+
+// claim takes a name, and first clears up after every sandbox that crashed.
+func claim(state store.Dir, name string, notify func(hint.Notice)) (release func() error, err error) {
+	all, err := lockNames(state)
+	if err != nil {
+		return nil, err
+	}
+	defer all.Close()
+	dir := state.Sandbox(name)
+	sweep(state, notify)
+	if _, err := os.Lstat(dir); err == nil {
+		return nil, NameInUse(name)
+	}
+	lock, err := store.TryLock(filepath.Join(dir, lockName))
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		defer lock.Close()
+		all, err := lockNames(state)
+		if err != nil {
+			return err
+		}
+		defer all.Close()
+		return store.RemoveAll(dir)
+	}, nil
+}
+
+// NameInUse returns the error for a name that a running sandbox has.
+func NameInUse(name string) error {
+	return hint.With(fmt.Errorf("the name %s is in use", name), "join it: asb sh --name %s; or end it: asb stop --name %[1]s", name)
+}
+
+func lockNames(state store.Dir) (*os.File, error) { return store.Lock(state.Path("sandboxes.lock")) }
+
+// Sweep clears up after every sandbox that crashed, and returns the names of those that run.
+func Sweep(state store.Dir, notify func(hint.Notice)) ([]string, error) {
+	all, err := lockNames(state)
+	if err != nil {
+		return nil, err
+	}
+	defer all.Close()
+	return sweep(state, notify), nil
+}
+
+func sweep(state store.Dir, notify func(hint.Notice)) (running []string) {
+	entries, err := os.ReadDir(state.Sandbox(""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		switch failure := recoverCrashed(state.Sandbox(entry.Name()), notify); {
+		case errors.Is(failure, store.ErrLocked):
+			running = append(running, entry.Name())
+		case failure != nil:
+			err = failure
+		}
+	}
+	if err != nil {
+		notify(hint.Notice{Warning: true, Text: fmt.Sprint("cannot clear up after a sandbox that crashed: ", err)})
+	}
+	return running
+}
+
+func recoverCrashed(dir string, notify func(hint.Notice)) error {
+	lock, err := store.TryLock(filepath.Join(dir, lockName))
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := gitguard.Recover(dir, notify); err != nil {
+		return err
+	}
+	return store.RemoveAll(dir)
+}

@@ -1,0 +1,217 @@
+// Package sandbox runs one sandbox's life on the host: backend, guardian, sessions and control
+// socket. It also holds the client that other asb processes use to reach a running one.
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"asb/internal/gitguard"
+	"asb/internal/hint"
+	"asb/internal/home"
+	"asb/internal/limits"
+	"asb/internal/plan"
+	"asb/internal/protocol"
+	"asb/internal/store"
+	"asb/internal/wire"
+	"asb/landlock"
+)
+
+// Options are what a sandbox needs beside its Plan.
+type Options struct {
+	State    store.Dir
+	Streams  [3]*os.File // of the Plan's command
+	Record   bool        // keep a list of the programs started
+	Origin   *Origin     // set for a long-lived sandbox
+	Notify   func(hint.Notice)
+	Reload   func() (plan.Network, error) // the network rules as the settings are now
+	Remember func(rule string) error      // allow a destination from now on
+}
+
+// A Sandbox is made by New, started at most once, and closed.
+type Sandbox struct {
+	backend backend
+	closers []func() error // run in reverse
+
+	plan       plan.Plan
+	options    Options
+	scratch    string
+	started    time.Time
+	supervisor *wire.Conn[protocol.Order, protocol.Report]
+	network    *network
+	limiter    *limits.Limiter
+	commands   *commandWatch
+	layers     []Protection
+	users      users
+
+	stopOnce sync.Once
+	stopping chan struct{} // closed when the user or the timeout asks for the end
+	timedOut bool          // set before stopping is closed
+}
+
+// New begins the slow part of starting, which needs no Plan.
+func New() (*Sandbox, error) {
+	b, err := newBackend()
+	if err != nil {
+		return nil, StartError{err}
+	}
+	return &Sandbox{backend: b, stopping: make(chan struct{})}, nil
+}
+
+// A StartError means that the host could not make a sandbox, whatever its settings.
+type StartError struct{ error }
+
+func (e StartError) Unwrap() error { return e.error }
+
+// Start brings the sandbox up, with no command in it yet.
+func (s *Sandbox) Start(p plan.Plan, o Options) error {
+	s.plan, s.options, s.started = p, o, time.Now()
+	for _, step := range []func() error{s.claimName, s.prepareHost, s.watchCommands, s.confine, s.serveInside, s.serveControl} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	if timeout := p.Limits.Timeout; timeout > 0 {
+		timer := time.AfterFunc(timeout, func() { s.stop(true) })
+		s.onClose(func() { timer.Stop() })
+	}
+	return nil
+}
+
+func (s *Sandbox) claimName() error {
+	release, err := claim(s.options.State, s.plan.Name, s.options.Notify)
+	if err != nil {
+		return err
+	}
+	s.scratch, s.closers = s.options.State.Sandbox(s.plan.Name), append(s.closers, release)
+	return nil
+}
+
+func (s *Sandbox) prepareHost() (err error) {
+	if s.network, err = newNetwork(&s.plan, s.options.State, networkHooks{Ask: s.askDestination, DialSandbox: s.dialSandbox}); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.network.close)
+	private, err := home.Prepare(s.plan)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() error {
+		shown := len(private.Notices())
+		err := private.Close()
+		s.notifyAll(private.Notices()[shown:])
+		return err
+	})
+	s.notifyAll(private.Notices())
+	guard, err := gitguard.Start(s.plan, s.scratch, s.notify)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, guard.Close)
+	return nil
+}
+
+// confine starts the supervisor, and returns when every layer is in force.
+func (s *Sandbox) confine() error {
+	supervisor, far, err := wire.Open[protocol.Order, protocol.Report]()
+	if err != nil {
+		return err
+	}
+	s.supervisor, s.closers = supervisor, append(s.closers, supervisor.Close)
+	pid, err := s.backend.start(s.plan, backendOptions{s.options.State, s.scratch, far, s.network, s.notify})
+	far.Close()
+	if err != nil {
+		return StartError{err}
+	}
+	if s.limiter, err = limits.Apply(pid, s.plan.Name, s.plan.Limits, s.notify); err != nil {
+		return err
+	}
+	s.onClose(s.limiter.Close)
+	// If this fails, the next two steps say why.
+	_ = supervisor.Send(protocol.Order{Setup: s.setup()}, regularFiles(s.options.Streams)...)
+	if err := s.backend.ready(); err != nil {
+		return StartError{err}
+	}
+	report, files, err := supervisor.Receive()
+	if err != nil {
+		return StartError{fmt.Errorf("the supervisor did not start: %s", s.backend.lastWords())}
+	}
+	if report.Failure != nil {
+		return StartError{report.Failure.Err()}
+	}
+	for _, listener := range files {
+		go s.backend.watchExec(listener, s.commands.admitExec)
+	}
+	s.layers = append(s.backend.protections(report.LandlockABI), s.networkProtection())
+	return s.network.attach(s.backend)
+}
+
+func (s *Sandbox) setup() *protocol.Setup {
+	processes, cpus := s.limiter.Fallback()
+	setup := &protocol.Setup{
+		Landlock:   landlock.Rules(s.plan),
+		WatchExec:  s.options.Record || len(s.plan.Commands.Blocked) > 0,
+		FakeOwners: s.plan.Root.Building,
+		Processes:  processes,
+		CPUs:       cpus,
+		FixedCPUs:  len(cpus) > 0,
+	}
+	if !setup.FixedCPUs {
+		setup.CPUs = ownCPUs()
+	}
+	return setup
+}
+
+func regularFiles(streams [3]*os.File) []*os.File {
+	return slices.DeleteFunc(streams[:], func(f *os.File) bool {
+		info, err := f.Stat()
+		return err != nil || !info.Mode().IsRegular()
+	})
+}
+
+func (s *Sandbox) networkProtection() Protection {
+	if !s.plan.Network.Enabled {
+		return Protection{Name: "network", Detail: "none"}
+	}
+	return Protection{Name: "network", Detail: "guardian, " + string(s.plan.Network.Mode)}
+}
+
+func (s *Sandbox) onClose(f func()) {
+	s.closers = append(s.closers, func() error { f(); return nil })
+}
+
+func (s *Sandbox) stop(timedOut bool) {
+	s.stopOnce.Do(func() {
+		s.timedOut = timedOut
+		close(s.stopping)
+	})
+}
+
+// An Outcome is what happened in a sandbox.
+type Outcome struct {
+	Status      int
+	TimedOut    bool
+	Commands    Commands
+	Traffic     Traffic
+	Protections []Protection
+}
+
+// Close ends every process, then checks and clears what they could write. It returns the Outcome
+// but for the Status.
+func (s *Sandbox) Close() (Outcome, error) {
+	errs := []error{s.backend.close()}
+	s.stop(false)
+	for _, closer := range slices.Backward(s.closers) {
+		errs = append(errs, closer())
+	}
+	s.closers = nil
+	outcome := Outcome{TimedOut: s.timedOut, Protections: s.layers}
+	if s.layers != nil {
+		outcome.Commands, outcome.Traffic = s.commands.summary(), s.network.summary()
+	}
+	return outcome, errors.Join(errs...)
+}
