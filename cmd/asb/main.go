@@ -6,10 +6,11 @@ import (
 	"os"
 
 	"asb/internal/hint"
+	"asb/internal/protocol"
 )
 
 // statusRefused is the exit status when asb itself refused or failed.
-const statusRefused = 125
+const statusRefused = protocol.StatusRefused
 
 // exitStatus is returned by a command that has said all it has to say and only sets the status.
 type exitStatus int
@@ -17,6 +18,10 @@ type exitStatus int
 func (exitStatus) Error() string { return "exit status" }
 
 func main() {
+	continueContainer()
+	if play := role(); play != nil {
+		os.Exit(report(newConsole(), play()))
+	}
 	os.Exit(run(newConsole(), os.Args[1:]))
 }
 

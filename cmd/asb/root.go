@@ -20,6 +20,8 @@ func rootCommand(con *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "asb [flags] CMD…",
 		Short:         "Run a command with the project in reach and the rest of your account out of it",
+		Example:       "  asb claude\n  asb exec -- npm install\n  asb run -- codex    # on a copy; then asb diff and asb apply",
+		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -35,10 +37,12 @@ func rootCommand(con *console) *cobra.Command {
 	)
 	root.SetHelpCommandGroupID(groupSetup)
 	root.SetCompletionCommandGroupID(groupSetup)
+	root.AddCommand(execCommand(con))
 	for _, commands := range []func(*console) []*cobra.Command{
-		reviewCommands, networkCommands, settingsCommands, imageCommands, setupCommands,
+		reviewCommands, liveCommands, networkCommands, settingsCommands, imageCommands, setupCommands,
 	} {
 		root.AddCommand(commands(con)...)
 	}
+	addShorthand(con, root)
 	return root
 }

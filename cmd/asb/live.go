@@ -1,0 +1,147 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"asb/internal/config"
+	"asb/internal/hint"
+	"asb/internal/sandbox"
+	"asb/internal/store"
+)
+
+func liveCommands(con *console) []*cobra.Command {
+	commands := []*cobra.Command{
+		startCommand(con), shCommand(con), statusCommand(con), listCommand(con),
+		publishCommand(con), stopCommand(con), restartCommand(con),
+	}
+	for _, cmd := range commands {
+		cmd.GroupID = groupLive
+	}
+	return commands
+}
+
+// A target is the sandbox that a command is about.
+type target struct{ name string }
+
+func addTarget(cmd *cobra.Command) *target {
+	t := new(target)
+	cmd.Flags().StringVar(&t.name, "name", "", "the sandbox's `NAME` (default: the project's)")
+	return t
+}
+
+func (t *target) remote(con *console) (sandbox.Remote, error) {
+	l := newLaunch(con, nil)
+	name, err := l.longLivedName(t.name)
+	return sandbox.Remote{State: l.state, Name: name}, err
+}
+
+// longLivedName returns the name given, else the one in --name or ASB_NAME, else the project's.
+func (l *launch) longLivedName(given string) (name string, err error) {
+	if l.state, err = store.Open(); err != nil {
+		return "", err
+	}
+	if given != "" {
+		return config.SandboxName(given)
+	}
+	if name, err := l.flags.Name(); name != "" || err != nil {
+		return name, err
+	}
+	if err := l.locate(); err != nil {
+		return "", err
+	}
+	return projectName(l.state, l.project.Path), nil
+}
+
+func orStartIt(err error) error {
+	if errors.Is(err, sandbox.ErrNotRunning) {
+		return hint.With(err, "`asb list` shows what runs, and `asb start` starts a sandbox")
+	}
+	return err
+}
+
+func stopCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "stop", Short: "End a sandbox and everything in it", Args: cobra.NoArgs}
+	t := addTarget(cmd)
+	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "say what would stop")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		remote, err := t.remote(con)
+		if err != nil {
+			return err
+		}
+		switch _, err := remote.Status(); {
+		case errors.Is(err, sandbox.ErrNotRunning):
+			con.notef("%s is not running", remote.Name)
+			_, err := sandbox.Sweep(remote.State, con.notice)
+			return err
+		case err != nil:
+			return err
+		case *dryRun:
+			con.notef("would stop %s", remote.Name)
+			return nil
+		}
+		if err := remote.Stop(); err != nil {
+			return err
+		}
+		con.notef("stopped %s", remote.Name)
+		return nil
+	}
+	return cmd
+}
+
+func publishCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "publish [HOSTPORT:]PORT…",
+		Short: "Publish more ports of a running sandbox on this machine's loopback",
+		Args:  cobra.MinimumNArgs(1),
+	}
+	t := addTarget(cmd)
+	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "say what would be published")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		var ports []config.Port
+		for _, arg := range args {
+			more, err := config.ParsePorts(arg)
+			if err != nil {
+				return err
+			}
+			ports = append(ports, more...)
+		}
+		remote, err := t.remote(con)
+		if err != nil {
+			return err
+		}
+		did := "would publish"
+		if *dryRun {
+			_, err = remote.Status()
+		} else {
+			did = "published"
+			_, err = remote.Publish(ports)
+		}
+		if err == nil {
+			con.notef("%s %s of %s", did, portList(ports), remote.Name)
+		}
+		return orStartIt(err)
+	}
+	return cmd
+}
+
+// reloadSandboxes makes a change of the network rules hold in every running sandbox.
+func reloadSandboxes(con *console, state store.Dir) error {
+	names, err := sandbox.Sweep(state, con.notice)
+	if err != nil {
+		return err
+	}
+	var missed int
+	for _, name := range names {
+		if err := (sandbox.Remote{State: state, Name: name}).Reload(); err != nil && !errors.Is(err, sandbox.ErrNotRunning) {
+			con.warnf("%s keeps its old rules: %s", name, err)
+			missed++
+		}
+	}
+	if missed > 0 {
+		return fmt.Errorf("the change is saved, but %d of %d running sandboxes did not take it", missed, len(names))
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"asb/internal/config"
+	"asb/internal/sandbox"
+	"asb/internal/store"
+	"asb/internal/text"
+)
+
+func statusCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show a sandbox's ports, limits and protections; exit 1 if it is not running", Args: cobra.NoArgs}
+	t := addTarget(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		remote, err := t.remote(con)
+		if err != nil {
+			return err
+		}
+		status, err := remote.Status()
+		switch {
+		case err != nil && !errors.Is(err, sandbox.ErrNotRunning):
+			return err
+		case *asJSON:
+			err = printJSON(con, withLists(status))
+		default:
+			err = printStatus(con, status)
+		}
+		if err == nil && !status.Running {
+			return exitStatus(1)
+		}
+		return err
+	}
+	return cmd
+}
+
+// withLists makes empty lists print as [], not null.
+func withLists(s sandbox.Status) sandbox.Status {
+	s.Command, s.Ports, s.Limits, s.Protections = orEmpty(s.Command), orEmpty(s.Ports), orEmpty(s.Limits), orEmpty(s.Protections)
+	return s
+}
+
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
+
+func printStatus(con *console, s sandbox.Status) error {
+	if !s.Running {
+		con.out.linef("%s is not running", s.Name)
+		return nil
+	}
+	t := newTable(con.out)
+	t.row("name", s.Name)
+	t.row("project", s.Project)
+	if len(s.Command) > 0 {
+		t.row("command", text.Command(s.Command))
+	}
+	t.row("uptime", uptime(s))
+	t.row("ports", portList(s.Ports))
+	line := func(name, detail, skipped string) {
+		word := con.out.result(0) + "  " + text.Safe(detail)
+		if skipped != "" {
+			word = con.out.skipped(skipped)
+		}
+		fmt.Fprintf(t, "%s\t%s\n", name, word)
+	}
+	for _, limit := range s.Limits {
+		detail := limit.String()
+		if limit.Slack != "" {
+			detail += " (" + limit.Slack + ")"
+		}
+		line(string(limit.Kind), detail, limit.Skipped)
+	}
+	for _, p := range s.Protections {
+		line(p.Name, p.Detail, p.Skipped)
+	}
+	return t.Flush()
+}
+
+func listCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List every running sandbox", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		running, err := runningSandboxes(con)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(con, running)
+		case len(running) == 0:
+			con.notef("no sandbox is running")
+			return nil
+		}
+		t := newTable(con.out)
+		t.row("NAME", "UPTIME", "PORTS", "PROJECT", "COMMAND")
+		for _, s := range running {
+			t.row(s.Name, uptime(s), portList(s.Ports), s.Project, text.Command(s.Command))
+		}
+		return t.Flush()
+	}
+	return cmd
+}
+
+func runningSandboxes(con *console) ([]sandbox.Status, error) {
+	state, err := store.Open()
+	if err != nil {
+		return nil, err
+	}
+	names, err := sandbox.Sweep(state, con.notice)
+	running := []sandbox.Status{}
+	for _, name := range names {
+		switch status, err := (sandbox.Remote{State: state, Name: name}).Status(); {
+		case err == nil:
+			running = append(running, withLists(status))
+		case !errors.Is(err, sandbox.ErrNotRunning):
+			con.warnf("%s", err)
+		}
+	}
+	return running, err
+}
+
+func uptime(s sandbox.Status) string {
+	return (time.Duration(s.UptimeMs) * time.Millisecond).Round(time.Second).String()
+}
+
+func portList(ports []config.Port) string {
+	if len(ports) == 0 {
+		return "none"
+	}
+	words := make([]string, len(ports))
+	for i, p := range ports {
+		if words[i] = fmt.Sprint(p.Inside); p.Host != p.Inside {
+			words[i] = fmt.Sprintf("%d:%d", p.Host, p.Inside)
+		}
+	}
+	return strings.Join(words, ", ")
+}

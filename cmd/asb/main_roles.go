@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"asb/internal/plan"
+	"asb/internal/protocol"
+	"asb/internal/sandbox"
+	"asb/runtime/supervisor"
+)
+
+// role returns the part that this copy of asb was started to play in a sandbox, or nil.
+func role() func() error {
+	var serve func(*os.File) error
+	switch os.Getenv(protocol.RoleVariable) {
+	case protocol.RoleKeeper:
+		serve = keep
+	case protocol.RoleSupervisor:
+		serve = supervisor.Serve
+	case protocol.RoleLeader:
+		serve = supervisor.Lead
+	default:
+		if filepath.Base(os.Args[0]) == filepath.Base(plan.Opener) {
+			return openURL
+		}
+		return nil
+	}
+	return func() error { return serve(os.NewFile(3, "socket")) }
+}
+
+func openURL() error {
+	if len(os.Args) != 2 {
+		return errors.New("usage: xdg-open URL")
+	}
+	socket := plan.OpenSocket
+	// On macOS asb's directory is elsewhere, so the socket is found from this program's own place.
+	if self, err := exec.LookPath(os.Args[0]); err == nil && runtime.GOOS == "darwin" {
+		relative, _ := filepath.Rel(plan.Opener, plan.OpenSocket)
+		socket = filepath.Join(self, relative)
+	}
+	return sandbox.Open(socket, os.Args[1])
+}
