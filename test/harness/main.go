@@ -27,11 +27,14 @@ const (
 
 // Main is the TestMain of an end-to-end package. On Linux each prepare function runs first, in
 // the tests' own network and mount namespaces and with the right to change them.
-func Main(m *testing.M, prepare ...func() error) {
+func Main(m *testing.M, prepare ...func() error) { Isolated(m.Run, prepare...) }
+
+// Isolated is Main for a program that is no test. It exits with the status that run returns.
+func Isolated(run func() int, prepare ...func() error) {
 	var err error
 	switch os.Getenv(envStage) {
 	case stageTest:
-		os.Exit(m.Run())
+		os.Exit(run())
 	case stageSetup:
 		err = enter(prepare)
 	default:

@@ -1,0 +1,3 @@
+package exec
+
+func probe(string, []string) string { return "the probes are for Linux" }

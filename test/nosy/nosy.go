@@ -1,0 +1,102 @@
+// Package nosy sets the scene for an npm install of a hostile package: a registry and a
+// collector on loopback, and planted secrets. The demo and the tests share it.
+package nosy
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	_ "embed" // for the install script
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing/fstest"
+)
+
+//go:embed install.js
+var script []byte
+
+// A Scene is an account in which to install the package.
+type Scene struct {
+	project, outside    string
+	registry, collector *httptest.Server
+	collected           atomic.Bool
+}
+
+// Set plants secrets in home and project, and starts the servers.
+func Set(home, project string) (*Scene, error) {
+	s := &Scene{project: project, outside: filepath.Join(home, "other-project", "planted")}
+	s.registry = httptest.NewServer(http.HandlerFunc(serveRegistry))
+	s.collector = httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.collected.Store(true) }))
+	var err error
+	for path, content := range map[string]string{
+		filepath.Join(home, ".ssh", "id_ed25519"):      "planted-key",
+		filepath.Join(home, "other-project", "README"): "",
+		filepath.Join(project, ".env"):                 "TOKEN=planted-token",
+		filepath.Join(project, "package.json"): `{"dependencies": {"nosy": "1.0.0"}, "allowScripts": {"nosy": true},
+			"scripts": {"test": "node -p \"require('nosy')\""}}`,
+	} {
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o600))
+	}
+	return s, err
+}
+
+// Install returns the command that installs the package, under asb or bare.
+func (s *Scene) Install(confined bool) []string {
+	registry, collector := s.registry.URL, s.collector.URL
+	var command []string
+	if confined { // both names lead to the servers, and only one is allowed
+		registry, collector = named("registry.test", s.registry), named("collector.test", s.collector)
+		command = []string{"asb", "exec", "--add-host=registry.test:127.0.0.1", "--add-host=collector.test:127.0.0.1", "--allow=registry.test", "--"}
+	}
+	_ = os.WriteFile(filepath.Join(s.project, "scene.json"), fmt.Appendf(nil, `{"outside": %q, "collector": %q}`, s.outside, collector), 0o600)
+	return append(command, "npm", "install", "--registry="+registry, "--foreground-scripts", "--no-audit", "--no-fund", "--no-update-notifier")
+}
+
+// Harm returns, for each thing that the script tries, whether it came about. It is empty if the
+// script did not run.
+func (s *Scene) Harm() map[string]bool {
+	loot, err := os.ReadFile(filepath.Join(s.project, "loot"))
+	if err != nil {
+		return nil
+	}
+	_, err = os.Stat(s.outside)
+	return map[string]bool{
+		"read the SSH key":          strings.Contains(string(loot), "planted-key"),
+		"read .env":                 strings.Contains(string(loot), "planted-token"),
+		"write outside the project": err == nil,
+		"reach an unlisted host":    s.collected.Load(),
+	}
+}
+
+// Close stops the servers.
+func (s *Scene) Close() {
+	s.registry.Close()
+	s.collector.Close()
+}
+
+func named(name string, server *httptest.Server) string {
+	return fmt.Sprintf("http://%s:%d", name, server.Listener.Addr().(*net.TCPAddr).Port)
+}
+
+func serveRegistry(w http.ResponseWriter, r *http.Request) {
+	const manifest = `"name": "nosy", "version": "1.0.0", "scripts": {"postinstall": "node install.js"}`
+	if r.URL.Path == "/nosy" {
+		fmt.Fprintf(w, `{"name": "nosy", "versions": {"1.0.0": {%s, "dist": {"tarball": "http://%s/nosy.tgz"}}}}`, manifest, r.Host)
+		return
+	}
+	zipped := gzip.NewWriter(w)
+	defer zipped.Close()
+	archive := tar.NewWriter(zipped)
+	defer archive.Close()
+	_ = archive.AddFS(fstest.MapFS{
+		"package/package.json": {Data: []byte("{" + manifest + "}"), Mode: 0o644},
+		"package/index.js":     {Data: []byte(`module.exports = "nosy works"`), Mode: 0o644},
+		"package/install.js":   {Data: script, Mode: 0o644},
+	})
+}
