@@ -26,12 +26,13 @@ func (g *Guardian) Connect(ctx context.Context, dst netip.AddrPort) (serve func(
 		return g.serveDNS, nil
 	}
 	serve, err = g.connect(ctx, g.named(rule.AddrDest(dst)))
-	if dst.Port() != httpPort || !errors.As(err, new(*refusal)) {
+	var why *refusal
+	if dst.Port() != httpPort || !errors.As(err, &why) {
 		return serve, err
 	}
 	return func(client net.Conn) {
 		if client != nil {
-			web.Refuse(client, err)
+			web.Refuse(client, why)
 		}
 	}, nil
 }

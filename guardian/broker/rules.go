@@ -49,7 +49,7 @@ func admits(h policy.HTTPRule, method, path string) bool {
 // normalizePath resolves the dots and repeated slashes of a decoded path. It fails on what some
 // servers would resolve further: backslashes, "..;" and a second layer of encoding.
 func normalizePath(decoded string) (string, bool) {
-	lower := strings.ToLower(decoded)
+	lower := "/" + strings.ToLower(decoded)
 	ambiguous := slices.ContainsFunc([]string{`\`, "/..;", "/.;", "%2e", "%2f", "%5c", "%25"}, func(s string) bool {
 		return strings.Contains(lower, s)
 	})

@@ -5,9 +5,12 @@ import (
 	"strings"
 )
 
-// CABundle is the file that holds every trusted root. Its content is filled in when the sandbox
-// starts, because it ends with the run's own authority.
-const CABundle = Inside + "/ca-bundle.pem"
+// The files that hold every trusted root. They are filled in when the sandbox starts, because they
+// end with the run's own authority.
+const (
+	CABundle       = Inside + "/ca-bundle.pem"
+	JavaTrustStore = Inside + "/ca-bundle.jks"
+)
 
 // A RootsFile is a file of certificates on the host.
 type RootsFile struct {
@@ -45,7 +48,22 @@ func (b *builder) trustRoots() error {
 	for _, name := range slices.Concat(rootsVariables(), s.CABundleEnvVars) {
 		b.setEnv(name, CABundle)
 	}
+	b.trustInJava()
 	return nil
+}
+
+// trustInJava replaces Java's own roots, so an agent's key alone is not reason enough. A registry's
+// token is: one server is often the mirror for both npm and Maven.
+func (b *builder) trustInJava() {
+	registry := slices.ContainsFunc(b.brokered, func(c brokered) bool { return c.Env == "" })
+	if b.Platform == Darwin || !registry && len(b.settings.Secrets)+len(b.Network.HTTP) == 0 {
+		return
+	}
+	b.Files = append(b.Files, File{Path: JavaTrustStore, Mode: 0o644, Reason: "the trusted certificate authorities, for Java"})
+	for _, name := range []string{"MAVEN_OPTS", "GRADLE_OPTS"} { // JAVA_TOOL_OPTIONS would make every JVM print a line
+		options, _ := b.Getenv(name)
+		b.setEnv(name, strings.TrimSpace(options+" -Djavax.net.ssl.trustStore="+JavaTrustStore))
+	}
 }
 
 func inSystemTree(path string) bool {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -29,7 +30,7 @@ func (b *builder) secrets() error {
 		}
 		for _, h := range s.Hosts {
 			if v := b.decideRule(h); b.Network.Enabled && v.Action == policy.Deny {
-				return hint.With(fmt.Errorf("the secret %s is for %s, which is blocked: %s", s.Env, h, v.Reason), "%s", fixOr(v, "choose another host"))
+				return hint.With(fmt.Errorf("the secret %s is for %s, which is blocked: %s", s.Env, h, v.Reason), "%s", cmp.Or(v.Fix, "choose another host"))
 			}
 		}
 		b.keepOutside(brokered{Env: s.Env, Value: value, Hosts: s.Hosts})
@@ -41,13 +42,6 @@ func (b *builder) secrets() error {
 		}
 	}
 	return nil
-}
-
-func fixOr(v policy.Verdict, otherwise string) string {
-	if v.Fix == "" {
-		return otherwise
-	}
-	return v.Fix
 }
 
 func (b *builder) secretValue(name string) (string, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"net"
+	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,6 +14,7 @@ import (
 	"asb/guardian/broker"
 	"asb/internal/config"
 	"asb/internal/plan"
+	"asb/internal/rule"
 	"asb/internal/store"
 	"asb/internal/text"
 	"asb/netns"
@@ -63,6 +66,8 @@ type network struct {
 func newNetwork(p *plan.Plan, state store.Dir, hooks networkHooks) (*network, error) {
 	n := &network{plan: p.Network, shared: p.Platform == plan.Darwin, attached: make(chan struct{})}
 	n.log = audit.Open(state, p.Name, loggedCommand(p))
+	p.Files = slices.Clone(p.Files)
+	addHostname(p)
 	b, err := broker.New(p.Network.Secrets, p.Network.HTTP)
 	if err != nil {
 		return nil, err
@@ -88,6 +93,25 @@ func newNetwork(p *plan.Plan, state store.Dir, hooks networkHooks) (*network, er
 		return nil, err
 	}
 	return n, nil
+}
+
+// addHostname is for Java and sudo, which look up the machine's name. Inside, it means the sandbox.
+func addHostname(p *plan.Plan) {
+	hostname, _ := os.Hostname() // an empty one is refused next
+	name, err := rule.NormalizeName(hostname)
+	if hosts := generated(p, "/etc/hosts"); hosts != nil && err == nil && name != "localhost" {
+		hosts.Content += "127.0.1.1\t" + name + "\n"
+	}
+}
+
+// generated returns the Plan's file for path, or nil. On macOS it lies under another directory.
+func generated(p *plan.Plan, path string) *plan.File {
+	for i, f := range p.Files {
+		if f.Path == path || p.Platform == plan.Darwin && strings.HasSuffix(f.Path, path) {
+			return &p.Files[i]
+		}
+	}
+	return nil
 }
 
 func loggedCommand(p *plan.Plan) string {

@@ -2,10 +2,11 @@ package sandbox
 
 import (
 	"crypto/x509"
+	"encoding/binary"
 	"encoding/pem"
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"asb/internal/host"
 	"asb/internal/plan"
@@ -15,9 +16,8 @@ import (
 // It returns what the guardian verifies servers with. The user's files are read now, before the
 // command could change one; parsing them takes milliseconds, and is left until it is needed.
 func trust(p *plan.Plan, authority []byte) (func() *x509.CertPool, error) {
-	// On macOS the file has been moved under another directory.
-	bundle := slices.IndexFunc(p.Files, func(f plan.File) bool { return strings.HasSuffix(f.Path, plan.CABundle) })
-	if bundle < 0 && p.Network.Upstream == nil {
+	bundle := generated(p, plan.CABundle)
+	if bundle == nil && p.Network.Upstream == nil {
 		return nil, nil
 	}
 	systemPath, system := host.SystemRoots()
@@ -25,12 +25,15 @@ func trust(p *plan.Plan, authority []byte) (func() *x509.CertPool, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bundle >= 0 {
-		p.Files = slices.Clone(p.Files)
-		p.Files[bundle].Content = string(system) + string(extra)
-		if authority != nil {
-			p.Files[bundle].Content += string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authority}))
-		}
+	all := slices.Concat(system, extra)
+	if authority != nil {
+		all = append(all, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authority})...)
+	}
+	if bundle != nil {
+		bundle.Content = string(all)
+	}
+	if java := generated(p, plan.JavaTrustStore); java != nil {
+		java.Content = string(javaTrustStore(all))
 	}
 	return func() *x509.CertPool {
 		pool, err := x509.SystemCertPool()
@@ -54,4 +57,21 @@ func extraRoots(files []plan.RootsFile, systemPath string) (all []byte, err erro
 		all = append(all, roots...)
 	}
 	return all, nil
+}
+
+// javaTrustStore writes a bundle in the JKS format. It leaves out the closing digest, which Java
+// reads only when it is given a password.
+func javaTrustStore(bundle []byte) []byte {
+	const magic, version, trustedCertificate = 0xfeedfeed, 2, 2
+	be := binary.BigEndian
+	word := func(b []byte, s string) []byte { return append(be.AppendUint16(b, uint16(len(s))), s...) }
+	var entries []byte
+	count := 0
+	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
+		count++
+		entries = word(be.AppendUint32(entries, trustedCertificate), strconv.Itoa(count))
+		entries = word(be.AppendUint64(entries, 0), "X.509") // the date and the type
+		entries = append(be.AppendUint32(entries, uint32(len(block.Bytes))), block.Bytes...)
+	}
+	return append(be.AppendUint32(be.AppendUint32(be.AppendUint32(nil, magic), version), uint32(count)), entries...)
 }
