@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"asb/internal/hint"
+	"asb/internal/host"
 )
 
 // darwin rewrites a Plan for a system with no mounts, where everything is at its own path.
@@ -18,21 +19,22 @@ func (b *builder) darwin() error {
 		return err
 	}
 	own := Mount{Kind: Tmpfs, Path: Inside, Reason: "asb's own files"}
-	v := mountView{scratch: b.req.Scratch, mounts: append([]Mount{own}, b.Mounts...)}
-	b.Links = v.links(b.Plan)
+	self := Mount{Kind: Bind, Source: b.facts.Self, Path: Self, File: true, Reason: "asb's own binary"}
+	v := mountView{scratch: b.req.Scratch, mounts: append([]Mount{own, self}, b.Mounts...)}
+	b.Links = append(v.links(b.Plan), Link{Path: OnDarwin(v.scratch, Opener), Target: self.Source})
 	b.Files, b.Guards = v.files(b.Files, b.Guards)
 	b.Mounts = v.unmounted(b.Guards)
 	for _, f := range b.Files {
-		if !atOrUnder(f.Path, v.source(own)) {
+		if !host.Within(f.Path, v.source(own)) {
 			b.Mounts = append(b.Mounts, Mount{Kind: Bind, Source: f.Path, Path: f.Path, Reason: f.Reason})
 		}
 	}
 	if b.SSH.Enabled {
 		b.Mounts = append(b.Mounts, Mount{Kind: Bind, Source: b.SSH.Socket, Path: b.SSH.Socket, Socket: true, Reason: "the SSH agent"})
 	}
-	b.Guards = v.guards(b.Guards)
+	b.Guards = append(v.guards(b.Guards), v.uncovered()...)
 	b.Dir, b.User.Home = v.locate(b.Dir), v.locate(b.User.Home)
-	if len(b.Command) > 0 && atOrUnder(b.Command[0], Inside) {
+	if len(b.Command) > 0 && host.Within(b.Command[0], Inside) {
 		b.Command = append([]string{v.locate(b.Command[0])}, b.Command[1:]...)
 	}
 	for i, pair := range b.Env {
@@ -44,7 +46,7 @@ func (b *builder) darwin() error {
 
 // OnDarwin returns where macOS keeps what Linux has at path on a tmpfs, such as Self.
 func OnDarwin(scratch, path string) string {
-	if atOrUnder(path, scratch) {
+	if host.Within(path, scratch) {
 		return path
 	}
 	return filepath.Join(scratch, "fs", path)
@@ -83,7 +85,7 @@ func (b *builder) addDarwinSystem() {
 		"/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app", "/private/etc",
 		"/private/var/db/timezone", "/private/var/db/xcode_select_link", "/private/var/select",
 	} {
-		if !slices.ContainsFunc(b.Mounts, func(m Mount) bool { return atOrUnder(path, m.Path) }) {
+		if !slices.ContainsFunc(b.Mounts, func(m Mount) bool { return host.Within(path, m.Path) }) {
 			system = append(system, Mount{Kind: Bind, Source: path, Path: path, Reason: "the system"})
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"asb/internal/host"
 )
 
 // A mountView says where the things that Linux would mount really are.
@@ -12,15 +14,7 @@ type mountView struct {
 	mounts  []Mount
 }
 
-// covering returns the deepest mount that holds path.
-func (v mountView) covering(path string) (deepest Mount, found bool) {
-	for _, m := range v.mounts {
-		if atOrUnder(path, m.Path) && len(m.Path) >= len(deepest.Path) {
-			deepest, found = m, true
-		}
-	}
-	return deepest, found
-}
+func (v mountView) covering(path string) (Mount, bool) { return Plan{Mounts: v.mounts}.covering(path) }
 
 // source returns the host's path for a mount. A tmpfs is a directory that goes with the sandbox.
 func (v mountView) source(m Mount) string {
@@ -32,7 +26,7 @@ func (v mountView) source(m Mount) string {
 
 func (v mountView) locate(path string) string {
 	m, found := v.covering(path)
-	if !found || atOrUnder(path, v.scratch) {
+	if !found || host.Within(path, v.scratch) {
 		return path
 	}
 	return filepath.Join(v.source(m), strings.TrimPrefix(path, m.Path))
@@ -55,7 +49,7 @@ func (v mountView) unmounted(guards []Guard) []Mount {
 	var mounts []Mount
 	for _, m := range v.mounts {
 		guarded := func(kind GuardKind) bool {
-			return slices.ContainsFunc(guards, func(g Guard) bool { return g.Kind == kind && atOrUnder(m.Path, g.Path) })
+			return slices.ContainsFunc(guards, func(g Guard) bool { return g.Kind == kind && host.Within(m.Path, g.Path) })
 		}
 		if guarded(Hide) {
 			continue
@@ -82,6 +76,19 @@ func (v mountView) guards(guards []Guard) []Guard {
 	return moved
 }
 
+// uncovered hides what a mount would have covered, such as the real project beside its copy when
+// a share holds both.
+func (v mountView) uncovered() []Guard {
+	var guards []Guard
+	for _, m := range v.mounts {
+		parent, _ := v.covering(filepath.Dir(m.Path))
+		if v.source(m) != m.Path && parent.Kind == Bind && parent.Source == parent.Path {
+			guards = append(guards, Guard{Kind: Hide, Path: m.Path, Reason: "the sandbox has its own"})
+		}
+	}
+	return guards
+}
+
 // files keeps the generated files that are in asb's own directories. One that would cover a file of
 // the host's hides it instead, unless that is the system's.
 func (v mountView) files(files []File, guards []Guard) ([]File, []Guard) {
@@ -89,10 +96,10 @@ func (v mountView) files(files []File, guards []Guard) ([]File, []Guard) {
 	for _, f := range files {
 		_, covers := v.covering(f.Path)
 		switch {
-		case atOrUnder(f.Path, Inside), atOrUnder(f.Path, v.scratch):
+		case host.Within(f.Path, Inside), host.Within(f.Path, v.scratch):
 			f.Path = v.locate(f.Path)
 			kept = append(kept, f)
-		case covers && !atOrUnder(f.Path, "/etc"):
+		case covers && !host.Within(f.Path, "/etc"):
 			guards = append(guards, Guard{Kind: Hide, Path: f.Path, Reason: f.Reason})
 		}
 	}
@@ -103,14 +110,9 @@ func (v mountView) files(files []File, guards []Guard) ([]File, []Guard) {
 // that ~/.rustup leads to the real one.
 func (v mountView) links(p Plan) []Link {
 	var links []Link
-	for _, l := range p.Links {
-		if atOrUnder(l.Path, Inside) {
-			links = append(links, Link{Path: v.locate(l.Path), Target: v.locate(l.Target)})
-		}
-	}
 	for _, m := range v.mounts {
 		parent, _ := v.covering(filepath.Dir(m.Path))
-		private := parent.Path == Inside || parent.Path == p.User.Home && v.source(parent) != parent.Path
+		private := parent.Path == Inside || parent.Private
 		// Sandboxes share a home, so a link to one sandbox's copy would mislead the others.
 		if !private || m.Path == p.Project.Path && m.Source != m.Path {
 			continue
@@ -120,8 +122,4 @@ func (v mountView) links(p Plan) []Link {
 		}
 	}
 	return links
-}
-
-func atOrUnder(path, dir string) bool {
-	return dir != "" && strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }

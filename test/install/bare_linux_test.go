@@ -37,7 +37,8 @@ func execOnRoot(root string) error {
 	runtime.LockOSThread()
 	bind := func(from, to string) error { return unix.Mount(from, to, "", unix.MS_BIND|unix.MS_REC, "") }
 	if err := errors.Join(
-		bind(root, root), bind("/proc", root+"/proc"), bind("/dev", root+"/dev"), os.Chdir(root),
+		bind(root, root), bind("/proc", root+"/proc"), bind("/dev", root+"/dev"),
+		bind("/sys", root+"/sys"), unix.Mount("tmpfs", root+"/sys/fs/cgroup", "tmpfs", 0, ""), os.Chdir(root),
 		unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/home/me/project"),
 		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]),
 	); err != nil {
@@ -46,12 +47,12 @@ func execOnRoot(root string) error {
 	return syscall.Exec("/bin/asb", append([]string{"asb"}, os.Args[1:]...), []string{"HOME=/home/me", "PATH=/bin"})
 }
 
-// The root has no libc, /etc, /usr, /run, /sys or cgroup mount.
+// The root has no libc, /etc, /usr, /run or cgroup mount.
 func TestBusyboxRoot(t *testing.T) {
 	harness.Need(t, "busybox")
 	busybox, _ := exec.LookPath("busybox")
 	w := harness.New(t)
-	w.Host(fmt.Sprintf(`mkdir -p bin dev proc tmp home/me/project && cp %s %s bin &&
+	w.Host(fmt.Sprintf(`mkdir -p bin dev proc sys tmp home/me/project && cp %s %s bin &&
 		for name in sh cat; do ln -s busybox bin/$name; done`, busybox, harness.Binary())).OK()
 	w.Write("home/me/secret", "private")
 	asb := func(args ...string) harness.Result {
