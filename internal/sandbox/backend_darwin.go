@@ -58,9 +58,28 @@ func (b *seatbelt) start(p plan.Plan, o backendOptions) (int, error) {
 	go func() {
 		_ = cmd.Wait()
 		b.socket.Close()
+		killSession(cmd.Process.Pid)
 		close(b.ended)
 	}()
 	return cmd.Process.Pid, nil
+}
+
+// killSession ends what commands left in the background. With no PID namespace, a process that
+// started a session of its own is not found.
+func killSession(id int) {
+	const rounds = 10 // a process may fork while the list is read
+	for range rounds {
+		processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+		found := false
+		for _, p := range processes {
+			if session, err := unix.Getsid(int(p.Proc.P_pid)); err == nil && session == id {
+				found = unix.Kill(int(p.Proc.P_pid), unix.SIGKILL) == nil || found
+			}
+		}
+		if !found {
+			return
+		}
+	}
 }
 
 // ready has nothing to wait for: sandbox-exec applies the profile before the supervisor exists.
