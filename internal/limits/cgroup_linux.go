@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -150,16 +149,16 @@ func (c cgroup) memory() int64 {
 	return max(current-sumFields(c.read("memory.stat"), "inactive_file"), 0)
 }
 
-// reportKills tells the user what the kernel kills for memory, until the Limiter is closed.
-func (l *Limiter) reportKills(limit float64) {
-	var reported int64
-	for open := true; open; {
-		open = l.sleep(250 * time.Millisecond)
-		if kills := sumFields(l.cgroup.read("memory.events"), "oom_kill"); kills > reported {
-			l.notify(killNotice(text.Count(int(kills-reported), "command"), limit))
-			reported = kills
+// countKills records what the kernel has killed for memory since the last call.
+func (l *Limiter) countKills(limit float64) {
+	l.recordKill(limit, func() string {
+		fresh := sumFields(l.cgroup.read("memory.events"), "oom_kill") - l.kills
+		if fresh <= 0 {
+			return ""
 		}
-	}
+		l.kills += fresh
+		return text.Count(int(fresh), "command")
+	})
 }
 
 func (c cgroup) file(name string) string { return filepath.Join(string(c), name) }

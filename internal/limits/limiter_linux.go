@@ -21,6 +21,10 @@ type Limiter struct {
 	nproc   uint64
 	cpus    []int
 
+	killsMu  sync.Mutex
+	kills    int64 // that the cgroup has counted
+	lastKill *Kill
+
 	done     chan struct{}
 	watchers sync.WaitGroup
 	once     sync.Once
@@ -58,7 +62,11 @@ func (l *Limiter) enforce(s *Status) {
 	case s.Mechanism == Watchdog:
 		l.startWatchdog(s)
 	case s.Kind == Memory:
-		l.watchers.Go(func() { l.reportKills(s.Limit) })
+		l.watchers.Go(func() {
+			for open := true; open; l.countKills(s.Limit) {
+				open = l.sleep(250 * time.Millisecond)
+			}
+		})
 	}
 }
 
@@ -80,12 +88,32 @@ func (l *Limiter) startWatchdog(s *Status) {
 		s.skip(err)
 		return
 	}
-	w := &watchdog{procs: procs, limit: int64(s.Limit), notify: l.notify}
+	w := &watchdog{procs: procs, limit: int64(s.Limit), record: l.recordKill}
 	l.watchers.Go(func() {
 		defer procs.Close()
 		for l.sleep(w.patrol()) {
 		}
 	})
+}
+
+// recordKill runs kill, which returns what it killed or "". Status waits for it, so whoever has
+// seen the victim die finds out why.
+func (l *Limiter) recordKill(limit float64, kill func() (victim string)) {
+	l.killsMu.Lock()
+	defer l.killsMu.Unlock()
+	if victim := kill(); victim != "" {
+		l.lastKill = &Kill{time.Now(), killNotice(victim, limit)}
+		l.notify(l.lastKill.Notice)
+	}
+}
+
+func (l *Limiter) latestKill(s Status) *Kill {
+	if s.Mechanism == Cgroup {
+		l.countKills(s.Limit)
+	}
+	l.killsMu.Lock()
+	defer l.killsMu.Unlock()
+	return l.lastKill
 }
 
 // sleep reports whether the Limiter is still open after d.
@@ -117,9 +145,9 @@ func (l *Limiter) Status() []Status {
 		case s.Kind == Pids:
 			caps[i].Used = float64(procs.tasks())
 		case s.Mechanism == Cgroup:
-			caps[i].Used = float64(l.cgroup.memory())
+			caps[i].Used, caps[i].LastKill = float64(l.cgroup.memory()), l.latestKill(s)
 		default:
-			caps[i].Used = float64(total(procs.measure(procs.share)))
+			caps[i].Used, caps[i].LastKill = float64(total(procs.measure(procs.share))), l.latestKill(s)
 		}
 	}
 	return caps

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"time"
 
 	"asb/internal/config"
 	"asb/internal/hint"
@@ -41,8 +42,15 @@ type Status struct {
 	Mechanism Mechanism `json:"mechanism,omitempty"`
 	Slack     string    `json:"slack,omitempty"` // how use can exceed Limit
 	Skipped   string    `json:"skipped,omitempty"`
+	LastKill  *Kill     `json:"lastKill,omitempty"` // for Memory
 
 	required bool
+}
+
+// A Kill is what was done to stay under the memory cap.
+type Kill struct {
+	At     time.Time   `json:"at"`
+	Notice hint.Notice `json:"notice"`
 }
 
 // String describes a cap that is in force, such as "1.5g of 16g, by cgroup".

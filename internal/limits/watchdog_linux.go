@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"asb/internal/hint"
 )
 
 const (
@@ -21,7 +19,7 @@ const (
 type watchdog struct {
 	procs  procs
 	limit  int64
-	notify func(hint.Notice)
+	record func(limit float64, kill func() string)
 	dying  []string // the last victims, whose memory is about to be free
 }
 
@@ -59,7 +57,7 @@ func (w *watchdog) patrol() time.Duration {
 			all = w.procs.measure(w.procs.share)
 		}
 	}
-	w.kill(victims(all, w.limit))
+	w.record(float64(w.limit), func() string { return w.kill(victims(all, w.limit)) })
 	filled := time.Duration(float64(w.limit-total(all)) / fillRate * float64(time.Second))
 	return min(max(filled, minInterval, 4*time.Since(began)), maxInterval)
 }
@@ -74,7 +72,8 @@ func victims(all []usage, limit int64) []usage {
 	return all[:n]
 }
 
-func (w *watchdog) kill(victims []usage) {
+// kill describes the new victims, or returns "".
+func (w *watchdog) kill(victims []usage) string {
 	var dying, killed []string
 	for _, u := range victims {
 		name := strings.TrimSuffix(w.procs.read(u.pid+"/comm"), "\n")
@@ -85,9 +84,7 @@ func (w *watchdog) kill(victims []usage) {
 	}
 	w.dying = dying
 	if len(killed) > 1 {
-		killed[0] += fmt.Sprintf(" and %d more", len(killed)-1)
+		return fmt.Sprintf("%s and %d more", killed[0], len(killed)-1)
 	}
-	if len(killed) > 0 {
-		w.notify(killNotice(killed[0], float64(w.limit)))
-	}
+	return strings.Join(killed, "")
 }
