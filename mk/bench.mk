@@ -21,3 +21,8 @@ bench: build bench-packages $(PEERS_STAMP)
 	@echo "$$(bwrap --version), codex $(CODEX_VERSION), sandbox-runtime $(SRT_VERSION) on Node $$(node --version)"
 	@cd test/bench && ASB_TEST_BINARY=$(CURDIR)/bin/asb ASB_BENCH_PEERS=$(CURDIR)/$(BENCH_PEERS) \
 		$(GO) test -trimpath -tags $(TAGS),bench -vet=off -count=1 -timeout 30m -run '$(ROWS)'
+
+# make test-image installs a package in a Debian image. It needs the network.
+test-image: build
+	@scripts/need-packages mmdebstrap
+	test/image/debian.sh bin/asb

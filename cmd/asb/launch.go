@@ -135,6 +135,13 @@ func (l *launch) checkPlatform() error {
 
 // plan decides the sandbox, on a copy of the project unless that is empty.
 func (l *launch) plan(copyDir string) (plan.Plan, error) {
+	if l.settings.Image.Base != "" && l.request.Root.Source == "" {
+		root, err := imageRoot(l.con, l)
+		if err != nil {
+			return plan.Plan{}, err
+		}
+		l.request.Root, l.request.Accounts = root, host.ReadAccounts(root.Source)
+	}
 	l.request.Copy = copyDir
 	return plan.Build(l.request, l.settings, l.facts)
 }
@@ -213,7 +220,7 @@ func (l *launch) runIn(box *sandbox.Sandbox, p plan.Plan) (int, error) {
 			return config.AllowHost(l.sources(), allowed)
 		},
 	})
-	if err == nil {
+	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices
 		err = l.facts.Remember()
 	}
 	if err != nil {

@@ -2,12 +2,15 @@ package image
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"asb/internal/hint"
+	"asb/internal/store"
 )
 
 // A build makes one image.
@@ -19,6 +22,20 @@ type build struct {
 
 func (b *build) sayf(format string, args ...any) {
 	b.Progress(hint.Notice{Text: fmt.Sprintf(format, args...)})
+}
+
+// lock waits for other builds of the same base. It polls, so that the context can end the wait.
+func (b *build) lock() (*os.File, error) {
+	for first := true; b.ctx.Err() == nil; first = false {
+		if lock, err := store.TryLock(b.cache.sourcePath(b.Base) + ".lock"); !errors.Is(err, store.ErrLocked) {
+			return lock, err
+		}
+		if first {
+			b.sayf("waiting for another asb, which is preparing %s", b.Base)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return nil, context.Cause(b.ctx)
 }
 
 func (b *build) make(src source) (*Image, error) {
@@ -109,6 +126,9 @@ func (b *build) runSteps(from, t *tree, done int) error {
 		return err
 	}
 	for i, step := range b.Setup {
+		if err := context.Cause(b.ctx); err != nil {
+			return err
+		}
 		if i < done {
 			b.sayf("step %d/%d is cached: %s", i+1, len(b.Setup), step)
 			continue

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -65,11 +64,8 @@ func prepare(ctx context.Context, state store.Dir, req Request) (*Image, error) 
 	if img := c.find(req, src); img != nil {
 		return img, nil
 	}
-	lock, err := store.TryLock(c.sourcePath(req.Base) + ".lock")
-	if errors.Is(err, store.ErrLocked) {
-		req.Progress(hint.Notice{Text: "waiting for another asb, which is preparing " + req.Base})
-		lock, err = store.Lock(c.sourcePath(req.Base) + ".lock")
-	}
+	b := &build{Request: req, ctx: ctx, cache: c}
+	lock, err := b.lock()
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +74,7 @@ func prepare(ctx context.Context, state store.Dir, req Request) (*Image, error) 
 		return img, nil
 	}
 	defer c.prune()
-	return (&build{Request: req, ctx: ctx, cache: c}).make(src)
+	return b.make(src)
 }
 
 // A source is where a base comes from.

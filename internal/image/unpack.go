@@ -64,7 +64,7 @@ func (u *unpacker) add(h *tar.Header, body io.Reader) error {
 		return fmt.Errorf("more than %d GiB or %d entries", maxBytes>>30, maxEntries)
 	}
 	u.bytes += max(h.Size, 0)
-	if err := u.ctx.Err(); err != nil {
+	if err := context.Cause(u.ctx); err != nil {
 		return err
 	}
 	fmt.Fprintf(u.content, "%q %c %o %q %d\n", h.Name, h.Typeflag, h.Mode, h.Linkname, h.Size)
