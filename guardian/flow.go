@@ -53,6 +53,8 @@ type flow struct {
 
 // open admits d and calls connect, if there is one. It logs the outcome, whatever it is.
 func (g *Guardian) open(ctx context.Context, d rule.Dest, connect func(context.Context, *flow) error) (*flow, error) {
+	g.opening.RLock()
+	defer g.opening.RUnlock()
 	f := &flow{g: g, dest: d}
 	f.ctx, f.cancel = context.WithCancel(g.life)
 	// Registered before it is judged, so that no change of policy can fall between the two.

@@ -46,8 +46,9 @@ type Guardian struct {
 	tally    tally
 	accepted atomic.Int32 // connections from listeners that are still open
 
-	life context.Context
-	end  context.CancelFunc
+	opening sync.RWMutex // read-locked until a connection's outcome is logged
+	life    context.Context
+	end     context.CancelFunc
 }
 
 // New returns a Guardian. It starts nothing and touches no file.
@@ -75,5 +76,9 @@ func (g *Guardian) SetPolicy(p policy.Policy) {
 	}
 }
 
-// Close ends every connection.
-func (g *Guardian) Close() { g.end() }
+// Close ends every connection. Those that were still being opened are in the log when it returns.
+func (g *Guardian) Close() {
+	g.end()
+	g.opening.Lock()
+	defer g.opening.Unlock()
+}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"asb/guardian/broker"
@@ -18,7 +19,8 @@ const (
 	handshakeTimeout = 30 * time.Second
 	spareLasts       = 5 * time.Second // servers soon hang up on a connection that has said nothing
 	idleTimeout      = 30 * time.Second
-	maxPerFlow       = 100 // connections to a server that lacks HTTP/2, for a client that has it
+	maxResponseHead  = 256 << 10
+	streamBuffer     = 1 << 20 // of a response that the client is slow to read
 )
 
 // broker serves a connection to a host with secrets or HTTP rules.
@@ -53,7 +55,7 @@ func (f *flow) mediate(client, server net.Conn, protocol stream.Protocol) {
 }
 
 func (f *flow) link(server net.Conn, secure bool) broker.Link {
-	return broker.Link{
+	link := broker.Link{
 		Dest:      f.dest,
 		TLS:       secure,
 		Loopback:  f.onLoopback(),
@@ -61,6 +63,10 @@ func (f *flow) link(server net.Conn, secure bool) broker.Link {
 		Refused:   func(reason string) error { r := refuse(f.dest, "%s", reason); f.g.recordRefusal(r); return r },
 		Failed:    func(err error) { f.g.recordContact(f.dest, f.verdict, unseen{err}) },
 	}
+	if link.Transport.Proxy != nil { // a proxy's error page may quote the request
+		link.Conceal = strings.TrimRight(f.g.upstream.basic, "=")
+	}
+	return link
 }
 
 // onLoopback reports whether the user, and not a resolver, has put the destination on loopback.
@@ -88,12 +94,13 @@ func (f *flow) transport(server net.Conn, secure bool) *http.Transport {
 			}
 			return f.bind(f.dial(ctx))
 		},
-		ForceAttemptHTTP2:     true,
-		DisableCompression:    true,
-		TLSHandshakeTimeout:   handshakeTimeout,
-		IdleConnTimeout:       idleTimeout,
-		ExpectContinueTimeout: time.Second,
-		MaxConnsPerHost:       maxPerFlow,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		TLSHandshakeTimeout:    handshakeTimeout,
+		IdleConnTimeout:        idleTimeout,
+		ExpectContinueTimeout:  time.Second,
+		MaxResponseHeaderBytes: maxResponseHead,
+		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: streamBuffer},
 	}
 	if secure {
 		t.TLSClientConfig = &tls.Config{RootCAs: f.g.roots()}

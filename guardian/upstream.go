@@ -25,6 +25,7 @@ import (
 // upstream is the proxy that the host's own traffic goes through.
 type upstream struct {
 	url    *url.URL // with the credentials
+	basic  string   // the same, as a header has them
 	choose func(*url.URL) (*url.URL, error)
 }
 
@@ -36,11 +37,12 @@ func newUpstream(config *policy.Upstream) (*upstream, error) {
 	if err != nil {
 		return nil, fmt.Errorf("upstream proxy: %w", err)
 	}
-	if user := config.User.Reveal(); user != "" {
-		u.User = url.UserPassword(user, config.Password.Reveal())
+	var basic string
+	if user, password := config.User.Reveal(), config.Password.Reveal(); user+password != "" {
+		u.User, basic = url.UserPassword(user, password), base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 	}
 	choice := httpproxy.Config{HTTPSProxy: config.URL, NoProxy: config.NoProxy}
-	return &upstream{u, choice.ProxyFunc()}, nil
+	return &upstream{u, basic, choice.ProxyFunc()}, nil
 }
 
 // viaUpstream is false for pinned names, whose address means something on this host only.
@@ -89,9 +91,8 @@ func (u *upstream) failure(err error) error {
 
 func (u *upstream) connect(conn net.Conn, d rule.Dest) error {
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: d.String()}, Host: d.String(), Header: http.Header{}}
-	if u.url.User != nil {
-		password, _ := u.url.User.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.url.User.Username()+":"+password)))
+	if u.basic != "" {
+		request.Header.Set("Proxy-Authorization", "Basic "+u.basic)
 	}
 	if err := request.Write(conn); err != nil {
 		return err

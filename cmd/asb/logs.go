@@ -47,7 +47,7 @@ func logsCommand(con *console) *cobra.Command {
 	f.BoolVar(&o.blocked, "blocked", false, "only what was blocked")
 	f.StringVar(&o.since, "since", "", "only the last `DURATION`, such as 5m or 2d, or from an RFC 3339 time")
 	f.BoolVarP(&o.follow, "follow", "f", false, "keep printing new lines")
-	f.StringVar(&o.name, "name", "", "only the sandbox with this `NAME`")
+	f.StringVar(&o.name, "name", "", "only the sandbox with this `NAME` (default: all, or with --output the project's)")
 	f.BoolVar(&o.output, "output", false, "show the output of a started command instead")
 	f.BoolVar(&o.asJSON, "json", false, "print one JSON object a line")
 	for _, other := range []string{"blocked", "since", "json"} {

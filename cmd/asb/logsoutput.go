@@ -9,18 +9,18 @@ import (
 	"os"
 	"strings"
 
-	"asb/internal/config"
 	"asb/internal/hint"
+	"asb/internal/sandbox"
 	"asb/internal/store"
 	"asb/internal/text"
 )
 
 func (o logsOptions) showOutput(ctx context.Context, con *console, state store.Dir) error {
-	name, err := config.SandboxName(o.name)
+	name, err := newLaunch(con, nil).longLivedName(o.name)
 	if err != nil {
 		return err
 	}
-	tail := outputTail{path: state.Path("output", name+".log")}
+	tail := outputTail{path: sandbox.OutputPath(state, name)}
 	if err := tail.open(); errors.Is(err, os.ErrNotExist) {
 		return hint.With(fmt.Errorf("no output is kept for a sandbox named %s", name), "asb keeps that of a started command: asb start --name %s -- CMD", text.Quote(name))
 	} else if err != nil {

@@ -8,11 +8,13 @@ package broker
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"asb/guardian/policy"
 	"asb/internal/rule"
@@ -23,7 +25,8 @@ type Broker struct {
 	secrets   []policy.Secret
 	rules     []policy.HTTPRule
 	hosts     []rule.Host
-	authority *authority // nil if there are no hosts
+	authority *authority   // nil if there are no hosts
+	running   atomic.Int32 // requests
 }
 
 // A Link is one client's way to one checked destination.
@@ -32,6 +35,7 @@ type Link struct {
 	TLS       bool
 	Loopback  bool            // plain HTTP on it does not leave the machine
 	Transport *http.Transport // reaches Dest and nothing else
+	Conceal   string          // a credential that Transport adds, and that no response may show
 
 	Refused func(reason string) error // records a refusal, and words it for the client
 	Failed  func(error)
@@ -88,12 +92,18 @@ func (b *Broker) Accept(ctx context.Context, client net.Conn, link Link) (net.Co
 	if err == nil {
 		return conn, nil
 	}
-	// crypto/tls has no type for the alerts that it receives.
-	if message := err.Error(); strings.Contains(message, "remote error") && strings.Contains(message, "certificate") {
-		link.Failed(fmt.Errorf("the program does not trust the sandbox's authority, which is in $SSL_CERT_FILE (%w)", err))
+	if distrust(err) {
+		link.Failed(errors.New("the program does not trust the sandbox's authority, which is in $SSL_CERT_FILE"))
 	}
 	client.Close()
 	return nil, err
+}
+
+// distrust recognises a client's alert about the certificate, for which crypto/tls has no type.
+// OpenSSL sends it unencrypted, so that it reads as a damaged record.
+func distrust(err error) bool {
+	message := err.Error()
+	return strings.HasPrefix(message, "remote error") && strings.Contains(message, "certificate") || strings.HasSuffix(message, "bad record MAC")
 }
 
 // names is Host.Matches, with localhost and the loopback addresses as one host.

@@ -22,10 +22,16 @@ type exchange struct {
 	link    Link
 	secrets []swap // of the link's host
 	encoded []swap // other forms in which they could come back
+	masks   []swap // for Link.Conceal
 }
 
 func (b *Broker) exchange(link Link) *exchange {
 	x := &exchange{link: link}
+	if link.Conceal != "" {
+		for _, form := range []string{link.Conceal, url.QueryEscape(link.Conceal)} {
+			x.masks = append(x.masks, swap{form, strings.Repeat("x", len(form))})
+		}
+	}
 	for _, s := range b.secrets {
 		if !anyNames(s.Hosts, link.Dest) {
 			continue
@@ -104,5 +110,5 @@ func (x *exchange) swaps(shortest int) (all []swap) {
 			}
 		}
 	}
-	return all
+	return append(all, x.masks...)
 }

@@ -10,9 +10,16 @@ import (
 	"asb/guardian/internal/web"
 )
 
+const maxRequests = 512 // under way at once: one HTTP/2 connection can carry hundreds
+
 // Handler returns the handler for the requests of one link. The destination need not be covered.
 func (b *Broker) Handler(link Link) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer b.running.Add(-1)
+		if b.running.Add(1) > maxRequests {
+			web.Error(w, http.StatusServiceUnavailable, link.Refused(fmt.Sprintf("%d requests are under way, which is the limit", maxRequests)))
+			return
+		}
 		if err := b.admit(r, link); err != nil {
 			// The reason holds the path, but never the query, which may hold tokens.
 			web.Error(w, http.StatusForbidden, link.Refused(fmt.Sprintf("%.20s %.200s: %v", r.Method, r.URL.EscapedPath(), err)))

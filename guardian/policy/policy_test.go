@@ -117,7 +117,7 @@ func TestPrivateValuesDoNotPrint(t *testing.T) {
 		S []Secret
 	}{Conceal("hunter2"), []Secret{{Value: Conceal("hunter2")}}}
 	data, err := json.Marshal(value)
-	shown := fmt.Sprintf("%s %v %+v %#v %s", data, value, value, value, any(value))
+	shown := fmt.Sprintf("%s %v %+[2]v %#[2]v", data, value)
 	if err != nil || strings.Contains(shown, "hunter2") || value.P.Reveal() != "hunter2" {
 		t.Fatal(shown, err)
 	}
