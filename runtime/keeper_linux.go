@@ -9,6 +9,7 @@ import (
 	goruntime "runtime"
 
 	"github.com/opencontainers/runc/libcontainer"
+	"github.com/opencontainers/runc/libcontainer/configs"
 	_ "github.com/opencontainers/runc/libcontainer/nsenter" // makes the namespaces, before Go starts
 	"golang.org/x/sys/unix"
 
@@ -80,11 +81,16 @@ func (k *keeper) create(s spec, supervisor *os.File, showCgroups func() error) (
 	if err != nil {
 		return nil, err
 	}
+	var early []*configs.Mount
+	early, config.Mounts = splitMounts(s, config.Mounts)
 	container, err := libcontainer.Create(filepath.Join(s.Stage, "state"), fmt.Sprint("asb-", os.Getpid()), config)
 	if err != nil {
 		return nil, err
 	}
 	if err := showCgroups(); err != nil {
+		return nil, err
+	}
+	if err := k.stage.premount(early); err != nil {
 		return nil, err
 	}
 	entered, enteredFar, err := os.Pipe()
