@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"asb/internal/protocol"
 )
 
 // children starts processes, and reaps them along with any orphans.
@@ -37,12 +39,12 @@ func newChildren() *children {
 }
 
 // start holds the lock throughout, so that a child that dies at once is known when it is reaped,
-// and because the umask belongs to the whole process.
-func (c *children) start(path string, args []string, umask int, attr *syscall.ProcAttr) (*child, error) {
+// and because the umask and limits belong to the whole process.
+func (c *children) start(path string, args []string, start protocol.Start, attr *syscall.ProcAttr) (*child, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	unix.Umask(umask)
-	pid, err := syscall.ForkExec(path, args, attr)
+	unix.Umask(start.Umask)
+	pid, err := limited(start, func() (int, error) { return syscall.ForkExec(path, args, attr) })
 	if err != nil {
 		return nil, err
 	}

@@ -28,9 +28,9 @@ func startCommand(children *children, start protocol.Start, files []*os.File, tt
 		return nil, protocol.StatusNotFound, hint.With(fmt.Errorf("%s: command not found", name),
 			"if it is there outside the sandbox, see what keeps it out: asb why \"$(command -v %s)\"", text.Quote(name))
 	}
-	command, err := children.start(path, start.Args, start.Umask, attr)
+	command, err := children.start(path, start.Args, start, attr)
 	if errors.Is(err, unix.ENOEXEC) { // a script with no #! line
-		command, err = children.start("/bin/sh", append([]string{"sh", path}, start.Args[1:]...), start.Umask, attr)
+		command, err = children.start("/bin/sh", append([]string{"sh", path}, start.Args[1:]...), start, attr)
 	}
 	switch {
 	case errors.Is(err, unix.ENOENT):
@@ -38,7 +38,9 @@ func startCommand(children *children, start protocol.Start, files []*os.File, tt
 	case err != nil:
 		return nil, protocol.StatusNotExecutable, fmt.Errorf("%s: cannot execute: %w", name, err)
 	}
-	limit(command.pid, start)
+	if start.Expendable {
+		makeExpendable(command.pid)
+	}
 	return command, 0, nil
 }
 

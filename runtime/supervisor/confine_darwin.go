@@ -12,4 +12,6 @@ func confine(protocol.Setup, []*os.File) (protocol.Report, []*os.File) { return 
 
 func hide() error { return nil }
 
-func limit(int, protocol.Start) {}
+func limited(_ protocol.Start, fork func() (int, error)) (int, error) { return fork() }
+
+func makeExpendable(int) {}

@@ -90,15 +90,28 @@ func lowerProcessLimit(pid int, n uint64) error {
 	return unix.Prlimit(pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: min(limit.Cur, n), Max: min(limit.Max, n)}, nil)
 }
 
-// limit takes asb's own room back from a command. If the command is too quick for that,
-// the supervisor's limit, which it inherited, still holds.
-func limit(pid int, start protocol.Start) {
-	if start.Processes > 0 {
-		_ = lowerProcessLimit(pid, start.Processes)
+// limited forks a command without asb's own room above the process cap. The command inherits a
+// lowered soft limit, and the hard one follows a moment later.
+func limited(start protocol.Start, fork func() (int, error)) (pid int, err error) {
+	var own unix.Rlimit
+	if start.Processes == 0 || unix.Getrlimit(unix.RLIMIT_NPROC, &own) != nil {
+		return fork()
 	}
-	if start.Expendable {
-		_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0)
+	_ = unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: min(own.Cur, start.Processes), Max: own.Max})
+	pid, err = fork()
+	_ = unix.Setrlimit(unix.RLIMIT_NPROC, &own)
+	if errors.Is(err, unix.EAGAIN) { // a sandbox at its cap can still be joined
+		pid, err = fork()
 	}
+	if err == nil {
+		_ = lowerProcessLimit(pid, start.Processes) // if it is too late, this process's limit holds
+	}
+	return pid, err
+}
+
+// makeExpendable has the kernel choose a command over the supervisor when memory runs out.
+func makeExpendable(pid int) {
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0)
 }
 
 // hide keeps commands from tracing this process or opening its descriptors.

@@ -65,7 +65,7 @@ func startLeader(children *children, socket *os.File) {
 	self, err := os.Executable()
 	if err == nil {
 		var leader *child
-		leader, err = children.start(self, []string{"asb"}, 0o022, &syscall.ProcAttr{
+		leader, err = children.start(self, []string{"asb"}, protocol.Start{}, &syscall.ProcAttr{
 			Env:   []string{protocol.RoleVariable + "=" + protocol.RoleLeader, "GOMAXPROCS=1"},
 			Files: []uintptr{0, 1, 2, socket.Fd()},
 			Sys:   &syscall.SysProcAttr{Setsid: true},
