@@ -13,7 +13,7 @@ endif
 # Debian packages. scripts/need-packages installs the missing ones, or prints the command that does.
 BUILD_PACKAGES := gcc libc6-dev pkg-config libseccomp-dev
 DEMO_PACKAGES := curl nodejs npm
-TEST_PACKAGES := $(DEMO_PACKAGES) busybox-static git iproute2 openssh-client openssh-server procps python3 strace tinyproxy-bin
+TEST_PACKAGES := $(DEMO_PACKAGES) bind9-dnsutils busybox-static default-jdk-headless git iproute2 openssh-client openssh-server procps python3 strace tinyproxy-bin
 
 .PHONY: build demo test lint check darwin install where clean build-packages test-packages
 

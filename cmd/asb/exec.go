@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -96,7 +98,17 @@ func (l *launch) join(name string, argv []string) error {
 		return hint.With(fmt.Errorf("sandbox %s is running, and --%s would change it", name, strings.Join(changed, ", --")),
 			"join it without that, or end it first: asb stop --name %s", name)
 	}
-	status, err := remote.Join(argv, func() { warnDestructive(l.con, argv) }, l.con.notice)
+	var shown sync.Map
+	once := func(n hint.Notice) {
+		if _, again := shown.LoadOrStore(n, true); !again {
+			l.con.notice(n)
+		}
+	}
+	began := time.Now()
+	status, err := remote.Join(argv, func() { warnDestructive(l.con, argv) }, once)
+	if n, killed := remote.ExplainKill(status, began); killed {
+		once(n) // a terminal may have been told already
+	}
 	if errors.Is(err, sandbox.ErrNotRunning) {
 		return err
 	}

@@ -209,6 +209,7 @@ func (l *launch) runIn(box *sandbox.Sandbox, p plan.Plan) (int, error) {
 			if err != nil {
 				return plan.Network{}, err
 			}
+			settings.Secrets = nil // they are fixed for the run, and denying the host of one is no error
 			now, err := plan.Build(l.request, settings, l.facts)
 			return now.Network, err
 		},
