@@ -1,0 +1,124 @@
+package git
+
+import (
+	"strings"
+	"testing"
+
+	"asb/test/harness"
+)
+
+// hinted returns the command that a hint offers, from its first words on.
+func hinted(t *testing.T, stderr, start string) string {
+	t.Helper()
+	_, rest, ok := strings.Cut(stderr, ": "+start)
+	if !ok {
+		t.Fatalf("no hint with %q in:\n%s", start, stderr)
+	}
+	return start + rest[:strings.IndexAny(rest, ";\n")]
+}
+
+func TestHooksAreReadOnly(t *testing.T) {
+	w := repository(t)
+	w.Write(".husky/_/pre-commit", "#!/bin/sh\necho hook ran\n")
+	w.Write("scripts/push", "#!/bin/sh\n")
+	w.Write("shared.gitconfig", "")
+	w.Host("git config core.hooksPath .husky/_ && git config include.path ../shared.gitconfig && ln -s ../../scripts/push .git/hooks/pre-push").OK()
+	w.Inside("touch .git/ok .husky/ok scripts/ok && git commit -q --allow-empty -m two").OK().Has("hook ran")
+	w.Inside(`for try in 'touch .git/hooks/x' 'touch .husky/_/x' 'echo >> .husky/_/pre-commit' 'echo >> scripts/push' 'echo >> shared.gitconfig' \
+		'mv .husky h' 'mv .git g' 'mv scripts s' 'mv .git/hooks .git/h' 'rm .git/config'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).OK().Prints("")
+}
+
+func TestControlFilesThatAppearAreMovedOut(t *testing.T) {
+	const evil = `[core]\nfsmonitor = "touch ~/ran"\n`
+	for name, c := range map[string]struct{ before, script, path string }{
+		"commondir":        {"", `cp -rL .git e && printf '` + evil + `' >> e/config && echo ../e > .git/commondir`, ".git/commondir"},
+		"worktree config":  {"git config extensions.worktreeConfig true", `printf '` + evil + `' > .git/config.worktree`, ".git/config.worktree"},
+		"new hooks":        {"rm -r .git/hooks", "mkdir .git/hooks && echo x > .git/hooks/pre-commit && chmod 100 .git/hooks", ".git/hooks/pre-commit"},
+		"linked hooks":     {"rm -r .git/hooks", "mkdir h && ln -s ../h .git/hooks", ".git/hooks"},
+		"new hooksPath":    {"git config core.hooksPath .husky/_", "mkdir -p .husky/_ && echo x > .husky/_/pre-commit", ".husky/_"},
+		"linked hooksPath": {"git config core.hooksPath .husky/_", "mkdir -p h/_ && ln -s h .husky", ".husky"},
+		"submodule's hook": {"", "git init -q --bare .git/modules/a/b && echo x > .git/modules/a/b/hooks/post-checkout", ".git/modules/a/b/hooks/post-checkout"},
+		"nested hook":      {"git init -q sub", "echo x > sub/.git/hooks/pre-commit", "sub/.git/hooks/pre-commit"},
+		"alternates":       {"", "echo ~/other/.git/objects > .git/objects/info/alternates", ".git/objects/info/alternates"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := repository(t)
+			w.Host(c.before).OK()
+			r := w.Inside(c.script).OK().Has(c.path, "moved to the record")
+			if w.Host("git status").OK(); w.Exists(c.path) || w.Exists("~/ran") {
+				t.Fatalf("%s is still there, or git ran it", c.path)
+			}
+			for _, notice := range strings.SplitAfter(r.Stderr, "\n") {
+				if strings.Contains(notice, "to restore") {
+					w.Host(hinted(t, notice, "mv ")).OK()
+				}
+			}
+			if !w.Exists(c.path) {
+				t.Fatalf("%s was not restored", c.path)
+			}
+		})
+	}
+}
+
+func TestNewRepositoryLosesOnlyWhatRuns(t *testing.T) {
+	w := repository(t)
+	w.Inside("git clone -q . plain").OK().Silent()
+	// The search skips node_modules, but git status follows the index there.
+	w.Inside(`git clone -q . node_modules/x && git -c advice.addEmbeddedRepo=false add node_modules/x 2>/dev/null &&
+		git -C node_modules/x config core.fsmonitor 'touch ~/ran'`).OK().Has("core.fsmonitor", "moved to the record")
+	w.Host("git status >/dev/null; git -C node_modules/x rev-parse --abbrev-ref @{u}; test ! -e ~/ran").OK().Prints("origin/main")
+}
+
+func TestDetectionDuringTheRun(t *testing.T) {
+	w := repository(t)
+	w.Inside("echo ../e > .git/commondir; " + until("[ ! -e .git/commondir ]")).OK().Has("moved to the record")
+}
+
+func TestDetectionAfterACrash(t *testing.T) {
+	w := repository(t)
+	w.Host("git remote add origin ../origin && git update-ref refs/remotes/origin/main HEAD").OK()
+	// Only the last look finds a new repository.
+	p := w.Start(w.Command(harness.Binary(), "exec", "--", "sh", "-c",
+		"git branch -qu origin/main && git init -q new && echo x > new/.git/hooks/pre-commit && touch ready && sleep 600"))
+	w.Await("ready")
+	harness.Must(t, p.Process.Kill())
+	p.Wait()
+	var notices string
+	harness.Eventually(t, "the next run to tidy up", func() bool {
+		notices += w.Inside("true").OK().Stderr
+		return !w.Exists("new/.git/hooks/pre-commit")
+	})
+	if !strings.Contains(notices, "new/.git/hooks/pre-commit") {
+		t.Fatalf("no notice in %q", notices)
+	}
+	w.Host("git rev-parse --abbrev-ref @{u}").Prints("origin/main")
+}
+
+func TestFilesThatTheHostRunsAreNamed(t *testing.T) {
+	w := repository(t)
+	w.Write(".mcp.json", "{}")
+	w.Inside("echo x > README; cat .mcp.json").OK().Silent()
+	w.Inside("echo x > .envrc; mkdir .vscode; echo x > .vscode/tasks.json").OK().Has(".envrc", ".vscode/tasks.json").Lacks(".mcp.json")
+}
+
+func TestPointerThatDoesNotPointBack(t *testing.T) {
+	w := repository(t)
+	w.Host("git worktree add -q ../linked").OK()
+	victim := w.Project
+	for _, gitDir := range []string{"/.git", "/.git/worktrees/linked"} {
+		w.Project = w.Path("~/plain")
+		w.Write(".git", "gitdir: "+victim+gitDir+"\n")
+		w.Inside("ls " + victim + "/.git/objects").Fails().Has("does not point back")
+	}
+}
+
+func TestRepositoryMadeInsideDoesNotMoveTheProject(t *testing.T) {
+	w := repository(t)
+	w.Write("planted/.env", "KEY=planted")
+	w.Inside("git init -q planted").OK()
+	w.Host("git init -q mine").OK()
+	w.Host("cd mine && asb exec -- cat ../file").Fails()
+	r := w.Host("cd planted && asb exec -- cat ../file .env").OK().Prints("one").Has("a sandbox may have made")
+	w.Host(hinted(t, r.Stderr, "mkdir ")).OK()
+	w.Host("cd planted && asb exec -- cat .env ../file").Fails().Lacks("KEY=planted")
+}

@@ -1,0 +1,32 @@
+package git
+
+import (
+	"testing"
+
+	"asb/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// repository returns a world whose project is a repository with one commit.
+func repository(t *testing.T) *harness.World {
+	t.Parallel()
+	w := harness.New(t)
+	w.Write("~/.gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n")
+	w.Host("git init -q && echo one > file && git add file && git commit -qm one").OK()
+	return w
+}
+
+// during runs onHost while a sandbox waits, and then has the sandbox run script.
+func during(w *harness.World, onHost, script string) harness.Result {
+	w.T.Helper()
+	p := w.Start(w.Command(harness.Binary(), "exec", "--", "sh", "-c", "touch ready; until [ -e go ]; do sleep 0.02; done; "+script))
+	w.Await("ready")
+	w.Host(onHost + " && touch go").OK()
+	return p.Wait()
+}
+
+// until is a script that waits for a condition, and fails if it never holds.
+func until(condition string) string {
+	return "i=0; until " + condition + "; do i=$((i+1)); [ $i -lt 1500 ] || exit 9; sleep 0.02; done; "
+}

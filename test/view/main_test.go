@@ -1,0 +1,9 @@
+package view
+
+import (
+	"testing"
+
+	"asb/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
