@@ -91,9 +91,11 @@ func Recognise(command []string) (Agent, int, bool) {
 	if at > 0 {
 		word = withoutVersion(word)
 	}
-	a, ok := find(func(a Agent) bool {
-		return path.Base(word) == a.Name && word[0] != '@' && !remote(word) || slices.Contains(a.Packages, word)
-	})
+	// To a launcher, someone/claude is a stranger's package, which must not get the keys.
+	if at == 0 || path.IsAbs(word) || strings.HasPrefix(word, "./") {
+		word = path.Base(word)
+	}
+	a, ok := find(func(a Agent) bool { return word == a.Name || slices.Contains(a.Packages, word) })
 	return a, at, ok
 }
 
@@ -136,8 +138,6 @@ func withoutVersion(word string) string {
 	}
 	return word
 }
-
-func remote(word string) bool { return strings.Contains(word, ":") }
 
 // Uses returns the providers that the agent can talk to.
 func (a Agent) Uses() []Provider {

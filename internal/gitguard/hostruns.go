@@ -55,7 +55,9 @@ func (j *journal) stamps() map[string]string {
 	var paths []string
 	for _, r := range j.Git.Repositories {
 		for _, name := range []string{"index", "COMMIT_EDITMSG", "rebase-merge/git-rebase-todo"} {
-			paths = append(paths, filepath.Join(r.GitDir, name))
+			if r.WriteBack {
+				paths = append(paths, filepath.Join(r.GitDir, name))
+			}
 		}
 	}
 	if j.Project != "" {

@@ -41,6 +41,7 @@ func (g *gatherer) hideDenied() error {
 		return hint.With(fmt.Errorf("%d paths are to be hidden, and the limit is %d", len(g.Hidden), maxHidden), "hide their directories instead: asb block-path DIR")
 	}
 	g.warnOfTracked()
+	g.findTrackedInHidden()
 	return nil
 }
 

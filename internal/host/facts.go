@@ -36,8 +36,9 @@ type Facts struct {
 	Secrets     []Secret
 	Configs     []Place // asb's own settings files
 
-	Hidden   []string          // by a pattern, or as .env files
-	HiddenBy map[string]string // the pattern, if it is one
+	Hidden    []string            // by a pattern, or as .env files
+	HiddenBy  map[string]string   // the pattern, if it is one
+	TrackedIn map[string][]string // what git tracks in each hidden directory, which must not look deleted
 
 	Repositories []Repository // those that are protected; the project's comes first
 	Nested       []string     // every other directory in the project that git may take for one

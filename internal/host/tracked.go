@@ -108,3 +108,28 @@ func (g *gatherer) warnOfTracked() {
 		g.warn("hidden, but tracked by git, so `git show` can read what was committed: "+Some(fresh), "hide the history too: --hide .git")
 	}
 }
+
+// findTrackedInHidden reads an index only if its work tree has a hidden directory.
+func (g *gatherer) findTrackedInHidden() {
+	hidden := slices.Clone(g.Hidden)
+	for _, secret := range g.Secrets {
+		hidden = append(hidden, secret.Path)
+	}
+	g.TrackedIn = map[string][]string{}
+	for _, r := range g.Repositories {
+		dirs := slices.DeleteFunc(slices.Clone(hidden), func(path string) bool { return !Within(path, r.WorkTree) || !g.place(path).Mode.IsDir() })
+		if len(dirs) == 0 {
+			continue
+		}
+		tracked, _ := Tracked(r.WorkTree)
+		for _, dir := range dirs {
+			prefix := strings.TrimPrefix(dir, r.WorkTree+"/") + "/"
+			first, _ := slices.BinarySearch(tracked, prefix)
+			for _, path := range tracked[first:min(len(tracked), first+maxHidden)] {
+				if name, ok := strings.CutPrefix(path, prefix); ok && filepath.IsLocal(name) {
+					g.TrackedIn[dir] = append(g.TrackedIn[dir], name)
+				}
+			}
+		}
+	}
+}

@@ -42,7 +42,7 @@ func Build(req Request, settings config.Settings, facts host.Facts) (Plan, error
 		// What the command is told.
 		b.environment, b.toolVariables, b.registries, b.agentSettings, b.finishEnvironment,
 		// What is taken back.
-		b.git, b.hidings, b.ownFiles,
+		b.hidings, b.ownFiles, b.git,
 		b.network, func() error { return b.ssh(facts.SSH) },
 		b.finishLinks, b.finishHome, b.finishGuards, b.lend, b.darwin,
 	} {

@@ -121,11 +121,15 @@ func (b *builder) privateConfig(r host.Repository) {
 func (b *builder) hiddenFromGit(workTree string) (ignore, attributes string) {
 	var ignores, filters strings.Builder
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
-	for _, path := range b.facts.Hidden {
-		if name, ok := strings.CutPrefix(path, workTree+"/"); ok {
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	for _, g := range b.Guards {
+		if name, ok := strings.CutPrefix(g.Path, workTree+"/"); ok && g.Kind == Hide {
 			pattern := "/" + escape.Replace(name)
 			ignores.WriteString(pattern + "\n")
-			filters.WriteString(`"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(pattern) + "\" filter=asb-hidden -text\n")
+			if len(g.Names) > 0 {
+				pattern += "/**"
+			}
+			filters.WriteString(`"` + quote.Replace(pattern) + "\" filter=asb-hidden -text\n")
 		}
 	}
 	return ignores.String(), filters.String()

@@ -32,7 +32,7 @@ func (b *builder) appearances(source string) map[string]Mount {
 
 func (b *builder) hide(source, reason, fix string) {
 	for path := range b.appearances(source) {
-		b.guard(Guard{Kind: Hide, Path: path, Reason: reason, Fix: fix})
+		b.guard(Guard{Kind: Hide, Path: path, Reason: reason, Fix: fix, Names: b.facts.TrackedIn[source]})
 	}
 }
 
@@ -104,13 +104,8 @@ func (b *builder) hideSecret(secret host.Secret) error {
 		if inner >= 0 {
 			return hint.With(fmt.Errorf("cannot hide %s under %s while %s is in view", secret.Path, m.Path, b.Mounts[inner].Path), "share less than %s", text.Quote(m.Path))
 		}
-		if secret.Exists || !m.Writable {
-			b.guard(Guard{Kind: Hide, Path: path, Reason: secret.What, Fix: fix})
-		}
 	}
-	if !secret.Exists && !secret.Own {
-		b.protect(secret.Place, secret.What) // a new ~/.ssh/authorized_keys is a way in
-	}
+	b.hide(secret.Path, secret.What, fix)
 	b.fixLinks(secret.Place, secret.What)
 	return nil
 }

@@ -136,6 +136,7 @@ type Guard struct {
 	Path   string    `json:"path"`
 	Target string    `json:"target,omitempty"`
 	Reason string    `json:"reason"`
+	Names  []string  `json:"-"`             // with Hide: empty files to show in the directory, by relative path
 	Fix    string    `json:"fix,omitempty"` // the flag or command that lifts it
 }
 

@@ -13,7 +13,7 @@ func TestHomeIsKeptPerProject(t *testing.T) {
 	w.Inside("cat ~/brief", "--home", "tmp").Fails()
 	w.Write("~/named/.profile", "# mine\n")
 	w.Inside("cat ~/.profile; touch ~/made", "--home", "../named").Prints("# mine")
-	w.Host("ls ~/named; ls -A ~ ~/project | tr '\n' ' '").Prints("made\n" + w.Home + ": .local named other project  " + w.Project + ":")
+	w.Host("ls ~/named; ls -A ~ ~/project | tr '\n' ' '").Prints("made\nproject\n" + w.Home + ": .local named other project  " + w.Project + ":")
 }
 
 func TestHostileHomeIsNotFollowed(t *testing.T) {

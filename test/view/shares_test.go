@@ -49,16 +49,17 @@ func TestLinksPlantedInsideAddNoMount(t *testing.T) {
 
 func TestSettingsWrittenInsideAllowNoHost(t *testing.T) {
 	w := world(t)
-	w.Write("npmrc", "registry=https://mine.example.com/\n")
-	w.Host("ln -s project/npmrc ~/.npmrc").OK()
+	w.Write("env", "GOPROXY=https://mine.example.com/\n")
+	w.Host("mkdir -p ~/.config/go && ln -s ~/project/env ~/.config/go/env").OK()
 	for range 2 {
-		w.Inside("cat ~/.npmrc").Has("mine.example.com").Silent()
+		w.Inside("cat ~/.config/go/env").Has("mine.example.com").Silent()
 	}
-	w.Inside("echo registry=https://planted.example.com/ > npmrc").OK()
-	w.Asb("why", "planted.example.com").Exits(1)
+	w.Inside("echo GOPROXY=https://planted.example.com/ > env").OK()
+	w.Asb("exec", "--dry-run", "--json", "--", "true").OK().Lacks("planted.example.com")
 	w.Inside("true").Has("a sandbox may have changed it")
-	w.Host("sleep 0.02; touch npmrc").OK()
+	w.Host("sleep 0.02; touch env").OK()
 	for range 2 {
-		w.Inside("cat ~/.npmrc").Has("planted.example.com").Silent()
+		w.Inside("cat ~/.config/go/env").Has("planted.example.com").Silent()
 	}
+	w.Asb("exec", "--dry-run", "--json", "--", "true").OK().Has("planted.example.com")
 }

@@ -1,0 +1,61 @@
+package host
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func FuzzResolveAgreesWithTheKernel(f *testing.F) {
+	dir := realOrSame(f.TempDir())
+	err := errors.Join(os.MkdirAll(dir+"/a/b", 0o700), os.Symlink("a/b", dir+"/l"), os.Symlink(dir+"/l/..", dir+"/a/b/m"), os.Symlink("o", dir+"/o"))
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, path := range []string{"l/../b", "l/m/b//./m", "o", "x/../a"} {
+		f.Add(path)
+	}
+	f.Fuzz(func(t *testing.T, path string) {
+		if strings.Trim(path, "ablmox./") != "" || len(path) > 60 || strings.Count(path, "..") > 1 {
+			return
+		}
+		place, _ := resolver{}.resolve(dir + "/" + path)
+		want, err := os.Stat(dir + "/" + path)
+		if got, _ := os.Lstat(place.Path); place.Exists != (err == nil) || place.Exists && !os.SameFile(got, want) {
+			t.Fatalf("%q led to %+v: %v", path, place, err)
+		}
+	})
+}
+
+func TestSearchReadsOnlyWhatChanged(t *testing.T) {
+	dir, cache := realOrSame(t.TempDir()), filepath.Join(t.TempDir(), "cache")
+	read := 0
+	find := func() []string {
+		s := &search{root: dir, cache: cache, wanted: func(_, name string) bool { read++; return name == ".env" }}
+		s.run(bound{100, 100})
+		s.save()
+		return s.found
+	}
+	if err := os.MkdirAll(dir+"/a/b", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for stampOf(dir+"/a/b") == "" {
+		time.Sleep(10 * time.Millisecond)
+	}
+	find()
+	if read = 0; find() != nil || read != 0 {
+		t.Fatalf("read %d entries again", read)
+	}
+	// Setting the modification time back does not get a file past the cache.
+	info, _ := os.Stat(dir + "/a/b")
+	if err := errors.Join(os.WriteFile(dir+"/a/b/.env", nil, 0o600), os.Chtimes(dir+"/a/b", time.Time{}, info.ModTime())); err != nil {
+		t.Fatal(err)
+	}
+	if got := find(); !slices.Equal(got, []string{dir + "/a/b/.env"}) || read != 1 {
+		t.Fatalf("found %v in %d entries", got, read)
+	}
+}

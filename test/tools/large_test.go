@@ -1,0 +1,35 @@
+//go:build largetools
+
+package tools
+
+import "testing"
+
+func TestChromiumRendersAPage(t *testing.T) {
+	w := world(t, "chromium")
+	w.Write("page.html", "<script>document.write('sum ' + (40 + 2))</script>")
+	w.Inside(`chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update \
+		--disable-sync --dump-dom file://$PWD/page.html`, "--no-network").OK().Has("sum 42")
+}
+
+func TestJavaLoadsALibraryFromTmp(t *testing.T) {
+	w := world(t, "java", "cc")
+	w.Write("t.c", "int Java_T_answer(void) { return 42; }\n")
+	w.Write("T.java", `import java.nio.file.*;
+		class T { static native int answer();
+			public static void main(String[] a) throws Exception {
+				Path p = Files.createTempFile("t", ".so");
+				System.load(Files.copy(Path.of("t.so"), p, StandardCopyOption.REPLACE_EXISTING).toString());
+				System.out.println(answer() + " " + System.getProperty("user.home")); } }`)
+	w.Host("cc -shared -fPIC -o t.so t.c").OK()
+	w.Asb("exec", "--", "java", "T.java").OK().Prints("42 " + w.Home)
+	w.Asb("run", "--", "java", "T.java").OK().Has("42 " + w.Home)
+}
+
+func TestGoInstall(t *testing.T) {
+	w := world(t, "go")
+	w.Write("~/go/bin/mine", "#!/bin/sh\n")
+	w.Write("go.mod", "module example.com/hello\n")
+	w.Write("main.go", "package main\n\nfunc main() { println(\"hello\") }\n")
+	w.Inside("go install . && hello").OK().Has("hello")
+	w.Host("ls ~/go/bin").Prints("mine")
+}

@@ -1,0 +1,3 @@
+package tools
+
+func unusualSystem() error { return nil }
