@@ -9,13 +9,14 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/plan"
+	"asb/internal/text"
 )
 
 // A cover is a mount over a path: a guard, or a generated file.
 type cover struct {
 	plan.Guard
 	generated bool
-	source    string // of a generated file or a redirection
+	source    string // of a generated file, a redirection or a skeleton
 	mount     uint64 // the id of the mount, once there is one
 }
 
@@ -102,7 +103,11 @@ func (g *guards) holdDir(dir string, pin bool, held map[string]bool) error {
 		return hint.With(errors.New("no inotify watches are left"), "sudo sysctl fs.inotify.max_user_watches=524288")
 	}
 	if errors.Is(err, unix.EACCES) {
-		return nil // another user's, so no command can change it either
+		var stat unix.Stat_t
+		if unix.Fstat(fd, &stat) == nil && stat.Uid != 0 && unix.Access(dir, unix.W_OK) != nil {
+			return nil // another user's, so no command can change it either
+		}
+		return hint.With(fmt.Errorf("%s cannot be read", dir), "chmod u+rx %s", text.Quote(dir))
 	}
 	if err != nil {
 		return err
@@ -159,6 +164,7 @@ func (g *guards) cover(c *cover) (mounted bool, err error) {
 	switch dir := stat.Mode&unix.S_IFMT == unix.S_IFDIR; {
 	case c.Kind == plan.ReadOnly:
 		from, source = target, ""
+	case dir && len(c.Names) > 0:
 	case dir:
 		source = filepath.Join(plan.Inside, emptyDir)
 	case c.Kind == plan.Hide:

@@ -178,10 +178,31 @@ func (st *stage) addGuards(s spec) error {
 				return err
 			}
 		}
+		if len(g.Names) > 0 {
+			if err := st.addSkeleton(source, g.Names); err != nil {
+				return err
+			}
+		}
 	}
 	// Parents first: covering one would bury what was done beneath it.
 	slices.SortStableFunc(st.covers, func(a, b cover) int { return strings.Compare(a.Path, b.Path) })
 	return nil
+}
+
+// addSkeleton makes a directory of empty files. The names come from git's index, so one may be
+// unusable, and is left out.
+func (st *stage) addSkeleton(dir string, names []string) error {
+	if err := st.inside.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := st.inside.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		_ = writeFile(root, name, plan.File{Mode: 0o644})
+	}
+	return root.Close()
 }
 
 // addCover returns the name, in st.inside, for what the cover shows.
