@@ -73,8 +73,8 @@ func (r *Relay) Attach(master *os.File) (err error) {
 	r.master, r.outputDone = master, make(chan struct{})
 	r.Resize()
 	r.adjust()
-	go r.relayInput()
-	go r.relayOutput()
+	go r.relayInput(int(r.woken.Fd()))
+	go r.relayOutput(int(r.woken.Fd()))
 	return nil
 }
 
@@ -113,11 +113,14 @@ func (r *Relay) Suspend(stop func()) {
 // Resume takes the terminal again after asb was stopped from outside, and a shell reset its mode.
 func (r *Relay) Resume() { r.Suspend(func() {}) }
 
-func (r *Relay) relayInput() {
+func (r *Relay) relayInput(woken int) {
 	buf := make([]byte, 4096)
-	for woken := int(r.woken.Fd()); ; {
-		ready := readable(recheck, r.in, woken)
+	for wait := recheck; ; {
+		ready := readable(wait, r.in, woken)
 		n, mode := r.read(buf, ready == r.in)
+		if wait = recheck; mode == raw && r.exclusive {
+			wait = time.Hour // only a key can change that
+		}
 		switch {
 		case ready == woken || n < 0:
 			return
@@ -174,10 +177,9 @@ func (r *Relay) read(buf []byte, ready bool) (int, mode) {
 	return n, mode
 }
 
-func (r *Relay) relayOutput() {
+func (r *Relay) relayOutput(woken int) {
 	defer close(r.outputDone)
 	buf := make([]byte, 32<<10)
-	woken := int(r.woken.Fd())
 	for left := maxDrain; left > 0; {
 		ending := readable(time.Hour, woken, r.pty) == woken
 		n, err := unix.Read(r.pty, buf)
