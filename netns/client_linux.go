@@ -1,6 +1,9 @@
 package netns
 
 import (
+	"errors"
+	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -30,12 +33,21 @@ func newClient(queue *waiter.Queue, ep *tcp.Endpoint, large chan struct{}) *clie
 func (c *client) Read(p []byte) (int, error) {
 	n, err := c.TCPConn.Read(p)
 	c.receiving.count(n)
-	return n, err
+	return n, standard(err)
 }
 
 func (c *client) Write(p []byte) (int, error) {
 	c.sending.count(len(p))
-	return c.TCPConn.Write(p)
+	n, err := c.TCPConn.Write(p)
+	return n, standard(err)
+}
+
+// standard turns gonet's own timeout into the one that net.Conn promises.
+func standard(err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Timeout() {
+		op.Err = os.ErrDeadlineExceeded
+	}
+	return err
 }
 
 func (c *client) Close() error {

@@ -113,6 +113,24 @@ func TestRingTakesOverOnlyForBulk(t *testing.T) {
 	}
 }
 
+func TestAConnectionOutlivesItsDeadline(t *testing.T) {
+	timedOut := make(chan error)
+	start(t, serving(func(c *client) {
+		_ = c.SetReadDeadline(time.Now().Add(time.Millisecond))
+		_, err := c.Read(make([]byte, 1))
+		timedOut <- err
+		_ = c.SetReadDeadline(time.Time{})
+		echo(c)
+	}))
+	c := dial(t, "tcp", serverIPv4)
+	if err := <-timedOut; !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Fatalf("got %#v", err)
+	}
+	_, _ = c.Write([]byte{1})
+	_, err := c.Read(make([]byte, 1))
+	check(t, err)
+}
+
 func TestHandlerCanReset(t *testing.T) {
 	start(t, serving(func(c *client) { _, _ = c.Read(make([]byte, 1)); _ = c.SetLinger(0) }))
 	c := dial(t, "tcp", serverIPv4)
