@@ -27,7 +27,7 @@ func TestBurstOfForksIsStopped(t *testing.T) {
 }
 
 func TestExecHasAProcessCapByDefault(t *testing.T) {
-	harness.New(t).Inside(`until [ "$(ulimit -Hp 2>&- || ulimit -Hu)" = 2048 ]; do [ $((tries += 1)) -lt 1000 ] || exit; sleep 0.01; done`).OK().Silent()
+	harness.New(t).Inside(`grep processes /proc/self/limits | tr -s ' '`).OK().Silent().Has("Max processes 2048 ")
 }
 
 func TestMemoryHogIsKilledAndTheUserIsTold(t *testing.T) {
@@ -43,7 +43,8 @@ func TestSandboxOutlivesAMemoryHog(t *testing.T) {
 	b := start(t, "--memory", "96m")
 	bystander := b.Start(b.Command(harness.Binary(), "sh", "sh", "-c", "touch up; until [ -e done ]; do sleep 0.1; done"))
 	b.Await("up")
-	b.probe("hog").Exits(killed)
+	b.probe("hog").Exits(killed).Has("out of memory")
+	b.Asb("sh", "sh", "-c", "kill -9 $$").Exits(killed).Lacks("out of memory")
 	if s := b.cap(limits.Memory, limits.Watchdog); s.Limit != 96<<20 || s.Used <= 0 || s.Used > s.Limit {
 		t.Errorf("status says %+v", s)
 	}
