@@ -9,7 +9,7 @@ import (
 )
 
 func settingsCommands(con *console) []*cobra.Command {
-	var commands []*cobra.Command
+	commands := []*cobra.Command{whyCommand(con)}
 	for _, e := range listEditors() {
 		commands = append(commands, e.command(con))
 	}

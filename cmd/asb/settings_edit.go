@@ -73,6 +73,10 @@ func (e listEditor) apply(con *console, sources config.Sources, edit config.Edit
 	if err != nil {
 		return err
 	}
+	var missed error
+	if e.network && !edit.DryRun {
+		missed = reloadSandboxes(con, sources.State)
+	}
 	if asJSON {
 		err = printJSON(con, result)
 	} else {
@@ -82,7 +86,7 @@ func (e listEditor) apply(con *console, sources config.Sources, edit config.Edit
 	for _, notice := range result.Notices {
 		con.notice(notice)
 	}
-	return err
+	return errors.Join(err, missed)
 }
 
 // joinWords reads an unquoted npm test as one command: as two, it would admit far more.

@@ -18,6 +18,7 @@ func addSettingFlags(fs *pflag.FlagSet) *config.Flags {
 	return flags
 }
 
+// loadSettings is loadLayers for a command that needs only the result.
 func loadSettings(con *console, state store.Dir, project string, flags *config.Flags, longLived bool) (config.Settings, error) {
 	loaded, err := loadLayers(con, config.Sources{State: state, Project: project, Flags: flags, LongLived: longLived})
 	if err != nil {

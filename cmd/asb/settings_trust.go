@@ -51,6 +51,7 @@ func (o trustOptions) run(con *console, state store.Dir, file *config.File) (err
 	if !o.asJSON && !o.revoke {
 		showConfig(con.out, file)
 	}
+	before := file.Approved
 	switch {
 	case o.dryRun:
 	case o.revoke:
@@ -63,6 +64,9 @@ func (o trustOptions) run(con *console, state store.Dir, file *config.File) (err
 		err = hint.With(fmt.Errorf("%s is not approved, and there is no terminal to ask on", file.Name()), "to approve it: %s --yes", trustCommandFor(file))
 	default:
 		err = askApproval(con, state, file)
+	}
+	if err == nil && file.Approved != before {
+		err = reloadSandboxes(con, state)
 	}
 	if err != nil {
 		return err

@@ -48,10 +48,13 @@ func EditCommand(key string) string {
 	}[key]
 }
 
-// Undo returns the command that takes v, an entry of an editable list, out of its file.
+// Undo returns the command that takes back v, an entry of an editable list.
 func (v Value) Undo() string {
 	command := EditCommand(v.Key)
-	if v.Origin.Layer == LayerProject {
+	switch v.Origin.Layer {
+	case LayerFlag:
+		return "leave out " + v.Origin.Source + " " + text.Quote(v.Text)
+	case LayerProject:
 		command += " --project"
 	}
 	return "asb " + command + " --remove " + text.Quote(v.Text)

@@ -74,6 +74,12 @@ func (s Sources) locate(layer Layer) (f *File, err error) {
 	return f, err
 }
 
+// RealPath returns where a path on the command line leads, whether or not anything is there.
+func RealPath(path string) (string, error) {
+	dir, rest, err := anchor(item{text: path})
+	return resolve(dir + "/" + rest), err
+}
+
 // resolve follows links as far as the path exists, and a last one that leads nowhere yet.
 func resolve(path string) string {
 	steps := trail(path)

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"asb/internal/config"
+	"asb/internal/hint"
+	"asb/internal/plan"
+	"asb/internal/text"
+)
+
+// An answer is what `asb why` reports.
+type answer struct {
+	Subject  string   `json:"subject"`
+	Kind     string   `json:"kind"`
+	Allowed  bool     `json:"allowed"`
+	Decision string   `json:"decision"`
+	Reason   string   `json:"reason"`
+	Notes    []string `json:"notes,omitempty"`
+	Fix      string   `json:"fix,omitempty"`
+}
+
+// An explainer reads answers off the Plan, and finds the settings behind them.
+type explainer struct {
+	plan.Plan
+	values []config.Value
+}
+
+func whyCommand(con *console) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "why [flags] HOST[:PORT] | PATH | '$VAR'",
+		Short:   "Say whether a host, a path or a variable is in reach, and by which rule",
+		Example: "  asb why example.com:443\n  asb why ~/.ssh\n  asb why --agent claude '$ANTHROPIC_API_KEY'",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || args[0] == "" {
+				return hint.With(errors.New("name one host, path or variable"), "quote a variable, or the shell replaces it: asb why '$VAR'")
+			}
+			return nil
+		},
+	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	flags := addSettingFlags(cmd.Flags())
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		e, err := newExplainer(con, flags)
+		if err != nil {
+			return err
+		}
+		a, err := e.explain(args[0])
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			err = printJSON(con, a)
+		} else {
+			a.print(con.out)
+		}
+		if err == nil && !a.Allowed {
+			return exitStatus(1)
+		}
+		return err
+	}
+	return cmd
+}
+
+// newExplainer plans as exec would, but asks nothing and builds no image.
+func newExplainer(con *console, flags *config.Flags) (e explainer, err error) {
+	l := newLaunch(con, nil)
+	l.flags = flags
+	if err := l.locate(); err != nil {
+		return e, err
+	}
+	loaded, err := config.Load(l.sources())
+	if err != nil {
+		return e, err
+	}
+	warnPending(con, loaded)
+	l.settings, l.request.Root.Source = loaded.Settings, loaded.Settings.Image.Base
+	if err := l.gather(nil); err != nil {
+		return e, err
+	}
+	p, err := plan.Build(l.request, l.settings, l.facts)
+	if err != nil && l.settings.Secrets != nil { // it may be the very refusal that the user asks about
+		con.warnf("%s", err)
+		l.settings.Secrets = nil
+		p, err = plan.Build(l.request, l.settings, l.facts)
+	}
+	return explainer{p, loaded.Values()}, err
+}
+
+func (e explainer) explain(subject string) (answer, error) {
+	if name, ok := strings.CutPrefix(subject, "$"); ok {
+		name = strings.Trim(name, "{}")
+		return e.answerFrom("variable", "$"+name, e.ExplainEnv(name)), nil
+	}
+	_, err := os.Lstat(subject)
+	if err == nil || strings.IndexAny(subject, "/.~") == 0 || strings.Contains(subject, "/") && !strings.Contains(subject, "://") {
+		return e.explainPath(subject)
+	}
+	return e.explainHost(subject)
+}
+
+func (e explainer) explainPath(subject string) (answer, error) {
+	path, err := config.RealPath(subject)
+	return e.answerFrom("path", path, e.ExplainPath(path)), err
+}
+
+func (e explainer) answerFrom(kind, subject string, x plan.Explanation) answer {
+	a := answer{Subject: subject, Kind: kind, Allowed: x.Allowed(), Decision: string(x.Access), Reason: x.Reason, Fix: x.Fix}
+	if v, ok := e.find(config.KeyDenyRead, func(pattern string) bool { return strings.HasSuffix(a.Fix, "--remove "+text.Quote(pattern)) }); ok {
+		a.Reason, a.Fix = a.Reason+" ("+v.Origin.String()+")", v.Undo()
+	}
+	if strings.HasPrefix(a.Fix, "--") {
+		a.Fix = "asb exec " + a.Fix + " CMD"
+	}
+	return a
+}
+
+// find returns the most specific value of key for which match holds.
+func (e explainer) find(key string, match func(string) bool) (found config.Value, ok bool) {
+	for _, v := range e.values {
+		if v.Key == key && match(v.Text) {
+			found, ok = v, true
+		}
+	}
+	return found, ok
+}
+
+func (a answer) print(out stream) {
+	colour := red
+	if a.Allowed {
+		colour = green
+	}
+	fmt.Fprintf(out, "%s: %s\n", out.paint(bold, a.Subject), out.paint(colour, a.Decision))
+	for _, line := range append([]string{a.Reason}, a.Notes...) {
+		out.linef("  %s", line)
+	}
+	if a.Fix != "" {
+		out.linef("  to change that: %s", a.Fix)
+	}
+}
