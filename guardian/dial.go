@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"syscall"
 	"time"
 
 	"asb/guardian/policy"
@@ -28,7 +29,11 @@ func (f *flow) dial(ctx context.Context) (net.Conn, error) {
 	case f.proxied:
 		return f.g.upstream.tunnel(ctx, f.dest, f.g.roots)
 	}
-	return dialAny(ctx, f.addrs, f.dest.Port)
+	conn, err := dialAny(ctx, f.addrs, f.dest.Port)
+	if err != nil && !errors.Is(err, syscall.ECONNREFUSED) {
+		err = unseen{err} // inside, every failure is a refusal
+	}
+	return conn, err
 }
 
 // dialAny starts on the next address when one fails or is slow, and keeps the first to connect.
@@ -57,7 +62,8 @@ func dialAny(ctx context.Context, addrs []netip.Addr, port uint16) (net.Conn, er
 			}
 		}
 	}
-	for started, failed := 0, 0; ; {
+	var failure error
+	for started, failed := 0, 0; failed < len(addrs); {
 		var next <-chan time.Time
 		if started < len(addrs) {
 			go try(addrs[started])
@@ -67,11 +73,16 @@ func dialAny(ctx context.Context, addrs []netip.Addr, port uint16) (net.Conn, er
 		select {
 		case <-next:
 		case a := <-attempts:
-			if failed++; a.err == nil || failed == len(addrs) {
-				return a.conn, a.err
+			if a.err == nil {
+				return a.conn, nil
+			}
+			// A refusal says more than "unreachable" from an address family that the host lacks.
+			if failed++; failure == nil || errors.Is(a.err, syscall.ECONNREFUSED) {
+				failure = a.err
 			}
 		}
 	}
+	return nil, failure
 }
 
 func dialOne(ctx context.Context, addr netip.Addr, port uint16) (net.Conn, error) {

@@ -53,6 +53,17 @@ func TestUnusualHeaderAsksForAReadableAnswer(t *testing.T) {
 	}
 }
 
+func TestWhatIsHeldBackSaysNothingOfTheSecret(t *testing.T) {
+	b := scrubbingBody{swaps: []swap{{"the-real-value-1", "a-stand-in-value"}}}
+	const start = "some text that the client has stored: "
+	if right, wrong := b.unfinished([]byte(start+"the-r")), b.unfinished([]byte(start+"the-x")); right != wrong {
+		t.Errorf("held %d bytes after a right guess and %d after a wrong one", right, wrong)
+	}
+	if held := b.unfinished([]byte(start + "\n")); held != 0 {
+		t.Errorf("held %d bytes of a whole line", held)
+	}
+}
+
 func FuzzScrubBody(f *testing.F) {
 	const secret, standIn = "abaababaabaababa", "0123456789012345"
 	f.Add("xx aba"+secret+secret+" abaab", uint8(0))

@@ -57,7 +57,7 @@ func (x *exchange) insert(header http.Header) {
 				filled = x.fillBasic(value)
 			}
 			if filled != value && !x.link.TLS && !x.link.Loopback {
-				x.link.Failed(errors.New("a secret is not sent over plain HTTP, so the server got its stand-in"))
+				x.link.Failed(errors.New("a secret is not sent over plain HTTP, so the server got its stand-in; use HTTPS, or asb allow-env"))
 				return
 			}
 			values[i] = filled

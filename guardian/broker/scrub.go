@@ -100,14 +100,15 @@ func (b *scrubbingBody) refill() {
 	b.buffer, b.ready, b.held = data, data[:cut], data[cut:]
 }
 
-// unfinished returns the length of the longest end of data that is the start of a secret.
-func (b *scrubbingBody) unfinished(data []byte) (longest int) {
+// unfinished returns how much of the end of data to hold back. That must not depend on whether it
+// is the start of a secret, or the sizes of the parts would let a client guess one byte by byte.
+func (b *scrubbingBody) unfinished(data []byte) int {
+	longest, ends := 0, "\n}]" // a message in a stream ends in one of these
 	for _, s := range b.swaps {
-		for n := min(len(s.real)-1, len(data)); n > longest; n-- {
-			if string(data[len(data)-n:]) == s.real[:n] {
-				longest = n
-			}
+		if longest = max(longest, len(s.real)); strings.ContainsAny(s.real, ends) {
+			ends = "\n"
 		}
 	}
-	return longest
+	tail := data[max(len(data)-longest+1, 0):]
+	return len(tail) - 1 - bytes.LastIndexAny(tail, ends)
 }
