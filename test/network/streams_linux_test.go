@@ -1,0 +1,130 @@
+package network
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"asb/test/harness"
+	"asb/test/network/fixture"
+)
+
+const allow = "--allow=allowed.test"
+
+func TestClosedPortFailsInConnect(t *testing.T) {
+	w, _ := newWorld(t)
+	python(w, fmt.Sprintf(`print(refused("allowed.test", %s), refused("allowed.test", %s))`, fixture.TCP(t, ":0", greeter), fixture.FreePort(t)), allow).
+		OK().Prints("False True").Silent()
+	if all := decisions(w); len(all) != 2 || all[0].Error != "" || !strings.Contains(all[1].Error, "refused") {
+		t.Errorf("logged %+v", all)
+	}
+}
+
+func TestHalfCloseWorksBothWays(t *testing.T) {
+	w, _ := newWorld(t)
+	counter := fixture.TCP(t, ":0", func(conn *net.TCPConn) {
+		n, _ := io.Copy(io.Discard, conn)
+		fmt.Fprint(conn, n)
+	})
+	heard := make(chan string, 1)
+	listener := fixture.TCP(t, ":0", func(conn *net.TCPConn) {
+		_ = conn.CloseWrite()
+		data, _ := io.ReadAll(conn)
+		heard <- string(data)
+	})
+	python(w, `
+s = connect("allowed.test", `+listener+`)
+assert drain(s) == ""
+s.sendall(b"still there"); s.close()
+s = connect("allowed.test", `+counter+`)
+s.sendall(bytes(3000000)); s.shutdown(socket.SHUT_WR)
+print(drain(s))`, allow).OK().Prints("3000000")
+	if got := <-heard; got != "still there" {
+		t.Errorf("the server heard %q", got)
+	}
+}
+
+func TestResetDoesNotPassForAnEnd(t *testing.T) {
+	w, _ := newWorld(t)
+	port := fixture.TCP(t, ":0", func(conn *net.TCPConn) {
+		_, _ = conn.Read(make([]byte, 1))
+		_ = conn.SetLinger(0)
+	})
+	python(w, `s = connect("allowed.test", `+port+`); s.sendall(b"\0"); drain(s)`, allow).Fails().Has("ConnectionResetError")
+}
+
+// peakMemory returns the most that a process has had resident, in MiB.
+func peakMemory(w *harness.World, pid int) (peak int) {
+	_, rest, _ := strings.Cut(w.Read(fmt.Sprintf("/proc/%d/status", pid)), "VmHWM:")
+	_, err := fmt.Sscan(rest, &peak)
+	harness.Must(w.T, err)
+	return peak >> 10
+}
+
+func TestLargeDownloadIsIntactAndNotBuffered(t *testing.T) {
+	const size = 300 << 20
+	w, _ := newWorld(t)
+	sum := make(chan string, 1)
+	port := fixture.TCP(t, ":0", func(conn *net.TCPConn) {
+		hash := sha256.New()
+		_, _ = io.CopyN(io.MultiWriter(conn, hash), rand.NewChaCha8([32]byte{}), size)
+		sum <- fmt.Sprintf("%x", hash.Sum(nil))
+	})
+	asb := w.Start(w.Command(harness.Binary(), pythonArgs(`
+import hashlib
+s, h = connect("allowed.test", `+port+`), hashlib.sha256()
+time.sleep(0.7)  # a reader that falls behind
+for part in iter(lambda: s.recv(1 << 20), b""): h.update(part)
+print(h.hexdigest()); open("done", "w"); await_file("measured")`, allow)...))
+	w.Await("done")
+	peak := peakMemory(w, asb.Process.Pid)
+	w.Write("measured", "")
+	if asb.Wait().OK().Prints(<-sum); peak > 100 {
+		t.Errorf("asb held %d MiB", peak)
+	}
+}
+
+// silentPort returns a port whose queue is full, so that the kernel ignores further connections.
+func silentPort(t *testing.T) string {
+	l, port := fixture.Listen(t, fixture.Addr+":0")
+	raw, err := l.(*net.TCPListener).SyscallConn()
+	harness.Must(t, err)
+	harness.Must(t, raw.Control(func(fd uintptr) { harness.Must(t, unix.Listen(int(fd), 0)) }))
+	fixture.AwaitPort(t, fixture.Addr+":"+port)
+	return port
+}
+
+func TestThousandsOfConnectionsBesideASilentHost(t *testing.T) {
+	w, _ := newWorld(t)
+	echo := fixture.TCP(t, ":0", func(conn *net.TCPConn) { _, _ = io.CopyN(struct{ io.Writer }{conn}, conn, 5) })
+	asb := w.Start(w.Command(harness.Binary(), pythonArgs(`
+import resource, select
+resource.setrlimit(resource.RLIMIT_NOFILE, (4000, 4000))
+waiting, poll = [socket.socket() for _ in range(200)], select.poll()
+for s in waiting: s.setblocking(False); s.connect_ex(("allowed.test", `+silentPort(t)+`)); poll.register(s)
+address = socket.gethostbyname("allowed.test")
+conns = [connect(address, `+echo+`) for _ in range(2000)]
+for i, s in enumerate(conns): s.sendall(b"%04d" % i)
+assert all(s.recv(4, socket.MSG_WAITALL) == b"%04d" % i for i, s in enumerate(conns))
+print(len(poll.poll(0)), "of the waiting ones ended"); open("done", "w"); await_file("measured")`, allow)...))
+	w.Await("done")
+	peak := peakMemory(w, asb.Process.Pid)
+	w.Write("measured", "")
+	if asb.Wait().OK().Prints("0 of the waiting ones ended"); peak > 200 {
+		t.Errorf("asb held %d MiB", peak)
+	}
+	t.Logf("peak: %d MiB", peak)
+}
+
+func TestSilentAddressGivesWayToTheNext(t *testing.T) {
+	w, _ := newWorld(t)
+	port := silentPort(t)
+	fixture.TCP(t, "192.0.2.2:"+port, greeter)
+	python(w, `print(drain(connect("two-addresses.example", `+port+`)))`, "--allow", "two-addresses.example").OK().Prints("hello")
+}
