@@ -43,9 +43,7 @@ func TestSearchReadsOnlyWhatChanged(t *testing.T) {
 	if err := os.MkdirAll(dir+"/a/b", 0o700); err != nil {
 		t.Fatal(err)
 	}
-	for stampOf(dir+"/a/b") == "" {
-		time.Sleep(10 * time.Millisecond)
-	}
+	time.Sleep(50 * time.Millisecond) // a directory that has just changed is not cached
 	find()
 	if read = 0; find() != nil || read != 0 {
 		t.Fatalf("read %d entries again", read)

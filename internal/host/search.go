@@ -16,7 +16,9 @@ import (
 	"asb/internal/nofollow"
 )
 
-const cacheHeader = "asb search 1"
+// cacheMark is the first and the last field of a saved search. Between them are whether it was
+// complete, and the four fields of each listing.
+const cacheMark = "asb search 2"
 
 // A bound limits a search.
 type bound struct{ dirs, entries int }
@@ -28,30 +30,55 @@ type search struct {
 	cache  string // a file
 	wanted func(dir, name string) bool
 	skip   []string // names of directories
+	keep   int      // how many directories to save; 0 for all
 
 	found    []string
 	closed   []string // directories that could not be read
 	complete bool
 	visited  []listing
 	changed  bool
-	keep     int // how many directories to save; 0 for all
+
+	fd  int // of root
+	now time.Time
 }
 
 type listing struct {
-	dir, stamp  string
+	dir, stamp  string // dir is relative to the root
 	dirs, found string // names, each followed by a slash
 }
 
 func (s *search) run(limit bound) {
-	known := s.load()
-	queue := []string{s.root}
+	s.fd, s.now = -1, time.Now()
+	if root, err := nofollow.OpenDir(s.root); err == nil {
+		defer root.Close()
+		s.fd = int(root.Fd())
+	}
+	s.visited, s.complete = s.load()
+	stale := slices.IndexFunc(s.visited, func(l listing) bool { return l.stamp == "" || l.stamp != s.stamp(l.dir) })
+	if stale >= 0 || !s.complete && len(s.visited) < limit.dirs {
+		s.walk(limit)
+	}
+	for _, l := range s.visited {
+		if l.found != "" {
+			s.found = appendPaths(s.found, filepath.Join(s.root, l.dir), l.found)
+		}
+	}
+}
+
+func (s *search) walk(limit bound) {
+	known := make(map[string]listing, len(s.visited))
+	for _, l := range s.visited {
+		known[l.dir] = l
+	}
+	s.visited, s.changed = nil, true
+	queue := []string{"."}
 	for len(queue) > 0 && len(s.visited) < limit.dirs && limit.entries > 0 {
 		dir := queue[0]
-		l, stamp := known[dir], stampOf(dir)
+		l, stamp := known[dir], s.stamp(dir)
 		if stamp == "" || l.stamp != stamp {
-			l, s.changed = s.read(dir, stamp, &limit.entries), true
+			l = s.read(dir, stamp, &limit.entries)
 		}
-		s.visited, s.found = append(s.visited, l), appendPaths(s.found, dir, l.found)
+		s.visited = append(s.visited, l)
 		if queue = queue[1:]; len(queue) <= limit.dirs {
 			queue = appendPaths(queue, dir, l.dirs)
 		}
@@ -62,38 +89,39 @@ func (s *search) run(limit bound) {
 func appendPaths(paths []string, dir, names string) []string {
 	for name := range strings.SplitSeq(names, "/") {
 		if name != "" {
-			paths = append(paths, dir+"/"+name)
+			paths = append(paths, strings.TrimPrefix(dir+"/"+name, "./"))
 		}
 	}
 	return paths
 }
 
-// stampOf changes whenever dir's entries do, and unlike the modification time it cannot be set
+// stamp changes whenever dir's entries do, and unlike the modification time it cannot be set
 // back. It is empty while a further change could still fall in the same tick of the clock.
-func stampOf(dir string) string {
+func (s *search) stamp(dir string) string {
 	var st unix.Stat_t
-	if unix.Lstat(dir, &st) != nil {
+	if unix.Fstatat(s.fd, dir, &st, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		return ""
 	}
 	tick := 20 * time.Millisecond
 	if st.Ctim.Nsec == 0 {
 		tick = 2 * time.Second
 	}
-	if time.Since(time.Unix(st.Ctim.Unix())) < tick {
+	if s.now.Sub(time.Unix(st.Ctim.Unix())) < tick {
 		return ""
 	}
-	return strconv.FormatInt(st.Ctim.Nano(), 36) + "." + strconv.FormatUint(st.Ino, 36)
+	return string(strconv.AppendUint(strconv.AppendInt(make([]byte, 0, 32), st.Ctim.Nano(), 32), st.Ino, 32))
 }
 
 func (s *search) read(dir, stamp string, budget *int) listing {
 	var dirs, found []string
-	f, err := nofollow.OpenDir(dir)
+	path := filepath.Join(s.root, dir)
+	f, err := nofollow.OpenDir(path)
 	for err == nil && *budget > 0 {
 		var entries []fs.DirEntry
 		entries, err = f.ReadDir(1024)
 		*budget -= len(entries)
 		for _, entry := range entries {
-			if s.wanted(dir, entry.Name()) {
+			if s.wanted(path, entry.Name()) {
 				found = append(found, entry.Name()+"/")
 			} else if entry.IsDir() && !slices.Contains(s.skip, entry.Name()) {
 				dirs = append(dirs, entry.Name()+"/")
@@ -105,24 +133,24 @@ func (s *search) read(dir, stamp string, budget *int) listing {
 		stamp = ""
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		s.closed = append(s.closed, dir)
+		s.closed = append(s.closed, path)
 	}
 	slices.Sort(dirs)
 	slices.Sort(found)
 	return listing{dir, stamp, strings.Join(dirs, ""), strings.Join(found, "")}
 }
 
-func (s *search) load() map[string]listing {
+func (s *search) load() (listings []listing, complete bool) {
 	data, _ := os.ReadFile(s.cache)
 	fields := strings.Split(string(data), "\x00")
-	if fields[0] != cacheHeader || fields[len(fields)-1] != cacheHeader {
-		return nil
+	if len(fields) < 3 || fields[0] != cacheMark || fields[len(fields)-1] != cacheMark {
+		return nil, false
 	}
-	known := make(map[string]listing, len(fields)/4)
-	for f := fields[1:]; len(f) > 4; f = f[4:] {
-		known[f[0]] = listing{f[0], f[1], f[2], f[3]}
+	listings = make([]listing, 0, len(fields)/4)
+	for f := fields[2:]; len(f) > 4; f = f[4:] {
+		listings = append(listings, listing{f[0], f[1], f[2], f[3]})
 	}
-	return known
+	return listings, fields[1] == "true"
 }
 
 // save ignores errors: without the file, the next search is only slower.
@@ -130,12 +158,14 @@ func (s *search) save() {
 	if !s.changed {
 		return
 	}
-	fields := []string{cacheHeader}
-	for i, l := range s.visited {
-		if s.keep == 0 || i < s.keep {
-			fields = append(fields, l.dir, l.stamp, l.dirs, l.found)
-		}
+	kept := s.visited
+	if s.keep > 0 {
+		kept = kept[:min(len(kept), s.keep)]
+	}
+	fields := []string{cacheMark, strconv.FormatBool(s.complete && len(kept) == len(s.visited))}
+	for _, l := range kept {
+		fields = append(fields, l.dir, l.stamp, l.dirs, l.found)
 	}
 	_ = os.MkdirAll(filepath.Dir(s.cache), 0o700)
-	_ = nofollow.WriteFile(s.cache, []byte(strings.Join(append(fields, cacheHeader), "\x00")), 0o600)
+	_ = nofollow.WriteFile(s.cache, []byte(strings.Join(append(fields, cacheMark), "\x00")), 0o600)
 }
