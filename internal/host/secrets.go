@@ -49,6 +49,14 @@ func (g *gatherer) secrets() error {
 			add(path, "$"+variable, false)
 		}
 	}
+	if g.User.UID == 0 { // for anyone else, their permissions hide them
+		keys, _ := filepath.Glob("/etc/ssh/*_key")
+		for _, path := range append(keys, "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private", "/etc/pki/tls/private", "/etc/krb5.keytab") {
+			if exists(path) {
+				add(path, "the system's keys and passwords", false)
+			}
+		}
+	}
 	for _, path := range g.settings.Files {
 		g.Configs = append(g.Configs, g.place(path))
 	}
