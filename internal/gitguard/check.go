@@ -17,11 +17,14 @@ import (
 	"asb/internal/nofollow"
 )
 
-func (e entry) regular() bool { return e.Mode&unix.S_IFMT == unix.S_IFREG && e.Hash == "" }
+func (e entry) regular() bool { return e.Mode&unix.S_IFMT == unix.S_IFREG && !e.Unread }
 
 func (e entry) equal(other entry) bool {
 	const typeAndExec = unix.S_IFMT | 0o100
-	return bytes.Equal(e.Data, other.Data) && e.Link == other.Link && e.Hash == other.Hash && e.Mode&typeAndExec == other.Mode&typeAndExec
+	if e.Unread || other.Unread {
+		return e.Stamp == other.Stamp
+	}
+	return bytes.Equal(e.Data, other.Data) && e.Link == other.Link && e.Mode&typeAndExec == other.Mode&typeAndExec
 }
 
 // check moves out the control files that are new or changed.
@@ -39,7 +42,7 @@ func (g *Guard) check(more []string) *survey {
 		case filepath.Base(path) == "commondir" && now.regular() && isOwnCommonDir(path, string(now.Data)):
 		case filepath.Base(path) == "alternates" && now.regular() && g.areOwnObjects(path, string(now.Data)):
 		default:
-			g.quarantine(path, "", before, existed && before.Hash == "")
+			g.quarantine(path, "", before, existed)
 		}
 	}
 	return s

@@ -3,15 +3,17 @@ package gitguard
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"asb/internal/hint"
 	"asb/internal/host"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
-	"asb/internal/text"
 )
 
 // hostRun lists, by what acts on them, the files of a project that the host runs by itself.
@@ -47,6 +49,10 @@ func stampOf(path string) string {
 	if err != nil {
 		return ""
 	}
+	return stamp(st)
+}
+
+func stamp(st unix.Stat_t) string {
 	return fmt.Sprint(st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano())
 }
 
@@ -74,28 +80,33 @@ func (j *journal) stamps() map[string]string {
 
 func hostRunFiles(project string) []string {
 	var paths []string
-	kinds := map[string]string{}
 	for _, names := range hostRun() {
 		for _, name := range names {
-			top, _, _ := strings.Cut(name, "/")
-			if _, seen := kinds[top]; !seen {
-				kinds[top] = stampOf(filepath.Join(project, top))
-			}
-			path := filepath.Join(project, name)
-			if kinds[top] == "" {
-				continue
-			}
-			if _, err := nofollow.Readlink(filepath.Join(project, top)); err == nil {
-				paths = append(paths, filepath.Join(project, top))
-			} else if !strings.HasSuffix(name, "/") {
-				paths = append(paths, path)
-			}
-			entries, _ := nofollow.ReadDir(path)
-			for _, e := range entries {
-				if !e.IsDir() {
-					paths = append(paths, filepath.Join(path, e.Name()))
-				}
-			}
+			paths = append(paths, expand(project, name)...)
+		}
+	}
+	return paths
+}
+
+// expand returns the files that a name in the table stands for, or the link that is in their way.
+func expand(project, name string) []string {
+	top, _, _ := strings.Cut(name, "/")
+	info, err := os.Lstat(filepath.Join(project, top))
+	if err != nil {
+		return nil
+	}
+	if !info.IsDir() {
+		return []string{filepath.Join(project, top)}
+	}
+	path := filepath.Join(project, name)
+	entries, err := nofollow.ReadDir(path)
+	if err != nil {
+		return []string{path}
+	}
+	var paths []string
+	for _, e := range entries {
+		if !e.IsDir() {
+			paths = append(paths, filepath.Join(path, e.Name()))
 		}
 	}
 	return paths
@@ -119,27 +130,5 @@ func (g *Guard) reportChanged() {
 	}
 	if len(run) > 0 {
 		g.warn("changed, and run by the host without asking: "+host.Some(run), "read the change before your shell, editor or agent acts on it")
-	}
-}
-
-// reportWorktrees names new worktrees that are not on the host, where git takes them to be.
-func (g *Guard) reportWorktrees(now []string) {
-	for _, gitDir := range now {
-		dir := host.WorkTreeOf(gitDir)
-		if slices.Contains(g.Worktrees, gitDir) || dir == "" || g.root(dir) != "" || exists(filepath.Join(dir, ".git")) {
-			continue
-		}
-		var holder plan.Mount
-		for _, m := range g.Mounts {
-			if host.Within(dir, m.Path) {
-				holder = m
-			}
-		}
-		if source := holder.Source + strings.TrimPrefix(dir, holder.Path); holder.Private && !host.Within(source, filepath.Dir(g.path)) {
-			g.warn(fmt.Sprintf("the new worktree %s is in the private home, not on the host", dir),
-				fmt.Sprintf("bring it out: mv %s %s; or make worktrees inside the project", text.Quote(source), text.Quote(dir)))
-			continue
-		}
-		g.warn(fmt.Sprintf("the new worktree %s went with the sandbox; its commits are safe on their branch", dir), "tidy up: git worktree prune; and make worktrees inside the project")
 	}
 }

@@ -2,7 +2,6 @@ package gitguard
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -15,14 +14,18 @@ import (
 	"asb/internal/nofollow"
 )
 
-const maxModuleDepth = 16
+const (
+	maxModuleDepth = 16
+	maxSurvey      = 64 << 20 // bytes read in one look
+)
 
 // An entry is a control file as it was found.
 type entry struct {
-	Data []byte `json:"data,omitempty"` // of a config, a commondir or alternates
-	Link string `json:"link,omitempty"`
-	Mode uint32 `json:"mode"`
-	Hash string `json:"hash,omitempty"` // stands for content that is too large to keep
+	Data   []byte `json:"data,omitempty"`
+	Link   string `json:"link,omitempty"`
+	Mode   uint32 `json:"mode"`
+	Stamp  string `json:"stamp"`
+	Unread bool   `json:"unread,omitempty"` // too large, or closed
 }
 
 // A survey collects whatever tells git what to run, in the directories that the command can write.
@@ -31,6 +34,7 @@ type survey struct {
 	found     map[string]entry
 	worktrees []string // linked worktrees' git directories
 	visited   map[string]bool
+	read      int64
 }
 
 func (j *journal) survey(more []string) *survey {
@@ -103,20 +107,22 @@ func (s *survey) file(path string) {
 	if err != nil {
 		return
 	}
-	e := entry{Mode: modeOf(st)}
+	e := entry{Mode: modeOf(st), Stamp: stamp(st)}
+	// With a clock that counts only seconds, the same stamp proves too little.
+	if before := s.Controls[path]; before.Stamp == e.Stamp && (st.Ctim.Nsec != 0 || before.Unread) {
+		s.found[path] = before
+		return
+	}
 	switch e.Mode & unix.S_IFMT {
 	case unix.S_IFLNK:
 		e.Link, err = nofollow.Readlink(path)
 	case unix.S_IFREG:
-		e.Data, err = nofollow.ReadFile(path, gitfile.MaxConfig)
+		e.Data, err = nofollow.ReadFile(path, max(0, min(gitfile.MaxConfig, maxSurvey-s.read)))
+		s.read += min(st.Size, gitfile.MaxConfig)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return
+	if e.Unread = err != nil; !errors.Is(err, fs.ErrNotExist) {
+		s.found[path] = e
 	}
-	if err != nil {
-		e.Data, e.Hash = nil, fmt.Sprint(st.Ino, st.Size, st.Ctim.Nano())
-	}
-	s.found[path] = e
 }
 
 func (s *survey) workTree(dir string) {

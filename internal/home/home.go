@@ -47,6 +47,12 @@ func (h *Home) prepare(lent plan.Lent) (err error) {
 	if h.lease, err = host.Lend(lent.State, lent.Roots); err != nil {
 		return err
 	}
+	// Two starts at once would each take the other's work for something in the way.
+	turn, err := store.Lock(lent.State.Path("homes.lock"))
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
 	if err := h.makeRoots(); err != nil {
 		return err
 	}

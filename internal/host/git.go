@@ -145,7 +145,7 @@ func (g *gatherer) protect(workTree string) error {
 }
 
 func (g *gatherer) pointsBack(r Repository) bool {
-	if g.isSecret(r.CommonDir) || Within(g.User.RealHome.Path, r.CommonDir) || !exists(filepath.Join(r.CommonDir, "objects")) {
+	if WithinAny(r.GitDir, g.Writable) || g.isSecret(r.CommonDir) || Within(g.User.RealHome.Path, r.CommonDir) || !exists(filepath.Join(r.CommonDir, "objects")) {
 		return false
 	}
 	if r.GitDir != r.CommonDir {

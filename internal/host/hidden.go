@@ -3,7 +3,6 @@ package host
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"asb/internal/hint"
 	"asb/internal/rule"
 	"asb/internal/store"
-	"asb/internal/text"
 )
 
 // The search for .env files goes deep once. Later it covers what start-up can afford.
@@ -108,7 +106,11 @@ func (g *gatherer) hidden() error {
 	g.hiding, g.HiddenBy = hiding{g.Project.Path, deny, allow}, map[string]string{}
 	found := g.searchProject()
 	g.Nested = repositoriesIn(found)
-	g.hideEnvFiles(slices.DeleteFunc(found, func(path string) bool { return !isEnvFile(filepath.Base(path)) }))
+	found = slices.DeleteFunc(found, func(path string) bool { return !isEnvFile(filepath.Base(path)) })
+	if len(found) > maxHidden {
+		return hint.With(fmt.Errorf("the project has %d .env files, and the limit is %d", len(found), maxHidden), "see them: find . -name '.env*'")
+	}
+	g.hideEnvFiles(found)
 	return nil
 }
 
@@ -135,36 +137,6 @@ func (g *gatherer) searchProject() []string {
 			"search the whole project at every start: asb block-path .env")
 	}
 	return s.found
-}
-
-func (g *gatherer) hideEnvFiles(found []string) {
-	var fresh []string
-	tracked := trackedCache{}
-	for _, path := range found {
-		place := g.place(path)
-		if !place.Exists || !place.Mode.IsRegular() || isExample(filepath.Base(place.Path)) || g.inSystem(place.Path) && !Within(place.Path, g.Project.Path) ||
-			slices.Contains(g.memory.Hidden, place.Path) || slices.Contains(g.memory.Tracked, place.Path) {
-			continue
-		}
-		if g.trackedAtFirstSight(tracked, place.Path) {
-			g.learn(&g.memory.Tracked, place.Path)
-			continue
-		}
-		g.learn(&g.memory.Hidden, place.Path)
-		if !g.Shown(place.Path) {
-			fresh = append(fresh, g.relative(place.Path))
-		}
-	}
-	for _, path := range g.memory.Hidden {
-		// An error other than absence may be a closed directory, which a command can open again.
-		place, err := g.resolver.resolve(path)
-		if (place.Mode.IsRegular() && place.Exists || errors.Is(err, os.ErrPermission)) && !g.Shown(path) && len(place.Links) == 0 {
-			g.Hidden = append(g.Hidden, path)
-		}
-	}
-	if len(fresh) > 0 {
-		g.Notices = append(g.Notices, hint.Notice{Text: "hidden from the sandbox: " + Some(fresh), Hint: "to show it: --show " + text.Quote(rule.QuotePath(fresh[0]))})
-	}
 }
 
 func (g *gatherer) relative(path string) string {

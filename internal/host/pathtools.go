@@ -55,7 +55,7 @@ func (g *gatherer) addPrefix(bin string) {
 		path := filepath.Join(prefix, name)
 		return g.resolver.lstat(path).err == nil && !g.history.mayHaveMade(path)
 	}
-	if !exists(filepath.Join(prefix, ".git")) && slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta", "pkg/tool", "include/node", "lib/modules", "lib/rustlib", "boot"}, has) {
+	if !exists(filepath.Join(prefix, ".git")) && slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta", "pkg/tool", "include/node", "lib/modules", "lib/rustlib", "specifications"}, has) {
 		hidden := slices.Concat(g.glob(prefix, "etc/npmrc"), g.glob(prefix, "pip.conf"), g.glob(prefix, ".condarc"), g.glob(prefix, ".env"))
 		g.addTool(Tool{Place: g.place(prefix), Name: "behind PATH", Hidden: hidden})
 		return

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"asb/internal/hint"
 	"asb/internal/store"
 	"asb/internal/text"
@@ -88,8 +90,8 @@ func hasGit(dir string) bool {
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
 		return false
 	}
-	info, err := os.Stat(dir)
-	return err == nil && info.Mode()&fs.ModeSticky == 0
+	var st unix.Stat_t
+	return unix.Stat(dir, &st) == nil && (st.Mode&unix.S_ISVTX == 0 || int(st.Uid) == os.Getuid() && dir != "/tmp")
 }
 
 // planted reports whether a sandbox may have made the .git in dir.

@@ -54,8 +54,6 @@ func (g *gatherer) share(share config.Share) error {
 	switch {
 	case err != nil:
 		return err
-	case place.Path == "/" || WithinAny(place.Path, []string{"/proc", "/run/asb"}) || place.Path == "/dev" || place.Path == "/run":
-		return hint.With(fmt.Errorf("cannot share %s: the sandbox has its own", place.Path), "share the directories in it that the command needs")
 	case place.Mode&fs.ModeSocket != 0:
 		return hint.With(fmt.Errorf("cannot share %s: it is a socket", place.Path), "use --socket %s", text.Quote(place.Path))
 	case place.Mode&fs.ModeDevice != 0:
@@ -121,6 +119,9 @@ func (g *gatherer) granted(path string) (Place, error) {
 			return place, hint.With(fmt.Errorf("cannot share %s: it goes through the link %s, which a sandbox can change", path, link.Path),
 				"if you mean where it leads now, name that: %s", text.Quote(place.Path))
 		}
+	}
+	if slices.Contains([]string{"/", "/dev", "/run"}, place.Path) || WithinAny(place.Path, []string{"/proc", "/run/asb"}) {
+		return place, hint.With(fmt.Errorf("cannot share %s: the sandbox has its own", place.Path), "share the parts of it that the command needs")
 	}
 	if secret, ok := g.SecretAt(place.Path); ok && secret.Own {
 		return place, fmt.Errorf("cannot share %s: it is part of %s", path, secret.What)

@@ -122,7 +122,9 @@ func (b *builder) carry(setting agent.Setting) error {
 		doc = agent.Document{}
 	}
 	doc.Walk(func(table agent.Document, key string) {
-		if agent.Sensitive(key) && table.Text(key) != "" {
+		// The guardian is the proxy, and asb's bundle holds the certificates.
+		replaced := slices.Contains(proxyVariables(), key) || slices.Contains(rootsVariables(), key)
+		if value := table.Text(key); value != "" && (replaced || agent.Sensitive(key) || !strings.Contains(value, " ") && hasCredentials(value)) {
 			delete(table, key)
 		}
 	})

@@ -44,7 +44,7 @@ func (b *builder) registries() error {
 func hasCredentials(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil || u.User == nil {
-		return err != nil && strings.Contains(address, "://")
+		return err != nil && strings.Contains(address, "://") && strings.Contains(address, "@")
 	}
 	_, password := u.User.Password()
 	return password || strings.HasPrefix(u.Scheme, "http")

@@ -31,8 +31,9 @@ func (b *builder) toolVariables() error {
 	if b.Root.Building {
 		return nil
 	}
+	moved := b.User.Home != b.facts.User.RealHome.Path || b.facts.Env["XDG_DATA_HOME"] != ""
 	for _, tool := range b.facts.Tools {
-		if value := b.facts.Env[tool.Env]; tool.Env != "" && b.Root.Source == "" && (value != "" || b.User.Home != b.facts.User.RealHome.Path) {
+		if value := b.facts.Env[tool.Env]; tool.Env != "" && b.Root.Source == "" && (value != "" || moved) {
 			b.pass(tool.Env, cmp.Or(value, tool.Path), "it says where "+tool.Name+" is")
 		}
 	}
@@ -54,7 +55,7 @@ func (b *builder) toolVariables() error {
 			b.pass(install.variable, filepath.Join(prefix, install.dir), "asb sets it, since the usual place for installs is read-only")
 		}
 	}
-	if _, moved := b.Getenv("PYTHONUSERBASE"); moved {
+	if _, ok := b.Getenv("PYTHONUSERBASE"); ok {
 		for _, site := range b.facts.PythonSites {
 			b.seed(filepath.Join(privatePrefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth"), site+"\n", "keeps your own Python packages in reach")
 		}

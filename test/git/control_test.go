@@ -23,7 +23,7 @@ func TestHooksAreReadOnly(t *testing.T) {
 	w.Write("scripts/push", "#!/bin/sh\n")
 	w.Write("shared.gitconfig", "")
 	w.Host("git config core.hooksPath .husky/_ && git config include.path ../shared.gitconfig && ln -s ../../scripts/push .git/hooks/pre-push").OK()
-	w.Inside("touch .git/ok .husky/ok scripts/ok && git commit -q --allow-empty -m two").OK().Has("hook ran")
+	w.Inside("chmod 1777 . && touch .git/ok .husky/ok scripts/ok && git commit -q --allow-empty -m two").OK().Has("hook ran")
 	w.Inside(`for try in 'touch .git/hooks/x' 'touch .husky/_/x' 'echo >> .husky/_/pre-commit' 'echo >> scripts/push' 'echo >> shared.gitconfig' \
 		'mv .husky h' 'mv .git g' 'mv scripts s' 'mv .git/hooks .git/h' 'rm .git/config'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).OK().Prints("")
 }

@@ -26,6 +26,7 @@ func TestEnvFiles(t *testing.T) {
 	w.Inside("cat .env .env.local apps/web/.env.production .env.linked real/settings").OK().Prints("").Has("hidden from the sandbox", "--show")
 	w.Inside("cat .env.example .env.local.sample node_modules/x/.env py/.env/pyvenv.cfg .envrc .env.test | grep -c public").Prints("6").Silent()
 	w.Inside("cat .env .env.local", "--show", ".env.local").Prints("planted")
+	w.Inside("cat .env.linked", "--show", ".env.linked").Prints("planted")
 	w.Inside(`for try in 'echo x > .env' 'rm .env' 'mv .env e' 'mv apps a' 'mv apps/web apps/w'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).Prints("")
 	w.Write("apps/api/.env", "planted\n")
 	w.Inside("cat apps/api/.env").Prints("").Has("apps/api/.env")
@@ -40,7 +41,8 @@ func TestNothingWrittenInsideLiftsAHiding(t *testing.T) {
 	w.Inside(`cat .env.test; id=$(git hash-object -w /dev/null)
 		git update-index --add --cacheinfo 100644,$id,closed/.env --cacheinfo 100644,$id,.env.later && rm .env && chmod 0 closed`).OK().Prints("tracked")
 	w.Write(".env.later", "planted\n")
-	w.Inside("chmod 755 closed; cat closed/.env target-file .env.later .env.test").OK().Prints("tracked")
+	w.Inside("ln -s .env.later .env.shown").OK()
+	w.Inside("chmod 755 closed; cat closed/.env target-file .env.later .env.test", "--show", ".env.shown").OK().Prints("tracked")
 }
 
 func TestDenyRead(t *testing.T) {

@@ -59,3 +59,10 @@ func TestEnvironment(t *testing.T) {
 	w.Write("~/.config/asb/config.yaml", "env: {filter: false}\n")
 	w.Inside("env").Has("MY_TOKEN=planted").Lacks("planted-key")
 }
+
+func TestManyFirstStartsAtOnce(t *testing.T) {
+	w := world(t)
+	w.Write("~/.gitconfig", "[user]\nname = Ada\n")
+	w.Write("~/.cargo/bin/tool", "")
+	w.Host("git init -q; for i in 1 2 3 4 5 6; do asb exec -- git config user.name & done; wait").Prints("Ada\nAda\nAda\nAda\nAda\nAda").Silent()
+}
