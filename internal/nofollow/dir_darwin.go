@@ -1,0 +1,21 @@
+package nofollow
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func openBeneath(dir int, rel string, flags int, perm uint32) (int, error) {
+	return unix.Openat(dir, rel, flags|unix.O_NOFOLLOW_ANY, perm)
+}
+
+func (d *Dir) createUnnamed() (f *os.File, link func(name string) error, err error) {
+	return nil, nil, errors.ErrUnsupported
+}
+
+// Clone makes the new file name share the blocks of from. If it fails, there is no such file.
+func (d *Dir) Clone(name string, from *os.File) error {
+	return d.fail("clone", name, unix.Fclonefileat(int(from.Fd()), d.fd, name, 0))
+}

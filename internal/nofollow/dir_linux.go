@@ -1,0 +1,33 @@
+package nofollow
+
+import (
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+func openBeneath(dir int, rel string, flags int, perm uint32) (int, error) {
+	return unix.Openat2(dir, rel, &unix.OpenHow{Flags: uint64(flags), Mode: uint64(perm), Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+func (d *Dir) createUnnamed() (f *os.File, link func(name string) error, err error) {
+	f, fd, err := d.open(".", unix.O_WRONLY|unix.O_TMPFILE, 0o600)
+	return f, func(name string) error {
+		return d.fail("create", name, unix.Linkat(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(fd), d.fd, name, unix.AT_SYMLINK_FOLLOW))
+	}, err
+}
+
+// Clone makes the new file name share the blocks of from. If it fails, there is no such file.
+func (d *Dir) Clone(name string, from *os.File) error {
+	f, err := d.Create(name, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err := unix.IoctlFileClone(int(f.Fd()), int(from.Fd())); err != nil {
+		_ = d.Unlink(name)
+		return d.fail("clone", name, err)
+	}
+	return nil
+}
