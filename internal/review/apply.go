@@ -1,0 +1,162 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/nofollow"
+)
+
+func errAltered(path string) error {
+	return fmt.Errorf("%s is no longer what the run left", path)
+}
+
+// Write makes the changes, and returns the paths that the project now has as the run left them.
+// Each file is replaced whole, so if it fails or is killed, Check and Write again finish the work.
+func (a *Application) Write() (applied []Name, err error) {
+	if len(a.Conflicts) > 0 {
+		return nil, errors.New("there are conflicts")
+	}
+	backwards := slices.Clone(a.steps)
+	slices.Reverse(backwards)
+	for _, phase := range []struct {
+		steps []step
+		do    func(step) (finished bool, err error)
+	}{{a.steps, a.verify}, {a.steps, a.open}, {backwards, a.remove}, {a.steps, a.create}, {backwards, a.close}} {
+		for _, st := range phase.steps {
+			finished, err := phase.do(st)
+			if err != nil {
+				return applied, fmt.Errorf("apply %s: %w", st.Path, err)
+			}
+			if finished {
+				applied = append(applied, st.Path)
+			}
+		}
+	}
+	return applied, nil
+}
+
+// verify makes sure, before anything is written, that the content is what was reviewed.
+func (a *Application) verify(st step) (bool, error) {
+	if st.done() || !st.New.hasContent() {
+		return false, nil
+	}
+	return false, a.copyNew(io.Discard, st.Change)
+}
+
+func (a *Application) copyNew(w io.Writer, c Change) error {
+	r, size, err := side(a.set.NewVersion(c)).open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	id, err := copyBlob(w, r, size)
+	if err == nil && fmt.Sprintf("%x", id) != string(c.New.ID) {
+		return errAltered(a.set.NewVersion(c))
+	}
+	return err
+}
+
+// open makes a read-only directory writable until close.
+func (a *Application) open(st step) (bool, error) {
+	if st.found.Kind != Directory || st.found.Perm&0o700 == 0o700 {
+		return false, nil
+	}
+	return false, a.chmod(st, st.found.Perm|0o700)
+}
+
+func (a *Application) close(st step) (bool, error) {
+	if st.New.Kind != Directory {
+		return false, nil
+	}
+	return true, a.chmod(st, st.New.Perm)
+}
+
+// chmod keeps a directory's set-group-id bit, which it may have inherited.
+func (a *Application) chmod(st step, perm uint32) error {
+	return a.project.At(string(st.Path), func(parent *nofollow.Dir, name string) error {
+		info, err := parent.Lstat(name)
+		if err != nil || !info.IsDir() || info.Perm() == perm {
+			return err
+		}
+		return parent.Chmod(name, info.Mode&0o7000|perm)
+	})
+}
+
+// remove deletes what the run deleted, and what cannot be replaced in one step.
+func (a *Application) remove(st step) (bool, error) {
+	deleted := st.New.Kind == Nothing
+	if st.found.Kind == Nothing || !deleted && (st.found.Kind == Directory) == (st.New.Kind == Directory) {
+		return deleted, nil
+	}
+	return deleted, a.project.At(string(st.Path), func(parent *nofollow.Dir, name string) error {
+		if st.found.Kind != Directory {
+			if err := st.unchanged(parent, name); err != nil {
+				return err
+			}
+			return parent.Unlink(name)
+		}
+		if err := parent.Rmdir(name); !deleted || !errors.Is(err, unix.ENOTEMPTY) {
+			return err
+		}
+		return a.chmod(st, st.found.Perm) // it stays, for the user's new files or ignored ones
+	})
+}
+
+// unchanged fails if the file was edited after it was checked.
+func (st step) unchanged(parent *nofollow.Dir, name string) error {
+	now, err := parent.Lstat(name)
+	// Replacing another name of the same file moves its change time.
+	if now.Changed = st.info.Changed; err == nil && now != st.info {
+		return errors.New("it changed in the project while apply was at work")
+	}
+	return err
+}
+
+func (a *Application) create(st step) (bool, error) {
+	if st.New.Kind == Nothing || st.done() {
+		return st.New.hasContent(), nil
+	}
+	parent, err := a.project.MakeSub(path.Dir(string(st.Path)), 0o777)
+	if err != nil {
+		return false, err
+	}
+	defer parent.Close()
+	name, replace := path.Base(string(st.Path)), st.found.hasContent()
+	switch st.New.Kind {
+	case Directory:
+		if err := parent.Mkdir(name, st.New.Perm|0o700); !errors.Is(err, fs.ErrExist) {
+			return false, err
+		}
+		return false, nil
+	case Link:
+		var target strings.Builder
+		if err := st.prepare(parent, name, a.copyNew(&target, st.Change)); err != nil {
+			return false, err
+		}
+		return true, parent.PutLink(name, replace, target.String())
+	}
+	return true, parent.Put(name, replace, func(f *os.File) error {
+		err := errors.Join(a.copyNew(f, st.Change), f.Chmod(fs.FileMode(st.New.Perm)))
+		if err == nil && replace && st.IgnoredAs == "" {
+			err = f.Sync() // a power cut must not leave an empty file in place of the user's
+		}
+		return st.prepare(parent, name, err)
+	})
+}
+
+// prepare is the last look before a path is written, unless err has already ended the attempt.
+func (st step) prepare(parent *nofollow.Dir, name string, err error) error {
+	if err != nil || !st.found.hasContent() {
+		return err
+	}
+	return st.unchanged(parent, name)
+}

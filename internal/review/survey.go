@@ -1,0 +1,215 @@
+package review
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"asb/internal/nofollow"
+	"asb/internal/review/ignore"
+)
+
+// An Omission is a path of the project that is not in the copy.
+type Omission struct {
+	Path   Name   `json:"path"`
+	Reason Reason `json:"reason"`
+}
+
+// A Reason is why a path was left out.
+type Reason string
+
+// The reasons.
+const (
+	TooLarge   Reason = "ignored by git and too large"
+	Unreadable Reason = "unreadable"
+	Special    Reason = "a FIFO, socket or device"
+	TooDeep    Reason = "too long a path"
+)
+
+type omissions struct {
+	sync.Mutex
+	list []Omission
+}
+
+func (o *omissions) add(rel string, why Reason) {
+	o.Lock()
+	defer o.Unlock()
+	o.list = append(o.list, Omission{Name(rel), why})
+}
+
+// A survey scans one root of the host, and decides what of it is copied.
+type survey struct {
+	Source
+	root    *nofollow.Dir
+	special map[string]flags // by relative path
+	started time.Time
+	tracked *tracked
+	omitted *omissions
+	team    *crew
+}
+
+// A place is where a survey is.
+type place struct {
+	rel   string
+	flags flags // inGit
+	rules *ignore.Rules
+	size  *atomic.Int64 // of the ignored directory that holds it, so far; nil outside one
+	lean  bool          // only tracked files are wanted
+}
+
+func (s Source) survey(r root, omitted *omissions) (*node, error) {
+	dir, err := nofollow.OpenTree(r.host)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	v := &survey{s, dir, s.specialPaths(r), time.Now(), newTracked(string(s.Project)), omitted, newCrew()}
+	n := &node{name: r.name}
+	if r.name != treeName {
+		n.flags = inGit
+	}
+	if n.info, err = dir.Lstat("."); err != nil {
+		return nil, err
+	}
+	return n, v.team.run(func() error { return v.enter(place{rel: ".", flags: n.flags}, n) })
+}
+
+func (s Source) specialPaths(r root) map[string]flags {
+	special := map[string]flags{}
+	// The project counts as hidden in a git directory that holds it.
+	for f, paths := range map[flags][]Name{inGit: s.CommonDirs, standIn: append(slices.Clip(s.Hidden), s.Project)} {
+		for _, p := range paths {
+			if rel, ok := strings.CutPrefix(string(p), r.host+"/"); ok {
+				special[rel] |= f
+			}
+		}
+	}
+	return special
+}
+
+func (v *survey) enter(at place, n *node) error {
+	if err := v.read(at, n); err != nil {
+		return v.lose(at.rel, n, err)
+	}
+	if at.rules = n.rulesAt(at.rel, at.rules); at.size != nil {
+		for _, c := range n.children {
+			at.size.Add(c.info.Size)
+		}
+		if at.size.Load() > v.MaxIgnored {
+			return nil
+		}
+	}
+	for _, c := range n.children {
+		if err := v.visit(at, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lose leaves out an entry that has vanished or cannot be read.
+func (v *survey) lose(rel string, n *node, err error) error {
+	switch {
+	case rel == ".":
+		return err
+	case errors.Is(err, fs.ErrPermission):
+		v.omit(rel, n, Unreadable)
+	case nofollow.Absent(err):
+		n.info.Mode = 0
+	default:
+		return err
+	}
+	return nil
+}
+
+// omit makes n something that is not copied.
+func (v *survey) omit(rel string, n *node, why Reason) {
+	if n.info.Mode, n.children = 0, nil; !n.is(inGit) || why != Special {
+		v.omitted.add(rel, why)
+	}
+}
+
+func (v *survey) read(at place, n *node) error {
+	dir, err := v.root.Sub(at.rel)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := list(dir, at.rel, n); err != nil || at.flags&inGit != 0 {
+		return err
+	}
+	if at.rel == "." || n.child(".git") != nil {
+		n.flags |= workTree
+		n.ignore = dependencyTrees + v.Ignore + "\n" + readGitFile(filepath.Join(string(v.Project), at.rel), "info/exclude") + "\n"
+	}
+	if n.child(".gitignore") != nil {
+		text, _ := dir.ReadFile(".gitignore", maxIgnoreFile) // git too skips one that it cannot read
+		n.ignore += string(text)
+	}
+	return nil
+}
+
+func (v *survey) visit(parent place, n *node) error {
+	at := parent
+	at.rel = join(parent.rel, n.name)
+	if n.flags |= parent.flags | v.special[at.rel]; n.name == ".git" {
+		n.flags |= inGit
+	}
+	at.flags = n.flags & inGit
+	mayBeLarge := at.flags == 0 && at.size == nil && !at.lean && v.MaxIgnored > 0
+	switch {
+	case n.is(standIn):
+	case at.lean && !v.tracked.has(at.rel), at.flags != 0 && n.info.IsFile() && strings.HasSuffix(n.name, ".lock"):
+		n.info.Mode = 0 // the lock of a git command on the host would never be released in the copy
+	case n.is(tooDeep):
+		v.omit(at.rel, n, TooDeep)
+	case !n.ordinary():
+		v.omit(at.rel, n, Special)
+	case n.isDir() && mayBeLarge && at.rules.Match(at.rel, true):
+		return v.team.do(func() error { return v.enterIgnored(at, n) })
+	case n.isDir():
+		return v.team.do(func() error { return v.enter(at, n) })
+	case mayBeLarge && n.info.Size > v.MaxIgnored && at.rules.Match(at.rel, false) && !v.tracked.has(at.rel):
+		v.omit(at.rel, n, TooLarge)
+	case changedLately(n.info, v.started):
+		n.flags |= racy
+	}
+	return nil
+}
+
+// enterIgnored scans an ignored directory until it proves too large.
+func (v *survey) enterIgnored(at place, n *node) error {
+	trial, measured := *v, at
+	trial.team, trial.omitted, measured.size = newCrew(), &omissions{}, new(atomic.Int64)
+	if err := trial.team.run(func() error { return trial.enter(measured, n) }); err != nil {
+		return err
+	}
+	if measured.size.Load() <= v.MaxIgnored {
+		for _, o := range trial.omitted.list {
+			v.omitted.add(string(o.Path), o.Reason)
+		}
+		return nil
+	}
+	if !v.tracked.has(at.rel) {
+		v.omit(at.rel, n, TooLarge)
+		return nil
+	}
+	v.omitted.add(at.rel, TooLarge)
+	at.lean, n.ignore = true, ""
+	return v.enter(at, n)
+}
+
+// changedLately reports whether a file could change again within the same tick of its file
+// system's clock. One that keeps whole seconds may keep only even ones.
+func changedLately(info nofollow.Info, now time.Time) bool {
+	tick := 20 * time.Millisecond
+	if info.Changed%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	return info.Changed > now.Add(-tick).UnixNano()
+}
