@@ -1,0 +1,183 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"asb/internal/config"
+	"asb/internal/hint"
+	"asb/internal/review"
+	"asb/internal/rule"
+	"asb/internal/runs"
+	"asb/internal/text"
+)
+
+type applyOptions struct {
+	runs.Request
+	yes, dryRun, asJSON bool
+}
+
+func applyCommand(con *console) *cobra.Command {
+	var o applyOptions
+	cmd := &cobra.Command{
+		Use:     "apply [RUN] [-- PATH…]",
+		Short:   "Bring a run's changes into the project",
+		Example: "  asb apply\n  asb apply run_002 --yes -- src README.md",
+		GroupID: groupReview,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := selectRun(con, cmd, args)
+			if err != nil {
+				return err
+			}
+			if o.Paths = s.paths; o.OnlyCommits && len(o.Paths) > 0 {
+				return errors.New("--commits takes no paths")
+			}
+			return explainFullDisk(s.apply(o))
+		},
+	}
+	f := cmd.Flags()
+	f.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+	f.BoolVar(&o.Ignored, "ignored", false, "apply the files that git ignores too")
+	f.BoolVar(&o.OnlyCommits, "commits", false, "bring back only the commits, as a branch, and change no file")
+	f.BoolVar(&o.SkipConflicts, "skip-conflicts", false, "apply the paths that do not conflict, and leave the others")
+	f.BoolVarP(&o.dryRun, "dry-run", "n", false, "check for conflicts, list the changes and write nothing")
+	f.BoolVar(&o.asJSON, "json", false, "print the result as JSON")
+	cmd.MarkFlagsMutuallyExclusive("commits", "ignored")
+	return cmd
+}
+
+func (s *selection) apply(o applyOptions) error {
+	if err := s.withholdDenied(); err != nil {
+		return err
+	}
+	report, err := s.run.Preview(s.set, o.Request)
+	if err != nil {
+		return err
+	}
+	if !o.OnlyCommits {
+		sayNotes(s.con, reviewNotes(s.set, o.Choice), s.run.RunID)
+	}
+	s.listConflicts(report.Skipped, "skipped")
+	if !o.dryRun && len(report.Conflicts) == 0 {
+		if err := s.consent(o, report); err != nil {
+			return err
+		}
+		if report, err = s.run.Apply(s.set, o.Request); err != nil {
+			return err
+		}
+	}
+	if o.asJSON {
+		if err := printJSON(s.con, report); err != nil {
+			return err
+		}
+	}
+	if len(report.Conflicts) > 0 {
+		return s.conflicts(report.Conflicts)
+	}
+	return s.reportApplied(o, report)
+}
+
+// withholdDenied bars the paths that deny_read hides now, as it may not have when the run began.
+func (s *selection) withholdDenied() error {
+	loaded, err := config.Load(s.sources())
+	if err != nil {
+		return err
+	}
+	for _, pattern := range loaded.Settings.Filesystem.DenyRead {
+		denied, err := rule.ParsePath(pattern)
+		if err != nil {
+			return err
+		}
+		s.set.Withhold(func(rel string) bool { return denied.Match(s.project.Path, s.project.Path+"/"+rel) })
+	}
+	return nil
+}
+
+// describe counts what a report holds, or returns "" if that is nothing.
+func describe(report runs.Report) string {
+	files := 0
+	for _, c := range report.Changes {
+		if c.Status() != 0 {
+			files++
+		}
+	}
+	what := text.Count(files, "file")
+	switch {
+	case len(report.Changes) == 0 && report.Commits == 0:
+		return ""
+	case len(report.Changes) == 0:
+		return text.Count(report.Commits, "commit")
+	case files == 0:
+		what = text.Count(len(report.Changes), "directory change")
+	}
+	if report.Commits > 0 {
+		what += " and " + text.Count(report.Commits, "commit")
+	}
+	return what
+}
+
+func (s *selection) consent(o applyOptions, report runs.Report) error {
+	what := describe(report)
+	if o.yes || what == "" {
+		return nil
+	}
+	if !s.con.canAsk() {
+		return hint.With(fmt.Errorf("there is no terminal on which to ask before applying %s", what), "to apply without asking, add --yes")
+	}
+	listed := slices.DeleteFunc(slices.Clone(report.Changes), func(c review.Change) bool { return c.IgnoredAs != "" })
+	if err := writeNameStatus(s.con.err, listed); err != nil {
+		return err
+	}
+	if !s.con.confirm(fmt.Sprintf("Apply %s from %s?", what, s.run.RunID)) {
+		return errors.New("nothing was applied")
+	}
+	return nil
+}
+
+func (s *selection) listConflicts(conflicts []review.Conflict, word string) {
+	for _, c := range conflicts[:min(len(conflicts), 5*maxListed)] {
+		s.con.warnf("%s: %s: %s", word, review.QuotePath(c.Path), c.Reason)
+		switch ours := s.project.Path + "/" + string(c.Path); {
+		case c.New.Kind != review.File:
+		case c.Old.Kind == review.File && !c.OldLost && !c.Binary && c.IgnoredAs == "":
+			s.con.hintf("to merge the two: %s", text.Command([]string{"git", "merge-file", ours, s.set.OldVersion(c.Change), s.set.NewVersion(c.Change)}))
+		default:
+			s.con.hintf("the run's version is %s", text.Quote(s.set.NewVersion(c.Change)))
+		}
+	}
+}
+
+func (s *selection) conflicts(conflicts []review.Conflict) error {
+	s.listConflicts(conflicts, "conflict")
+	err := fmt.Errorf("%s, so nothing was written; your versions and the run's are both kept", text.Count(len(conflicts), "conflict"))
+	err = hint.With(err, "to apply the other paths: asb apply %s --skip-conflicts", s.run.RunID)
+	if s.run.Commits > 0 && len(s.run.Branches) == 0 {
+		return hint.With(err, "to merge its commits with git: asb apply %s --commits", s.run.RunID)
+	}
+	return err
+}
+
+func (s *selection) reportApplied(o applyOptions, report runs.Report) error {
+	switch what := describe(report); {
+	case what == "" && s.run.Applied:
+		s.con.notef("%s is already applied", s.run.RunID)
+	case what == "":
+		s.con.notef("nothing to apply")
+	case o.dryRun:
+		if s.con.notef("would apply %s from %s", what, s.run.RunID); !o.asJSON {
+			return writeNameStatus(s.con.out, report.Changes)
+		}
+	default:
+		s.con.notef("applied %s from %s", what, s.run.RunID)
+	}
+	for _, a := range report.Branches {
+		s.con.notef("commits are on the branch %s in %s", a.Branch, a.Repository)
+	}
+	if !o.Ignored && !o.OnlyCommits && len(s.run.Changes.Ignored) > len(s.run.AppliedIgnored) {
+		s.con.hintf("ignored files are applied only by: asb apply %s --ignored", s.run.RunID)
+	}
+	return nil
+}

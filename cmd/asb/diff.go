@@ -1,0 +1,142 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"asb/internal/hint"
+	"asb/internal/review"
+	"asb/internal/text"
+)
+
+type diffOptions struct{ stat, nameStatus, ignored, asJSON bool }
+
+func diffCommand(con *console) *cobra.Command {
+	var o diffOptions
+	cmd := &cobra.Command{
+		Use:     "diff [RUN] [-- PATH…]",
+		Short:   "Show a run's changes as a patch",
+		Example: "  asb diff --stat\n  asb diff run_002 -- src\n  asb diff | git apply",
+		GroupID: groupReview,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := selectRun(con, cmd, args)
+			if err != nil {
+				return err
+			}
+			return explainFullDisk(s.diff(o))
+		},
+	}
+	f := cmd.Flags()
+	f.BoolVar(&o.stat, "stat", false, "count the changed lines of each file")
+	f.BoolVar(&o.nameStatus, "name-status", false, "list each file after A, M, D or T")
+	f.BoolVar(&o.ignored, "ignored", false, "show the files that git ignores too")
+	f.BoolVar(&o.asJSON, "json", false, "list the changes as JSON")
+	cmd.MarkFlagsMutuallyExclusive("stat", "name-status", "json")
+	return cmd
+}
+
+func (s *selection) diff(o diffOptions) error {
+	choice := review.Choice{Paths: s.paths, Ignored: o.ignored}
+	if o.ignored && !o.nameStatus && len(s.set.Changes) > 0 {
+		if err := s.set.PrepareIgnored(choice); err != nil {
+			return err
+		}
+	}
+	changes := s.set.Pick(choice)
+	notes := append(reviewNotes(s.set, choice), s.beyondPatch(changes)...)
+	switch out := s.con.out; {
+	case o.asJSON:
+		return printJSON(s.con, struct {
+			Changes []review.Change `json:"changes"`
+			Notes   []hint.Notice   `json:"notes"`
+		}{append([]review.Change{}, changes...), append([]hint.Notice{}, notes...)})
+	case o.nameStatus:
+		sayNotes(s.con, notes, s.run.RunID)
+		return writeNameStatus(out, changes)
+	case o.stat:
+		return paged(out, func(w io.Writer) error { writeNotes(w, out, notes); return writeStat(w, out, changes) })
+	case out.terminal:
+		return paged(out, func(w io.Writer) error {
+			writeNotes(w, out, notes)
+			return s.set.WritePatch(&patchPainter{to: w, style: out}, changes, false)
+		})
+	}
+	// git apply skips the notes, and nothing may alter the bytes of the patch.
+	writeNotes(s.con.out, stream{}, notes)
+	return s.set.WritePatch(s.con.out, changes, true)
+}
+
+// beyondPatch names what apply would do although the patch does not show it.
+func (s *selection) beyondPatch(changes []review.Change) []hint.Notice {
+	var notes []hint.Notice
+	note := func(format string, args ...any) {
+		notes = append(notes, hint.Notice{Text: fmt.Sprintf(format, args...)})
+	}
+	if s.run.Commits > 0 && len(s.paths) == 0 {
+		note("%s, which apply brings back as the branch asb/%s", text.Count(s.run.Commits, "commit"), s.run.RunID)
+	}
+	for i, c := range changes {
+		name := review.QuotePath(c.Path)
+		holdsMore := i+1 < len(changes) && strings.HasPrefix(string(changes[i+1].Path), string(c.Path)+"/")
+		switch differs := c.Old.Perm ^ c.New.Perm; {
+		case c.Old.Kind == c.New.Kind && differs != 0 && (differs&^0o111 != 0 || !c.InPatch()):
+			note("the mode of %s changes from %03o to %03o", name, c.Old.Perm, c.New.Perm)
+		case c.Old.Kind != c.New.Kind && c.New.Perm&0o002 != 0:
+			note("%s is writable by everyone", name)
+		case c.Old.Kind == c.New.Kind || holdsMore:
+		case c.New.Kind == review.Directory:
+			note("the directory %s is created", name)
+		case c.Old.Kind == review.Directory:
+			note("the directory %s is removed", name)
+		}
+	}
+	return notes
+}
+
+func writeNotes(w io.Writer, style stream, notes []hint.Notice) {
+	for _, n := range notes {
+		if n.Warning {
+			fmt.Fprintln(w, style.paint(amber, "# warning: "+n.Text))
+		} else {
+			fmt.Fprintln(w, style.paint(dim, "# "+n.Text))
+		}
+	}
+}
+
+func writeNameStatus(w io.Writer, changes []review.Change) error {
+	out := bufio.NewWriter(w)
+	for _, c := range changes {
+		if c.Status() != 0 {
+			fmt.Fprintf(out, "%c\t%s\n", c.Status(), review.QuotePath(c.Path))
+		}
+	}
+	return out.Flush()
+}
+
+func writeStat(w io.Writer, style stream, changes []review.Change) error {
+	const barWidth = 40
+	most, counted := barWidth, make([]review.Change, len(changes))
+	for i, c := range changes {
+		most, c.IgnoredAs = max(most, c.Insertions+c.Deletions), ""
+		counted[i] = c
+	}
+	bar := func(c colour, sign string, n int) string {
+		return style.paint(c, strings.Repeat(sign, (n*barWidth+most-1)/most))
+	}
+	t := newTable(style)
+	t.Init(w, 0, 0, 1, ' ', 0)
+	for _, c := range changes {
+		if c.Binary {
+			fmt.Fprintf(t, " %s\t| Bin\n", review.QuotePath(c.Path))
+		} else if c.Status() != 0 {
+			fmt.Fprintf(t, " %s\t| %d %s%s\n", review.QuotePath(c.Path), c.Insertions+c.Deletions, bar(green, "+", c.Insertions), bar(red, "-", c.Deletions))
+		}
+	}
+	_, err := fmt.Fprintln(t, " "+totals(review.Summarize(counted)))
+	return errors.Join(err, t.Flush())
+}

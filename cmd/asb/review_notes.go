@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"asb/internal/hint"
+	"asb/internal/review"
+	"asb/internal/text"
+)
+
+// reviewNotes returns what the user must know of the chosen changes, and a patch cannot say.
+// Warnings come first.
+func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
+	var notes []hint.Notice
+	warn := func(format string, args ...any) {
+		notes = append(notes, hint.Notice{Text: fmt.Sprintf(format, args...), Warning: true})
+	}
+	covered := slices.DeleteFunc(slices.Clone(set.Changes), func(c review.Change) bool { return !choice.Covers(c) })
+	for _, c := range covered {
+		if c.Runs != "" && c.Withheld == "" {
+			warn("%s is run on the host by %s%s", review.QuotePath(c.Path), c.Runs, ifIgnored(c))
+		}
+	}
+	for _, c := range covered {
+		switch {
+		case c.Withheld != "" && c.New.ID != "":
+			warn("%s is %s, and is never applied; the run's version is %s", review.QuotePath(c.Path), c.Withheld, text.Quote(set.NewVersion(c)))
+		case c.Withheld != "" && c.Status() != 0:
+			warn("%s is %s, so its deletion is never applied", review.QuotePath(c.Path), c.Withheld)
+		case c.OldLost:
+			warn("%s changed in the project during the run, and no first version is left to compare with", review.QuotePath(c.Path))
+		}
+	}
+	for i, left := range set.Leftovers {
+		switch kept := set.KeptAt(i); {
+		case left.Ignored || !choice.Covers(review.Change{Path: left.Path}):
+		case kept == "":
+			warn("%s is not brought back: %s", review.QuotePath(left.Path), left.Reason)
+		default:
+			warn("%s is not brought back: %s; it is kept as %s", review.QuotePath(left.Path), left.Reason, text.Quote(kept))
+		}
+	}
+	if choice.Ignored {
+		return notes
+	}
+	for _, ignored := range review.Summarize(covered).Ignored {
+		notes = append(notes, hint.Notice{Text: fmt.Sprintf("ignored files in %s: %s", review.QuotePath(ignored.Path), ignoredCounts(ignored))})
+	}
+	return notes
+}
+
+func ifIgnored(c review.Change) string {
+	if c.IgnoredAs == "" {
+		return ""
+	}
+	return " (an ignored file: see it with --ignored)"
+}
+
+func ignoredCounts(p review.IgnoredPath) string {
+	var parts []string
+	for i, n := range []int{p.Created, p.Modified, p.Deleted} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", [...]string{"created", "modified", "deleted"}[i]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// sayNotes prints the first few of each kind of note.
+func sayNotes(con *console, notes []hint.Notice, runID string) {
+	seen := map[bool]int{}
+	for _, n := range notes {
+		if seen[n.Warning]++; seen[n.Warning] <= maxListed {
+			con.notice(n)
+		}
+	}
+	if more := max(seen[true]-maxListed, 0) + max(seen[false]-maxListed, 0); more > 0 {
+		con.notice(hint.Notice{Text: fmt.Sprintf("and %d more; see: asb diff %s --stat", more, runID), Warning: seen[true] > maxListed})
+	}
+}
+
+// totals returns a line such as "2 files changed, 3 insertions(+), 1 deletion(-)".
+func totals(s review.Summary) string {
+	if s.Files() == 0 {
+		return "no files changed"
+	}
+	return fmt.Sprintf("%s changed, %s(+), %s(-)", text.Count(s.Files(), "file"), text.Count(s.Insertions, "insertion"), text.Count(s.Deletions, "deletion"))
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"asb/internal/review"
+	"asb/internal/rule"
+	"asb/internal/runs"
+	"asb/internal/sandbox"
+	"asb/internal/text"
+)
+
+func noteOutcome(r *runs.Record, outcome sandbox.Outcome) {
+	r.TimedOut, r.ExecutedCommands, r.UnlistedCommands = outcome.TimedOut, outcome.Commands.Executed, outcome.Commands.Dropped
+	for _, c := range outcome.Commands.Blocked {
+		r.BlockedActions = append(r.BlockedActions, runs.BlockedAction{Kind: "command", Target: text.Command(c.Args), Reason: "blocked_commands: " + c.Rule})
+	}
+	for _, c := range slices.Concat(outcome.Traffic.Blocked, outcome.Traffic.Telemetry) {
+		r.BlockedActions = append(r.BlockedActions, runs.BlockedAction{Kind: "network", Target: c.Dest, Reason: c.Reason})
+	}
+	for _, c := range outcome.Traffic.Contacted {
+		r.HostsContacted = append(r.HostsContacted, c.Dest)
+	}
+	for _, p := range outcome.Protections {
+		r.Protections = append(r.Protections, runs.Protection(p))
+	}
+}
+
+// summarize says how a run ended, and what to do next.
+func summarize(con *console, run *runs.Run, set *review.Set) {
+	warnOfExecuted(con, run.Record)
+	if !con.quiet {
+		con.say(con.err.paint(bold, run.RunID)+" "+resultOf(con.err, run.Record), fmt.Sprintf(" in %s: %s", took(run.Record), shorten(run.Command)))
+	}
+	con.notef("%s", changesOf(run.Record))
+	sayNotes(con, reviewNotes(set, review.Choice{}), run.RunID)
+	if run.ReadOnly {
+		return
+	}
+	if len(set.Pick(review.Choice{}))+run.Commits > 0 {
+		con.notef("review: asb diff %s", run.RunID)
+		con.notef("apply:  asb apply %s", run.RunID)
+	} else if len(run.Changes.Ignored) > 0 {
+		con.notef("to apply the ignored files: asb apply %s --ignored", run.RunID)
+	}
+}
+
+// warnOfExecuted names the destructive commands that the command line did not already show.
+func warnOfExecuted(con *console, r runs.Record) {
+	seen := rule.Destructive(r.Command)
+	warned := len(seen)
+	for _, argv := range r.ExecutedCommands {
+		for _, kind := range rule.Destructive(argv) {
+			seen = appendNew(seen, kind)
+		}
+	}
+	if len(seen) > warned {
+		con.warnf("destructive commands were run: %s", strings.Join(seen[warned:], ", "))
+	}
+}
+
+func resultOf(to stream, r runs.Record) string {
+	switch {
+	case !r.Ended():
+		return to.paint(cyan, "running")
+	case r.Interrupted:
+		return to.paint(red, "failed (asb was killed)")
+	case r.ReadOnlyViolation:
+		return to.paint(red, "failed (changed a read-only project)")
+	case r.Result == runs.Blocked:
+		return to.paint(red, fmt.Sprintf("blocked (exit %d)", *r.ExitCode))
+	}
+	return to.result(*r.ExitCode)
+}
+
+func changesOf(r runs.Record) string {
+	if r.Commits == 0 {
+		return totals(r.Changes)
+	}
+	return totals(r.Changes) + "; " + text.Count(r.Commits, "commit")
+}
+
+func took(r runs.Record) time.Duration {
+	d := time.Duration(r.DurationMs) * time.Millisecond
+	if d > 10*time.Second {
+		return d.Round(time.Second)
+	}
+	return d
+}
+
+// shorten returns a command, cut to fit a line.
+func shorten(argv []string) string {
+	const most = 80
+	line := []rune(text.Safe(text.Command(argv)))
+	if len(line) > most {
+		line = append(line[:most-1], '…')
+	}
+	return string(line)
+}

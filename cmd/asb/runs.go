@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"asb/internal/hint"
+	"asb/internal/review"
+	"asb/internal/runs"
+	"asb/internal/text"
+)
+
+// A shownRun is a record as --json prints it.
+type shownRun struct {
+	runs.Record
+	RecordPath string `json:"recordPath"`
+}
+
+func runsCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "runs", Short: "List this project's runs", GroupID: groupReview, Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		l := newLaunch(con, nil)
+		if err := l.locate(); err != nil {
+			return err
+		}
+		list := listRuns(l)
+		if !*asJSON {
+			return printRuns(con, list)
+		}
+		shown := []shownRun{}
+		for _, run := range list {
+			shown = append(shown, shownRun{run.Record, run.RecordPath()})
+		}
+		return printJSON(con, shown)
+	}
+	return cmd
+}
+
+func listRuns(l *launch) []*runs.Run {
+	list, broken := l.runs().List()
+	for _, err := range broken {
+		l.con.notice(hint.Notice{Text: err.Error(), Hint: strings.Join(hint.Of(explainFullDisk(err)), "; or "), Warning: true})
+	}
+	return list
+}
+
+func printRuns(con *console, list []*runs.Run) error {
+	if len(list) == 0 {
+		con.notef("no runs yet; start one: asb run -- CMD")
+		return nil
+	}
+	t := newTable(con.out)
+	// Every cell of the result column has a colour, so that they stay aligned.
+	fmt.Fprintf(t, "RUN\tSTARTED\t%s\tFILES\tSTATE\tCOMMAND\n", con.out.paint("39", "RESULT"))
+	for _, run := range list {
+		fmt.Fprintf(t, "%s\t%s\t%s\t", run.RunID, run.StartedAt.Local().Format("2006-01-02 15:04"), resultOf(con.out, run.Record))
+		t.row(fmt.Sprint(run.Changes.Files()), stateOf(run.Record), shorten(run.Command))
+	}
+	return t.Flush()
+}
+
+func stateOf(r runs.Record) string {
+	switch {
+	case !r.Ended():
+		return "-"
+	case r.ApplyInterrupted:
+		return "apply cut short"
+	case r.Applied:
+		return "applied"
+	case len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) > 0:
+		return "partly applied"
+	case r.UnappliedWork:
+		return "unapplied"
+	}
+	return "empty"
+}
+
+func showCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "show [RUN]", Short: "Show a run's record", GroupID: groupReview, Args: cobra.MaximumNArgs(1)}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		l := newLaunch(con, nil)
+		if err := l.locate(); err != nil {
+			return err
+		}
+		run, err := l.runs().Find(append(args, runs.Latest)[0])
+		switch {
+		case err != nil:
+			return explainFullDisk(err)
+		case *asJSON:
+			return printJSON(con, shownRun{run.Record, run.RecordPath()})
+		}
+		return printRun(con, run)
+	}
+	return cmd
+}
+
+func printRun(con *console, run *runs.Run) error {
+	t := newTable(con.out)
+	t.row("run", run.RunID)
+	t.row("command", text.Command(run.Command))
+	fmt.Fprintf(t, "result\t%s\n", resultOf(con.out, run.Record))
+	t.row("started", run.StartedAt.Local().Format(time.DateTime))
+	if run.Ended() {
+		t.row("took", took(run.Record).String())
+		t.row("changes", changesOf(run.Record))
+		t.row("state", stateOf(run.Record))
+	}
+	t.row("record", run.RecordPath())
+	section(t, "Created", run.Changes.Created, review.QuotePath)
+	section(t, "Modified", run.Changes.Modified, review.QuotePath)
+	section(t, "Deleted", run.Changes.Deleted, review.QuotePath)
+	section(t, "Ignored", run.Changes.Ignored, func(p review.IgnoredPath) string { return review.QuotePath(p.Path) + ": " + ignoredCounts(p) })
+	section(t, "Never applied", run.Changes.Withheld, review.QuotePath)
+	if !run.Applied {
+		section(t, "Applied so far", run.AppliedPaths, review.QuotePath)
+	}
+	section(t, "Branches", run.Branches, func(a review.Arrival) string { return a.Branch + " in " + string(a.Repository) })
+	section(t, "Left out of the copy", run.LeftOut, func(o review.Omission) string { return review.QuotePath(o.Path) + ": " + string(o.Reason) })
+	section(t, "Blocked", run.BlockedActions, func(a runs.BlockedAction) string { return a.Target + ": " + a.Reason })
+	section(t, "Hosts contacted", run.HostsContacted, func(host string) string { return host })
+	section(t, "Commands executed", run.ExecutedCommands, shorten)
+	section(t, "Protections", run.Protections, func(p runs.Protection) string {
+		if p.Skipped != "" {
+			return p.Name + ": skipped (" + p.Skipped + ")"
+		}
+		return p.Name + ": " + cmp.Or(p.Detail, "ok")
+	})
+	return t.Flush()
+}
+
+func section[T any](t table, title string, items []T, line func(T) string) {
+	const most = 50
+	if len(items) > 0 {
+		t.heading(title)
+	}
+	for _, item := range items[:min(len(items), most)] {
+		t.row("  " + line(item))
+	}
+	if len(items) > most {
+		t.row(fmt.Sprintf("  and %d more, in the record", len(items)-most))
+	}
+}

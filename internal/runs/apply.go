@@ -1,0 +1,161 @@
+package runs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"asb/internal/hint"
+	"asb/internal/review"
+	"asb/internal/store"
+)
+
+// A Request is what to apply.
+type Request struct {
+	review.Choice
+	OnlyCommits   bool
+	SkipConflicts bool
+}
+
+// A Report is what an apply did, or would do.
+type Report struct {
+	Changes   []review.Change   `json:"changes"` // that the project did not have yet
+	Commits   int               `json:"commits"`
+	Branches  []review.Arrival  `json:"branches"`
+	Conflicts []review.Conflict `json:"conflicts"`
+	Skipped   []review.Conflict `json:"skipped"`
+}
+
+// applied lists every path that was applied. The record leaves out directories and ignored files.
+type applied struct {
+	SchemaVersion int           `json:"schemaVersion"`
+	Paths         []review.Name `json:"paths"`
+}
+
+func (r *Run) appliedPath() string { return filepath.Join(r.dir(), "applied.json") }
+
+func (r *Run) readApplied() (map[review.Name]bool, error) {
+	list, err := store.Read[applied](r.appliedPath(), recordVersion)
+	done := map[review.Name]bool{}
+	for _, path := range list.Paths {
+		done[path] = true
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return done, nil
+	}
+	return done, err
+}
+
+// Preview checks a request against the project, and writes nothing.
+func (r *Run) Preview(set *review.Set, req Request) (Report, error) {
+	application, report, err := r.check(set, req)
+	if err == nil {
+		application.Close()
+	}
+	return report, err
+}
+
+func (r *Run) check(set *review.Set, req Request) (*review.Application, Report, error) {
+	var report Report
+	if r.ReadOnly {
+		return nil, report, hint.With(fmt.Errorf("%s was read-only, and cannot be applied", r.RunID), "run the command again without --read-only")
+	}
+	done, err := r.readApplied()
+	if err != nil {
+		return nil, report, err
+	}
+	if len(req.Paths) == 0 && len(r.Branches) == 0 {
+		if err := set.CheckCommits(); err != nil {
+			return nil, report, hint.With(err, "apply the files without the commits: asb apply %s -- .", r.RunID)
+		}
+		report.Commits = r.Commits
+	}
+	// What was applied is the user's now: their later edits to it are no conflict.
+	application, err := set.Check(set.PickFunc(func(c review.Change) bool { return !req.OnlyCommits && !done[c.Path] && req.Takes(c) }))
+	if err != nil {
+		return nil, report, err
+	}
+	if req.SkipConflicts {
+		report.Skipped = application.SkipConflicts()
+	}
+	report.Changes, report.Conflicts = application.Pending(), application.Conflicts
+	empty(&report.Changes)
+	empty(&report.Branches)
+	empty(&report.Conflicts)
+	empty(&report.Skipped)
+	return application, report, nil
+}
+
+// Apply brings a request into the project, unless the report has conflicts.
+func (r *Run) Apply(set *review.Set, req Request) (Report, error) {
+	lock, err := r.project.lock()
+	if err != nil {
+		return Report{}, err
+	}
+	defer lock.Close()
+	now, err := r.project.read(r.RunID) // another apply may have come first
+	if err != nil {
+		return Report{}, err
+	}
+	r.Record = now.Record
+	application, report, err := r.check(set, req)
+	if err != nil {
+		return report, err
+	}
+	defer application.Close()
+	if len(report.Conflicts) > 0 || application.Empty() && report.Commits == 0 && !r.ApplyInterrupted {
+		return report, nil
+	}
+	r.ApplyInterrupted = true
+	if err := r.save(); err != nil {
+		return report, err
+	}
+	written, err := application.Write()
+	if err == nil && report.Commits > 0 {
+		if report.Branches, err = set.ImportCommits("asb/" + r.RunID); err == nil {
+			r.Branches = report.Branches
+		}
+	}
+	r.ApplyInterrupted = err != nil
+	if noteErr := r.note(set, written); err == nil {
+		err = noteErr
+	}
+	return report, hint.With(err, "nothing is lost; to finish, repeat the command")
+}
+
+// note records the paths that are now applied.
+func (r *Run) note(set *review.Set, written []review.Name) error {
+	done, err := r.readApplied()
+	if err != nil {
+		return err
+	}
+	for _, path := range written {
+		done[path] = true
+	}
+	list := applied{SchemaVersion: recordVersion}
+	var changes []review.Change
+	for _, c := range set.Changes {
+		if done[c.Path] {
+			list.Paths, changes = append(list.Paths, c.Path), append(changes, c)
+		}
+	}
+	summary := review.Summarize(changes)
+	r.AppliedPaths, r.AppliedIgnored = slices.Concat(summary.Created, summary.Modified, summary.Deleted), nil
+	slices.Sort(r.AppliedPaths)
+	for _, ignored := range summary.Ignored {
+		r.AppliedIgnored = append(r.AppliedIgnored, ignored.Path)
+	}
+	r.Applied = !r.ApplyInterrupted && (r.Commits == 0 || len(r.Branches) > 0) &&
+		!slices.ContainsFunc(set.Pick(review.Choice{}), func(c review.Change) bool { return !done[c.Path] })
+	if now := time.Now().UTC(); r.Applied {
+		r.AppliedAt = &now
+	}
+	r.UnappliedWork = !r.Applied || holdsBack(set)
+	if err := store.Write(r.appliedPath(), list); err != nil {
+		return err
+	}
+	return r.save()
+}

@@ -1,0 +1,105 @@
+package runs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"asb/internal/review"
+	"asb/internal/store"
+)
+
+// A Lease is the sole use of one copy. It ends with the process that holds it, which is how a run
+// that was killed is told from one that goes on. From the start of a run until its changes are
+// frozen, a link in the copy's directory names the run, and nothing else may touch the copy.
+type Lease struct {
+	Copy review.Copy
+
+	project Project
+	lock    *os.File
+}
+
+func (p Project) lease(dir string) (*Lease, error) {
+	lock, err := store.TryLock(dir + ".lock")
+	if err != nil {
+		return nil, err
+	}
+	return &Lease{review.Copy(dir), p, lock}, nil
+}
+
+// Close ends the lease.
+func (l *Lease) Close() error { return l.lock.Close() }
+
+func (l *Lease) holder() string { return filepath.Join(string(l.Copy), "run") }
+
+// FirstCopy returns where a run would most likely find its copy.
+func (p Project) FirstCopy() review.Copy { return review.Copy(p.path("copies", "1")) }
+
+// Acquire returns the first copy that no run needs. It may not exist yet.
+func (p Project) Acquire() (*Lease, error) {
+	for n := 1; ; n++ {
+		lease, err := p.lease(p.path("copies", strconv.Itoa(n)))
+		switch {
+		case errors.Is(err, store.ErrLocked):
+		case err != nil:
+			return nil, err
+		case lease.settle() == nil:
+			return lease, nil
+		default:
+			lease.Close() // it keeps that run's work, and asb runs says what is wrong
+		}
+	}
+}
+
+// Begin records that a run starts on the copy.
+func (l *Lease) Begin(record Record) (*Run, error) {
+	record.SandboxPath = review.Name(l.Copy.Tree())
+	run, err := l.project.create(record)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Symlink(run.RunID, l.holder()); err != nil {
+		return nil, err
+	}
+	return run, run.save()
+}
+
+// End freezes the run's changes and frees the copy. After an error the copy stays the run's, and
+// the next asb that looks at the run tries again.
+func (l *Lease) End(run *Run, hidden func(rel string) bool) (*review.Set, error) {
+	set, err := l.Copy.Freeze(run.dir(), hidden)
+	if err != nil {
+		_ = run.save() // for the exit status; the disk may well be full
+		return nil, fmt.Errorf("freeze the changes of %s: %w", run.RunID, err)
+	}
+	run.conclude(set)
+	if err := run.save(); err != nil {
+		return nil, err
+	}
+	return set, os.Remove(l.holder())
+}
+
+// settle ends the run that was killed on the copy, if there is one.
+func (l *Lease) settle() error {
+	id, err := os.Readlink(l.holder())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	run, err := l.project.read(id)
+	if run.unborn(err) || run.Ended() {
+		_ = os.Remove(run.dir()) // if it is empty
+		return os.Remove(l.holder())
+	} else if err != nil {
+		return err
+	}
+	hidden, err := l.project.Hidden(run.Hiding)
+	if err == nil {
+		_, err = l.End(run, hidden)
+	}
+	return err
+}

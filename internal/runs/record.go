@@ -1,0 +1,138 @@
+// Package runs keeps the records of a project's runs, and the private copies that they work on.
+package runs
+
+import (
+	"slices"
+	"time"
+
+	"asb/internal/review"
+)
+
+const recordVersion = 1
+
+// A Result is how a run ended.
+type Result string
+
+// The results. A run that has not ended has none.
+const (
+	Completed Result = "completed"
+	Failed    Result = "failed"
+	Blocked   Result = "blocked" // by the command policy
+)
+
+// A Record describes one run. Other tools read it, so fields are only ever added.
+type Record struct {
+	SchemaVersion       int            `json:"schemaVersion"`
+	Tool                string         `json:"tool"`
+	RunID               string         `json:"runId"`
+	StartedAt           time.Time      `json:"startedAt"`
+	EndedAt             *time.Time     `json:"endedAt"`
+	DurationMs          int64          `json:"durationMs"`
+	OriginalProjectPath review.Name    `json:"originalProjectPath"`
+	SandboxPath         review.Name    `json:"sandboxPath"` // the copy, until a later run takes it
+	Command             []string       `json:"command"`
+	ReadOnly            bool           `json:"readOnly"`
+	NoNetwork           bool           `json:"noNetwork"`
+	ReadOnlyViolation   bool           `json:"readOnlyViolation"`
+	ExitCode            *int           `json:"exitCode"` // null if asb was killed before the command ended
+	Result              Result         `json:"result,omitempty"`
+	TimedOut            bool           `json:"timedOut"`
+	Interrupted         bool           `json:"interrupted"` // asb was killed
+	Changes             review.Summary `json:"changes"`
+	Commits             int            `json:"commits"`
+
+	Applied          bool             `json:"applied"` // all but ignored files and what is withheld
+	AppliedAt        *time.Time       `json:"appliedAt"`
+	AppliedPaths     []review.Name    `json:"appliedPaths"`
+	AppliedIgnored   []review.Name    `json:"appliedIgnored"` // directories, as in Changes.Ignored
+	Branches         []review.Arrival `json:"branches"`
+	ApplyInterrupted bool             `json:"applyInterrupted"`
+	UnappliedWork    bool             `json:"unappliedWork"` // so the run is never pruned
+
+	ExecutedCommands [][]string        `json:"executedCommands"`
+	UnlistedCommands int               `json:"unlistedCommands"` // executed beyond the list's bound
+	BlockedActions   []BlockedAction   `json:"blockedActions"`
+	HostsContacted   []string          `json:"hostsContacted"`
+	Protections      []Protection      `json:"protections"`
+	LeftOut          []review.Omission `json:"leftOut"`
+	Hiding           Hiding            `json:"hiding"`
+}
+
+// A BlockedAction is a command or a connection that was refused.
+type BlockedAction struct {
+	Kind   string `json:"kind"` // command or network
+	Target string `json:"target"`
+	Reason string `json:"reason"`
+}
+
+// A Protection is one layer of the sandbox.
+type Protection struct {
+	Name    string `json:"name"`
+	Detail  string `json:"detail,omitempty"`
+	Skipped string `json:"skipped,omitempty"`
+}
+
+// Hiding is the run's patterns for hidden paths, by which it is judged if asb is killed.
+type Hiding struct {
+	DenyRead  []string `json:"denyRead"`
+	AllowRead []string `json:"allowRead"`
+}
+
+// Ended reports whether the run's changes are frozen.
+func (r Record) Ended() bool { return r.Result != "" }
+
+// Stop notes that the command has ended.
+func (r *Record) Stop(status int) {
+	now := time.Now().UTC()
+	r.ExitCode, r.EndedAt, r.DurationMs = &status, &now, now.Sub(r.StartedAt).Milliseconds()
+}
+
+// conclude fills in what follows from the frozen changes.
+func (r *Record) conclude(set *review.Set) {
+	if r.Interrupted = r.ExitCode == nil; r.Interrupted {
+		r.Stop(0)
+		r.ExitCode = nil
+	}
+	r.Changes, r.Commits = review.Summarize(set.Changes), 0
+	for _, c := range set.Commits {
+		r.Commits += c.Commits
+	}
+	r.UnappliedWork = len(set.Changes)+len(set.Commits) > 0 || holdsBack(set)
+	r.ReadOnlyViolation = r.ReadOnly && r.UnappliedWork
+	switch {
+	case r.Interrupted || r.ReadOnlyViolation:
+		r.Result = Failed
+	case *r.ExitCode == 0:
+		r.Result = Completed
+	case slices.ContainsFunc(r.BlockedActions, func(a BlockedAction) bool { return a.Kind == "command" }):
+		r.Result = Blocked
+	default:
+		r.Result = Failed
+	}
+}
+
+// holdsBack reports whether the run has work that no apply brings into the project.
+func holdsBack(set *review.Set) bool {
+	return slices.ContainsFunc(set.Changes, func(c review.Change) bool { return c.Withheld != "" && c.New.ID != "" }) ||
+		slices.ContainsFunc(set.Leftovers, func(l review.Leftover) bool { return l.From != "" && !l.Ignored })
+}
+
+// withoutNulls makes empty lists [] in JSON.
+func (r *Record) withoutNulls() {
+	empty(&r.AppliedPaths)
+	empty(&r.AppliedIgnored)
+	empty(&r.Branches)
+	empty(&r.ExecutedCommands)
+	empty(&r.BlockedActions)
+	empty(&r.HostsContacted)
+	empty(&r.Protections)
+	empty(&r.LeftOut)
+	empty(&r.Hiding.DenyRead)
+	empty(&r.Hiding.AllowRead)
+}
+
+func empty[T any](list *[]T) {
+	if *list == nil {
+		*list = []T{}
+	}
+}
