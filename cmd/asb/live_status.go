@@ -69,11 +69,7 @@ func printStatus(con *console, s sandbox.Status) error {
 		fmt.Fprintf(t, "%s\t%s\n", name, word)
 	}
 	for _, limit := range s.Limits {
-		detail := limit.String()
-		if limit.Slack != "" {
-			detail += " (" + limit.Slack + ")"
-		}
-		line(string(limit.Kind), detail, limit.Skipped)
+		line(string(limit.Kind), limit.String(), limit.Skipped)
 	}
 	for _, p := range s.Protections {
 		line(p.Name, p.Detail, p.Skipped)
