@@ -26,6 +26,7 @@ type Container struct {
 	calls   sync.Mutex
 	answers chan answer
 	done    chan struct{}
+	reaped  chan struct{}
 	err     error // why the keeper gave up; set before done is closed
 }
 
@@ -62,10 +63,11 @@ func New() (*Container, error) {
 		stderr.Close()
 		return nil, fmt.Errorf("create a user namespace: %w", errors.Unwrap(err))
 	}
-	c := &Container{keeper: keeper, stderr: stderr, answers: make(chan answer, 2), done: make(chan struct{})}
+	c := &Container{keeper: keeper, stderr: stderr, answers: make(chan answer, 2), done: make(chan struct{}), reaped: make(chan struct{})}
 	go func() {
 		c.receive()
 		_ = cmd.Wait()
+		close(c.reaped)
 	}()
 	return c, nil
 }
@@ -115,6 +117,16 @@ func (c *Container) Close() error {
 	_ = c.keeper.CloseWrite()
 	<-c.done
 	return c.err
+}
+
+// Reap waits for the keeper after Close, if asb is in a container, whose PID 1 may not reap orphans.
+// Elsewhere that is left to init: the kernel takes some 10 ms to free what the keeper holds.
+func (c *Container) Reap() {
+	const initialPIDNamespace = 0xEFFFFFFC
+	var ns unix.Stat_t
+	if unix.Stat("/proc/self/ns/pid", &ns) != nil || ns.Ino != initialPIDNamespace {
+		<-c.reaped
+	}
 }
 
 // LastWords ends the sandbox, and returns what the keeper and the supervisor printed as they failed.

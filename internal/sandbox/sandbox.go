@@ -209,6 +209,9 @@ func (s *Sandbox) Close() (Outcome, error) {
 		errs = append(errs, closer())
 	}
 	s.closers = nil
+	if b, ok := s.backend.(interface{ Reap() }); ok { // last, as the kernel has been busy with it meanwhile
+		b.Reap()
+	}
 	outcome := Outcome{TimedOut: s.timedOut, Protections: s.layers}
 	if s.layers != nil {
 		outcome.Commands, outcome.Traffic = s.commands.summary(), s.network.summary()

@@ -104,3 +104,8 @@ func TestAffinityIsTheCallers(t *testing.T) {
 	w := world(t)
 	w.Host("taskset -c 0 asb exec nproc").OK().Prints("1")
 }
+
+func TestNoZombieInAContainerWithoutInit(t *testing.T) {
+	w := world(t)
+	w.Host(`unshare -Urpf --mount-proc sh -c 'asb true && exec ps -e -o comm='`).OK().Prints("ps")
+}
