@@ -1,15 +1,14 @@
 #!/bin/sh
-# mkroot.sh DIR: build Debian 12 with its own kernel into DIR/{root.img,vmlinuz,initrd.img}.
+# mkroot.sh DIR PACKAGE...: build Debian 12 with its own kernel into DIR/{root.img,vmlinuz,initrd.img}.
 set -eu
 out=$1
+shift
 here=$(dirname "$(realpath "$0")")
-system=linux-image-amd64,systemd-sysv,udev,libpam-systemd,dbus,dbus-user-session
-clients=ca-certificates,curl,git,openssh-client,iproute2,procps,busybox-static,python3,nodejs,npm
-clients=$clients,gcc,libc6-dev,make,bind9-dnsutils,socat,netcat-openbsd,jq,tmux
+system=linux-image-amd64,systemd-sysv,udev,libpam-systemd,dbus,dbus-user-session,ca-certificates
 
 mkdir -p "$out"
 # shellcheck disable=SC2016
-mmdebstrap --variant=minbase --architectures=amd64 --include="$system,$clients" \
+mmdebstrap --variant=minbase --architectures=amd64 --include="$system $*" \
 	--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
 	--essential-hook='mkdir -p "$1/etc/initramfs-tools/conf.d"' \
 	--essential-hook='echo MODULES=list >"$1/etc/initramfs-tools/conf.d/small"' \
@@ -18,6 +17,7 @@ mmdebstrap --variant=minbase --architectures=amd64 --include="$system,$clients" 
 	--customize-hook='chroot "$1" useradd --create-home --shell /bin/bash tester' \
 	--customize-hook="upload $here/suite.service /etc/systemd/system/suite.service" \
 	--customize-hook='chroot "$1" systemctl enable suite.service' \
+	--customize-hook='chroot "$1" systemctl mask ssh.service' \
 	--customize-hook='echo "/dev/vdb /suite ext4 ro 0 0" >"$1/etc/fstab"; echo vm >"$1/etc/hostname"' \
 	--customize-hook='printf "127.0.0.1 localhost vm\n::1 localhost\n" >"$1/etc/hosts"; : >"$1/etc/resolv.conf"' \
 	--customize-hook='mkdir "$1/suite"' \
