@@ -21,6 +21,12 @@ func fetch(addr string) string {
 }
 
 func TestPublishedPorts(t *testing.T) {
+	for _, network := range []string{allow, "--no-network"} {
+		t.Run(network, func(t *testing.T) { testPublishedPorts(t, network) })
+	}
+}
+
+func testPublishedPorts(t *testing.T, network string) {
 	w, _ := newWorld(t)
 	asb := w.Start(w.Command(harness.Binary(), pythonArgs(`
 import threading
@@ -29,7 +35,7 @@ def serve(s, port):
 for host, port in ("127.0.0.1", 5173), ("::1", 5174), ("0.0.0.0", 80), ("0.0.0.0", 5175):
     s = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     threading.Thread(target=serve, args=(s, port), daemon=True).start()
-open("ready", "w"); await_file("done")`, "--publish", "5173-5174", "--publish", "8080:80")...))
+open("ready", "w"); await_file("done")`, "--publish", "5173-5174", "--publish", "8080:80", network)...))
 	w.Await("ready")
 	for addr, want := range map[string]string{
 		"127.0.0.1:5173": "5173", "[::1]:5173": "5173", "127.0.0.1:5174": "5174", "127.0.0.1:8080": "80",

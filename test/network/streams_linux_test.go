@@ -128,3 +128,25 @@ func TestSilentAddressGivesWayToTheNext(t *testing.T) {
 	fixture.TCP(t, "192.0.2.2:"+port, greeter)
 	python(w, `print(drain(connect("two-addresses.example", `+port+`)))`, "--allow", "two-addresses.example").OK().Prints("hello")
 }
+
+func TestUnfinishedRequestsDoNotFillMemory(t *testing.T) {
+	w, _ := newWorld(t)
+	port := fixture.HTTP(t, ":0", fixture.Hello())
+	asb := w.Start(w.Command(harness.Binary(), pythonArgs(`
+import resource
+resource.setrlimit(resource.RLIMIT_NOFILE, (4000, 4000))
+address, conns = socket.gethostbyname("allowed.test"), []
+for _ in range(600):
+    conns.append(connect(address, `+port+`))
+    try: conns[-1].sendall(b"GET / HTTP/1.1\r\nX: " + b"x" * 60000)
+    except ConnectionError: pass
+s = connect(address, `+port+`); s.sendall(b"GET / HTTP/1.0\r\n\r\n"); print(drain(s).split()[-1])
+open("done", "w"); await_file("measured")`, allow)...))
+	w.Await("done")
+	peak := peakMemory(w, asb.Process.Pid)
+	w.Write("measured", "")
+	if asb.Wait().OK().Prints("hello").Has("too long"); peak > 150 {
+		t.Errorf("asb held %d MiB", peak)
+	}
+	t.Logf("peak: %d MiB", peak)
+}

@@ -2,16 +2,26 @@ package stream
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"sync/atomic"
 )
 
 // MaxHead is the most bytes in a TLS hello, or in the head of an HTTP request.
 const MaxHead = 64 << 10
+
+// Few heads are long, and those arrive in a moment. Thousands that never end must not fill memory.
+const (
+	usualHead    = 8 << 10
+	maxLongHeads = 256
+)
+
+var longHeads atomic.Int32
 
 // A Sighting is a host that a client names on a connection.
 type Sighting struct {
@@ -28,7 +38,7 @@ func (m Malformed) Error() string {
 	if m.Protocol == TLS {
 		what = "TLS hello"
 	}
-	return fmt.Sprintf("the %s is malformed, or its head is over %d KiB", what, MaxHead>>10)
+	return fmt.Sprintf("the %s is malformed or too long", what)
 }
 
 // Inspect copies what the client sends, unchanged. It holds back a TLS hello and the head of each
@@ -64,13 +74,14 @@ type gate struct {
 	ahead   *bufio.Reader // reads from the gate
 	held    []byte
 	holding bool // keep everything, until the parser has its verdict
+	long    bool // counted in longHeads
 	started bool // something has been sent on
 	err     error
 }
 
 func (g *gate) Read(p []byte) (int, error) {
 	holding := g.holding || !g.started && startsLikeTLS(g.held)
-	if holding && len(g.held) > MaxHead {
+	if holding && !g.mayHoldMore() {
 		return 0, io.ErrShortBuffer
 	}
 	if g.err == nil && !holding {
@@ -84,19 +95,42 @@ func (g *gate) Read(p []byte) (int, error) {
 	return n, err
 }
 
+func (g *gate) mayHoldMore() bool {
+	if len(g.held) > usualHead && !g.long {
+		g.long = true
+		return longHeads.Add(1) <= maxLongHeads
+	}
+	return len(g.held) <= MaxHead
+}
+
+// hold keeps everything back until the function that it returns is called.
+func (g *gate) hold() (done func()) {
+	g.holding = true
+	return func() {
+		if g.long {
+			longHeads.Add(-1)
+		}
+		g.holding, g.long = false, false
+	}
+}
+
 // release sends on all but the last keep bytes.
 func (g *gate) release(keep int) error {
 	cut := max(len(g.held)-keep, 0)
 	passed := g.held[:cut]
 	g.started = g.started || cut > 0
 	err := write(g.server, passed)
-	g.held = append(g.held[:0], g.held[cut:]...)
+	if len(g.held) > 2*usualHead {
+		g.held = bytes.Clone(g.held[cut:]) // lets go of a long head
+	} else {
+		g.held = append(g.held[:0], g.held[cut:]...)
+	}
 	return err
 }
 
 // hello lets crypto/tls read the hello, however it is split into records and packets.
 func (g *gate) hello(check func(Sighting) error) error {
-	g.holding = true
+	defer g.hold()()
 	var info *tls.ClientHelloInfo
 	_ = tls.Server(readOnly{g.client, g.ahead}, &tls.Config{
 		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
@@ -136,8 +170,7 @@ func (g *gate) head() (*http.Request, error) {
 	if err := g.release(g.ahead.Buffered()); err != nil {
 		return nil, err
 	}
-	g.holding = true
-	defer func() { g.holding = false }()
+	defer g.hold()()
 	for {
 		if b, err := g.ahead.Peek(1); err != nil || b[0] != '\r' && b[0] != '\n' {
 			break
