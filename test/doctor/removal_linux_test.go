@@ -2,10 +2,7 @@ package doctor
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"runtime"
-	"syscall"
 	"testing"
 	"unsafe"
 
@@ -19,8 +16,8 @@ const envRemove = "REMOVE_FEATURE"
 
 func TestMain(m *testing.M) {
 	if name := os.Getenv(envRemove); name != "" {
-		fmt.Fprintln(os.Stderr, execWithout(name))
-		os.Exit(99)
+		dir, err := os.Getwd()
+		harness.Become(func() error { return errors.Join(err, removals()[name](), os.Chdir(dir)) })
 	}
 	harness.Main(m)
 }
@@ -65,29 +62,9 @@ func refuse(call, mask, want uint32, errno unix.Errno) error {
 	return nil
 }
 
-func execWithout(name string) error {
-	runtime.LockOSThread()
-	dir, err := os.Getwd()
-	if err := errors.Join(err, removals()[name](), os.Chdir(dir)); err != nil {
-		return err
-	}
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]); err != nil {
-		return err
-	}
-	return syscall.Exec(os.Args[1], os.Args[1:], os.Environ())
-}
-
 func asbWithout(w *harness.World, name string, args ...string) harness.Result {
 	w.T.Helper()
-	cmd := w.Command(harness.TestBinary(), append([]string{harness.Binary()}, args...)...)
-	cmd.Env = append([]string{envRemove + "=" + name}, cmd.Env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}},
-		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_RESOURCE, unix.CAP_SYS_CHROOT},
-	}
-	return w.Run(cmd)
+	return w.Nested(envRemove+"="+name, append([]string{harness.Binary()}, args...)...)
 }
 
 func TestMissingFeature(t *testing.T) {

@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -19,8 +17,7 @@ const envRoot = "BARE_ROOT"
 
 func TestMain(m *testing.M) {
 	if root := os.Getenv(envRoot); root != "" {
-		fmt.Fprintln(os.Stderr, execOnRoot(root))
-		os.Exit(99)
+		harness.Become(func() error { return enterRoot(root) })
 	}
 	harness.Main(m, func() error {
 		if dist := os.Getenv("ASB_TEST_DIST"); dist != "" {
@@ -33,18 +30,13 @@ func TestMain(m *testing.M) {
 // distDir is a copy of what make test-install built, where the ordinary user can read it.
 func distDir() string { return filepath.Join(filepath.Dir(harness.Binary()), "..", "dist") }
 
-func execOnRoot(root string) error {
-	runtime.LockOSThread()
+func enterRoot(root string) error {
 	bind := func(from, to string) error { return unix.Mount(from, to, "", unix.MS_BIND|unix.MS_REC, "") }
-	if err := errors.Join(
+	return errors.Join(
 		bind(root, root), bind("/proc", root+"/proc"), bind("/dev", root+"/dev"),
 		bind("/sys", root+"/sys"), unix.Mount("tmpfs", root+"/sys/fs/cgroup", "tmpfs", 0, ""), os.Chdir(root),
 		unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/home/me/project"),
-		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]),
-	); err != nil {
-		return err
-	}
-	return syscall.Exec("/bin/asb", append([]string{"asb"}, os.Args[1:]...), []string{"HOME=/home/me", "PATH=/bin"})
+	)
 }
 
 // The root has no libc, /etc, /usr, /run or cgroup mount.
@@ -55,16 +47,9 @@ func TestBusyboxRoot(t *testing.T) {
 	w.Host(fmt.Sprintf(`mkdir -p bin dev proc sys tmp home/me/project && cp %s %s bin &&
 		for name in sh cat; do ln -s busybox bin/$name; done`, busybox, harness.Binary())).OK()
 	w.Write("home/me/secret", "private")
+	w.Env = []string{"HOME=/home/me", "PATH=/bin"}
 	asb := func(args ...string) harness.Result {
-		cmd := w.Command(harness.TestBinary(), args...)
-		cmd.Env = []string{envRoot + "=" + w.Project}
-		cmd.SysProcAttr = &syscall.SysProcAttr{
-			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
-			UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}},
-			AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN},
-		}
-		return w.Run(cmd)
+		return w.Nested(envRoot+"="+w.Project, append([]string{"/bin/asb"}, args...)...)
 	}
 	asb("exec", "--", "sh", "-c", "echo made >file && cat file").OK().Prints("made")
 	asb("exec", "--", "cat", "/home/me/secret").Fails()
