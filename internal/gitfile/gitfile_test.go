@@ -116,13 +116,19 @@ func TestIndexIsReadAsGitReadsIt(t *testing.T) {
 		git(t, dir, "update-index", "--index-version", c[0])
 		data, _ := os.ReadFile(dir + "/.git/index")
 		config, got := Config{{"extensions", "", "objectformat", c[1]}}, ""
-		err := WalkIndex(data, config, func(e IndexEntry) {
+		_, err := WalkIndex(data, config, func(e IndexEntry) {
 			if bytes.Equal(e.ID, config.BlobID([]byte("x"))) && e.Mode == 0o100644 {
 				got += e.Path + "\n"
 			}
 		})
 		if want := git(t, dir, "ls-files"); err != nil || got != want {
 			t.Errorf("%v: got %q, %v", c, got, err)
+		}
+		git(t, dir, "update-index", "--split-index")
+		data, _ = os.ReadFile(dir + "/.git/index")
+		shared, err := WalkIndex(data, config, func(IndexEntry) {})
+		if want := git(t, dir, "rev-parse", "--shared-index-path"); err != nil || ".git/"+shared+"\n" != want {
+			t.Errorf("%v: the shared index is %q, not %q: %v", c, shared, want, err)
 		}
 	}
 }
@@ -133,7 +139,7 @@ func FuzzIndex(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		entries := 0
-		_ = WalkIndex(data, nil, func(e IndexEntry) {
+		_, _ = WalkIndex(data, nil, func(e IndexEntry) {
 			if entries++; len(e.Path) > maxPath || entries*62 > len(data) {
 				t.Fatalf("entry %d, %q, from %d bytes", entries, e.Path, len(data))
 			}

@@ -41,24 +41,36 @@ func (c Config) BlobID(content []byte) []byte {
 	return h.Sum(nil)
 }
 
-// WalkIndex calls visit for each entry of an index of version 2, 3 or 4. The shared half of a
-// split index is a file of its own, in the same format.
-func WalkIndex(data []byte, config Config, visit func(IndexEntry)) error {
+// WalkIndex calls visit for each entry of an index of version 2, 3 or 4. For a split index it
+// returns the name of the file that holds the other entries, in the same format.
+func WalkIndex(data []byte, config Config, visit func(IndexEntry)) (shared string, err error) {
 	if len(data) < 12 || string(data[:4]) != "DIRC" {
-		return errors.New("not a git index")
+		return "", errors.New("not a git index")
 	}
 	r := indexReader{version: binary.BigEndian.Uint32(data[4:]), idSize: config.NewHash().Size(), rest: data[12:]}
 	if r.version < 2 || r.version > 4 {
-		return fmt.Errorf("git index of unknown version %d", r.version)
+		return "", fmt.Errorf("git index of unknown version %d", r.version)
 	}
+	total := 0 // version 4 compresses paths
 	for range binary.BigEndian.Uint32(data[8:]) {
 		entry, ok := r.next()
-		if !ok {
-			return errors.New("damaged git index")
+		if total += len(entry.Path); !ok || total > MaxIndex {
+			return "", errors.New("damaged git index")
 		}
 		visit(entry)
 	}
-	return nil
+	return r.shared(), nil
+}
+
+// shared looks for the link among the extensions that follow the entries.
+func (r *indexReader) shared() string {
+	for rest := r.rest; len(rest) >= 8+r.idSize; {
+		if id := rest[8 : 8+r.idSize]; string(rest[:4]) == "link" && len(bytes.Trim(id, "\x00")) > 0 {
+			return fmt.Sprintf("sharedindex.%x", id)
+		}
+		rest = rest[min(len(rest), 8+int(binary.BigEndian.Uint32(rest[4:]))):]
+	}
+	return ""
 }
 
 type indexReader struct {

@@ -50,7 +50,10 @@ func FuzzWriteBack(f *testing.F) {
 	f.Add(original + "[branch \"a\\\"]\"]\nremote = origin\nmerge = \"refs/x\\\"\"\n[core]\npager = x\n")
 	f.Add("[branch.main]\nrebase\n")
 	f.Fuzz(func(t *testing.T, private string) {
-		got := bringBack(t, original, private)
+		before, _ := gitfile.ParseConfig(original)
+		after, _ := gitfile.ParseConfig(private)
+		tracking, _ := change{after.Without(before), before.Without(after)}.split(before)
+		got, _ := tracking.apply(original)
 		config, err := gitfile.ParseConfig(got)
 		if err != nil || !strings.HasPrefix(got, "# mine\n[remote \"origin\"]\n\turl = u\n") {
 			t.Fatalf("%q: %v", got, err)

@@ -134,7 +134,7 @@ func (g *gatherer) searchProject() []string {
 	g.caches = append(g.caches, s)
 	if !s.complete || len(s.visited) > laterDirs {
 		g.once("search", fmt.Sprintf("the search for .env files has reached its bound: it covered %d directories, and from now on covers at most the %d nearest the top", len(s.visited), laterDirs),
-			"search the whole project at every start: asb block-path .env")
+			"have a name searched for everywhere, at every start: asb block-path .env")
 	}
 	return s.found
 }

@@ -13,29 +13,31 @@ import (
 	"asb/internal/nofollow"
 )
 
-// WalkIndex calls visit for each entry in the index of the work tree at dir. It may leave out some
-// of a split or sparse index. A work tree with no index has no entries.
+// WalkIndex calls visit for each entry in the index of the work tree at dir. Of a split index it
+// also visits entries that were removed since the split. A work tree with no index has none.
 func WalkIndex(dir string, visit func(gitfile.IndexEntry, gitfile.Config)) error {
 	gitDir, err := GitDirOf(dir)
-	if err != nil {
+	if err != nil || !exists(filepath.Join(gitDir, "index")) {
 		return err
 	}
 	config := ownConfig(commonDirOf(gitDir))
-	for _, name := range names(gitDir) {
-		if name != "index" && !strings.HasPrefix(name, "sharedindex.") {
-			continue
-		}
+	walk := func(name string) (string, error) {
 		data, err := nofollow.ReadFile(filepath.Join(gitDir, name), gitfile.MaxIndex)
-		if err == nil {
-			err = gitfile.WalkIndex(data, config, func(e gitfile.IndexEntry) {
-				if e.Path != "" {
-					visit(e, config)
-				}
-			})
-		}
 		if err != nil {
-			return fmt.Errorf("read the index of %s: %w", dir, err)
+			return "", err
 		}
+		return gitfile.WalkIndex(data, config, func(e gitfile.IndexEntry) {
+			if e.Path != "" {
+				visit(e, config)
+			}
+		})
+	}
+	shared, err := walk("index")
+	if shared != "" {
+		_, err = walk(shared)
+	}
+	if err != nil {
+		return fmt.Errorf("read the index of %s: %w", dir, err)
 	}
 	return nil
 }

@@ -128,7 +128,7 @@ func Unlock(root, dir string) {
 		Unlock(root, filepath.Dir(dir))
 	}
 	if st, err := Lstat(dir); err == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR && st.Mode&0o700 != 0o700 {
-		_ = chmodDir(dir, uint32(st.Mode)&0o7777|0o700)
+		_ = chmodDir(dir, uint32(st.Mode)&0o7777|0o700) //nolint:unconvert // it is 16 bits on macOS
 	}
 }
 

@@ -142,7 +142,7 @@ func (b *builder) siblings(r host.Repository) {
 			continue
 		}
 		const reason = "keeps git from pruning another worktree"
-		if path, private := b.private(sibling.Path); private {
+		if path, private := b.private(sibling.Path); private && b.Platform != Darwin {
 			b.Home.Points = append(b.Home.Points, Point{Path: path, File: true})
 		} else if _, covered := b.covering(sibling.Path); covered || b.Platform == Darwin || b.Root.Source != "" {
 			b.show(host.Place{Path: sibling.Path, Mode: fs.ModePerm}, false, reason)

@@ -33,3 +33,21 @@ func TestGoInstall(t *testing.T) {
 	w.Inside("go install . && hello").OK().Has("hello")
 	w.Host("ls ~/go/bin").Prints("mine")
 }
+
+func TestPipInstallUser(t *testing.T) {
+	w := world(t, "python3", "pip")
+	w.Write("~/.local/bin/mine", "#!/bin/sh\n")
+	onPath(w, "~/.local/bin")
+	for name, content := range map[string]string{
+		"hello.py":                           "def main(): print('hello')\n",
+		"hello-1.dist-info/METADATA":         "Metadata-Version: 2.1\nName: hello\nVersion: 1\n",
+		"hello-1.dist-info/WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
+		"hello-1.dist-info/entry_points.txt": "[console_scripts]\nhello = hello:main\n",
+		"hello-1.dist-info/RECORD":           "",
+	} {
+		w.Write(name, content)
+	}
+	w.Host("python3 -m zipfile -c hello-1-py3-none-any.whl hello.py hello-1.dist-info && rm -r hello.py *-info").OK()
+	w.Inside("PIP_BREAK_SYSTEM_PACKAGES=1 pip install -q --user --no-index *.whl && hello").OK().Prints("hello")
+	w.Host("ls ~/.local/bin").Prints("mine")
+}
