@@ -115,13 +115,13 @@ func TestDirectoryIsCopiedAgainWhenItChanges(t *testing.T) {
 func TestALinkThatASandboxCouldMakeIsNotFollowed(t *testing.T) {
 	s := newShop(t)
 	private := filepath.Dir(s.write("private/key", []byte("secret")))
-	project := filepath.Dir(filepath.Dir(s.write("project/v1/f", []byte("1"))))
-	for link, target := range map[string]string{"project/root": private, "project/up": "..", "project/current": "v1", "alias": "project"} {
+	project := filepath.Dir(filepath.Dir(s.write("project/hidden/key", []byte("secret"))))
+	for link, target := range map[string]string{"project/root": private, "project/up": "..", "project/current": "hidden", "alias": "project"} {
 		check(t, os.Symlink(target, filepath.Join(s.dir, link)))
 	}
-	for _, base := range []string{"project/root", "project/up/private", "alias/root"} {
-		s.refuse(Request{Base: filepath.Join(s.dir, base), Writable: []string{project}}, "escapes")
+	for _, base := range []string{"project/root", "project/up/private", "alias/root", "project/current"} {
+		s.refuse(Request{Base: filepath.Join(s.dir, base), Writable: []string{project}}, "a sandbox could have made")
 		s.expect(Request{Base: filepath.Join(s.dir, base)}, "key=secret")
 	}
-	s.expect(Request{Base: filepath.Join(s.dir, "alias/current"), Writable: []string{project}}, "f=1")
+	s.expect(Request{Base: filepath.Join(s.dir, "alias/hidden"), Writable: []string{project}}, "key=secret")
 }

@@ -18,7 +18,7 @@ type Request struct {
 	Base     string // an absolute path or a registry reference
 	Setup    []string
 	Fresh    bool     // ignore the cache
-	Writable []string // trees that a sandbox can write: Base must not lead out of one through a link
+	Writable []string // trees that a sandbox can write: no link in one is followed to Base
 	Run      func(img *Image, step string) error
 	Progress func(hint.Notice)
 }

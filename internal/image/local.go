@@ -8,9 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -28,71 +25,30 @@ type local struct {
 }
 
 func openLocal(state store.Dir, req Request) (source, error) {
-	anchor, name, err := anchorOf(req.Base, req.Writable)
+	path, err := resolveTrusted(req.Base, req.Writable)
 	if err != nil {
 		return nil, err
 	}
-	defer anchor.Close()
-	info, err := anchor.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("no such file or directory")
-	case err != nil:
-		return nil, hint.With(err, "a link that a sandbox could have made is not followed: name its target instead")
-	case !info.IsDir():
-		return openArchive(anchor, name)
-	case contains(filepath.Join(anchor.Name(), name), string(state)):
-		return nil, errors.New("it holds asb's own state, so it cannot be an image")
-	}
-	return openDir(anchor, name)
-}
-
-// anchorOf splits base into a directory that no sandbox can replace, and the rest. Links in the
-// rest cannot lead out of that directory, or a sandbox could have any of the user's files copied in.
-func anchorOf(base string, writable []string) (*os.Root, string, error) {
-	dir, rest := "/", strings.TrimLeft(base, "/")
-	for links := 0; !slices.ContainsFunc(writable, func(tree string) bool { return contains(tree, dir) }); {
-		first, after, _ := strings.Cut(rest, "/")
-		target, err := os.Readlink(filepath.Join(dir, first))
-		if err != nil && after == "" {
-			break
-		}
-		if err != nil {
-			dir, rest = filepath.Join(dir, first), after
-			continue
-		}
-		if links++; links > maxLinks {
-			return nil, "", unix.ELOOP
-		}
-		if filepath.IsAbs(target) {
-			dir = "/"
-		}
-		dir, rest = "/", strings.TrimLeft(filepath.Join(dir, target, after), "/")
-	}
-	root, err := os.OpenRoot(dir)
-	return root, filepath.Clean(rest), err
-}
-
-func contains(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-func openArchive(anchor *os.Root, name string) (source, error) {
-	f, _, err := openRegular(anchor, name)
+	f, err := openWithoutLinks(path)
 	if err != nil {
 		return nil, err
 	}
 	var st unix.Stat_t
-	if err := unix.Fstat(int(f.Fd()), &st); err != nil {
-		f.Close()
-		return nil, err
+	if err = unix.Fstat(int(f.Fd()), &st); err == nil && st.Mode&unix.S_IFMT == unix.S_IFREG {
+		return &local{Closer: f, archive: f, seen: stampOf(&st)}, nil
 	}
-	return &local{Closer: f, archive: f, seen: stampOf(&st)}, nil
+	defer f.Close()
+	switch {
+	case err != nil:
+		return nil, err
+	case contains(path, string(state)):
+		return nil, errors.New("it holds asb's own state, so it cannot be an image")
+	}
+	return openDir(f)
 }
 
-func openDir(anchor *os.Root, name string) (source, error) {
-	dir, err := anchor.OpenRoot(name)
+func openDir(f *os.File) (source, error) {
+	dir, err := rootOf(f)
 	if err != nil {
 		return nil, err
 	}
