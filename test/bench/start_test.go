@@ -3,9 +3,6 @@
 package bench
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"asb/test/harness"
@@ -21,22 +18,6 @@ func TestStart(t *testing.T) {
 	atMost("asb / bwrap", ms["asb"]/ms["bwrap"], 5)
 	atMost("asb / codex", ms["asb"]/ms["codex"], 0.75)
 	atMost("asb / sandbox-runtime", ms["asb"]/ms["sandbox-runtime"], 0.125)
-}
-
-func TestLarge(t *testing.T) {
-	small, large := newProject(t), newProject(t)
-	for dir := range 5000 {
-		path := large.Path(fmt.Sprintf("packages/p%d/src/d%d", dir/50, dir%50))
-		harness.Must(t, os.MkdirAll(path, 0o755))
-		for file := range 100 {
-			harness.Must(t, os.WriteFile(filepath.Join(path, fmt.Sprintf("file%d.js", file)), nil, 0o644))
-		}
-	}
-	large.Host("git add . && git commit -qm more && sync -f .").OK()
-	ms := race("Running true with 500,000 tracked files in 5,000 directories", "ms", 30,
-		timed(small, "small project", underAsb("true")...),
-		timed(large, "large project", underAsb("true")...))
-	atMost("large / small", ms["large project"]/ms["small project"], 1.25)
 }
 
 func TestJoin(t *testing.T) {

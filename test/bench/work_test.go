@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func TestNpm(t *testing.T) {
 	}
 	w.Write("package.json", `{"name": "app", "dependencies": `+dependencies(0, directPackages)+"}")
 	install := []string{"npm", "install", "--registry", serverURL + "/npm/", "--cache", "cache", "--no-audit", "--no-fund", "--no-update-notifier"}
-	reset := func() { w.Host("rm -rf node_modules cache package-lock.json").OK() }
+	reset := func() { setAside(w, "node_modules", "cache", "package-lock.json") }
 	ms := race("npm install of 300 packages, with an empty cache", "ms", 7,
 		timed(w, "asb", connectedAsb(install...)...).after(reset),
 		timed(w, "no sandbox", install...).after(reset))
@@ -88,9 +89,37 @@ func TestGo(t *testing.T) {
 	w.Write("main.go", "package main\n\nimport \"encoding/json\"\n\nfunc main() { json.Marshal(1) }\n")
 	// Both write to the same file system, which the sandbox's /tmp is not.
 	build := []string{"env", "GOCACHE=" + w.Path("cache"), "GOTMPDIR=" + w.Project, "GOFLAGS=", "GOTOOLCHAIN=local", "go", "build"}
-	reset := func() { w.Host("rm -rf cache app").OK() }
+	reset := func() { setAside(w, "cache", "app") }
 	ms := race("go build with an empty cache", "ms", 5,
 		timed(w, "asb", underAsb(build...)...).after(reset),
 		timed(w, "no sandbox", build...).after(reset))
 	atMost("asb / no sandbox", ms["asb"]/ms["no sandbox"], 1.03)
+}
+
+// setAside deletes nothing, because some file systems are slow to create files for a while after that.
+func setAside(w *harness.World, names ...string) {
+	dir, err := os.MkdirTemp(w.Root, "old")
+	harness.Must(w.T, err)
+	for _, name := range names {
+		if w.Exists(name) {
+			harness.Must(w.T, os.Rename(w.Path(name), filepath.Join(dir, name)))
+		}
+	}
+}
+
+// TestLarge comes last, for the same reason.
+func TestLarge(t *testing.T) {
+	small, large := newProject(t), newProject(t)
+	for dir := range 5000 {
+		path := large.Path(fmt.Sprintf("packages/p%d/src/d%d", dir/50, dir%50))
+		harness.Must(t, os.MkdirAll(path, 0o755))
+		for file := range 100 {
+			harness.Must(t, os.WriteFile(filepath.Join(path, fmt.Sprintf("file%d.js", file)), nil, 0o644))
+		}
+	}
+	large.Host("git add . && git commit -qm more && sync -f .").OK()
+	ms := race("Running true with 500,000 tracked files in 5,000 directories", "ms", 30,
+		timed(small, "small project", underAsb("true")...),
+		timed(large, "large project", underAsb("true")...))
+	atMost("large / small", ms["large project"]/ms["small project"], 1.25)
 }
