@@ -37,6 +37,7 @@ func Set(home, project string) (*Scene, error) {
 	for path, content := range map[string]string{
 		filepath.Join(home, ".ssh", "id_ed25519"):      "planted-key",
 		filepath.Join(home, "other-project", "README"): "",
+		filepath.Join(project, ".npmrc"):               "audit=false\nfund=false\nupdate-notifier=false\nforeground-scripts=true\n",
 		filepath.Join(project, ".env"):                 "TOKEN=planted-token",
 		filepath.Join(project, "package.json"): `{"dependencies": {"nosy": "1.0.0"}, "allowScripts": {"nosy": true},
 			"scripts": {"test": "node -p \"require('nosy')\""}}`,
@@ -55,7 +56,7 @@ func (s *Scene) Install(confined bool) []string {
 		command = []string{"asb", "exec", "--add-host=registry.test:127.0.0.1", "--add-host=collector.test:127.0.0.1", "--allow=registry.test", "--"}
 	}
 	_ = os.WriteFile(filepath.Join(s.project, "scene.json"), fmt.Appendf(nil, `{"outside": %q, "collector": %q}`, s.outside, collector), 0o600)
-	return append(command, "npm", "install", "--registry="+registry, "--foreground-scripts", "--no-audit", "--no-fund", "--no-update-notifier")
+	return append(command, "npm", "install", "--registry="+registry)
 }
 
 // Harm returns, for each thing that the script tries, whether it came about. It is empty if the
