@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,4 +68,12 @@ __attribute__((constructor)) static void enter(void)
 	check(prctl(PR_SET_DUMPABLE, 0), "become untraceable");
 	close(ENTERED_FD);
 	asb_entered = 1;
+}
+
+// glibc would map and trim an arena for each of Go's threads, which allocate next to nothing in C.
+__attribute__((constructor)) static void one_arena(void)
+{
+#ifdef M_ARENA_MAX
+	mallopt(M_ARENA_MAX, 1);
+#endif
 }
