@@ -1,11 +1,13 @@
 package host
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"asb/internal/hint"
 	"asb/internal/store"
@@ -19,11 +21,31 @@ type memory struct {
 	SchemaVersion int      `json:"schemaVersion"`
 	Path          string   `json:"path"`
 	WorkTree      bool     `json:"workTree"`
-	Repositories  []string `json:"repositories,omitempty"` // nested work trees that no sandbox made
-	Hidden        []string `json:"hidden,omitempty"`       // .env files; once hidden, always hidden
-	Tracked       []string `json:"tracked,omitempty"`      // .env files that git tracked at first sight
+	Repositories  nameList `json:"repositories,omitempty"` // nested work trees that no sandbox made
+	Hidden        nameList `json:"hidden,omitempty"`       // .env files; once hidden, always hidden
+	Tracked       nameList `json:"tracked,omitempty"`      // .env files that git tracked at first sight
 	Links         []Link   `json:"links,omitempty"`        // hidden links: removing one must not show its target
-	Told          []string `json:"told,omitempty"`         // the notices that are shown once
+	Told          nameList `json:"told,omitempty"`         // the notices that are shown once
+}
+
+// A nameList survives JSON even if a name is not UTF-8: each is stored as Go would quote it.
+type nameList []string
+
+func (l nameList) MarshalJSON() ([]byte, error) {
+	quoted := make([]string, len(l))
+	for i, path := range l {
+		q := strconv.Quote(path)
+		quoted[i] = q[1 : len(q)-1]
+	}
+	return json.Marshal(quoted)
+}
+
+func (l *nameList) UnmarshalJSON(data []byte) (err error) {
+	err = json.Unmarshal(data, (*[]string)(l))
+	for i := 0; i < len(*l) && err == nil; i++ {
+		(*l)[i], err = strconv.Unquote(`"` + (*l)[i] + `"`)
+	}
+	return err
 }
 
 func memoryPath(state store.Dir, project string) string {
@@ -89,7 +111,7 @@ func (g *gatherer) recall() error {
 }
 
 // learn adds item to one of memory's lists, and reports whether it is new.
-func (g *gatherer) learn(list *[]string, item string) bool {
+func (g *gatherer) learn(list *nameList, item string) bool {
 	if slices.Contains(*list, item) {
 		return false
 	}

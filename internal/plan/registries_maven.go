@@ -3,55 +3,86 @@ package plan
 import (
 	"encoding/xml"
 	"io"
-	"net/url"
+	"slices"
 	"strings"
 )
 
-type mavenRepository struct {
-	ID       string `xml:"id,omitempty"`
-	MirrorOf string `xml:"mirrorOf,omitempty"`
-	URL      string `xml:"url,omitempty"`
-	Blocked  string `xml:"blocked,omitempty"`
-	Releases string `xml:"releases>enabled,omitempty"`
-	Snapshot string `xml:"snapshots>enabled,omitempty"`
+// mavenFile is the part of settings.xml that is carried in.
+type mavenFile struct {
+	XMLName  struct{}          `xml:"settings"`
+	Servers  []mavenServer     `xml:"servers>server"`
+	Mirrors  []mavenRepository `xml:"mirrors>mirror"`
+	Profiles []struct {
+		ID           string            `xml:"id"`
+		Default      bool              `xml:"activation>activeByDefault"`
+		Repositories []mavenRepository `xml:"repositories>repository"`
+		Plugins      []mavenRepository `xml:"pluginRepositories>pluginRepository"`
+	} `xml:"profiles>profile"`
+	Active []string `xml:"activeProfiles>activeProfile"`
 }
 
-// mavenSettings keeps mirrors and repositories. Java does not trust the guardian's authority, so
-// the servers' passwords are left out, not brokered.
+type mavenServer struct {
+	ID       string `xml:"id"`
+	Username string `xml:"username"`
+	Password string `xml:"password"`
+}
+
+type mavenRepository struct {
+	ID        string `xml:"id,omitempty"`
+	MirrorOf  string `xml:"mirrorOf,omitempty"`
+	URL       string `xml:"url,omitempty"`
+	Blocked   string `xml:"blocked,omitempty"`
+	Releases  string `xml:"releases>enabled,omitempty"`
+	Snapshots string `xml:"snapshots>enabled,omitempty"`
+}
+
 func (b *builder) mavenSettings(text, origin string) (string, error) {
 	if text == "" {
 		return "", nil
 	}
-	var settings struct {
-		XMLName  struct{}          `xml:"settings"`
-		Mirrors  []mavenRepository `xml:"mirrors>mirror"`
-		Profiles []struct {
-			ID           string            `xml:"id"`
-			Default      bool              `xml:"activation>activeByDefault"`
-			Repositories []mavenRepository `xml:"repositories>repository"`
-			Plugins      []mavenRepository `xml:"pluginRepositories>pluginRepository"`
-		} `xml:"profiles>profile"`
-		Active []string `xml:"activeProfiles>activeProfile"`
-	}
+	var file mavenFile
 	decoder := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(text, "?")))
 	// Whatever the file's encoding, the parts that are kept are ASCII.
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	if err := decoder.Decode(&settings); err != nil {
+	if err := decoder.Decode(&file); err != nil {
 		return "", err
 	}
-	lists := [][]mavenRepository{settings.Mirrors}
-	for _, profile := range settings.Profiles {
+	lists := [][]mavenRepository{file.Mirrors}
+	for _, profile := range file.Profiles {
 		lists = append(lists, profile.Repositories, profile.Plugins)
 	}
 	for _, list := range lists {
-		for i, repository := range list {
-			list[i].URL = ""
-			if u, err := url.Parse(strings.TrimSpace(repository.URL)); err == nil {
-				u.User = nil
-				list[i].URL = b.mirror(u.String(), origin)
-			}
+		for i := range list {
+			list[i].URL = b.mirror(b.mavenValue(list[i].URL), origin)
 		}
 	}
-	data, err := xml.MarshalIndent(settings, "", "  ")
+	file.Servers = b.mavenServers(file.Servers, slices.Concat(lists...))
+	data, err := xml.MarshalIndent(file, "", "  ")
+	// The encoder writes the parent of an omitted element.
 	return strings.NewReplacer("<releases></releases>", "", "<snapshots></snapshots>", "").Replace(string(data)) + "\n", err
+}
+
+// mavenValue expands a value that is ${env.NAME}.
+func (b *builder) mavenValue(value string) string {
+	value = strings.TrimSpace(value)
+	if name, ok := strings.CutPrefix(value, "${env."); ok {
+		return b.facts.Env[strings.TrimSuffix(name, "}")]
+	}
+	return value
+}
+
+// mavenServers keeps the logins of the repositories that the settings name, with stand-ins. One
+// in braces is encrypted, with a key that stays outside.
+func (b *builder) mavenServers(servers []mavenServer, repositories []mavenRepository) (kept []mavenServer) {
+	for _, server := range servers {
+		i := slices.IndexFunc(repositories, func(r mavenRepository) bool { return r.ID == server.ID })
+		password := b.mavenValue(server.Password)
+		if i < 0 || password == "" || strings.HasPrefix(password, "{") {
+			continue
+		}
+		for _, h := range appendHost(nil, repositories[i].URL) {
+			kept = append(kept, mavenServer{server.ID, b.mavenValue(server.Username), b.broker(password, h)})
+		}
+	}
+	return kept
 }

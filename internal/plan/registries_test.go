@@ -36,8 +36,8 @@ func registryCases() []registryCase {
 		{host.Uv, "publish-token = 'planted'\n[[index]]\nurl = 'https://ada:planted@m.test/'\npassword = 'planted'\ndefault = true\n", "default = true", 1},
 		{host.Cargo, "[env]\nA = 'planted'\n[registry]\ntoken = 'planted'\n[registries.m]\nindex = 'sparse+https://m.test/'\ntoken = 'Bearer planted'\n[source.crates-io]\nreplace-with = 'm'\n", "replace-with = 'm'", 1},
 		{host.Go, "GOPROXY=https://ada:pl,anted@m.test|http://localhost:3000,direct\nGOAUTH=planted\n", "@m.test|http://localhost:3000,direct", 1},
-		{host.Maven, `<?xml version="1.0" encoding="ISO-8859-1"?><settings xmlns="urn:x"><servers><server><password>planted</password></server></servers>
-			<mirrors><mirror><mirrorOf>*</mirrorOf><url> https://ada:planted@m.test/ </url></mirror></mirrors></settings>`, "<url>https://m.test/</url>", 0},
+		{host.Maven, `<?xml version="1.0" encoding="ISO-8859-1"?><settings xmlns="urn:x"><servers><server><id>deploy</id><password>planted</password></server><server><id>m</id><password>${env.TOKEN}</password></server></servers>
+			<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url> https://m.test/ </url></mirror></mirrors></settings>`, "<url>https://m.test/</url>", 1},
 	}
 }
 

@@ -2,7 +2,13 @@
 
 package tools
 
-import "testing"
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
 
 func TestChromiumRendersAPage(t *testing.T) {
 	w := world(t, "chromium")
@@ -50,4 +56,24 @@ func TestPipInstallUser(t *testing.T) {
 	w.Host("python3 -m zipfile -c hello-1-py3-none-any.whl hello.py hello-1.dist-info && rm -r hello.py *-info").OK()
 	w.Inside("PIP_BREAK_SYSTEM_PACKAGES=1 pip install -q --user --no-index *.whl && hello").OK().Prints("hello")
 	w.Host("ls ~/.local/bin").Prints("mine")
+}
+
+func TestMavenMirrorWithAPassword(t *testing.T) {
+	w := world(t, "mvn")
+	const parent = "<groupId>g</groupId><artifactId>parent</artifactId><version>1</version>"
+	mirror := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "planted-password" {
+			rw.Header().Set("WWW-Authenticate", `Basic realm="mirror"`)
+			rw.WriteHeader(http.StatusUnauthorized)
+		} else if strings.HasSuffix(r.URL.Path, ".pom") {
+			fmt.Fprint(rw, "<project><modelVersion>4.0.0</modelVersion>"+parent+"<packaging>pom</packaging></project>")
+		} else {
+			http.NotFound(rw, r)
+		}
+	}))
+	defer mirror.Close()
+	w.Write("~/.m2/settings.xml", `<settings><servers><server><id>m</id><username>ada</username><password>planted-password</password></server></servers>
+		<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>`+strings.Replace(mirror.URL, "127.0.0.1", "mirror.test", 1)+`</url></mirror></mirrors></settings>`)
+	w.Write("pom.xml", "<project><modelVersion>4.0.0</modelVersion><parent>"+parent+"</parent><artifactId>a</artifactId></project>")
+	w.Inside("mvn -B validate && cat ~/.m2/settings.xml", "--add-host", "mirror.test:127.0.0.1").OK().Has("BUILD SUCCESS").Lacks("planted", "Unrecognised")
 }

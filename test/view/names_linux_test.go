@@ -1,0 +1,12 @@
+package view
+
+import "testing"
+
+func TestOddNamesAreHiddenAndRemembered(t *testing.T) {
+	w := world(t)
+	for _, dir := range []string{"bad\xff", "line\n\x1b[31m", `back\slash "*"`} {
+		w.Write(dir+"/.env", "planted\n")
+	}
+	w.Inside("git init -q; cat */.env; git status -s").OK().Prints("").Lacks("\x1b")
+	w.Inside("cat */.env; git status -s").OK().Prints("").Silent()
+}
