@@ -54,8 +54,7 @@ func (s *search) run(limit bound) {
 		s.fd = int(root.Fd())
 	}
 	s.visited, s.complete = s.load()
-	stale := slices.IndexFunc(s.visited, func(l listing) bool { return l.stamp == "" || l.stamp != s.stamp(l.dir) })
-	if stale >= 0 || !s.complete && len(s.visited) < limit.dirs {
+	if s.stale(s.visited) || !s.complete && len(s.visited) < limit.dirs {
 		s.walk(limit)
 	}
 	for _, l := range s.visited {
@@ -63,6 +62,17 @@ func (s *search) run(limit bound) {
 			s.found = appendPaths(s.found, filepath.Join(s.root, l.dir), l.found)
 		}
 	}
+}
+
+// stale is all that an unchanged project costs at each start, so a long list is checked in halves at once.
+func (s *search) stale(listings []listing) bool {
+	if half := len(listings) / 2; half > 128 {
+		other := make(chan bool, 1)
+		go func() { other <- s.stale(listings[half:]) }()
+		first := s.stale(listings[:half])
+		return <-other || first
+	}
+	return slices.ContainsFunc(listings, func(l listing) bool { return l.stamp == "" || l.stamp != s.stamp(l.dir) })
 }
 
 func (s *search) walk(limit bound) {
