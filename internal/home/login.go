@@ -106,9 +106,7 @@ func (h *Home) sync(l *login) error {
 	case !ok:
 		return nil // half written, or not a login at all
 	case local == shared.Content:
-	// A home that has never had the shared login does not replace it, and neither does a stale one.
-	case shared.Content == agreed && agreedErr == nil || shared.Content == "" && local != agreed ||
-		agreedErr == nil && local != agreed && local != "" && l.stamps()[0].changed > l.stamps()[1].changed:
+	case l.leads(local, shared.Content, agreed, agreedErr == nil):
 		shared.Content = local
 		err = store.Write(l.Source, stored{loginVersion, local})
 	default:
@@ -121,6 +119,19 @@ func (h *Home) sync(l *login) error {
 		return nil
 	}
 	return h.write(l.root, l.agreed, shared.Content)
+}
+
+// leads reports whether the home's login is to replace the shared one, from which it differs.
+func (l *login) leads(local, shared, agreed string, everAgreed bool) bool {
+	switch {
+	case local == agreed:
+		return false
+	case shared == "" || shared == agreed:
+		return true
+	}
+	// Both have changed. A new home does not win, and neither does a logout.
+	stamps := l.stamps()
+	return everAgreed && local != "" && stamps[0].changed > stamps[1].changed
 }
 
 // read returns the file, and the part of it that is shared.

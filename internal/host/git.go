@@ -20,14 +20,15 @@ type Repository struct {
 	CommonDir string // GitDir, but for a linked worktree
 	Outside   bool   // CommonDir is under no writable root, so it has to be mounted
 
-	Config     string   // the text of its config file
-	HasConfig  bool     // that is a regular file
-	Ignore     string   // the text of the effective core.excludesFile
-	Attributes string   // and of core.attributesFile
-	Signs      bool     // the effective commit.gpgsign
-	Controls   []Place  // whatever else tells git what to run: hooks, what they link to, included files
-	Siblings   []Link   // each other worktree's .git file, and its git directory
-	Identity   []string // the effective user.name and user.email
+	Config     string  // the text of its config file
+	HasConfig  bool    // that is a regular file
+	Ignore     string  // the text of the effective core.excludesFile
+	Attributes string  // and of core.attributesFile
+	Signs      bool    // the effective commit.gpgsign
+	Controls   []Place // whatever else tells git what to run: hooks, what they link to, included files
+	Siblings   []Link  // each other worktree's .git file, and its git directory
+	UserName   string  // the effective ones
+	UserEmail  string
 }
 
 // GitDirOf returns the directory that the .git in dir is, or names. Nothing vouches for it.

@@ -5,10 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
-	"asb/internal/gitfile"
 	"asb/internal/host"
 )
 
@@ -74,67 +71,6 @@ func (b *builder) writesThrough(path string) bool {
 	return ok && m.Writable && m.Source == m.Path
 }
 
-func (b *builder) privateConfig(r host.Repository) {
-	path := filepath.Join(r.CommonDir, "config")
-	if _, ok := b.showing(path); !ok || !r.HasConfig {
-		return
-	}
-	name := strconv.Itoa(len(b.Git.Repositories))
-	inside := filepath.Join(gitInside, name)
-	b.guard(Guard{Kind: Redirect, Path: path, Target: inside + "/config", Reason: "git's config is a private copy"})
-	ignore, attributes := b.hiddenFromGit(r.WorkTree)
-	var extra gitfile.Config
-	set := func(section, subsection, name, value string) {
-		extra = append(extra, gitfile.Entry{Section: section, Subsection: subsection, Name: name, Value: value})
-	}
-	files := map[string]string{}
-	if ignore != "" || r.Ignore != b.facts.GitIgnore {
-		files["ignore"], files["attributes"] = r.Ignore+"\n"+ignore, r.Attributes+"\n"+attributes
-		set("core", "", "excludesfile", inside+"/ignore")
-		set("core", "", "attributesfile", inside+"/attributes")
-		// Git reads a hidden file as what the index has, and fails if that is nothing.
-		set("filter", "asb-hidden", "clean", "git cat-file blob :0:%f")
-		set("filter", "asb-hidden", "smudge", "cat")
-		set("filter", "asb-hidden", "required", "true")
-	}
-	if own, _ := gitfile.ParseConfig(r.Config); len(own.All("commit.gpgsign"))+len(own.All("tag.gpgsign")) > 0 || r.Signs {
-		set("commit", "", "gpgsign", "false")
-		set("tag", "", "gpgsign", "false")
-	}
-	for i, key := range []string{"name", "email"} {
-		if r.Identity[i] != b.facts.GitConfig.Get("user."+key) {
-			set("user", "", key, r.Identity[i])
-		}
-	}
-	if b.req.Copy != "" { // a copy's files have other inodes and change times
-		set("core", "", "checkstat", "minimal")
-		set("core", "", "trustctime", "false")
-	}
-	files["config"] = gitfile.Append(r.Config, extra)
-	b.Git.Repositories = append(b.Git.Repositories, Repository{
-		WorkTree: r.WorkTree, GitDir: r.GitDir, CommonDir: r.CommonDir, Private: filepath.Join(b.req.Scratch, "git", name), Files: files,
-		WriteBack: b.writesThrough(path), Signs: r.Signs,
-	})
-}
-
-// hiddenFromGit returns the ignore rules and attributes for what is hidden in a work tree.
-func (b *builder) hiddenFromGit(workTree string) (ignore, attributes string) {
-	var ignores, filters strings.Builder
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	for _, g := range b.Guards {
-		if name, ok := strings.CutPrefix(g.Path, workTree+"/"); ok && g.Kind == Hide {
-			pattern := "/" + escape.Replace(name)
-			ignores.WriteString(pattern + "\n")
-			if len(g.Names) > 0 {
-				pattern += "/**"
-			}
-			filters.WriteString(`"` + quote.Replace(pattern) + "\" filter=asb-hidden -text\n")
-		}
-	}
-	return ignores.String(), filters.String()
-}
-
 // siblings shows git the other worktrees' .git files, without which it would prune them.
 func (b *builder) siblings(r host.Repository) {
 	for _, sibling := range r.Siblings {
@@ -161,31 +97,4 @@ func (b *builder) protectLink(gitDir string) {
 	for _, name := range []string{"commondir", "gitdir"} {
 		b.protect(host.Place{Path: filepath.Join(gitDir, name), Exists: true}, "ties a worktree to its repository")
 	}
-}
-
-func harmlessGitKeys() []string {
-	return strings.Fields(`user.name user.email user.useconfigonly author.* committer.* alias.* init.defaultbranch color.* advice.* column.*
-		core.autocrlf core.eol core.safecrlf core.editor core.quotepath core.whitespace core.commentchar core.abbrev core.precomposeunicode
-		pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags merge.conflictstyle merge.ff
-		rebase.* rerere.* diff.algorithm diff.renames diff.colormoved diff.mnemonicprefix branch.sort branch.autosetup* tag.sort log.date
-		pretty.* format.pretty commit.verbose status.* submodule.recurse protocol.version protocol.*.allow filter.lfs.* url.*.insteadof url.*.pushinsteadof`)
-}
-
-func (b *builder) gitSettings() {
-	keys := harmlessGitKeys()
-	carried := b.facts.GitConfig.Where(func(e gitfile.Entry) bool {
-		if e.Section == "url" && (hasCredentials(e.Subsection) || hasCredentials(e.Value)) {
-			return false
-		}
-		return matchesAny(keys, e.Kind()) || e.Subsection == "lfs" && matchesAny(keys, e.Key())
-	})
-	b.seed(".gitconfig", carried.String(), "your git identity and aliases")
-	ignore := b.facts.GitIgnore
-	// With no private config to say it in, hidden files are ignored in any repository.
-	if b.Platform == Darwin || !slices.ContainsFunc(b.facts.Repositories, func(r host.Repository) bool { return r.WorkTree == b.Project.Path }) {
-		if hidden, _ := b.hiddenFromGit(b.Project.Path); hidden != "" {
-			ignore += "\n" + hidden
-		}
-	}
-	b.seed(".config/git/ignore", ignore, "your git ignore rules")
 }

@@ -48,3 +48,13 @@ func TestProgramsRunFromTmp(t *testing.T) {
 	w.Asb("run", "--", "sh", "-c", "cc -o /tmp/t t.c && /tmp/t").Exits(7)
 	w.Host("ASB_TMPFS_EXEC=0 asb exec -- sh -c 'cc -o /tmp/t t.c; /tmp/t; echo $?; cp /tmp/t $TMPDIR && $TMPDIR/t'").Exits(7).Prints("126")
 }
+
+// Nix reaches its store through a chain of links in the home, and then a link for each program.
+func TestProfileOfLinksIntoAStore(t *testing.T) {
+	w := world(t)
+	w.Write("~/../store/a-hello/bin/hello", "#!/bin/sh\necho hello\n")
+	w.Host(`cd ~/..; mkdir -p store/b-env/bin home/.local/state/profiles && ln -s $PWD/store/a-hello/bin/hello store/b-env/bin &&
+		ln -s $PWD/store/b-env ~/.local/state/profiles/1 && ln -s 1 ~/.local/state/profiles/now && ln -s .local/state/profiles/now ~/.nix-profile`).OK()
+	onPath(w, "~/.nix-profile/bin")
+	w.Inside("hello").OK().Prints("hello")
+}
