@@ -40,7 +40,7 @@ type Flags struct {
 
 // Register adds the flag of every setting to fs.
 func (f *Flags) Register(fs *pflag.FlagSet) {
-	for _, k := range keys(new(Settings)) {
+	for _, k := range described() {
 		for _, fl := range k.flags {
 			if added := fs.VarPF(flagValue{f, k.name, fl}, fl.name, "", fl.usage); fl.toggle {
 				added.NoOptDefVal = "true"

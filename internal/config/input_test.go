@@ -11,7 +11,7 @@ import (
 func TestBadConfigs(t *testing.T) {
 	for _, c := range [][]string{ // the file, then what the error and its hints must say
 		{"\n\nnetwork:\n  alow: [a.test]", `.asb.yaml:4: unknown key "network.alow"`, `did you mean "network.allow"?`},
-		{"netwrok: {}", `did you mean "network"?`},
+		{"netowkr: {}", `did you mean "network"?`},
 		{"network: {deny: []}", `did you mean "network.deny_list"?`},
 		{"network:\nallow: []", `:2: unknown key "allow"`, `did you mean "network.allow"?`},
 		{"env: {cwd: ro}", `did you mean "filesystem.cwd"?`},

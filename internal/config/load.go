@@ -119,7 +119,7 @@ func (l *Loaded) paths() (paths []string) {
 }
 
 // Values returns the values in force with their origins, in the order of the manual.
-func (l *Loaded) Values() []Value { return keys(new(Settings)).effective(l.applied) }
+func (l *Loaded) Values() []Value { return described().effective(l.applied) }
 
 // effective drops the values that a later one overrides, and sorts the rest by key.
 func (t table) effective(values []Value) (kept []Value) {

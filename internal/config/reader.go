@@ -29,7 +29,7 @@ func readItems(data []byte, origin Origin, dir string) ([]item, error) {
 	if root == nil {
 		return nil, err
 	}
-	r := &reader{keys: keys(new(Settings)), origin: origin, dir: dir}
+	r := &reader{keys: described(), origin: origin, dir: dir}
 	err = r.section("", root)
 	return r.items, err
 }

@@ -21,7 +21,7 @@ type Schema struct {
 func JSONSchema() *Schema {
 	root := object("object", "null")
 	root.Draft, root.Title = "http://json-schema.org/draft-07/schema#", "asb config"
-	for _, k := range keys(new(Settings)).inFiles() {
+	for _, k := range described().inFiles() {
 		parent := root
 		if section, _, nested := strings.Cut(k.name, "."); nested {
 			if root.Properties[section] == nil {

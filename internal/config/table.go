@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"asb/internal/hint"
 )
@@ -32,6 +33,9 @@ func (k key) sample() string {
 }
 
 type table []key
+
+// described returns the table for those who only read it. Several commands register the flags at every start.
+var described = sync.OnceValue(func() table { return keys(new(Settings)) })
 
 func (t table) index(name string) int {
 	return slices.IndexFunc(t, func(k key) bool { return k.name == name })

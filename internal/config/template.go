@@ -19,7 +19,7 @@ func Template(layer Layer) string {
 	}
 	b.WriteString("# Uncomment a key to set it. `asb config` prints the settings in force.\n")
 	var section string
-	for _, k := range keys(new(Settings)).inFiles() {
+	for _, k := range described().inFiles() {
 		head, _, nested := strings.Cut(k.name, ".")
 		indent := "  "
 		if !nested {

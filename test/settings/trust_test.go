@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -114,4 +115,36 @@ func TestPlantedPipeOrLinkIsRefused(t *testing.T) {
 		w.Asb("allow", "--project", "a.test").Exits(125).Has(want)
 		w.Host("rm .asb.yaml && cat ~/private/file").Prints("private")
 	}
+}
+
+// What applies without approval must not loosen anything by a side effect.
+func TestNarrowingCannotLoosen(t *testing.T) {
+	w := withPrivateFile(t)
+	w.Env = append(w.Env, "ANTHROPIC_API_KEY=sk-ant-private", "PATH="+w.Path("tools/bin")+":"+os.Getenv("PATH"))
+	w.Write(".env", "private")
+	w.Write("~/private/bin/tool", "#!/bin/sh\necho private")
+	const look = `echo ran; printenv ANTHROPIC_API_KEY; cat .env ~/private/file tools/file 2> /dev/null; tool 2> /dev/null; true`
+	w.Inside("ln -s ~/private tools").OK()
+	for _, planted := range []string{
+		"filesystem: {cwd: ro}",
+		"filesystem: {deny_read: [.asb.yaml, '*.md', 'a/**']}",
+		"network: {enabled: false}",
+		"network: {deny_list: [api.anthropic.com]}",
+	} {
+		w.Write(".asb.yaml", planted)
+		if out := w.Inside(look, "--agent", "claude").OK().Has("ran").Stdout; strings.Contains(out, "private") {
+			t.Errorf("with %s:\n%s", planted, out)
+		}
+	}
+	w.Inside(look, "--env", "ANTHROPIC_API_KEY", "--ro", "~/private").Has("sk-ant-private", "privateprivate")
+}
+
+func TestApprovedPathCannotBeRedirected(t *testing.T) {
+	w := withPrivateFile(t)
+	w.Write("lib/file", "public")
+	w.Write(".asb.yaml", "filesystem: {allow_write: [lib]}")
+	w.Asb("trust", "--yes").OK()
+	w.Inside("cat lib/file").Prints("public")
+	w.Host("rm -r lib && ln -s ~/private lib").OK()
+	w.Inside("cat lib/file ~/private/file").Prints("")
 }
