@@ -48,16 +48,19 @@ func (s *Set) Check(changes []Change) (*Application, error) {
 	return a, nil
 }
 
-// SkipConflicts drops the changes that conflict, and those that then do, and returns them.
+// SkipConflicts drops the changes that conflict, with those under them, and returns them.
 func (a *Application) SkipConflicts() (skipped []Conflict) {
 	for len(a.Conflicts) > 0 {
 		skipped = append(skipped, a.Conflicts...)
+		dropped := map[string]bool{}
 		for _, c := range a.Conflicts {
-			delete(a.byPath, string(c.Path))
+			dropped[string(c.Path)] = true
 		}
 		var rest []Change
 		for _, st := range a.steps {
-			if _, ok := a.byPath[string(st.Path)]; ok {
+			if p := string(st.Path); dropped[p] || dropped[path.Dir(p)] {
+				dropped[p] = true
+			} else {
 				rest = append(rest, st.Change)
 			}
 		}

@@ -220,7 +220,8 @@ func endName(name string) string {
 // QuotePath quotes a path as git does, if it has anything in it that could be misread.
 func QuotePath(name Name) string {
 	s := string(name)
-	if !strings.HasSuffix(s, " ") && !strings.ContainsFunc(s, func(r rune) bool {
+	// Some versions of git apply misread a header in which a directory's name ends in a space.
+	if !strings.Contains(s+"/", " /") && !strings.ContainsFunc(s, func(r rune) bool {
 		return r == '"' || r == '\\' || r == utf8.RuneError || !unicode.IsPrint(r)
 	}) {
 		return s
