@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -82,7 +81,7 @@ func (s *selection) choose(arg string) error {
 }
 
 func explainFullDisk(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if review.DiskFull(err) {
 		return hint.With(err, "free some space; asb's own old runs and spare copies go with: asb clean --all")
 	}
 	return err

@@ -10,9 +10,9 @@ import (
 	"asb/internal/store"
 )
 
-// tempName is fixed, so that the next write in a directory removes what a killed one left.
+// TempName is fixed, so that the next write in a directory removes what a killed one left.
 // Writers to one directory must take turns.
-const tempName = ".asb-apply.tmp"
+const TempName = ".asb-apply.tmp"
 
 // Create makes a new file.
 func (d *Dir) Create(name string, perm uint32) (*os.File, error) {
@@ -89,7 +89,7 @@ func (d *Dir) DropAttributes() {
 }
 
 // Tidy removes what a killed Put left in the directory.
-func (d *Dir) Tidy() { _ = d.Unlink(tempName) }
+func (d *Dir) Tidy() { _ = d.Unlink(TempName) }
 
 // Put gives name the content that fill writes, whole or not at all. Unless replace is set it fails
 // if name exists. Where the system can, the file has no name while it is written.
@@ -134,9 +134,9 @@ func (d *Dir) PutLink(name string, replace bool, target string) error {
 
 func (d *Dir) swapIn(name string, create func(temp string) error) error {
 	d.Tidy()
-	err := create(tempName)
+	err := create(TempName)
 	if err == nil {
-		err = d.Rename(tempName, d, name)
+		err = d.Rename(TempName, d, name)
 	}
 	if err != nil {
 		d.Tidy()

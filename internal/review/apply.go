@@ -25,23 +25,35 @@ func (a *Application) Write() (applied []Name, err error) {
 	if len(a.Conflicts) > 0 {
 		return nil, errors.New("there are conflicts")
 	}
+	for st, do := range a.actions {
+		finished, err := do(st)
+		if err != nil {
+			return applied, fmt.Errorf("apply %s: %w", st.Path, err)
+		}
+		if finished {
+			applied = append(applied, st.Path)
+		}
+	}
+	return applied, nil
+}
+
+// An action does one phase of a step, and reports whether the step is then finished.
+type action func(step) (finished bool, err error)
+
+// actions yields all the work, in order. What is in a directory is removed and closed before it.
+func (a *Application) actions(yield func(step, action) bool) {
 	backwards := slices.Clone(a.steps)
 	slices.Reverse(backwards)
 	for _, phase := range []struct {
 		steps []step
-		do    func(step) (finished bool, err error)
+		do    action
 	}{{a.steps, a.verify}, {a.steps, a.open}, {backwards, a.remove}, {a.steps, a.create}, {backwards, a.close}} {
 		for _, st := range phase.steps {
-			finished, err := phase.do(st)
-			if err != nil {
-				return applied, fmt.Errorf("apply %s: %w", st.Path, err)
-			}
-			if finished {
-				applied = append(applied, st.Path)
+			if !yield(st, phase.do) {
+				return
 			}
 		}
 	}
-	return applied, nil
 }
 
 // verify makes sure, before anything is written, that the content is what was reviewed.

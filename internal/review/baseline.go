@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"os"
+	"sync"
 
 	"asb/internal/nofollow"
 )
@@ -16,7 +16,7 @@ import (
 // checksum. The nodes are not JSON because decoding that takes longer than scanning the project.
 const baselineVersion = "asb baseline 1\n"
 
-var errBadBaseline = errors.New("the baseline is damaged, or another version of asb wrote it")
+var errBadBaseline = errors.New("it is missing or damaged, or another version of asb wrote it")
 
 // A baseline describes a copy as it was when a run began.
 type baseline struct {
@@ -47,16 +47,17 @@ func appendNode(data []byte, n *node) []byte {
 	return data
 }
 
-func (c Copy) readBaseline() (baseline, []byte, error) {
-	data, err := os.ReadFile(c.path("baseline"))
-	if err != nil {
-		return baseline{}, nil, err
-	}
-	b, err := decodeBaseline(data)
-	if err != nil {
-		return baseline{}, nil, fmt.Errorf("%s: %w", c.path("baseline"), err)
-	}
-	return b, data, nil
+// inspect returns the baseline, decoded and as stored, and what the copy holds now. The baseline is
+// empty if it cannot be read.
+func (c Copy) inspect(files *nofollow.Dir) (base baseline, stored []byte, now *node, err error) {
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		stored, _ = os.ReadFile(c.path("baseline"))
+		base, _ = decodeBaseline(stored)
+	})
+	now, err = scanCopy(files)
+	reading.Wait()
+	return base, stored, now, err
 }
 
 func decodeBaseline(data []byte) (baseline, error) {

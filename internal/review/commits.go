@@ -1,6 +1,7 @@
 package review
 
 import (
+	"errors"
 	"maps"
 	"path"
 	"path/filepath"
@@ -28,15 +29,12 @@ type Branch struct {
 	Tip    gitstore.ID `json:"tip"`
 }
 
-func (s *Set) collectCommits(files *nofollow.Dir, base baseline, now *node) error {
+func (s *Set) collectCommits(files *nofollow.Dir, base baseline, now *node) (err error) {
 	for _, r := range base.source.roots() {
 		var visit func(rel string, b, n *node)
 		visit = func(rel string, b, n *node) {
-			if b.is(inGit) && untouchedTree(b, n) {
-				return
-			}
-			if isRepository(n) && b.is(inGit) {
-				s.exportCommits(files, base.source, r, rel)
+			if b.is(inGit) && isRepository(b) && refsChanged(b, n) {
+				err = errors.Join(err, s.exportCommits(files, base.source, r, rel))
 			}
 			for cb, cn := range pairs(b, n) {
 				switch {
@@ -51,7 +49,13 @@ func (s *Set) collectCommits(files *nofollow.Dir, base baseline, now *node) erro
 	}
 	// What lies inside another leftover must move first.
 	slices.SortStableFunc(s.Leftovers, func(a, b Leftover) int { return strings.Compare(string(b.From), string(a.From)) })
-	return nil
+	return err
+}
+
+func refsChanged(base, now *node) bool {
+	return slices.ContainsFunc([]string{"HEAD", "refs", "packed-refs", "reftable", "worktrees"}, func(name string) bool {
+		return now.child(name) != nil && !untouchedTree(base.child(name), now.child(name))
+	})
 }
 
 func isRepository(n *node) bool { return n.child("HEAD") != nil && n.child("objects") != nil }
@@ -69,17 +73,21 @@ func (s *Set) leave(r root, rel, reason string) {
 }
 
 // exportCommits keeps a repository's new commits or, if they cannot be verified, all of it.
-func (s *Set) exportCommits(files *nofollow.Dir, source Source, r root, rel string) {
+func (s *Set) exportCommits(files *nofollow.Dir, source Source, r root, rel string) error {
 	commits := Commits{Root: Name(r.host), Path: Name(rel)}
 	head := "HEAD"
 	if linked, ok := strings.CutPrefix(string(source.GitDir), commits.Dir()+"/worktrees/"); ok {
 		head = "worktrees/" + linked + "/HEAD"
 	}
-	if err := s.export(files, path.Join(r.name, rel), head, &commits); err != nil {
+	switch err := s.export(files, path.Join(r.name, rel), head, &commits); {
+	case DiskFull(err):
+		return err
+	case err != nil:
 		s.leave(r, rel, "its commits cannot be brought back: "+err.Error())
-	} else if len(commits.Branches) > 0 {
+	case len(commits.Branches) > 0:
 		s.Commits = append(s.Commits, commits)
 	}
+	return nil
 }
 
 func (s *Set) export(files *nofollow.Dir, copied, head string, c *Commits) error {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"asb/internal/nofollow"
 	"asb/internal/review/gitstore"
 	"asb/internal/review/ignore"
 )
@@ -94,6 +95,8 @@ func unfit(n *node) string {
 		return string(TooDeep)
 	case gitstore.IsDotGit(n.name):
 		return "a new git repository, whose config and hooks the host would run"
+	case n.name == nofollow.TempName:
+		return "a name that apply needs for itself"
 	case n.info.Size > maxChangedFile:
 		return fmt.Sprintf("larger than %d GiB", maxChangedFile>>30)
 	}

@@ -75,14 +75,14 @@ func pairs(a, b *node) iter.Seq2[*node, *node] {
 // Nothing in a sandbox can set a change time, so restoring the modification time hides nothing.
 func untouched(base, now *node) bool { return base != nil && now != nil && base.copied == now.info }
 
-// untouchedTree is untouched for everything under a directory too.
+// untouchedTree is untouched for every file under a directory.
 func untouchedTree(base, now *node) bool {
 	for b, n := range pairs(base, now) {
 		if !untouchedTree(b, n) {
 			return false
 		}
 	}
-	return untouched(base, now)
+	return untouched(base, now) || base.isDir() && now.isDir() // a lock file may have come and gone
 }
 
 // count returns the number of entries under n.

@@ -33,7 +33,7 @@ func (c *crew) run(job func() error) error {
 	return c.Wait()
 }
 
-// list reads the entries of dir, which is at rel, into n.
+// list reads the entries of dir, whose path in a copy is rel, into n.
 func list(dir *nofollow.Dir, rel string, n *node) error {
 	names, err := dir.Names()
 	if err != nil {
@@ -56,8 +56,8 @@ func list(dir *nofollow.Dir, rel string, n *node) error {
 	return nil
 }
 
-// maxPath leaves room for the name of a root.
-const maxPath = nofollow.MaxPath - 32
+// maxPath leaves room for the directory in which a run's content is kept.
+const maxPath = nofollow.MaxPath * 3 / 4
 
 // scanCopy reads the metadata of all that is in files. Directories that the run closed are opened
 // again, and their nodes keep the mode that they had.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"asb/internal/nofollow"
+	"asb/internal/review/gitstore"
 	"asb/internal/review/ignore"
 )
 
@@ -45,6 +46,7 @@ func (o *omissions) add(rel string, why Reason) {
 // A survey scans one root of the host, and decides what of it is copied.
 type survey struct {
 	Source
+	name    string // of the root
 	root    *nofollow.Dir
 	special map[string]flags // by relative path
 	started time.Time
@@ -68,7 +70,7 @@ func (s Source) survey(r root, omitted *omissions) (*node, error) {
 		return nil, err
 	}
 	defer dir.Close()
-	v := &survey{s, dir, s.specialPaths(r), time.Now(), newTracked(string(s.Project)), omitted, newCrew()}
+	v := &survey{s, r.name, dir, s.specialPaths(r), time.Now(), newTracked(string(s.Project)), omitted, newCrew()}
 	n := &node{name: r.name}
 	if r.name != treeName {
 		n.flags = inGit
@@ -140,7 +142,7 @@ func (v *survey) read(at place, n *node) error {
 		return err
 	}
 	defer dir.Close()
-	if err := list(dir, at.rel, n); err != nil || at.flags&inGit != 0 {
+	if err := list(dir, join(v.name, at.rel), n); err != nil || at.flags&inGit != 0 {
 		return err
 	}
 	if at.rel == "." || n.child(".git") != nil {
@@ -157,7 +159,7 @@ func (v *survey) read(at place, n *node) error {
 func (v *survey) visit(parent place, n *node) error {
 	at := parent
 	at.rel = join(parent.rel, n.name)
-	if n.flags |= parent.flags | v.special[at.rel]; n.name == ".git" {
+	if n.flags |= parent.flags | v.special[at.rel]; gitstore.IsDotGit(n.name) {
 		n.flags |= inGit
 	}
 	at.flags = n.flags & inGit

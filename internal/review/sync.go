@@ -35,8 +35,7 @@ func (c Copy) Sync(source Source, progress *Progress) ([]Omission, error) {
 	var have *node
 	var scans errgroup.Group
 	scans.Go(func() (err error) {
-		old, stored, _ = c.readBaseline() // without one, nothing in the copy is kept
-		have, err = scanCopy(files)
+		old, stored, have, err = c.inspect(files) // without a baseline, no file is kept
 		return err
 	})
 	omitted := &omissions{}

@@ -112,7 +112,7 @@ func TestHostEditsReachTheNextRun(t *testing.T) {
 func TestHiddenFiles(t *testing.T) {
 	w := repo(t, "echo .env > .gitignore; echo TOPSECRET > .env; mkdir secrets; echo TOPSECRET > secrets/key")
 	w.run("cat .env secrets/key", "--show", ".env").OK().Prints("TOPSECRET\nTOPSECRET")
-	w.run("cat .env secrets/*; git diff; echo 1 > .env.local; echo 1 > .asb.yaml; echo 1 > later; echo 1 > fine", "--hide", "secrets").
+	w.run("cat .env secrets/*; git add -A; git diff --cached; echo 1 > .env.local; echo 1 > .asb.yaml; echo 1 > later; echo 1 > fine", "--hide", "secrets").
 		OK().Prints("").Has(".env.local is a hidden path", ".asb.yaml is a protected path")
 	w.Host("grep -r TOPSECRET " + w.record("latest").SandboxPath).Exits(1)
 	w.Asb("block-path", "later").OK()

@@ -73,6 +73,9 @@ func parseTree(content []byte, width int) ([]reference, error) {
 
 // IsDotGit reports whether some file system takes name for ".git".
 func IsDotGit(name string) bool {
+	if !strings.ContainsAny(name, "gG") {
+		return false // most names, quickly
+	}
 	name = strings.Map(func(r rune) rune {
 		if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
 			return -1 // HFS+ skips these

@@ -1,0 +1,171 @@
+package review
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"asb/internal/nofollow"
+	"asb/internal/store"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func sh(t *testing.T, dir, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+// A bench is a project and its copy.
+type bench struct {
+	root, project string
+	Copy
+}
+
+func newBench(t *testing.T, script string) bench {
+	root := must(filepath.EvalSymlinks(t.TempDir()))
+	t.Cleanup(func() { _ = store.RemoveAll(root) })
+	b := bench{root, root + "/project", Copy(root + "/copy")}
+	sh(t, root, "mkdir -p project runs/1; cd project; "+script)
+	b.sync()
+	return b
+}
+
+func (b bench) sync() { must(b.Sync(Source{Project: Name(b.project)}, &Progress{})) }
+
+func (b bench) freeze() *Set {
+	return must(b.Freeze(b.root+"/runs/1", func(string) bool { return false }))
+}
+
+const listing = `ls -lnR . | awk '!/^total/ {print $1, $9, $11}'; find . -type f | sort | xargs cat`
+
+func TestApplyCutShortAtEveryStep(t *testing.T) {
+	const project = `mkdir -p d/sub closed gone; echo 1 | tee d/sub/f closed/f gone/f file to-link; ln -s file link; chmod 555 closed`
+	b := newBench(t, project)
+	sh(t, b.Tree(), `rm -r d gone file link to-link; mkdir file link; echo 2 | tee d closed/f file/f link/f; ln -s d to-link; chmod 500 file`)
+	set, want := b.freeze(), sh(t, b.Tree(), listing)
+	for cut, more := 0, true; more; cut++ {
+		sh(t, b.root, "chmod -R u+w project; rm -r project; mkdir project; cd project; "+project)
+		first, n := must(set.Check(set.Changes)), 0
+		more = false
+		for st, do := range first.actions {
+			if more = n == cut; more {
+				break
+			}
+			must(do(st))
+			n++
+		}
+		first.Close()
+		second := must(set.Check(set.Changes))
+		if applied, err := second.Write(); err != nil || len(applied) != len(set.Changes) {
+			t.Fatalf("after %d actions: %v, %v", cut, err, second.Conflicts)
+		}
+		second.Close()
+		if got := sh(t, b.project, listing); got != want {
+			t.Fatalf("after %d actions the project is\n%s\nand not\n%s", cut, got, want)
+		}
+	}
+}
+
+func TestEditBetweenCheckAndWrite(t *testing.T) {
+	for _, script := range []string{"echo run > f", "rm f", "ln -sf x f", "echo run > new"} {
+		b := newBench(t, "echo old > f")
+		sh(t, b.Tree(), script)
+		set := b.freeze()
+		application := must(set.Check(set.Changes))
+		sh(t, b.project, "echo mine | tee f new")
+		if _, err := application.Write(); err == nil || sh(t, b.project, "ls -A; cat f new") != "f\nnew\nmine\nmine\n" {
+			t.Errorf("%s: the user's edit was lost (%v)", script, err)
+		}
+		application.Close()
+	}
+}
+
+// With no sandbox to start, this write comes within microseconds of the copy.
+func TestChangeRightAfterSync(t *testing.T) {
+	for range 10 {
+		b := newBench(t, "printf old > f")
+		path := b.Tree() + "/f"
+		before := must(os.Stat(path))
+		must(0, os.WriteFile(path, []byte("new"), 0))
+		must(0, os.Chtimes(path, before.ModTime(), before.ModTime()))
+		if changes := b.freeze().Changes; len(changes) != 1 {
+			t.Fatalf("got %v", changes)
+		}
+	}
+}
+
+func TestSyncCopiesOnlyWhatChanged(t *testing.T) {
+	b := newBench(t, "mkdir d; echo 1 | tee d/same d/edited")
+	time.Sleep(30 * time.Millisecond) // until the files are no longer racy
+	b.sync()
+	before := must(nofollow.Lstat(b.Tree() + "/d/same"))
+	sh(t, b.project, "echo 2 > d/edited")
+	b.sync()
+	if after := must(nofollow.Lstat(b.Tree() + "/d/same")); after.Ctim != before.Ctim || sh(t, b.Tree(), "cat d/edited") != "2\n" {
+		t.Error("the wrong file was copied")
+	}
+}
+
+func TestRacyFilesAreCopiedAgain(t *testing.T) {
+	now := time.Unix(100, 500e6)
+	for changed, want := range map[int64]bool{100_499e6: true, 100_400e6: false, 99e9: true, 98e9: false} {
+		if changedLately(nofollow.Info{Changed: changed}, now) != want {
+			t.Errorf("%d: want %v", changed, want)
+		}
+	}
+	if n := (&node{}); !current(n, n, n) || current(n, &node{flags: racy}, n) {
+		t.Error("a racy file is taken to be current")
+	}
+}
+
+func TestRelocatedCopyPointsToItsOwnGitDirectory(t *testing.T) {
+	b := newBench(t, "mkdir -p ../main.git/worktrees/w; echo gitdir: ../main.git/worktrees/w > .git")
+	common := Name(b.root + "/main.git")
+	source := Source{Project: Name(b.project), GitDir: common + "/worktrees/w", CommonDirs: []Name{common}, Relocated: true}
+	must(b.Sync(source, &Progress{}))
+	if got, want := sh(t, b.Tree(), "cat .git"), "gitdir: "+b.GitDirs(source)[string(common)]+"/worktrees/w\n"; got != want || len(b.freeze().Changes) > 0 {
+		t.Errorf("got %q, want %q and no change", got, want)
+	}
+}
+
+func FuzzBaseline(f *testing.F) {
+	seed := baseline{Source{Project: "/p"}, &node{children: []*node{{name: "tree", ignore: "x", children: []*node{{name: "f"}}}}}}.encode(0)
+	f.Add(seed[:len(seed)-crc32.Size])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		b, err := decodeBaseline(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+		if err == nil && !reflect.DeepEqual(must(decodeBaseline(b.encode(0))).top, b.top) {
+			t.Error("it does not survive being stored")
+		}
+	})
+}
+
+func FuzzName(f *testing.F) {
+	f.Add("\"a\xff\n")
+	f.Fuzz(func(t *testing.T, s string) {
+		var back Name
+		if err := back.UnmarshalText(must(Name(s).MarshalText())); err != nil || string(back) != s {
+			t.Errorf("%q came back as %q, %v", s, back, err)
+		}
+		if quoted := QuotePath(Name(s)); strings.ContainsAny(quoted, "\n\r\t\x1b") {
+			t.Errorf("%q is quoted as %q", s, quoted)
+		}
+	})
+}
