@@ -92,7 +92,7 @@ func isProgram(arg string) bool {
 func scriptIndex(argv []string) int {
 	dir, name := path.Split(argv[0])
 	if !slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, name) ||
-		dir != "" && !(path.IsAbs(dir) && strings.HasSuffix(dir, "/bin/")) {
+		dir != "" && (!path.IsAbs(dir) || !strings.HasSuffix(dir, "/bin/")) {
 		return 0
 	}
 	given := false

@@ -16,6 +16,13 @@ func TestKindsOfChange(t *testing.T) {
 		head -c 70000 /dev/urandom >> binary; seq 900000 > long; : > nothing; echo 1 >> closed/f`)
 }
 
+func TestLoopOfLinksIsReplaced(t *testing.T) {
+	w := plain(t, "ln -s loop loop")
+	w.run("rm loop; mkdir loop; echo 1 > loop/f").OK()
+	w.apply().OK()
+	w.holds("loop/f", "1")
+}
+
 func TestApplyAsks(t *testing.T) {
 	w := plain(t, "")
 	w.run("touch f").OK()

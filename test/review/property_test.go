@@ -39,7 +39,9 @@ func (g generator) content() string {
 
 func (g generator) step() string {
 	p := g.path()
-	at, parent, other := text.Quote(p), "mkdir -p "+text.Quote(path.Dir(p)+"/.")+"; ", text.Quote(g.path())
+	at, parent := text.Quote(p), "mkdir -p "+text.Quote(path.Dir(p)+"/.")+"; "
+	// No target leads back to a link: git apply cannot replace such a loop, even with git's own patch.
+	target := text.Quote(pick(g, ".", "target", "./far/away", "two\nlines"))
 	return pick(g,
 		parent+g.content()+" > "+at,
 		parent+g.content()+" > "+at,
@@ -52,10 +54,10 @@ func (g generator) step() string {
 		`some d; chmod `+pick(g, "755", "700", "555")+` "$it"`,
 		`some f,l; rm -f "$it"`,
 		`some d; rm -rf "$it"; `+pick(g, `mkdir "$it"`, `echo file > "$it"`, `ln -s nowhere "$it"`, `:`),
-		`some f,l; rm -f "$it"; `+pick(g, `mkdir "$it" && echo in > "$it/a"`, `ln -s c.txt "$it"`, `echo file > "$it"`),
+		`some f,l; rm -f "$it"; `+pick(g, `mkdir "$it" && echo in > "$it/a"`, `ln -s target "$it"`, `echo file > "$it"`),
 		`some f,d,l; `+parent+`mv -T "$it" `+at,
 		`some f; ln "$it" `+at,
-		parent+"ln -sfnT "+other+" "+at,
+		parent+"ln -sfnT "+target+" "+at,
 		"mkdir -p "+at,
 	)
 }
