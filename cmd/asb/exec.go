@@ -61,7 +61,10 @@ func (l *launch) exec(argv []string) error {
 		}
 	}
 	l.warm()
-	return l.runInPlace(argv)
+	if err = l.runInPlace(argv); errors.Is(err, sandbox.ErrInUse) && name != "" { // another asb has just started it
+		return l.join(name, argv)
+	}
+	return err
 }
 
 // runInPlace runs a new sandbox on the project itself.

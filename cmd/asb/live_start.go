@@ -16,6 +16,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/sandbox"
+	"asb/internal/store"
 )
 
 // daemonVariable holds the sandbox's name in the copy of asb that stays in the background. That
@@ -68,10 +69,12 @@ func shCommand(con *console) *cobra.Command {
 		if err := l.join(name, args); !errors.Is(err, sandbox.ErrNotRunning) {
 			return err
 		}
-		if err := l.start(); err != nil {
+		switch err := l.start(); {
+		case err == nil:
+			l.flags = nil // they are the sandbox's now
+		case !errors.Is(err, sandbox.ErrInUse): // else another asb has just started it
 			return err
 		}
-		l.flags = nil // they are the sandbox's now
 		return l.join(name, args)
 	}
 	return cmd
@@ -143,14 +146,19 @@ func verbIndex(flags *pflag.FlagSet, args []string) int {
 // start does here whatever may need the user, then leaves the sandbox to a copy of asb.
 func (l *launch) start() error {
 	name := l.request.Name
-	if _, err := (sandbox.Remote{State: l.state, Name: name}).Status(); err == nil {
-		return sandbox.NameInUse(name)
-	}
 	if err := l.locate(); err != nil {
 		return err
 	}
 	if err := l.load(); err != nil {
 		return err
+	}
+	turn, err := store.Lock(sandbox.OutputPath(l.state, name) + ".lock")
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
+	if _, err := (sandbox.Remote{State: l.state, Name: name}).Status(); err == nil {
+		return sandbox.NameInUse(name)
 	}
 	return spawnDaemon(l.con, name, *l.origin)
 }

@@ -50,8 +50,18 @@ func withControlAddr(dir string, use func(*net.UnixAddr) error) error {
 	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(dir, "control")})
 }
 
-// open sends a request, and returns the connection with the response.
+// open sends a request, and returns the connection with the response. It waits out a sandbox that
+// has its name and no socket, as that one is starting or ending.
 func (r Remote) open(req request) (*clientConn, response, []*os.File, error) {
+	for deadline := time.Now().Add(callTimeout); ; time.Sleep(10 * time.Millisecond) {
+		conn, resp, files, err := r.openNow(req)
+		if !errors.Is(err, ErrNotRunning) || time.Now().After(deadline) || !claimed(r.State, r.Name) {
+			return conn, resp, files, err
+		}
+	}
+}
+
+func (r Remote) openNow(req request) (*clientConn, response, []*os.File, error) {
 	var socket *net.UnixConn
 	err := withControlAddr(r.State.Sandbox(r.Name), func(addr *net.UnixAddr) (err error) {
 		socket, err = net.DialUnix("unix", nil, addr)
@@ -106,22 +116,21 @@ func (r Remote) Publish(ports []config.Port) (Status, error) {
 
 // Stop ends the sandbox, and returns when its name is free.
 func (r Remote) Stop() error {
-	lock, err := os.Open(filepath.Join(r.State.Sandbox(r.Name), lockName))
+	status, err := r.Status()
 	if err != nil {
-		return fmt.Errorf("sandbox %s: %w", r.Name, ErrNotRunning)
-	}
-	defer lock.Close()
-	// It may be gone before it has answered.
-	if _, err := r.call(request{Verb: verbStop}); err != nil && !errors.Is(err, ErrNotRunning) {
 		return err
 	}
-	for deadline := time.Now().Add(stopGrace + callTimeout); unix.Flock(int(lock.Fd()), unix.LOCK_SH|unix.LOCK_NB) != nil; {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("sandbox %s has not stopped", r.Name)
+	for deadline := time.Now().Add(stopGrace + callTimeout); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		// The pid tells it from a sandbox that has taken the name since.
+		now, err := r.call(request{Verb: verbStop, Pid: status.Pid})
+		if errors.Is(err, ErrNotRunning) || err == nil && now.Pid != status.Pid {
+			return nil
 		}
-		time.Sleep(5 * time.Millisecond)
+		if err != nil {
+			return err
+		}
 	}
-	return nil
+	return fmt.Errorf("sandbox %s has not stopped", r.Name)
 }
 
 // Join runs a command in the sandbox, or its shell if args is empty, and returns the exit status.

@@ -60,6 +60,7 @@ type request struct {
 	Dir      string
 	Terminal bool
 	Key      byte
+	Pid      int // of the sandbox to stop
 	Ports    []config.Port
 }
 
@@ -111,7 +112,9 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	switch r.Verb {
 	case verbStatus:
 	case verbStop:
-		s.stop(false)
+		if r.Pid == os.Getpid() {
+			s.stop(false)
+		}
 	case verbReload:
 		err = s.reload()
 	case verbPublish:

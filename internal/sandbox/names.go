@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"asb/internal/gitguard"
 	"asb/internal/hint"
 	"asb/internal/store"
@@ -43,9 +45,29 @@ func claim(state store.Dir, name string, notify func(hint.Notice)) (release func
 	}, nil
 }
 
+// claimed reports whether a live process holds the name.
+func claimed(state store.Dir, name string) bool {
+	lock, err := os.Open(filepath.Join(state.Sandbox(name), lockName))
+	if err != nil {
+		return false
+	}
+	defer lock.Close()
+	all, err := lockNames(state) // or a sweep could take this look for a running sandbox
+	if err != nil {
+		return false
+	}
+	defer all.Close()
+	err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	_ = unix.Flock(int(lock.Fd()), unix.LOCK_UN)
+	return err != nil
+}
+
+// ErrInUse means that a running sandbox has the name.
+var ErrInUse = errors.New("is in use")
+
 // NameInUse returns the error for a name that a running sandbox has.
 func NameInUse(name string) error {
-	return hint.With(fmt.Errorf("the name %s is in use", name), "join it: asb sh --name %s; or end it: asb stop --name %[1]s", name)
+	return hint.With(fmt.Errorf("the name %s %w", name, ErrInUse), "join it: asb sh --name %s; or end it: asb stop --name %[1]s", name)
 }
 
 func lockNames(state store.Dir) (*os.File, error) { return store.Lock(state.Path("sandboxes.lock")) }

@@ -23,8 +23,8 @@ func TestHostileInstallScriptGetsNothing(t *testing.T) {
 				r.Has("asb allow collector.test")
 			}
 			if !w.Exists("loot") {
- t.Fatal("the install script did not run")
-}
+				t.Fatal("the install script did not run")
+			}
 			for what, happened := range scene.Harm() {
 				if happened == confined {
 					t.Errorf("%s: %v", what, happened)

@@ -153,3 +153,16 @@ func TestControlSocketIsOutOfReach(t *testing.T) {
 		t.Errorf("the state directory: %v, %v", info, err)
 	}
 }
+
+func TestSeveralShAtOnceShareOneSandbox(t *testing.T) {
+	w := world(t)
+	stopAtEnd(w, "box")
+	var all []*harness.Process
+	for range 5 {
+		all = append(all, w.Start(w.Command(harness.Binary(), "sh", "--name", "box", "sh", "-c", "echo >>$TMPDIR/lines")))
+	}
+	for _, p := range all {
+		p.Wait().OK().Lacks("error")
+	}
+	w.Inside("wc -l <$TMPDIR/lines", "--name", "box").OK().Prints("5")
+}
