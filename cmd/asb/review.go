@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -17,7 +18,19 @@ import (
 )
 
 func reviewCommands(con *console) []*cobra.Command {
-	return []*cobra.Command{runCommand(con), diffCommand(con), applyCommand(con), runsCommand(con), showCommand(con), cleanCommand(con)}
+	diff, apply, show, clean := diffCommand(con), applyCommand(con), showCommand(con), cleanCommand(con)
+	for _, cmd := range []*cobra.Command{diff, apply, show, clean} {
+		cmd.ValidArgsFunction = completeRun
+	}
+	return []*cobra.Command{runCommand(con), diff, apply, runsCommand(con), show, clean}
+}
+
+func completeRun(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	l := &launch{}
+	if len(args) > 0 || l.locate() != nil {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return l.runs().IDs(), cobra.ShellCompDirectiveDefault
 }
 
 // runs returns the records of the project, which locate has found.
@@ -51,6 +64,9 @@ func selectRun(con *console, cmd *cobra.Command, args []string) (*selection, err
 		return nil, err
 	}
 	if s.run, err = s.runs().Find(name); err != nil {
+		if _, statErr := os.Lstat(name); statErr == nil && len(args) == 1 {
+			err = hint.With(err, "paths go after --: %s -- %s", cmd.CommandPath(), text.Quote(name))
+		}
 		return nil, explainFullDisk(err)
 	}
 	if s.set, err = s.run.Set(); err != nil {

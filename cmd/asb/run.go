@@ -120,6 +120,12 @@ func (l *launch) runOn(lease *runs.Lease, source review.Source, record runs.Reco
 	if err != nil {
 		return 0, err
 	}
+	for _, m := range p.Mounts {
+		// A socket's mount point would otherwise be made during the run, and count as its work.
+		if m.Path != l.project.Path && host.Within(m.Path, l.project.Path) {
+			source.Hidden = append(source.Hidden, review.Name(m.Path))
+		}
+	}
 	if record.LeftOut, err = syncCopy(l.con, lease.Copy, source); err != nil {
 		return 0, fmt.Errorf("copy the project: %w", err)
 	}

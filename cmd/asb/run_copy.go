@@ -53,7 +53,7 @@ func reportLeftOut(con *console, leftOut []review.Omission, limit int64) {
 	for _, reason := range []review.Reason{review.TooLarge, review.Unreadable, review.Special, review.TooDeep} {
 		n := hint.Notice{Text: fmt.Sprintf("left out of the copy (%s): %s", reason, host.Some(byReason[reason]))}
 		if reason == review.TooLarge {
-			n.Hint = fmt.Sprintf("the limit is %d bytes; to raise it, set review.max_ignored_size in asb's config", limit)
+			n.Hint = fmt.Sprintf("the limit is %.6g MiB; to raise it, set review.max_ignored_size in asb's config", float64(limit)/(1<<20))
 		}
 		if len(byReason[reason]) > 0 {
 			con.notice(n)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"asb/internal/nofollow"
@@ -166,6 +167,9 @@ func (v *survey) visit(parent place, n *node) error {
 	mayBeLarge := at.flags == 0 && at.size == nil && !at.lean && v.MaxIgnored > 0
 	switch {
 	case n.is(standIn):
+		if !n.ordinary() {
+			n.info.Mode = syscall.S_IFREG | 0o600
+		}
 	case at.lean && !v.tracked.has(at.rel), at.flags != 0 && n.info.IsFile() && strings.HasSuffix(n.name, ".lock"):
 		n.info.Mode = 0 // the lock of a git command on the host would never be released in the copy
 	case n.is(tooDeep):

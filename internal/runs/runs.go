@@ -89,6 +89,16 @@ func (p Project) numbers() ([]int, error) {
 	return numbers, err
 }
 
+// IDs returns the names of the runs, without reading them.
+func (p Project) IDs() []string {
+	numbers, _ := p.numbers()
+	ids := make([]string, len(numbers))
+	for i, n := range numbers {
+		ids[i] = runID(n)
+	}
+	return ids
+}
+
 // create numbers a run. No number is used twice, since branches are named after them.
 func (p Project) create(record Record) (*Run, error) {
 	lock, err := p.lock()

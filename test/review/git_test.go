@@ -21,6 +21,16 @@ func TestCommitsArriveAsABranch(t *testing.T) {
 	}
 }
 
+func TestAdoptingCommits(t *testing.T) {
+	w := repo(t, "echo 1 > f")
+	w.run("echo 2 > f; touch g; git add g; git commit -qam one; touch loose").OK()
+	w.sh("asb apply --yes && git reset -q asb/run_001; git status --short").Prints("?? loose")
+	w.run("echo 3 > f; git commit -qam two").OK()
+	w.sh("git commit -q --allow-empty -m mine; asb apply --yes --commits && git merge -q --no-edit asb/run_002")
+	w.holds("f", "3")
+	w.apply().OK().Has("already applied")
+}
+
 func TestNoGitProgramOnTheHost(t *testing.T) {
 	w := repo(t, "echo 1 > f")
 	w.Write("~/trap/git", "#!/bin/sh\ntouch "+w.Path("~/git-was-run")+"\nexit 1\n")

@@ -18,6 +18,7 @@ func TestSpecialAndUnreadableFilesInTheProject(t *testing.T) {
 	w.run("ls; echo run > closed; echo run > fifo; echo run > plain").OK().Prints("plain").Has("(unreadable): closed, shut", "device): fifo, socket")
 	w.apply().Exits(125).Has("conflict: closed", "conflict: fifo")
 	w.apply("--skip-conflicts").OK()
+	w.run("test -S socket", "--socket", "socket").OK().Has("no files changed")
 	w.sh("test -p fifo -a -S socket; chmod 700 closed shut; cat closed plain shut/f").Prints("mine\nrun")
 }
 

@@ -52,6 +52,8 @@ func TestDryRunAndWrongUse(t *testing.T) {
 			w.Asb(command, name).Exits(125).Has("has no run", "asb runs")
 		}
 	}
+	w.Asb("__complete", "diff", "").OK().Has("run_001\n")
+	w.Asb("diff", ".").Exits(125).Has("asb diff -- .")
 	w.Asb("diff", "--", "../x").Exits(125).Has("not in the project")
 	w.Asb("apply", "--", "x").Exits(125).Has("did not change x")
 }
