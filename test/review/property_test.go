@@ -65,7 +65,7 @@ func (g generator) step() string {
 func (g generator) script(steps int) string {
 	// some TYPE sets $it to the path of that type that $n chooses.
 	lines := []string{`set +e; exec 2>/dev/null
-		some() { it=$(find . -mindepth 1 -name .git -prune -o -type $1 -print0 | LC_ALL=C sort -z | sed -zn "1h; $n{h;}; \${g;p}" | tr -d '\0'); it=${it:-./a}; }`}
+		some() { it=$(find . -mindepth 1 -name .git -prune -o -type $1 -print0 | LC_ALL=C sort -z | sed -zn "1h; $n{h;}; \${g;p}" | tr -d '\0'); it=${it:-./other-$1}; }`}
 	for range steps {
 		lines = append(lines, fmt.Sprintf("n=%d; %s", 1+g.IntN(12), g.step()))
 	}
