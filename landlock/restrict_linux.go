@@ -1,6 +1,7 @@
 package landlock
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -91,7 +92,7 @@ func (r Rule) access(dir bool) golandlock.AccessFSSet {
 func Reopen(streams []*os.File) (rules []Rule) {
 	for _, f := range streams {
 		info, err := f.Stat()
-		if err != nil || !info.Mode().IsRegular() {
+		if err != nil || !info.Mode().IsRegular() || internal(f) {
 			continue
 		}
 		if flags, err := unix.FcntlInt(f.Fd(), unix.F_GETFL, 0); err == nil {
@@ -99,4 +100,16 @@ func Reopen(streams []*os.File) (rules []Rule) {
 		}
 	}
 	return rules
+}
+
+// internal reports whether f is on one of the kernel's own mounts, as a memfd is. Landlock neither
+// restricts such a file nor takes a rule for it.
+func internal(f *os.File) bool {
+	ruleset, err := ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: ll.AccessFSReadFile}, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(ruleset)
+	err = ll.LandlockAddPathBeneathRule(ruleset, &ll.PathBeneathAttr{AllowedAccess: ll.AccessFSReadFile, ParentFd: int(f.Fd())}, 0)
+	return errors.Is(err, unix.EBADFD)
 }

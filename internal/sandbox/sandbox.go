@@ -134,6 +134,10 @@ func (s *Sandbox) confine() error {
 	// If this fails, the next two steps say why.
 	_ = supervisor.Send(protocol.Order{Setup: s.setup()}, regularFiles(s.options.Streams)...)
 	if err := s.backend.ready(); err != nil {
+		_ = s.backend.close() // so that receiving cannot wait
+		if report, _, _ := supervisor.Receive(); report.Failure != nil {
+			err = report.Failure.Err() // the supervisor gave up first
+		}
 		return StartError{err}
 	}
 	report, files, err := supervisor.Receive()
