@@ -7,6 +7,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/protocol"
+	"asb/internal/sandbox"
 )
 
 // statusRefused is the exit status when asb itself refused or failed.
@@ -22,7 +23,9 @@ func main() {
 	if play := role(); play != nil {
 		os.Exit(report(newConsole(), play()))
 	}
-	os.Exit(run(newConsole(), os.Args[1:]))
+	status := run(newConsole(), os.Args[1:])
+	sandbox.PassOnInterrupt()
+	os.Exit(status)
 }
 
 func run(con *console, args []string) int {

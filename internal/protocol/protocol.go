@@ -76,6 +76,7 @@ const (
 type Event struct {
 	Kind    EventKind
 	Status  int           // of Exited, as a shell reports it
+	Killed  bool          // of Exited: a signal ended the command
 	Failure *wire.Failure // of Exited, if the command did not start
 }
 

@@ -58,6 +58,9 @@ func (s *Sandbox) idle(started func()) (int, error) {
 	select {
 	case <-signals:
 	case <-s.stopping:
+		if s.timedOut {
+			return StatusTimeout, nil
+		}
 	case <-s.backend.done():
 		return protocol.StatusRefused, errEnded
 	}

@@ -24,9 +24,10 @@ type session struct {
 	stopping <-chan struct{}
 	started  func()
 
-	conn      *wire.Conn[protocol.Control, protocol.Event]
-	signals   chan os.Signal
-	suspended bool // asb itself was told to stop
+	conn        *wire.Conn[protocol.Control, protocol.Event]
+	signals     chan os.Signal
+	suspended   bool // asb itself was told to stop
+	interrupted bool // asb itself got SIGINT
 }
 
 type event struct {
@@ -50,8 +51,10 @@ func (s *session) run(socket *os.File, start protocol.Start) (status int, err er
 	return s.follow()
 }
 
-// catchSignals is not undone: a second Ctrl-C must not cut short the checks that follow the command.
+// catchSignals is not undone: neither a second Ctrl-C nor a notice written to a closed pipe may cut
+// short the checks that follow the command.
 func (s *session) catchSignals() {
+	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
 	s.signals = make(chan os.Signal, 16)
 	for _, sig := range []os.Signal{
 		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGCONT, unix.SIGWINCH,
@@ -108,6 +111,7 @@ func (s *session) follow() (int, error) {
 			case !ok:
 				return 128 + int(unix.SIGKILL), errEnded
 			case e.Kind == protocol.Exited:
+				s.noteInterrupt(e.Event)
 				return e.Status, e.Failure.Err()
 			case e.Kind == protocol.Stopped:
 				s.suspend()
@@ -158,6 +162,8 @@ func (s *session) forward(sig syscall.Signal) {
 		return
 	case sig == unix.SIGTSTP:
 		s.suspended = true
+	case sig == unix.SIGINT:
+		s.interrupted = true
 	}
 	s.signal(sig, sig != unix.SIGTERM && sig != unix.SIGUSR1 && sig != unix.SIGUSR2)
 }

@@ -46,10 +46,22 @@ func (r *Relay) adjust() mode {
 		return raw
 	}
 	r.restore()
-	if outer, err := unix.IoctlGetTermios(r.in, getTermios); err == nil && r.Streams[0] && outer.Lflag&unix.ICANON != 0 {
+	if outer, err := unix.IoctlGetTermios(r.in, getTermios); err == nil && outer.Lflag&unix.ICANON != 0 {
 		return lines
 	}
 	return idle
+}
+
+// lineIsTheCommands reports whether a typed line is for the command, and not for another program of
+// the pipeline: one that feeds it, or that has turned echo off to ask for a password.
+func (r *Relay) lineIsTheCommands() bool {
+	outer, err := unix.IoctlGetTermios(r.in, getTermios)
+	return err == nil && r.Streams[0] && outer.Lflag&unix.ECHO != 0 || beingRead(r.pty)
+}
+
+func (r *Relay) hungUp() bool {
+	_, err := unix.IoctlGetTermios(r.in, getTermios)
+	return err != nil
 }
 
 func (r *Relay) commandChangedMode() bool {

@@ -28,3 +28,6 @@ func readable(timeout time.Duration, fds ...int) int {
 		return -1
 	}
 }
+
+// beingRead cannot be told on macOS.
+func beingRead(int) bool { return false }

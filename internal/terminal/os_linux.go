@@ -27,3 +27,15 @@ func readable(timeout time.Duration, fds ...int) int {
 	}
 	return -1
 }
+
+// beingRead reports whether a process is waiting in a read of the pty. A terminal takes one reader
+// at a time, so the kernel then turns away even a read of no bytes.
+func beingRead(master int) bool {
+	tty, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC)
+	if errno != 0 {
+		return false
+	}
+	defer unix.Close(int(tty))
+	_, err := unix.Read(int(tty), nil)
+	return errors.Is(err, unix.EAGAIN)
+}

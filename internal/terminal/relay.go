@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,7 +16,7 @@ import (
 )
 
 const (
-	// maxDrain bounds the output read after the command's end, as a process that it left may go on.
+	// maxDrain bounds the output read once the command ends or stops, as its children may go on.
 	maxDrain = 1 << 20
 	// recheck is how often a relay that does not hold the terminal looks whether it should.
 	recheck = 50 * time.Millisecond
@@ -35,6 +36,8 @@ type Relay struct {
 	pty         int
 	wake, woken *os.File
 	outputDone  chan struct{}
+	closing     sync.Once
+	interrupted atomic.Bool
 
 	input   sync.Mutex // held while reading the terminal or changing its mode
 	initial unix.Termios
@@ -80,9 +83,12 @@ func (r *Relay) Attach(master *os.File) (err error) {
 
 // Close shows the last of the output and gives the terminal back as it was.
 func (r *Relay) Close() {
-	if r.master == nil {
-		return
+	if r.master != nil {
+		r.closing.Do(r.close)
 	}
+}
+
+func (r *Relay) close() {
 	r.wake.Close()
 	<-r.outputDone
 	r.input.Lock()
@@ -92,6 +98,9 @@ func (r *Relay) Close() {
 	r.master.Close()
 	r.woken.Close()
 }
+
+// Interrupted reports whether Ctrl-C was typed while the terminal was raw, and so sent no signal.
+func (r *Relay) Interrupted() bool { return r.interrupted.Load() }
 
 // Resize copies the terminal's size to the pty.
 func (r *Relay) Resize() {
@@ -104,6 +113,9 @@ func (r *Relay) Resize() {
 func (r *Relay) Suspend(stop func()) {
 	r.input.Lock()
 	defer r.input.Unlock()
+	if r.master != nil && !r.closed {
+		r.drain() // a full-screen program has just left its screen
+	}
 	r.restore()
 	stop()
 	r.adjust()
@@ -122,6 +134,9 @@ func (r *Relay) relayInput(woken int) {
 			wait = time.Hour // only a key can change that
 		}
 		switch {
+		case ready == r.in && n <= 0 && r.hungUp():
+			r.Close() // which hangs up the pty too
+			return
 		case ready == woken || n < 0:
 			return
 		case mode == idle && ready == r.in:
@@ -159,6 +174,9 @@ func (r *Relay) read(buf []byte, ready bool) (int, mode) {
 	if mode == idle || !ready || readable(0, r.in) < 0 { // a question may have taken the keys
 		return 0, mode
 	}
+	if mode == lines && !r.lineIsTheCommands() {
+		return 0, idle
+	}
 	n, err := unix.Read(r.in, buf[:len(buf)-1])
 	switch {
 	case errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN):
@@ -173,6 +191,8 @@ func (r *Relay) read(buf []byte, ready bool) (int, mode) {
 			buf[n] = r.initial.Cc[unix.VEOF]
 			n++
 		}
+	case r.saved != nil && bytes.IndexByte(buf[:n], r.saved.Cc[unix.VINTR]) >= 0:
+		r.interrupted.Store(true)
 	}
 	return n, mode
 }
@@ -180,25 +200,42 @@ func (r *Relay) read(buf []byte, ready bool) (int, mode) {
 func (r *Relay) relayOutput(woken int) {
 	defer close(r.outputDone)
 	buf := make([]byte, 32<<10)
-	for left := maxDrain; left > 0; {
-		ending := readable(time.Hour, woken, r.pty) == woken
-		n, err := unix.Read(r.pty, buf)
-		if errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN) && !ending {
-			continue
+	for readable(time.Hour, woken, r.pty) != woken {
+		if n, err := r.pass(buf); n <= 0 && !errors.Is(err, unix.EAGAIN) {
+			return
 		}
+	}
+	r.drain()
+}
+
+// drain shows the output that is waiting.
+func (r *Relay) drain() {
+	buf := make([]byte, 4096)
+	for left := maxDrain; left > 0; {
+		n, _ := r.pass(buf)
 		if n <= 0 {
 			return
 		}
-		r.show(buf[:n])
-		if ending {
-			left -= n
+		left -= n
+	}
+}
+
+// pass shows one read of the pty, which never blocks.
+func (r *Relay) pass(buf []byte) (int, error) {
+	r.output.Lock()
+	defer r.output.Unlock()
+	for {
+		n, err := unix.Read(r.pty, buf)
+		if n > 0 {
+			r.show(buf[:n])
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return n, err
 		}
 	}
 }
 
 func (r *Relay) show(data []byte) {
-	r.output.Lock()
-	defer r.output.Unlock()
 	if n := min(len(data), len(r.echo)); bytes.Equal(data[:n], r.echo[:n]) {
 		data, r.echo = data[n:], r.echo[n:]
 	} else {

@@ -22,7 +22,8 @@ type child struct {
 	pid     int
 	stopped chan struct{}
 	exited  chan struct{}
-	status  int // as a shell reports it; set before exited is closed
+	status  int  // as a shell reports it; set before exited is closed
+	killed  bool // likewise
 }
 
 func newChildren() *children {
@@ -84,7 +85,7 @@ func (ch *child) update(status unix.WaitStatus) (exited bool) {
 	case status.Exited():
 		ch.status = status.ExitStatus()
 	case status.Signaled():
-		ch.status = 128 + int(status.Signal())
+		ch.status, ch.killed = 128+int(status.Signal()), true
 	default:
 		select {
 		case ch.stopped <- struct{}{}:

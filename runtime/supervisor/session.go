@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"time"
 
@@ -52,7 +53,17 @@ func runSession(children *children, client *clientConn, start protocol.Start, fi
 	_ = client.Send(protocol.Event{Kind: protocol.Started})
 	go forwardSignals(client, command)
 	status = command.wait(func() { _ = client.Send(protocol.Event{Kind: protocol.Stopped}) })
-	return protocol.Event{Kind: protocol.Exited, Status: status}
+	if tty != nil {
+		takeForeground(tty)
+	}
+	return protocol.Event{Kind: protocol.Exited, Status: status, Killed: command.killed}
+}
+
+// takeForeground does as a shell does after a job. When a leader exits, the kernel sends SIGHUP to
+// the foreground group, which would still hold what the command left in the background.
+func takeForeground(tty *os.File) {
+	signal.Ignore(unix.SIGTTOU) // a leader starts no further command that could inherit this
+	_ = unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCSPGRP, unix.Getpgrp())
 }
 
 func failed(status int, err error) protocol.Event {

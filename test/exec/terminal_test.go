@@ -135,3 +135,53 @@ func TestAllOutputArrives(t *testing.T) {
 		t.Errorf("got %d lines", got)
 	}
 }
+
+func TestCtrlCEndsTheLoopAroundTheCommand(t *testing.T) {
+	for _, line := range []string{"for i in 1 2; do asb ./slow $i; done", "bash -c 'asb ./slow 1; asb ./slow 2'", "bash -c 'asb ./slow 1 </dev/null; asb ./slow 2'"} {
+		t.Run(line, func(t *testing.T) {
+			w := world(t)
+			w.Write("slow", "#!/bin/sh\necho round$1; test $1 = 2 || read -r _ </dev/tty\n")
+			term := shell(w)
+			term.Type(line + "\n")
+			term.Expect("round1")
+			term.Type("\x03")
+			term.Expect("prompt> ")
+			term.Type("echo status=$?\n")
+			term.Expect("status=130")
+		})
+	}
+}
+
+func TestStatus130AloneInterruptsNothing(t *testing.T) {
+	w := world(t)
+	term := w.Terminal(w.Command("sh", "-c", `asb exec sh -c 'kill -INT $$'; echo "went on after $?"`))
+	term.Expect("went on after 130")
+}
+
+// A full-screen program leaves its screen just before it stops.
+func TestOutputArrivesBeforeTheJobStops(t *testing.T) {
+	w := world(t)
+	term := shell(w)
+	term.Type("asb exec sh -c 'for i in $(seq 20); do seq 3000; kill -TSTP $$; done'\n")
+	for range 20 {
+		term.Expect("Stopped")
+		screen := term.Screen()
+		if strings.Count(screen, "\n3000\r\n") != strings.Count(screen, "Stopped") {
+			t.Fatal("the job stopped with output still to show")
+		}
+		term.Type("fg\n")
+	}
+}
+
+func TestInputEndsWhenTheTerminalCloses(t *testing.T) {
+	w := world(t)
+	master, tty, err := pty.Open()
+	harness.Must(t, err)
+	cmd := w.Command(harness.Binary(), "exec", "sh", "-c", "touch ready; cat; exit 3")
+	cmd.Stdin, cmd.Stdout = tty, tty
+	p := w.Start(cmd)
+	tty.Close()
+	w.Await("ready")
+	master.Close()
+	p.Wait().Exits(3)
+}
