@@ -70,8 +70,8 @@ func TestOutputRestartAndEnd(t *testing.T) {
 	logged("run b")
 	before := statusOf(w, "web").Pid
 
-	w.Write("~/.config/asb/config.yaml", "netwrok: {}\n")
-	w.Asb("restart", "--name", "web").Exits(125).Has("netwrok", "still running")
+	w.Write("~/.config/asb/config.yaml", "networc: {}\n")
+	w.Asb("restart", "--name", "web").Exits(125).Has("networc", "still running")
 	w.Write("~/.config/asb/config.yaml", "")
 	w.Host("cd / && asb restart --name web").OK()
 	harness.Eventually(t, "the second run", func() bool { return w.Read("runs") == "run b\nrun b\n" })
