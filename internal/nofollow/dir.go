@@ -59,6 +59,9 @@ func (d *Dir) open(rel string, flags int, perm uint32) (*os.File, int, error) {
 	for {
 		fd, err := openBeneath(d.fd, rel, flags|unix.O_CLOEXEC, perm)
 		if err == nil {
+			if flags&unix.O_NONBLOCK != 0 { // only opening must not wait; os would offer it to the poller
+				_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0)
+			}
 			return os.NewFile(uintptr(fd), d.Path(rel)), fd, nil
 		}
 		if !errors.Is(err, unix.EINTR) {

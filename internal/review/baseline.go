@@ -7,7 +7,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"os"
-	"sync"
 
 	"asb/internal/nofollow"
 )
@@ -50,13 +49,9 @@ func appendNode(data []byte, n *node) []byte {
 // inspect returns the baseline, decoded and as stored, and what the copy holds now. The baseline is
 // empty if it cannot be read.
 func (c Copy) inspect(files *nofollow.Dir) (base baseline, stored []byte, now *node, err error) {
-	var reading sync.WaitGroup
-	reading.Go(func() {
-		stored, _ = os.ReadFile(c.path("baseline"))
-		base, _ = decodeBaseline(stored)
-	})
-	now, err = scanCopy(files)
-	reading.Wait()
+	stored, _ = os.ReadFile(c.path("baseline"))
+	base, _ = decodeBaseline(stored)
+	now, err = scanCopy(files, base.top)
 	return base, stored, now, err
 }
 

@@ -33,9 +33,21 @@ func (c *crew) run(job func() error) error {
 	return c.Wait()
 }
 
-// list reads the entries of dir, whose path in a copy is rel, into n.
-func list(dir *nofollow.Dir, rel string, n *node) error {
-	names, err := dir.Names()
+// namesIn returns the entries of the directory n. If it is untouched, they are the baseline's.
+func namesIn(dir *nofollow.Dir, base, n *node) ([]string, error) {
+	if !untouched(base, n) || !n.isDir() {
+		return dir.Names()
+	}
+	names := make([]string, len(base.children))
+	for i, c := range base.children {
+		names[i] = c.name
+	}
+	return names, nil
+}
+
+// list reads the entries of dir, whose path in a copy is rel, into n. Base may be nil.
+func list(dir *nofollow.Dir, rel string, base, n *node) error {
+	names, err := namesIn(dir, base, n)
 	if err != nil {
 		return err
 	}
@@ -61,32 +73,32 @@ const maxPath = nofollow.MaxPath * 3 / 4
 
 // scanCopy reads the metadata of all that is in files. Directories that the run closed are opened
 // again, and their nodes keep the mode that they had.
-func scanCopy(files *nofollow.Dir) (*node, error) {
+func scanCopy(files *nofollow.Dir, base *node) (*node, error) {
 	top, team := &node{}, newCrew()
-	var scan func(rel string, n *node) error
-	scan = func(rel string, n *node) error {
-		if err := listCopy(files, rel, n); err != nil {
+	var scan func(rel string, base, n *node) error
+	scan = func(rel string, base, n *node) error {
+		if err := listCopy(files, rel, base, n); err != nil {
 			return err
 		}
 		for _, c := range n.children {
 			if c.isDir() && !c.is(tooDeep) {
-				if err := team.do(func() error { return scan(join(rel, c.name), c) }); err != nil {
+				if err := team.do(func() error { return scan(join(rel, c.name), base.child(c.name), c) }); err != nil {
 					return err
 				}
 			}
 		}
 		return nil
 	}
-	return top, team.run(func() error { return scan(".", top) })
+	return top, team.run(func() error { return scan(".", base, top) })
 }
 
-func listCopy(files *nofollow.Dir, rel string, n *node) error {
+func listCopy(files *nofollow.Dir, rel string, base, n *node) error {
 	dir, err := files.Sub(rel)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	if err := list(dir, rel, n); err != nil {
+	if err := list(dir, rel, base, n); err != nil {
 		return err
 	}
 	for _, c := range n.children {

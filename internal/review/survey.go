@@ -143,7 +143,7 @@ func (v *survey) read(at place, n *node) error {
 		return err
 	}
 	defer dir.Close()
-	if err := list(dir, join(v.name, at.rel), n); err != nil || at.flags&inGit != 0 {
+	if err := list(dir, join(v.name, at.rel), nil, n); err != nil || at.flags&inGit != 0 {
 		return err
 	}
 	if at.rel == "." || n.child(".git") != nil {

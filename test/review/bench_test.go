@@ -22,22 +22,26 @@ func BenchmarkCopy(b *testing.B) {
 		top := []string{"src", "node_modules"}[min(i/10_000, 1)]
 		w.Write(fmt.Sprintf("%s/p%d/d%d/f%d.js", top, i/500, i/20, i), strings.Repeat("x", random.IntN(8<<10)))
 	}
-	timed := func(script string) float64 {
+	timed := func(script string) (wall, cpu float64) {
 		unix.Sync()
-		start := time.Now()
-		w.sh(script)
-		return time.Since(start).Seconds()
+		start, cmd := time.Now(), w.Command("sh", "-c", script)
+		w.Run(cmd).OK()
+		return time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	}
-	var copies, firsts, seconds []float64
+	results := map[string][]float64{}
 	for round := 0; b.Loop(); round++ {
 		run := fmt.Sprintf("XDG_STATE_HOME=~/state%d exec asb run -- true", round)
-		cp := timed(fmt.Sprintf("exec cp -a . ~/copy%d", round))
-		first, second := timed(run), timed(run)
-		b.Logf("cp -a %.2f s, first %.2f s, second %.2f s", cp, first, second)
-		copies, firsts, seconds = append(copies, cp), append(firsts, first/cp), append(seconds, second/cp)
+		cp, cpCPU := timed(fmt.Sprintf("exec cp -a . ~/copy%d", round))
+		results["s/cp"] = append(results["s/cp"], cp)
+		for _, name := range []string{"first", "second"} {
+			wall, cpu := timed(run)
+			results[name+"/cp"] = append(results[name+"/cp"], wall/cp)
+			results[name+"-cpu/cp"] = append(results[name+"-cpu/cp"], cpu/cpCPU)
+		}
 	}
-	for unit, values := range map[string][]float64{"s/cp": copies, "first/cp": firsts, "second/cp": seconds} {
+	for unit, values := range results {
 		slices.Sort(values)
+		b.Logf("%s: %.2f", unit, values)
 		b.ReportMetric(values[len(values)/2], unit)
 	}
 	b.ReportMetric(0, "ns/op")
