@@ -5,7 +5,7 @@ CODEX_VERSION := 0.177.3
 SRT_VERSION := 0.0.84
 PEERS_STAMP := $(BENCH_PEERS)/codex-$(CODEX_VERSION)-srt-$(SRT_VERSION)
 
-.PHONY: bench bench-packages test-image
+.PHONY: bench bench-packages
 
 bench-packages:
 	@scripts/need-packages bubblewrap git nodejs npm passt ripgrep socat
@@ -21,8 +21,3 @@ bench: build bench-packages $(PEERS_STAMP)
 	@echo "$$(bwrap --version), codex $(CODEX_VERSION), sandbox-runtime $(SRT_VERSION) on Node $$(node --version)"
 	@cd test/bench && ASB_TEST_BINARY=$(CURDIR)/bin/asb ASB_BENCH_PEERS=$(CURDIR)/$(BENCH_PEERS) \
 		$(GO) test -trimpath -tags $(TAGS),bench -vet=off -count=1 -timeout 30m -run '$(ROWS)'
-
-# make test-image installs a package in a Debian image. It needs the network.
-test-image: build
-	@scripts/need-packages mmdebstrap
-	test/image/debian.sh bin/asb
