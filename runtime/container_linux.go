@@ -21,6 +21,8 @@ import (
 type Container struct {
 	keeper   *wire.Conn[request, reply]
 	stderr   *os.File // of the keeper and the supervisor
+	heard    sync.Once
+	words    []byte // from stderr
 	restored func(Restored)
 
 	calls   sync.Mutex
@@ -132,8 +134,8 @@ func (c *Container) Reap() {
 // LastWords ends the sandbox, and returns what the keeper and the supervisor printed as they failed.
 func (c *Container) LastWords() string {
 	_ = c.Close()
-	words, _ := io.ReadAll(io.LimitReader(c.stderr, 1024))
-	return strings.TrimSpace(string(words))
+	c.heard.Do(func() { c.words, _ = io.ReadAll(io.LimitReader(c.stderr, 1024)) })
+	return strings.TrimSpace(string(c.words))
 }
 
 func (c *Container) call(r request, files ...*os.File) (answer, error) {

@@ -146,6 +146,7 @@ func (r Remote) Join(args []string, admitted func(), notify func(hint.Notice)) (
 	if resp.Start == nil || len(files) != 1 {
 		return protocol.StatusRefused, errEnded
 	}
+	surviveClosedPipes()
 	admitted()
 	if relay != nil {
 		resp.Start.Env = withOwnTerminal(resp.Start.Env)

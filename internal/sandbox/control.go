@@ -75,32 +75,30 @@ type response struct {
 
 type controlConn = wire.Conn[response, request]
 
-// serveControl listens in the state directory, which is the user's alone and in no sandbox.
-func (s *Sandbox) serveControl() error {
-	var listener *net.UnixListener
-	err := withControlAddr(s.scratch, func(addr *net.UnixAddr) (err error) {
+// listenControl listens in the state directory, which is the user's alone and in no sandbox.
+func (s *Sandbox) listenControl() (listener *net.UnixListener, err error) {
+	err = withControlAddr(s.scratch, func(addr *net.UnixAddr) (err error) {
 		listener, err = net.ListenUnix("unix", addr)
 		return err
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		listener.SetUnlinkOnClose(false)
+		s.closers = append(s.closers, listener.Close)
 	}
-	listener.SetUnlinkOnClose(false)
-	s.closers = append(s.closers, listener.Close)
-	go func() {
-		for {
-			conn, err := listener.AcceptUnix()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			}
-			if err != nil {
-				time.Sleep(100 * time.Millisecond) // out of descriptors
-				continue
-			}
+	return listener, err
+}
+
+func (s *Sandbox) serveControl(listener *net.UnixListener) {
+	for {
+		switch conn, err := listener.AcceptUnix(); {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(100 * time.Millisecond) // out of descriptors
+		default:
 			go s.serveClient(wire.New[response, request](conn))
 		}
-	}()
-	return nil
+	}
 }
 
 func (s *Sandbox) serveClient(conn *controlConn) {

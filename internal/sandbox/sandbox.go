@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -70,7 +71,7 @@ func (e StartError) Unwrap() error { return e.error }
 // Start brings the sandbox up, with no command in it yet.
 func (s *Sandbox) Start(p plan.Plan, o Options) error {
 	s.plan, s.options, s.started = p, o, time.Now()
-	for _, step := range []func() error{s.claimName, s.prepareHost, s.watchCommands, s.confine, s.serveInside, s.serveControl} {
+	for _, step := range []func() error{s.claimName, s.prepareHost, s.watchCommands, s.confine, s.open} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -115,7 +116,7 @@ func (s *Sandbox) prepareHost() (err error) {
 	return nil
 }
 
-// confine starts the supervisor, and returns when every layer is in force.
+// confine starts the supervisor, and returns when the backend's layers are in force.
 func (s *Sandbox) confine() error {
 	supervisor, far, err := wire.Open[protocol.Order, protocol.Report]()
 	if err != nil {
@@ -140,7 +141,24 @@ func (s *Sandbox) confine() error {
 		}
 		return StartError{err}
 	}
-	report, files, err := supervisor.Receive()
+	return nil
+}
+
+// open makes the sandbox's sockets while the supervisor is still starting, and lets clients in
+// once it has confined itself.
+func (s *Sandbox) open() error {
+	control, controlErr := s.listenControl()
+	socketsErr := errors.Join(controlErr, s.serveInside(), s.network.attach(s.backend))
+	surviveClosedPipes()
+	if err := cmp.Or(s.awaitSupervisor(), socketsErr); err != nil {
+		return err
+	}
+	go s.serveControl(control)
+	return nil
+}
+
+func (s *Sandbox) awaitSupervisor() error {
+	report, files, err := s.supervisor.Receive()
 	if err != nil {
 		return StartError{fmt.Errorf("the supervisor did not start: %s", s.backend.lastWords())}
 	}
@@ -151,7 +169,7 @@ func (s *Sandbox) confine() error {
 		go s.backend.watchExec(listener, s.commands.admitExec)
 	}
 	s.layers = append(s.backend.protections(report.LandlockABI), s.networkProtection())
-	return s.network.attach(s.backend)
+	return nil
 }
 
 func (s *Sandbox) setup() *protocol.Setup {

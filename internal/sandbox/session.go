@@ -51,10 +51,11 @@ func (s *session) run(socket *os.File, start protocol.Start) (status int, err er
 	return s.follow()
 }
 
-// catchSignals is not undone: neither a second Ctrl-C nor a notice written to a closed pipe may cut
-// short the checks that follow the command.
+// surviveClosedPipes keeps a notice written to a closed pipe from ending asb before its checks.
+func surviveClosedPipes() { signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) }
+
+// catchSignals is not undone: a second Ctrl-C must not cut short the checks that follow the command.
 func (s *session) catchSignals() {
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
 	s.signals = make(chan os.Signal, 16)
 	for _, sig := range []os.Signal{
 		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGCONT, unix.SIGWINCH,
