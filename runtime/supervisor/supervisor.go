@@ -86,5 +86,5 @@ func startLeader(children *children, socket *os.File) {
 // are caught, not ignored, because commands would inherit ignoring.
 func surviveSignals() {
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT,
-		unix.SIGILL, unix.SIGTRAP, unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGSYS)
+		unix.SIGILL, unix.SIGTRAP, unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGSYS, syscall.Signal(16)) // SIGSTKFLT on Linux
 }

@@ -149,7 +149,7 @@ func TestSupervisorIsOutOfReach(t *testing.T) {
 	w.Inside("cat /proc/1/environ").Fails().Has("Permission denied")
 	w.Inside("sleep 60 & readlink /proc/$!/fd/0").OK()
 	probeInside(w, "syscall", fmt.Sprintf("%d,%d,1", unix.SYS_PTRACE, unix.PTRACE_SEIZE)).Prints("EPERM")
-	w.Inside("for s in HUP INT QUIT TERM KILL STOP USR1 PIPE SEGV ABRT; do kill -$s 1; done; sleep 0.2; echo alive").OK().Prints("alive")
+	w.Inside("for s in HUP INT QUIT TERM KILL STOP USR1 PIPE SEGV ABRT 16; do kill -$s 1; done; sleep 0.2; echo alive").OK().Prints("alive")
 	w.Inside("echo x >>/run/asb/asb").Fails()
 	w.Inside("ls /run/asb/.private").Fails()
 }
