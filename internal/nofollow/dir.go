@@ -23,6 +23,10 @@ var errNotRegular = errors.New("not a regular file")
 type Dir struct {
 	file *os.File
 	fd   int
+
+	// Staging, if it is set and on the same file system, is where Put and PutLink keep a
+	// replacement for the instant before it takes its place. A kill then leaves nothing here.
+	Staging *Dir
 }
 
 // OpenTree opens a directory whose own path is trusted, for work on many of the files under it.
@@ -31,7 +35,7 @@ func OpenTree(path string) (*Dir, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	return &Dir{os.NewFile(uintptr(fd), path), fd}, nil
+	return &Dir{file: os.NewFile(uintptr(fd), path), fd: fd}, nil
 }
 
 // Absent reports whether err means that a path is missing, or leads through a file or a link.
@@ -76,7 +80,7 @@ func (d *Dir) Sub(rel string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Dir{f, fd}, nil
+	return &Dir{file: f, fd: fd}, nil
 }
 
 // MakeSub opens the directory rel, after making whatever is missing of it.

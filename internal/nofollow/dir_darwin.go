@@ -11,7 +11,7 @@ func openBeneath(dir int, rel string, flags int, perm uint32) (int, error) {
 	return unix.Openat(dir, rel, flags|unix.O_NOFOLLOW_ANY, perm)
 }
 
-func (d *Dir) createUnnamed() (f *os.File, link func(name string) error, err error) {
+func (d *Dir) createUnnamed() (f *os.File, link func(to *Dir, name string) error, err error) {
 	return nil, nil, errors.ErrUnsupported
 }
 

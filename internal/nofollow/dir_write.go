@@ -103,13 +103,13 @@ func (d *Dir) Put(name string, replace bool, fill func(*os.File) error) error {
 		return err
 	}
 	if !replace {
-		return link(name)
+		return link(d, name)
 	}
-	return d.swapIn(name, link)
+	return d.replace(name, link)
 }
 
 func (d *Dir) putNamed(name string, replace bool, fill func(*os.File) error) error {
-	return d.swapIn(name, func(temp string) error {
+	return d.swapIn(name, d, func(_ *Dir, temp string) error {
 		f, err := d.Create(temp, 0o600)
 		if err != nil {
 			return err
@@ -129,17 +129,26 @@ func (d *Dir) PutLink(name string, replace bool, target string) error {
 	if !replace {
 		return d.Symlink(target, name)
 	}
-	return d.swapIn(name, func(temp string) error { return d.Symlink(target, temp) })
+	return d.replace(name, func(in *Dir, temp string) error { return in.Symlink(target, temp) })
 }
 
-func (d *Dir) swapIn(name string, create func(temp string) error) error {
-	d.Tidy()
-	err := create(TempName)
+func (d *Dir) replace(name string, create func(in *Dir, temp string) error) error {
+	if d.Staging != nil {
+		if err := d.swapIn(name, d.Staging, create); !errors.Is(err, unix.EXDEV) {
+			return err
+		}
+	}
+	return d.swapIn(name, d, create)
+}
+
+func (d *Dir) swapIn(name string, staging *Dir, create func(in *Dir, temp string) error) error {
+	staging.Tidy()
+	err := create(staging, TempName)
 	if err == nil {
-		err = d.Rename(TempName, d, name)
+		err = staging.Rename(TempName, d, name)
 	}
 	if err != nil {
-		d.Tidy()
+		staging.Tidy()
 	}
 	return err
 }

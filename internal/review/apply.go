@@ -25,6 +25,9 @@ func (a *Application) Write() (applied []Name, err error) {
 	if len(a.Conflicts) > 0 {
 		return nil, errors.New("there are conflicts")
 	}
+	if a.staging, _ = nofollow.OpenTree(a.set.dir); a.staging != nil {
+		defer a.staging.Close()
+	}
 	for st, do := range a.actions {
 		finished, err := do(st)
 		if err != nil {
@@ -142,6 +145,7 @@ func (a *Application) create(st step) (bool, error) {
 		return false, err
 	}
 	defer parent.Close()
+	parent.Staging = a.staging
 	name, replace := path.Base(string(st.Path)), st.found.hasContent()
 	switch st.New.Kind {
 	case Directory:

@@ -32,6 +32,7 @@ type Application struct {
 
 	set      *Set
 	project  *nofollow.Dir
+	staging  *nofollow.Dir // during Write, if it can be opened
 	steps    []step
 	byPath   map[string]Change
 	deletion map[string]nofollow.Info // by path in lower case
