@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"strings"
 
@@ -38,7 +39,7 @@ func whyCommand(con *console) *cobra.Command {
 		Short:   "Say whether a host, a path or a variable is in reach, and by which rule",
 		Example: "  asb why example.com:443\n  asb why ~/.ssh\n  asb why --agent claude '$ANTHROPIC_API_KEY'",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || args[0] == "" {
+			if len(args) != 1 || strings.Trim(args[0], "${}") == "" {
 				return hint.With(errors.New("name one host, path or variable"), "quote a variable, or the shell replaces it: asb why '$VAR'")
 			}
 			return nil
@@ -99,6 +100,9 @@ func (e explainer) explain(subject string) (answer, error) {
 		name = strings.Trim(name, "{}")
 		return e.answerFrom("variable", "$"+name, e.ExplainEnv(name)), nil
 	}
+	if prefix, err := netip.ParsePrefix(subject); err == nil {
+		return answer{}, hint.With(fmt.Errorf("%s is a range", subject), "ask about one address: asb why %s", prefix.Addr().Next())
+	}
 	_, err := os.Lstat(subject)
 	if err == nil || strings.IndexAny(subject, "/.~") == 0 || strings.Contains(subject, "/") && !strings.Contains(subject, "://") {
 		return e.explainPath(subject)
@@ -108,7 +112,11 @@ func (e explainer) explain(subject string) (answer, error) {
 
 func (e explainer) explainPath(subject string) (answer, error) {
 	path, err := config.RealPath(subject)
-	return e.answerFrom("path", path, e.ExplainPath(path)), err
+	a := e.answerFrom("path", path, e.ExplainPath(path))
+	if !a.Allowed && strings.Contains(path+"/", "/.ssh/") {
+		a.Notes = []string{"with --ssh-agent, ssh and git can use your keys without reading them"}
+	}
+	return a, err
 }
 
 func (e explainer) answerFrom(kind, subject string, x plan.Explanation) answer {

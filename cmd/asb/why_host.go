@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -22,6 +23,13 @@ func (e explainer) explainHost(subject string) (answer, error) {
 	if !e.Network.Enabled {
 		off, _ := e.find("network.enabled", func(string) bool { return true })
 		a.Reason, a.Fix = fmt.Sprintf("the network is off (%s)", off.Origin), "asb exec --no-network=false CMD"
+		return a, nil
+	}
+	if (dest.Name == "localhost" || dest.Addr.IsLoopback()) && !slices.Contains(e.Network.HostPorts, dest.Port) {
+		if dest.Port == 0 {
+			return a, hint.With(errors.New("the host's loopback is opened port by port"), "name one: asb why localhost:5432")
+		}
+		a.Reason, a.Fix = "network.host_ports does not name that port of the host", fmt.Sprintf("asb exec --host-port %d CMD", dest.Port)
 		return a, nil
 	}
 	verdict := e.sourcedPolicy().Decide(dest)

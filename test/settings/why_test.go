@@ -24,7 +24,11 @@ func TestWhyHost(t *testing.T) {
 	w.Asb("why", "api.anthropic.com").Exits(1)
 	w.Asb("why", "--agent", "claude", "api.anthropic.com").OK()
 	w.Asb("why", "--secret", "UNSET@no.a.test", "no.a.test").Exits(1).Has("UNSET", "denied by")
-	w.Asb("why", "not a host").Exits(125)
+	w.Asb("why", "localhost:5432").Exits(1).Has("--host-port 5432")
+	w.Asb("why", "--host-port", "5432", "localhost:5432").OK()
+	for _, unclear := range []string{"not a host", "192.0.2.0/24", "localhost", "$", ""} {
+		w.Asb("why", unclear).Exits(125).Has("hint:")
+	}
 }
 
 // What why says of a path or a variable is what a sandbox then does, and its advice lifts the refusal.
