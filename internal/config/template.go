@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"asb/internal/hint"
-	"asb/internal/store"
 )
 
 // Template returns a config that sets nothing, and has every key in a comment.
@@ -64,6 +63,3 @@ func Create(s Sources, layer Layer) (string, error) {
 	f.Content = []byte(Template(layer))
 	return f.Path, f.write(s.State)
 }
-
-// lock keeps every other asb from writing a config until the file is closed.
-func (s Sources) lock() (*os.File, error) { return store.Lock(s.State.Path("config.lock")) }
