@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/nofollow"
 	"asb/test/harness"
 )
 
@@ -126,10 +125,9 @@ func (s scenario) play(w *harness.World, number int, fault func(args []string) h
 	return hit
 }
 
-// outsideState returns the files that are neither in asb's state nor for apply to create. A killed
-// apply can leave its temporary file, and checkApply wants the next one to remove it.
+// outsideState returns the files that are neither in asb's state nor for apply to create.
 func outsideState(w *harness.World) []string {
-	applied := []string{w.Path("tree/new"), w.Path("tree/new/file"), w.Path("tree/" + nofollow.TempName)}
+	applied := []string{w.Path("tree/new"), w.Path("tree/new/file")}
 	return slices.DeleteFunc(slices.Concat(files(w.T, w.Root), files(w.T, "/tmp"), files(w.T, "/dev/shm")), func(path string) bool {
 		return strings.HasPrefix(path, w.Path("~/.local")) || slices.Contains(applied, path)
 	})
