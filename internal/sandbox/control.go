@@ -5,12 +5,10 @@ import (
 	"errors"
 	"net"
 	"os"
-	"strings"
 	"time"
 
 	"asb/internal/config"
 	"asb/internal/hint"
-	"asb/internal/host"
 	"asb/internal/limits"
 	"asb/internal/protocol"
 	"asb/internal/terminal"
@@ -146,66 +144,6 @@ func (s *Sandbox) reload() error {
 		s.network.setRules(rules)
 	}
 	return err
-}
-
-func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
-	start := s.template()
-	if start.Args = r.Args; len(r.Args) == 0 {
-		start.Args = []string{shellOf(start.Env)}
-	}
-	if err := s.commands.policy.Admit(start.Args); err != nil {
-		return err
-	}
-	if host.Within(r.Dir, s.plan.Project.Path) {
-		start.Dir = s.workingDir(r.Dir)
-	}
-	socket, err := s.openSession(r.Terminal)
-	if err != nil {
-		return err
-	}
-	err = conn.Send(response{Start: &start}, socket)
-	socket.Close()
-	if err == nil && r.Terminal {
-		s.serveUser(conn)
-	}
-	return nil
-}
-
-func shellOf(env []string) string {
-	for _, pair := range env {
-		if shell, ok := strings.CutPrefix(pair, "SHELL="); ok && shell != "" {
-			return shell
-		}
-	}
-	return "/bin/sh"
-}
-
-// serveUser offers a joined terminal for questions and notices, until it hangs up.
-func (s *Sandbox) serveUser(conn *controlConn) {
-	keys := make(chan byte, 1)
-	defer close(keys)
-	defer s.users.add(&user{
-		notify: func(n hint.Notice) { go func() { _ = conn.Send(response{Notice: &n}) }() },
-		ask: func(ctx context.Context, q terminal.Question) byte {
-			if conn.Send(response{Question: &q}) != nil {
-				return 0
-			}
-			select {
-			case key := <-keys:
-				return key
-			case <-ctx.Done():
-				conn.Close() // or a late answer would be taken for the next question's
-				return 0
-			}
-		},
-	})()
-	for {
-		r, _, err := conn.Receive()
-		if err != nil || r.Verb != verbAnswer {
-			return
-		}
-		keys <- r.Key
-	}
 }
 
 func (s *Sandbox) serveDial(conn *controlConn, r request) error {

@@ -197,17 +197,6 @@ func (r *Relay) read(buf []byte, ready bool) (int, mode) {
 	return n, mode
 }
 
-func (r *Relay) relayOutput(woken int) {
-	defer close(r.outputDone)
-	buf := make([]byte, 32<<10)
-	for readable(time.Hour, woken, r.pty) != woken {
-		if n, err := r.pass(buf); n <= 0 && !errors.Is(err, unix.EAGAIN) {
-			return
-		}
-	}
-	r.drain()
-}
-
 // drain shows the output that is waiting.
 func (r *Relay) drain() {
 	buf := make([]byte, 4096)
@@ -232,27 +221,5 @@ func (r *Relay) pass(buf []byte) (int, error) {
 		if !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
-	}
-}
-
-func (r *Relay) show(data []byte) {
-	if n := min(len(data), len(r.echo)); bytes.Equal(data[:n], r.echo[:n]) {
-		data, r.echo = data[n:], r.echo[n:]
-	} else {
-		r.echo = nil
-	}
-	r.write(data)
-}
-
-// write drops what a terminal that has gone cannot take, so that the command is not held up.
-func (r *Relay) write(data []byte) {
-	for len(data) > 0 {
-		n, err := unix.Write(r.out, data)
-		if errors.Is(err, unix.EAGAIN) {
-			time.Sleep(time.Millisecond)
-		} else if err != nil && !errors.Is(err, unix.EINTR) {
-			return
-		}
-		data = data[max(n, 0):]
 	}
 }
