@@ -40,3 +40,30 @@ func (r *Relay) write(data []byte) {
 		data = data[max(n, 0):]
 	}
 }
+
+// drain shows the output that is waiting.
+func (r *Relay) drain() {
+	buf := make([]byte, 4096)
+	for left := maxDrain; left > 0; {
+		n, _ := r.pass(buf)
+		if n <= 0 {
+			return
+		}
+		left -= n
+	}
+}
+
+// pass shows one read of the pty, which never blocks.
+func (r *Relay) pass(buf []byte) (int, error) {
+	r.output.Lock()
+	defer r.output.Unlock()
+	for {
+		n, err := unix.Read(r.pty, buf)
+		if n > 0 {
+			r.show(buf[:n])
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return n, err
+		}
+	}
+}
