@@ -230,5 +230,7 @@ func (l *launch) runIn(box *sandbox.Sandbox, p plan.Plan) (int, error) {
 	for _, n := range p.Notices {
 		l.con.notice(n)
 	}
+	// The TCP stack is faster when its goroutines need not wake each other across CPUs.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	return box.Run(l.started)
 }

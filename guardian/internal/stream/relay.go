@@ -15,8 +15,8 @@ import (
 // A quiet connection holds two small buffers. A busy one borrows large ones, while there are any.
 const (
 	smallBuffer = 2 << 10
-	largeBuffer = 256 << 10
-	maxLarge    = 128
+	largeBuffer = 1 << 20
+	maxLarge    = 64
 	loanLasts   = 500 * time.Millisecond
 )
 
