@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"asb/internal/text"
 )
 
 // A generator writes shell scripts that change a tree at random. It draws on few names, so that
@@ -17,6 +15,9 @@ import (
 type generator struct{ *rand.Rand }
 
 func pick[T any](g generator, from ...T) T { return from[g.IntN(len(from))] }
+
+// quote keeps every byte as it is, which any sh reads.
+func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 func (g generator) path() string {
 	p := "."
@@ -34,14 +35,14 @@ func (g generator) content() string {
 		b.WriteString(pick(g, `\n`, `\n`, `\n`, `\r\n`))
 	}
 	b.WriteString(pick(g, "", "", "", "no end", `\000\001`))
-	return "printf -- " + text.Quote(b.String())
+	return "printf -- " + quote(b.String())
 }
 
 func (g generator) step() string {
 	p := g.path()
-	at, parent := text.Quote(p), "mkdir -p "+text.Quote(path.Dir(p)+"/.")+"; "
+	at, parent := quote(p), "mkdir -p "+quote(path.Dir(p)+"/.")+"; "
 	// No target leads back to a link: git apply cannot replace such a loop, even with git's own patch.
-	target := text.Quote(pick(g, ".", "target", "./far/away", "two\nlines"))
+	target := quote(pick(g, ".", "target", "./far/away", "two\nlines"))
 	return pick(g,
 		parent+g.content()+" > "+at,
 		parent+g.content()+" > "+at,
@@ -50,7 +51,7 @@ func (g generator) step() string {
 		fmt.Sprintf(`some f; sed -i '%dd; %ds/^/edited /' "$it"`, 1+g.IntN(9), 1+g.IntN(50)),
 		`some f; touch -r "$it" /tmp/t; printf X | dd of="$it" conv=notrunc; touch -r /tmp/t "$it"`,
 		`some f; touch "$it"`,
-		`some f; chmod `+pick(g, "755", "644", "600", "444", "700")+` "$it"`,
+		`some f; test -f "$it" && chmod `+pick(g, "755", "644", "600", "444", "700")+` "$it"`,
 		`some d; chmod `+pick(g, "755", "700", "555")+` "$it"`,
 		`some f,l; rm -f "$it"`,
 		`some d; rm -rf "$it"; `+pick(g, `mkdir "$it"`, `echo file > "$it"`, `ln -s nowhere "$it"`, `:`),
@@ -94,4 +95,12 @@ func TestRandomChangesRoundTrip(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The property test cannot see this: asb opens such a directory in the copy, which is its reference.
+func TestDirectoryThatCannotBeSearchedKeepsItsMode(t *testing.T) {
+	w := plain(t, "true")
+	w.run("mkdir closed && echo in >closed/file && chmod 600 closed").OK()
+	w.apply().OK()
+	w.Host("ls -ld closed | cut -c1-10; chmod 700 closed; cat closed/file").Prints("drw-------\nin")
 }
