@@ -28,12 +28,32 @@ func Safe(s string) string {
 	return b.String()
 }
 
-// Quote returns s as one word of a shell command.
+// Quote returns s as one word of a shell command, which Safe leaves as it is.
 func Quote(s string) string {
-	if s != "" && !strings.ContainsFunc(s, special) {
+	switch {
+	case Safe(s) != s:
+		return dollarQuote(s)
+	case s != "" && !strings.ContainsFunc(s, special):
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// dollarQuote writes $'…' with no quote mark inside, so a shell that lacks the form still reads
+// one word.
+func dollarQuote(s string) string {
+	var b strings.Builder
+	for _, c := range []byte(s) {
+		switch {
+		case c == '\n':
+			b.WriteString(`\n`)
+		case c < ' ' || c > '~' || c == '\'' || c == '\\':
+			fmt.Fprintf(&b, `\x%02x`, c)
+		default:
+			b.WriteByte(c)
+		}
+	}
+	return "$'" + b.String() + "'"
 }
 
 // Command returns argv as a line that a shell splits back into argv.

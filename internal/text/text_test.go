@@ -21,10 +21,17 @@ func TestSafe(t *testing.T) {
 }
 
 func TestQuoteSurvivesAShell(t *testing.T) {
-	for _, word := range []string{"", "a b", "it's", "$(id)", "*", "~", "a\nb", "-x=1"} {
-		out, err := exec.Command("sh", "-c", "printf %s "+Quote(word)).Output()
+	for _, word := range []string{"", "a b", "it's", "$(id)", "*", "~", "a\nb\n", "-x=1", "caf\xe9a", "\x1b[2J'; id #\\", "é\u202e"} {
+		out, err := exec.Command("bash", "-c", "printf %s "+Safe(Quote(word))).Output()
 		if err != nil || string(out) != word {
 			t.Errorf("Quote(%q) came back as %q, %v", word, out, err)
 		}
+	}
+}
+
+func TestQuoteIsOneWordInAnyShell(t *testing.T) {
+	out, err := exec.Command("sh", "-c", "set -- "+Quote("\n' x \\' y; echo z")+"; echo $#").Output()
+	if err != nil || string(out) != "1\n" {
+		t.Errorf("got %q, %v", out, err)
 	}
 }
