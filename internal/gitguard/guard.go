@@ -5,10 +5,8 @@ package gitguard
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -16,28 +14,9 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/plan"
-	"asb/internal/store"
 )
 
-const (
-	journalVersion = 1
-	interval       = 250 * time.Millisecond
-)
-
-// A journal is how things stood at the start. It is all that Recover needs.
-type journal struct {
-	SchemaVersion int               `json:"schemaVersion"`
-	Lent          plan.Lent         `json:"lent"`
-	Project       string            `json:"project"` // empty unless the command can write the real one
-	Git           plan.Git          `json:"git"`
-	Record        string            `json:"record"`
-	Guarded       map[string]bool   `json:"guarded"`  // paths that the command cannot change
-	Controls      map[string]entry  `json:"controls"` // control files, by path
-	Configs       map[string][]byte `json:"configs"`  // each private config, by its directory
-	Stamps        map[string]string `json:"stamps"`   // of the files that are named if they change
-	Worktrees     []string          `json:"worktrees"`
-	Mounts        []plan.Mount      `json:"mounts"` // the private ones, in which a new worktree would be lost
-}
+const interval = 250 * time.Millisecond
 
 // A Guard watches the repositories of one sandbox.
 type Guard struct {
@@ -50,13 +29,11 @@ type Guard struct {
 	moves    int
 }
 
-func journalPath(scratch string) string { return filepath.Join(scratch, "gitguard.json") }
-
 // Start writes the private configs, and watches until Close. It calls notify from a goroutine.
 func Start(p plan.Plan, scratch string, notify func(hint.Notice)) (*Guard, error) {
 	g := &Guard{path: journalPath(scratch), notify: notify, failed: map[string]bool{}}
 	g.journal = journal{
-		SchemaVersion: journalVersion, Lent: p.Lent, Git: p.Git, Guarded: map[string]bool{}, Configs: map[string][]byte{},
+		Lent: p.Lent, Git: p.Git, Guarded: map[string]bool{}, Configs: map[string][]byte{},
 		Record: filepath.Join(p.Git.Record, time.Now().UTC().Format("20060102-150405")+"-"+p.Name),
 	}
 	if p.Project.Source == p.Project.Path && !p.Project.ReadOnly {
@@ -95,12 +72,7 @@ func (g *Guard) begin() error {
 	}
 	s := g.survey(nil)
 	g.Controls, g.Worktrees, g.Stamps = s.found, s.worktrees, g.stamps()
-	data, err := json.Marshal(g.journal)
-	if err != nil {
-		return err
-	}
-	// Not synced: this is for a crash of asb, and start-up cannot wait for the disk.
-	return os.WriteFile(g.path, data, 0o600)
+	return g.write(g.path)
 }
 
 func (g *Guard) watch(ctx context.Context) {
@@ -127,12 +99,7 @@ func (g *Guard) Close() error {
 // Recover does Close's work for a sandbox that crashed, given its scratch directory.
 func Recover(scratch string, notify func(hint.Notice)) error {
 	g := &Guard{path: journalPath(scratch), notify: notify, failed: map[string]bool{}}
-	var err error
-	var cut *json.SyntaxError // asb died while writing it, so no command ran
-	if g.journal, err = store.Read[journal](g.path, journalVersion); errors.Is(err, fs.ErrNotExist) || errors.As(err, &cut) {
-		return nil
-	}
-	if err != nil {
+	if found, err := g.read(g.path); !found {
 		return err
 	}
 	return g.finish()

@@ -21,11 +21,11 @@ const (
 
 // An entry is a control file as it was found.
 type entry struct {
-	Data   []byte `json:"data,omitempty"`
-	Link   string `json:"link,omitempty"`
-	Mode   uint32 `json:"mode"`
-	Stamp  string `json:"stamp"`
-	Unread bool   `json:"unread,omitempty"` // too large, or closed
+	Data   []byte
+	Link   string
+	Mode   uint32
+	Stamp  string
+	Unread bool // too large, or closed
 }
 
 // A survey collects whatever tells git what to run, in the directories that the command can write.

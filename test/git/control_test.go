@@ -1,6 +1,7 @@
 package git
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -92,6 +93,31 @@ func TestDetectionAfterACrash(t *testing.T) {
 		t.Fatalf("no notice in %q", notices)
 	}
 	w.Host("git rev-parse --abbrev-ref @{u}").Prints("origin/main")
+}
+
+func TestHooksUnderANameThatIsNotUTF8(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("APFS refuses such names")
+	}
+	w := repository(t)
+	const hooks = "caf\xe9/.git/hooks/"
+	w.Host("git init -q caf\xe9").OK()
+	w.Write(hooks+"pre-push", "mine")
+	p := w.Start(w.Command(harness.Binary(), "exec", "--", "sh", "-c",
+		"git init -q new && echo x > new/.git/hooks/pre-commit && touch ready && sleep 600"))
+	w.Await("ready")
+	harness.Must(t, p.Process.Kill())
+	p.Wait()
+	harness.Eventually(t, "the next run to tidy up", func() bool {
+		w.Inside("true").OK().Lacks("pre-push")
+		return !w.Exists("new/.git/hooks/pre-commit")
+	})
+	w.Host("cat " + hooks + "pre-push").Prints("mine")
+
+	notice := w.Inside("echo planted >" + hooks + "pre-commit").OK().Stderr
+	w.Host("cat " + hooks + "pre-commit").Fails()
+	w.Run(w.Command("bash", "-c", hinted(t, notice, "mv "))).OK()
+	w.Host("cat " + hooks + "pre-commit").Prints("planted")
 }
 
 func TestFilesThatTheHostRunsAreNamed(t *testing.T) {
