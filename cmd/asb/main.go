@@ -23,6 +23,7 @@ func main() {
 	if play := role(); play != nil {
 		os.Exit(report(newConsole(), play()))
 	}
+	sandbox.KeepOwnerAccess()
 	status := run(newConsole(), os.Args[1:])
 	sandbox.PassOnInterrupt()
 	os.Exit(status)

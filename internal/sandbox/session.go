@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -77,17 +78,26 @@ func (s *session) begin(start protocol.Start) error {
 			files = append(files, f)
 		}
 	}
-	start.Umask = umask()
+	start.Umask = callersUmask
 	if s.conn.Send(protocol.Control{Start: &start}, files...) != nil {
 		return errEnded
 	}
 	return nil
 }
 
-func umask() int {
-	mask := unix.Umask(0o077)
-	unix.Umask(mask)
-	return mask
+// handOver leaves the command as the only holder of a pipe on stdin or stdout, so that the far end
+// learns when it closes it. asb keeps stderr for its own words.
+func (s *session) handOver() {
+	for fd, own := range []*os.File{os.Stdin, os.Stdout} {
+		info, err := own.Stat()
+		if s.streams[fd] != own || err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 {
+			continue
+		}
+		if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+			_ = unix.Dup2(null, fd)
+			unix.Close(null)
+		}
+	}
 }
 
 func (s *session) follow() (int, error) {
@@ -118,6 +128,7 @@ func (s *session) follow() (int, error) {
 				s.suspend()
 			case e.Kind == protocol.Started && signals == nil:
 				signals, stopping = s.signals, s.stopping
+				s.handOver()
 				if s.started != nil {
 					s.started()
 				}

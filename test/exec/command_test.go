@@ -83,6 +83,26 @@ func TestInheritsUmaskAndLimits(t *testing.T) {
 	w.Host(`umask 027; ulimit -Sn 512; asb exec sh -c 'umask; ulimit -Sn'`).OK().Prints("0027\n512")
 }
 
+func TestUmaskThatLocksTheOwnerOut(t *testing.T) {
+	w := world(t)
+	w.Host(`umask 777; asb exec sh -c umask`).OK().Prints("0777")
+	w.Host(`umask 177; asb run sh -c 'umask; echo new >file' && asb apply --yes >&2`).OK().Prints("0177")
+	w.Host(`umask 277; asb start --name box && asb sh --name box sh -c umask; asb stop --name box`).OK().Prints("0277")
+	w.Inside("cat file").OK().Silent().Prints("new")
+}
+
+// Each side of the pipeline waits for the other to notice, so a stream that asb held open would hang it.
+func TestClosingAStreamIsSeenAtOnce(t *testing.T) {
+	w := world(t)
+	t.Cleanup(func() { w.Asb("stop", "--name", "box") })
+	w.Asb("start", "--name", "box").OK()
+	const wait = `for i in $(seq 1200); do test -e seen && break; sleep 0.05; done; test -e seen && echo noticed >&2`
+	for _, asb := range []string{"asb exec", "asb exec --name box"} {
+		w.Host(`rm -f seen; ` + asb + ` sh -c 'exec >&-; ` + wait + `' | { cat; touch seen; }`).Has("noticed")
+		w.Host(`rm -f seen; { yes; touch seen; } | ` + asb + ` sh -c 'exec <&-; ` + wait + `'`).Has("noticed")
+	}
+}
+
 func TestSignalsAreForwarded(t *testing.T) {
 	for name, sig := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1} {
 		t.Run(name, func(t *testing.T) {
