@@ -174,6 +174,6 @@ func Sensitive(name string) bool {
 	if name == "envkey" { // names a variable
 		return false
 	}
-	return slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "apikey", "accesskey", "secretkey", "privatekey", "authorization", "credentials", "cookie"},
+	return slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "apikey", "adminkey", "accesskey", "secretkey", "privatekey", "authorization", "credentials", "cookie"},
 		func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

@@ -5,13 +5,13 @@ func Providers() []Provider {
 	return []Provider{
 		{
 			Name: "anthropic", Hosts: []string{"api.anthropic.com"},
-			Keys:      []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+			Keys:      []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AIDER_ANTHROPIC_API_KEY"},
 			Endpoints: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"},
 		},
 		{
 			Name: "openai", Hosts: []string{"api.openai.com"},
-			Keys:      []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
-			Endpoints: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
+			Keys:      []string{"OPENAI_API_KEY", "CODEX_API_KEY", "AIDER_OPENAI_API_KEY"},
+			Endpoints: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE", "AIDER_OPENAI_API_BASE"},
 		},
 		{
 			Name: "google", Hosts: []string{"generativelanguage.googleapis.com", "aiplatform.googleapis.com"},
@@ -22,6 +22,12 @@ func Providers() []Provider {
 		{Name: "mistral", Hosts: []string{"api.mistral.ai"}, Keys: []string{"MISTRAL_API_KEY"}},
 		{Name: "groq", Hosts: []string{"api.groq.com"}, Keys: []string{"GROQ_API_KEY"}},
 		{Name: "copilot", Hosts: []string{"api.github.com", "*.githubcopilot.com"}, Keys: []string{"COPILOT_GITHUB_TOKEN"}},
+		{
+			Name: "copilot-custom", Endpoints: []string{"COPILOT_PROVIDER_BASE_URL"},
+			Keys: []string{"COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"},
+		},
+		{Name: "cline", Hosts: []string{"api.cline.bot"}, Keys: []string{"CLINE_API_KEY"}},
+		{Name: "opencode", Hosts: []string{"opencode.ai"}, Keys: []string{"OPENCODE_API_KEY"}},
 	}
 }
 
@@ -113,24 +119,25 @@ func aider() Agent {
 func cline() Agent {
 	return Agent{
 		Name:      "cline",
-		Hosts:     []string{"api.cline.bot", "app.cline.bot"},
+		Hosts:     []string{"app.cline.bot"},
 		Telemetry: []string{"data.cline.bot", "otel.cline.bot"},
 		Env:       []string{"CLINE_*"},
-		Providers: anyProvider(),
+		Providers: append(anyProvider(), "cline"),
 		Dirs:      []string{".cline"}, DirEnv: "CLINE_DIR",
 		Settings:  []Setting{{Path: ".cline/data/settings/cline_mcp_settings.json"}, {Path: ".cline/data/settings/global-settings.json"}},
 		Extras:    []string{".cline/rules", ".cline/hooks", ".cline/skills", ".cline/plugins"},
 		Logins:    []Login{{Path: ".cline/data/settings/providers.json"}},
 		KeepPorts: []uint16{25463}, // its hub, which takes commands
+		Set:       []string{"CLINE_NO_AUTO_UPDATE=1"},
 	}
 }
 
 func opencode() Agent {
 	return Agent{
 		Name: "opencode", Packages: []string{"opencode-ai"},
-		Hosts:     []string{"opencode.ai", "*.opencode.ai", "models.dev"},
-		Env:       []string{"OPENCODE_*"},
-		Providers: anyProvider(),
+		Hosts:     []string{"*.opencode.ai", "models.dev"},
+		Env:       []string{"OPENCODE_*", "OPENCODE_SERVER_PASSWORD"}, // without it, its server would let anyone in
+		Providers: append(anyProvider(), "opencode"),
 		Dirs:      []string{".config/opencode", ".local/share/opencode", ".cache/opencode"},
 		Settings: []Setting{
 			{Path: ".config/opencode/opencode.json"}, {Path: ".config/opencode/opencode.jsonc"},
@@ -141,6 +148,7 @@ func opencode() Agent {
 			".config/opencode/plugin", ".config/opencode/plugins", ".config/opencode/tool", ".config/opencode/tools", ".config/opencode/skills",
 		},
 		Logins: []Login{{Path: ".local/share/opencode/auth.json"}},
+		Set:    []string{"OPENCODE_DISABLE_AUTOUPDATE=1"},
 	}
 }
 
@@ -149,7 +157,7 @@ func copilot() Agent {
 		Name: "copilot", Packages: []string{"@github/copilot"},
 		Hosts:     []string{"github.com"},
 		Env:       []string{"COPILOT_*"},
-		Providers: []string{"copilot"},
+		Providers: []string{"copilot", "copilot-custom"},
 		Dirs:      []string{".copilot"}, DirEnv: "COPILOT_HOME",
 		Settings: []Setting{
 			{Path: ".copilot/settings.json"}, {Path: ".copilot/mcp-config.json"}, {Path: ".copilot/copilot-instructions.md"},
@@ -159,5 +167,6 @@ func copilot() Agent {
 		Logins: []Login{{Path: ".copilot/config.json", Keys: []string{
 			"copilot_tokens", "logged_in_users", "last_logged_in_user", "copilotTokens", "loggedInUsers", "lastLoggedInUser",
 		}}},
+		Sandbox: Sandbox{File: ".copilot/settings.json", Keys: []string{"sandbox.enabled"}, Off: false, Flags: []string{"--sandbox"}},
 	}
 }

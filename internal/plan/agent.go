@@ -124,7 +124,7 @@ func (b *builder) carry(setting agent.Setting) error {
 	doc.Walk(func(table agent.Document, key string) {
 		// The guardian is the proxy, and asb's bundle holds the certificates.
 		replaced := slices.Contains(proxyVariables(), key) || slices.Contains(rootsVariables(), key)
-		if value := table.Text(key); value != "" && (replaced || agent.Sensitive(key) || !strings.Contains(value, " ") && hasCredentials(value)) {
+		if value := table.Text(key); value != "" && (replaced || agent.Sensitive(key) && agent.Reference(value) == "" || !strings.Contains(value, " ") && hasCredentials(value)) {
 			delete(table, key)
 		}
 	})

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"asb/internal/agent"
+	"asb/internal/config"
 	"asb/internal/rule"
+	"asb/internal/text"
 )
 
 // agentValue returns a variable as the agent would see it outside.
@@ -17,15 +19,39 @@ func (b *builder) agentValue(name string) string {
 	return cmp.Or(b.settings.Env.Set[name], b.facts.Agent.Variables[name], b.facts.Env[name])
 }
 
+// gets reports whether the agent gets a variable as it is. A wildcard passes no credential.
+func gets(a agent.Agent, name string) bool {
+	return slices.Contains(a.Env, name) || matchesAny(a.Env, name) && name != a.DirEnv && !agent.Sensitive(name)
+}
+
+// withheldCredentials deals with those under the agent's wildcards for which no host is known.
+func (b *builder) withheldCredentials() {
+	a := b.facts.Agent
+	names := slices.Concat(slices.Collect(maps.Keys(b.facts.Env)), slices.Collect(maps.Keys(a.Variables)))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		_, present := b.Getenv(name)
+		switch {
+		case present || !matchesAny(a.Env, name) || !agent.Sensitive(name) || b.agentValue(name) == "":
+		case b.chosen(name):
+			b.pass(name, b.agentValue(name), "env.allow")
+		case slices.ContainsFunc(b.brokered, func(c brokered) bool { return c.Env == name }):
+		case slices.ContainsFunc(b.settings.Secrets, func(s config.Secret) bool { return s.Env == name }):
+		default:
+			b.notice(name+" is left out: it looks like a credential, and asb does not know its host",
+				fmt.Sprintf("to let %s use it: --secret %s; or to pass it as it is: asb allow-env %s", a.Name, text.Quote(name+"@HOST"), text.Quote(name)))
+		}
+	}
+}
+
 func (b *builder) agentVariables() {
 	a := b.facts.Agent
 	for name, value := range b.facts.Env {
-		if matchesAny(a.Env, name) && name != a.DirEnv {
+		if gets(a.Agent, name) {
 			b.pass(name, value, a.Name+" uses it")
 		}
 	}
 	for name, value := range a.Variables {
-		if matchesAny(a.Env, name) && name != a.DirEnv {
+		if gets(a.Agent, name) {
 			b.pass(name, value, a.Name+"'s settings set it")
 		}
 	}
@@ -59,13 +85,12 @@ func (b *builder) agentHosts() error {
 			return err
 		}
 	}
-	// Codex names providers of the user's own in its settings.
-	custom := a.Documents[a.Sandbox.File].Table("model_providers")
-	for _, name := range slices.Sorted(maps.Keys(custom)) {
-		if err := b.provider(agent.Provider{Keys: []string{custom.Table(name).Text("env_key")}}, []string{custom.Table(name).Text("base_url")}); err != nil {
+	for _, custom := range a.CustomProviders(a.Documents) {
+		if err := b.provider(agent.Provider{Keys: []string{custom.Key}}, []string{custom.Endpoint}); err != nil {
 			return err
 		}
 	}
+	b.withheldCredentials()
 	b.quietHosts, err = parseHosts(a.Telemetry)
 	return err
 }

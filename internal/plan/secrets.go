@@ -49,6 +49,9 @@ func (b *builder) secretValue(name string) (string, error) {
 	if !set {
 		value = b.facts.Env[name]
 	}
+	if !set && value == "" && b.facts.Agent != nil {
+		value = b.facts.Agent.Variables[name]
+	}
 	switch value = strings.TrimSpace(value); {
 	case value == "":
 		return "", hint.With(fmt.Errorf("the secret %s has no value", name), "set it where you run asb: export %s=…", text.Quote(name))

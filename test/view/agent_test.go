@@ -48,6 +48,32 @@ func TestAgentIsRecognisedByItsCommand(t *testing.T) {
 	w.Inside("true", "--agent", "nobody").Exits(125).Has("claude, codex")
 }
 
+func TestAgentsWildcardPassesNoCredential(t *testing.T) {
+	for name, variables := range map[string][]string{
+		"claude":   {"ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_ADMIN_KEY", "CLAUDE_CODE_OAUTH_TOKEN"},
+		"codex":    {"OPENAI_ADMIN_KEY"},
+		"aider":    {"AIDER_OPENAI_API_KEY", "AIDER_API_KEY"},
+		"cline":    {"CLINE_API_KEY"},
+		"opencode": {"OPENCODE_API_KEY"},
+		"copilot":  {"COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"},
+	} {
+		for _, variable := range variables {
+			t.Run(variable, func(t *testing.T) {
+				w := world(t)
+				w.Env = append(w.Env, variable+"=planted-credential")
+				as(w, name, "env").OK().Has(variable).Lacks("planted") // a stand-in, or a notice
+				w.Inside("env", "--agent", name, "--env", variable).OK().Has(variable + "=planted").Lacks("left out")
+			})
+		}
+	}
+	w := world(t)
+	w.Write("~/.claude/settings.json", `{"env": {"ANTHROPIC_ADMIN_KEY": "planted-credential", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "7"}}`)
+	as(w, "claude", "env").OK().Has("CLAUDE_CODE_MAX_OUTPUT_TOKENS=7", "asb allow-env ANTHROPIC_ADMIN_KEY").Lacks("planted")
+	w.Inside("env", "--agent", "claude", "--secret", "ANTHROPIC_ADMIN_KEY@api.anthropic.com").OK().Has("ANTHROPIC_ADMIN_KEY=").Lacks("planted", "left out")
+	w.Asb("allow-env", "ANTHROPIC_ADMIN_KEY").OK()
+	as(w, "claude", "env").OK().Has("ANTHROPIC_ADMIN_KEY=planted").Silent()
+}
+
 func TestOneLoginLastsAndTranscriptsStayApart(t *testing.T) {
 	w := world(t)
 	first := w.Start(w.Command(harness.Binary(), "exec", "--agent", "claude", "--", "sh", "-c", `

@@ -1,0 +1,29 @@
+package agent
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestReference(t *testing.T) {
+	for value, want := range map[string]string{
+		"{env:MY_KEY}": "MY_KEY", "${env:KEY}": "KEY", "Bearer ${KEY}": "KEY", "$MY_KEY": "MY_KEY",
+		"$ECRET1": "", "$A_b_C": "", "${KEY:-sk-default}": "", "sk-ant-123": "", "x${KEY}": "", "${KEY}x": "", "": "",
+	} {
+		if got := Reference(value); got != want {
+			t.Errorf("Reference(%q) = %q, want %q", value, got, want)
+		}
+	}
+}
+
+func TestOpenCodesProviders(t *testing.T) {
+	const path = ".config/opencode/opencode.json"
+	doc, err := Parse(path, `{"provider": {
+		"anthropic": {"options": {"baseURL": "https://a.example.com"}},
+		"mine": {"options": {"baseURL": "https://b.example.com", "apiKey": "{env:MY_KEY}"}},
+		"openai": {"options": {"timeout": 5}}, "odd": 7}}`)
+	want := []Custom{{"https://a.example.com", "ANTHROPIC_API_KEY"}, {"https://b.example.com", "MY_KEY"}}
+	if got := opencode().CustomProviders(map[string]Document{path: doc}); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
