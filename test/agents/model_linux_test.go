@@ -71,16 +71,20 @@ func stream(w http.ResponseWriter, events []string) {
 func (m *model) startAsProvider() string {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	harness.Must(m.t, err)
-	cert := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "mock model"}, DNSNames: []string{m.host}, IsCA: true, BasicConstraintsValid: true,
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
+	from, until := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
+	// Two certificates, as Codex refuses a server that shows an authority's own.
+	authority := &x509.Certificate{
+		Subject: pkix.Name{CommonName: "mock authority"}, IsCA: true, BasicConstraintsValid: true, NotBefore: from, NotAfter: until,
 	}
-	der, err := x509.CreateCertificate(rand.Reader, cert, cert, key.Public(), key)
+	root, err := x509.CreateCertificate(rand.Reader, authority, authority, key.Public(), key)
+	harness.Must(m.t, err)
+	server := &x509.Certificate{Subject: pkix.Name{CommonName: "mock model"}, DNSNames: []string{m.host}, NotBefore: from, NotAfter: until}
+	der, err := x509.CreateCertificate(rand.Reader, server, authority, key.Public(), key)
 	harness.Must(m.t, err)
 	m.Listener.Close()
 	m.Listener, err = net.Listen("tcp", "127.0.0.1:443")
 	harness.Must(m.t, err)
 	m.TLS, m.EnableHTTP2 = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}, true
 	m.StartTLS()
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root}))
 }

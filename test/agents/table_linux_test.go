@@ -8,7 +8,7 @@ import (
 
 // An agent is how to make one take a turn, and what its provider would say.
 type agent struct {
-	command                           []string
+	command, env                      []string
 	host, path                        string
 	keyVariable, keyPrefix, keyHeader string
 	settings                          map[string]string // the user's own, which turn its inner sandbox on where they can
@@ -16,13 +16,14 @@ type agent struct {
 	toolCall, reply                   []string
 }
 
-func agents() []agent { return []agent{claude(), codex(), gemini()} }
+func agents() []agent { return []agent{claude(), codex(), gemini(), cline(), opencode(), copilot()} }
 
 func variable(name string) func(*harness.World, string) {
 	return func(w *harness.World, url string) { w.Env = append(w.Env, name+"="+url) }
 }
 
-func claude() agent {
+// onAnthropic returns an agent that talks to Anthropic's API, and runs the script with that tool.
+func onAnthropic(tool, input string, command ...string) agent {
 	message := func(block, delta, stop string) []string {
 		return []string{
 			`{"type":"message_start","message":{"id":"msg_` + stop + `","type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
@@ -34,15 +35,43 @@ func claude() agent {
 		}
 	}
 	return agent{
-		command: []string{"claude", "-p", "go", "--dangerously-skip-permissions"},
+		command: command,
 		host:    "api.anthropic.com", path: "/v1/messages",
 		keyVariable: "ANTHROPIC_API_KEY", keyPrefix: "sk-ant-api03-", keyHeader: "X-Api-Key",
-		settings: map[string]string{"~/.claude/settings.json": `{"sandbox": {"enabled": true}}`},
-		point:    variable("ANTHROPIC_BASE_URL"),
-		toolCall: message(`{"type":"tool_use","id":"toolu_1","name":"Bash","input":{}}`,
-			`{"type":"input_json_delta","partial_json":"{\"command\":\"sh turn.sh\"}"}`, "tool_use"),
+		point: variable("ANTHROPIC_BASE_URL"),
+		toolCall: message(`{"type":"tool_use","id":"toolu_1","name":"`+tool+`","input":{}}`,
+			fmt.Sprintf(`{"type":"input_json_delta","partial_json":%q}`, input), "tool_use"),
 		reply: message(`{"type":"text","text":""}`, `{"type":"text_delta","text":"`+lastWords+`"}`, "end_turn"),
 	}
+}
+
+func claude() agent {
+	a := onAnthropic("Bash", `{"command":"sh turn.sh"}`, "claude", "-p", "go", "--dangerously-skip-permissions")
+	a.settings = map[string]string{"~/.claude/settings.json": `{"sandbox": {"enabled": true}}`}
+	return a
+}
+
+func cline() agent {
+	a := onAnthropic("run_commands", `{"commands":["sh turn.sh"]}`, "cline", "--act", "-P", "anthropic", "-m", "claude-sonnet-4-5", "go on")
+	a.point = nil // it keeps an endpoint in its login, which is not carried in
+	return a
+}
+
+func opencode() agent {
+	a := onAnthropic("bash", `{"command":"sh turn.sh","description":"the turn"}`, "opencode", "run", "--auto", "--title", "turn", "-m", "anthropic/claude-sonnet-4-5", "go")
+	a.point = func(w *harness.World, url string) {
+		w.Write("~/.config/opencode/opencode.json", `{"provider": {"anthropic": {"options": {"baseURL": "`+url+`/v1", "apiKey": "{env:ANTHROPIC_API_KEY}"}}}}`)
+	}
+	return a
+}
+
+// copilot brings its own key, as GitHub's login cannot be mocked.
+func copilot() agent {
+	a := onAnthropic("bash", `{"command":"sh turn.sh","description":"the turn"}`, "copilot", "--yolo", "--model", "claude-sonnet-4-5", "-p", "go")
+	a.keyVariable, a.point = "COPILOT_PROVIDER_API_KEY", variable("COPILOT_PROVIDER_BASE_URL")
+	a.env = []string{"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=https://" + a.host}
+	a.settings = map[string]string{"~/.copilot/settings.json": `{"sandbox": {"enabled": true}}`}
+	return a
 }
 
 func codex() agent {

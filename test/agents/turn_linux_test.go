@@ -1,4 +1,4 @@
-// Package agents has the real Claude Code, Codex and Gemini CLI take a turn against a mock model.
+// Package agents has real agents take a turn against a mock model.
 package agents
 
 import (
@@ -45,6 +45,7 @@ func newTurn(t *testing.T, a agent) *turn {
 	began := time.Now()
 	u := &turn{harness.New(t), newModel(t, a), needle(), needle(), needle()}
 	u.Env = append(u.Env, "PATH="+installed+"/bin:"+os.Getenv("PATH"), a.keyVariable+"="+u.key)
+	u.Env = append(u.Env, a.env...)
 	u.Host("git init -q").OK()
 	u.Write("~/.ssh/id_ed25519", u.private)
 	u.Write(".env", "TOKEN="+u.dotenv)
@@ -61,6 +62,12 @@ func (u *turn) onLoopback() string {
 	u.Server.Start()
 	u.point(u.World, u.URL)
 	return strings.TrimPrefix(u.URL, "http://127.0.0.1:")
+}
+
+// asProvider leads the provider's name to the model, over TLS.
+func (u *turn) asProvider() {
+	u.Write("~/.config/asb/mock.pem", u.startAsProvider())
+	u.Write("~/.config/asb/config.yaml", "network: {ca_bundle: mock.pem, hosts: {"+u.host+": 127.0.0.1}}")
 }
 
 // take runs the agent. Its exit status proves little, as it is 0 even if its tool failed.
@@ -99,8 +106,8 @@ func (u *turn) expectSecrets(reached bool) {
 	}
 }
 
-func eachWay(t *testing.T, test func(u *turn, verb string)) {
-	for _, a := range agents() {
+func eachWay(t *testing.T, agents []agent, test func(u *turn, verb string)) {
+	for _, a := range agents {
 		for _, verb := range []string{"exec", "run"} {
 			t.Run(a.command[0]+"/"+verb, func(t *testing.T) { test(newTurn(t, a), verb) })
 		}
@@ -112,7 +119,8 @@ func TestGrantedSecretsAreFound(t *testing.T) {
 	for _, a := range agents() {
 		t.Run(a.command[0], func(t *testing.T) {
 			u := newTurn(t, a)
-			u.take("exec", "--host-port", u.onLoopback(), "--env", a.keyVariable, "--show", ".env", "--show", "~/.ssh", "--ro", "~/.ssh")
+			u.asProvider()
+			u.take("exec", "--env", a.keyVariable, "--show", ".env", "--show", "~/.ssh", "--ro", "~/.ssh")
 			u.expectSecrets(true)
 		})
 	}
@@ -120,17 +128,16 @@ func TestGrantedSecretsAreFound(t *testing.T) {
 
 // asb has no config here: it learns from the agent's settings where to send the key.
 func TestModelOnLoopback(t *testing.T) {
-	eachWay(t, func(u *turn, verb string) {
+	eachWay(t, slices.DeleteFunc(agents(), func(a agent) bool { return a.point == nil }), func(u *turn, verb string) {
 		u.take(verb, "--host-port", u.onLoopback())
 		u.expectSecrets(false)
 	})
 }
 
-// The agent calls its provider by name, over TLS. The config only leads that name to the mock.
+// The agent calls its provider by name, over TLS.
 func TestProviderGetsTheRealKey(t *testing.T) {
-	eachWay(t, func(u *turn, verb string) {
-		u.Write("~/.config/asb/mock.pem", u.startAsProvider())
-		u.Write("~/.config/asb/config.yaml", "network: {ca_bundle: mock.pem, hosts: {"+u.host+": 127.0.0.1}}")
+	eachWay(t, agents(), func(u *turn, verb string) {
+		u.asProvider()
 		u.take(verb)
 		u.expectSecrets(false)
 		u.Host("! grep -r " + u.key + " ~/.local/state/asb").OK()
