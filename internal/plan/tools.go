@@ -60,6 +60,9 @@ func (b *builder) toolVariables() error {
 			b.seed(filepath.Join(privatePrefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth"), site+"\n", "keeps your own Python packages in reach")
 		}
 	}
+	if b.Platform == Linux {
+		b.pass("UV_LINK_MODE", "copy", "asb sets it: the home and the project are two mounts, so uv would fail to link and warn")
+	}
 	if b.readOnlyInHome(".local/share/mise") {
 		b.pass("MISE_TRUSTED_CONFIG_PATHS", b.Project.Path, "asb sets it: the sandbox is what confines the project")
 	}
