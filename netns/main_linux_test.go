@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"asb/test/harness"
 )
 
 // TestMain runs the tests again in a user and a network namespace that lead nowhere.
@@ -21,6 +23,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv("NETNS_TEST_INSIDE") != "" {
 		os.Exit(m.Run())
 	}
+	harness.NotInASandbox(m)
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
 	cmd.Env = append(os.Environ(), "NETNS_TEST_INSIDE=1")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
