@@ -8,7 +8,8 @@ stress: build test-packages
 
 FUZZTIME ?= 10s
 
+# Left alone, the fuzzer can spend all of FUZZTIME on shrinking one new input.
 fuzz: build-packages
 	@git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
-		$(GO) test -trimpath -tags $(TAGS) -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+		$(GO) test -trimpath -tags $(TAGS) -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x "./$${file%/*}" || exit; \
 	done
