@@ -73,7 +73,8 @@ func TestLargeDownloadIsIntactAndNotBuffered(t *testing.T) {
 	sum := make(chan string, 1)
 	port := fixture.TCP(t, ":0", func(conn *net.TCPConn) {
 		hash := sha256.New()
-		_, _ = io.CopyN(io.MultiWriter(conn, hash), rand.NewChaCha8([32]byte{}), size)
+		// In large writes, as an emulated CPU is slow to switch between the three processes.
+		_, _ = io.CopyBuffer(io.MultiWriter(conn, hash), io.LimitReader(rand.NewChaCha8([32]byte{}), size), make([]byte, 4<<20))
 		sum <- fmt.Sprintf("%x", hash.Sum(nil))
 	})
 	asb := w.Start(w.Command(harness.Binary(), pythonArgs(`
@@ -106,13 +107,18 @@ func TestThousandsOfConnectionsBesideASilentHost(t *testing.T) {
 	asb := w.Start(w.Command(harness.Binary(), pythonArgs(`
 import resource, select
 resource.setrlimit(resource.RLIMIT_NOFILE, (4000, 4000))
-waiting, poll = [socket.socket() for _ in range(200)], select.poll()
-for s in waiting: s.setblocking(False); s.connect_ex(("allowed.test", `+silentPort(t)+`)); poll.register(s)
-address = socket.gethostbyname("allowed.test")
-conns = [connect(address, `+echo+`) for _ in range(2000)]
-for i, s in enumerate(conns): s.sendall(b"%04d" % i)
-assert all(s.recv(4, socket.MSG_WAITALL) == b"%04d" % i for i, s in enumerate(conns))
-print(len(poll.poll(0)), "of the waiting ones ended"); open("done", "w"); await_file("measured")`, allow)...))
+address, conns, ended = socket.gethostbyname("allowed.test"), [], 0
+# A wait ends after a minute, which an emulated CPU needs for all 2000. So each round adds its own.
+waiting = []
+for _ in range(4):
+    poll = select.poll()
+    for _ in range(200):
+        s = socket.socket(); s.setblocking(False); s.connect_ex((address, `+silentPort(t)+`)); poll.register(s); waiting.append(s)
+    batch = [connect(address, `+echo+`) for _ in range(500)]
+    for i, s in enumerate(batch): s.sendall(b"%04d" % i)
+    assert all(s.recv(4, socket.MSG_WAITALL) == b"%04d" % i for i, s in enumerate(batch))
+    conns += batch; ended += len(poll.poll(0))
+print(ended, "of the waiting ones ended"); open("done", "w"); await_file("measured")`, allow)...))
 	w.Await("done")
 	peak := peakMemory(w, asb.Process.Pid)
 	w.Write("measured", "")
