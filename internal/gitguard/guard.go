@@ -33,7 +33,7 @@ type Guard struct {
 func Start(p plan.Plan, scratch string, notify func(hint.Notice)) (*Guard, error) {
 	g := &Guard{path: journalPath(scratch), notify: notify, failed: map[string]bool{}}
 	g.journal = journal{
-		Lent: p.Lent, Git: p.Git, Guarded: map[string]bool{}, Configs: map[string][]byte{},
+		Lent: p.Lent, Git: p.Git, Guarded: map[string]bool{},
 		Record: filepath.Join(p.Git.Record, time.Now().UTC().Format("20060102-150405")+"-"+p.Name),
 	}
 	if p.Project.Source == p.Project.Path && !p.Project.ReadOnly {
@@ -68,7 +68,6 @@ func (g *Guard) begin() error {
 				return err
 			}
 		}
-		g.Configs[r.Private] = []byte(r.Files["config"])
 	}
 	s := g.survey(nil)
 	g.Controls, g.Worktrees, g.Stamps = s.found, s.worktrees, g.stamps()

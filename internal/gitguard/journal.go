@@ -22,7 +22,6 @@ type journal struct {
 	Record    string
 	Guarded   map[string]bool   // paths that the command cannot change
 	Controls  map[string]entry  // control files, by path
-	Configs   map[string][]byte // each private config, by its directory
 	Stamps    map[string]string // of the files that are named if they change
 	Worktrees []string
 	Mounts    []plan.Mount // the private ones, in which a new worktree would be lost

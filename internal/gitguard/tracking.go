@@ -73,7 +73,7 @@ func (c change) apply(content string) (string, error) {
 func (g *Guard) writeBack(r plan.Repository) {
 	private := filepath.Join(r.Private, "config")
 	data, err := nofollow.ReadFile(private, gitfile.MaxConfig)
-	if err == nil && string(data) == string(g.Configs[r.Private]) {
+	if err == nil && string(data) == r.Files["config"] {
 		return
 	}
 	var after, rest gitfile.Config
@@ -82,7 +82,7 @@ func (g *Guard) writeBack(r plan.Repository) {
 	}
 	path := filepath.Join(r.CommonDir, "config")
 	if err == nil {
-		before, _ := gitfile.ParseConfig(string(g.Configs[r.Private]))
+		before, _ := gitfile.ParseConfig(r.Files["config"])
 		rest, err = updateConfig(path, change{after.Without(before), before.Without(after)})
 	}
 	if err == nil && len(rest) == 0 {
