@@ -1,24 +1,16 @@
 package agents
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
-	"asb/test/harness"
+	"asb/test/network/fixture"
 )
 
 // A model plays one agent's provider. It asks for the turn's script to be run, and then says so.
@@ -69,22 +61,10 @@ func stream(w http.ResponseWriter, events []string) {
 
 // startAsProvider serves HTTPS under the provider's own name and port, and returns the certificate to trust.
 func (m *model) startAsProvider() string {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	harness.Must(m.t, err)
-	from, until := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
-	// Two certificates, as Codex refuses a server that shows an authority's own.
-	authority := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "mock authority"}, IsCA: true, BasicConstraintsValid: true, NotBefore: from, NotAfter: until,
-	}
-	root, err := x509.CreateCertificate(rand.Reader, authority, authority, key.Public(), key)
-	harness.Must(m.t, err)
-	server := &x509.Certificate{Subject: pkix.Name{CommonName: "mock model"}, DNSNames: []string{m.host}, NotBefore: from, NotAfter: until}
-	der, err := x509.CreateCertificate(rand.Reader, server, authority, key.Public(), key)
-	harness.Must(m.t, err)
+	certificate, authority := fixture.Certificate(m.t, m.host)
 	m.Listener.Close()
-	m.Listener, err = net.Listen("tcp", "127.0.0.1:443")
-	harness.Must(m.t, err)
-	m.TLS, m.EnableHTTP2 = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}, true
+	m.Listener, _ = fixture.Listen(m.t, "127.0.0.1:443")
+	m.TLS, m.EnableHTTP2 = &tls.Config{Certificates: []tls.Certificate{certificate}}, true
 	m.StartTLS()
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root}))
+	return authority
 }
