@@ -21,10 +21,16 @@ func TestSafe(t *testing.T) {
 }
 
 func TestQuoteSurvivesAShell(t *testing.T) {
-	for _, word := range []string{"", "a b", "it's", "$(id)", "*", "~", "a\nb\n", "-x=1", "caf\xe9a", "\x1b[2J'; id #\\", "é\u202e"} {
-		out, err := exec.Command("bash", "-c", "printf %s "+Safe(Quote(word))).Output()
-		if err != nil || string(out) != word {
-			t.Errorf("Quote(%q) came back as %q, %v", word, out, err)
+	plain := []string{"", "a b", "it's", "$(id)", "*", "~", "-x=1"}
+	for shell, words := range map[string][]string{
+		"sh":   plain,
+		"bash": append(plain, "a\nb\n", "caf\xe9a", "\x1b[2J'; id #\\", "é\u202e"),
+	} {
+		for _, word := range words {
+			out, err := exec.Command(shell, "-c", "printf %s "+Safe(Quote(word))).Output()
+			if err != nil || string(out) != word {
+				t.Errorf("Quote(%q) came back from %s as %q, %v", word, shell, out, err)
+			}
 		}
 	}
 }
