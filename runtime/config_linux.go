@@ -12,7 +12,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/plan"
-	"asb/internal/protocol"
+	"asb/internal/wire/protocol"
 	"asb/seccomp"
 )
 

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/plan"
-	"asb/internal/protocol"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // A Container is the host's handle on one sandbox.

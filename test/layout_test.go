@@ -61,15 +61,19 @@ func TestWhoMayImportWhat(t *testing.T) {
 		"github.com/opencontainers/runc": {"runtime", "seccomp"},
 		"gvisor.dev/gvisor":              {"netns"},
 		"github.com/spf13/cobra":         {"cmd/asb"},
-		"asb/internal/sandbox":           {"cmd/asb", "internal/launch"},
+		"asb/internal/sandbox":           {"cmd/asb", "internal/launch", "internal/sandbox"},
 		"asb/internal/planner":           {"cmd/asb", "internal/launch"},
 		"asb/internal/launch":            {"cmd/asb"},
 		"asb/test":                       {},
 	}
+	// The doctor asks which limits work, and git's signing asks the user's agent for its keys.
+	shared := []string{"asb/internal/sandbox/limits", "asb/internal/sandbox/sshagent"}
 	for _, goos := range []string{"linux", "darwin"} {
 		for name, p := range product(t, goos) {
 			for target, importers := range only {
-				imports := slices.ContainsFunc(p.Imports, func(path string) bool { return fspath.Within(path, target) })
+				imports := slices.ContainsFunc(p.Imports, func(path string) bool {
+					return fspath.Within(path, target) && !slices.Contains(shared, path)
+				})
 				if imports && !fspath.WithinAny(name, importers) {
 					t.Errorf("%s: %s imports %s, which only %v may", goos, name, target, importers)
 				}
@@ -81,7 +85,7 @@ func TestWhoMayImportWhat(t *testing.T) {
 // Data goes one way: flags, Settings, Plan, backend. No chain of imports leads back.
 func TestDataGoesOneWay(t *testing.T) {
 	backends := []string{"runtime", "darwin", "landlock", "seccomp", "netns"}
-	deciders := []string{"internal/config", "internal/host", "internal/planner", "internal/agent", "internal/toolchain", "internal/registry"}
+	deciders := []string{"internal/config", "internal/host", "internal/planner", "internal/agent", "internal/tool"}
 	never := map[string][]string{
 		"internal/config":  append([]string{"internal/host", "internal/planner"}, backends...),
 		"internal/host":    append([]string{"internal/planner"}, backends...),

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"asb/internal/fspath"
-	"asb/internal/gitwatch"
+	"asb/internal/git/protect"
 	"asb/internal/hint"
-	"asb/internal/quarantine"
+	"asb/internal/lend/quarantine"
 	"asb/internal/text"
 )
 
@@ -23,15 +23,15 @@ type acceptOptions struct{ yes, dryRun, discard, asJSON bool }
 
 // A heldReport is one entry of accept's JSON.
 type heldReport struct {
-	Name    string        `json:"name"`
-	Kind    gitwatch.Kind `json:"kind"`
-	Path    string        `json:"path"`
-	Runs    bool          `json:"runsProgram"`
-	Added   string        `json:"added,omitempty"` // as the text of a config file
-	Removed string        `json:"removed,omitempty"`
-	Files   []heldFile    `json:"files,omitempty"`
-	Problem string        `json:"problem,omitempty"`
-	Result  string        `json:"result"` // held, accepted or discarded
+	Name    string       `json:"name"`
+	Kind    protect.Kind `json:"kind"`
+	Path    string       `json:"path"`
+	Runs    bool         `json:"runsProgram"`
+	Added   string       `json:"added,omitempty"` // as the text of a config file
+	Removed string       `json:"removed,omitempty"`
+	Files   []heldFile   `json:"files,omitempty"`
+	Problem string       `json:"problem,omitempty"`
+	Result  string       `json:"result"` // held, accepted or discarded
 }
 
 type heldFile struct {
@@ -72,21 +72,21 @@ func acceptCommand(con *console) *cobra.Command {
 }
 
 // chooseHeld takes a name for an item's own, a remote's, or that of a directory with items in it.
-func chooseHeld(items []*gitwatch.Item, names []string) ([]*gitwatch.Item, error) {
-	fits := func(item *gitwatch.Item, name string) bool {
-		return strings.EqualFold(item.Name, name) && item.Kind == gitwatch.Setting || item.Name == "remote."+name || name != "" && fspath.Within(item.Name, filepath.Clean(name))
+func chooseHeld(items []*protect.Item, names []string) ([]*protect.Item, error) {
+	fits := func(item *protect.Item, name string) bool {
+		return strings.EqualFold(item.Name, name) && item.Kind == protect.Setting || item.Name == "remote."+name || name != "" && fspath.Within(item.Name, filepath.Clean(name))
 	}
 	for _, name := range names {
-		if !slices.ContainsFunc(items, func(item *gitwatch.Item) bool { return fits(item, name) }) {
+		if !slices.ContainsFunc(items, func(item *protect.Item) bool { return fits(item, name) }) {
 			return nil, hint.With(fmt.Errorf("nothing named %s is held back", text.Quote(name)), "see what is: asb accept --dry-run")
 		}
 	}
-	return slices.DeleteFunc(items, func(item *gitwatch.Item) bool {
+	return slices.DeleteFunc(items, func(item *protect.Item) bool {
 		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return fits(item, name) })
 	}), nil
 }
 
-func (o acceptOptions) run(con *console, dir quarantine.Dir, items []*gitwatch.Item, named bool) (err error) {
+func (o acceptOptions) run(con *console, dir quarantine.Dir, items []*protect.Item, named bool) (err error) {
 	reports, out := []heldReport{}, con.out
 	acting := !o.dryRun && (o.yes || con.canAsk())
 	if acting && !o.yes {
@@ -119,7 +119,7 @@ func (o acceptOptions) run(con *console, dir quarantine.Dir, items []*gitwatch.I
 	return err
 }
 
-func (o acceptOptions) settle(con *console, dir quarantine.Dir, item *gitwatch.Item) (result string, err error) {
+func (o acceptOptions) settle(con *console, dir quarantine.Dir, item *protect.Item) (result string, err error) {
 	var replaced []string
 	switch {
 	case o.discard && (o.yes || con.confirm("Discard "+item.Name+"?")):
@@ -140,7 +140,7 @@ func (o acceptOptions) settle(con *console, dir quarantine.Dir, item *gitwatch.I
 	return result, nil
 }
 
-func reportHeld(item *gitwatch.Item) heldReport {
+func reportHeld(item *protect.Item) heldReport {
 	r := heldReport{Name: item.Name, Kind: item.Kind, Path: item.Path, Runs: item.Runs, Added: item.Added.String(), Removed: item.Removed.String(), Result: "held"}
 	if item.Problem != nil {
 		r.Problem = item.Problem.Error()

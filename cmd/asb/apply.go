@@ -10,7 +10,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/review"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 	"asb/internal/text"
 )
 

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"asb/internal/hint"
-	"asb/internal/host"
 	"asb/internal/launch"
 	"asb/internal/text"
 )
@@ -79,7 +78,7 @@ func (l *launcher) reportCleaned(removed launch.Cleaned, withGone bool) error {
 	}
 	if kept := removed.Kept; len(kept) > 0 {
 		l.con.notice(hint.Notice{
-			Text: fmt.Sprintf("kept %s with unapplied work, or for an undo: %s", text.Count(len(kept), "run"), host.Some(kept)),
+			Text: fmt.Sprintf("kept %s with unapplied work, or for an undo: %s", text.Count(len(kept), "run"), text.Some(kept)),
 			Hint: "to throw one away: asb clean " + kept[0] + " --yes",
 		})
 	}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"asb/internal/exposure"
+	"asb/internal/lend/exposure"
 	"asb/internal/store"
 	"asb/internal/text"
 )

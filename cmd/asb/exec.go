@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"asb/internal/hint"
-	"asb/internal/protocol"
+	"asb/internal/wire/protocol"
 )
 
 func execCommand(con *console) *cobra.Command {

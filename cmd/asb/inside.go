@@ -15,9 +15,9 @@ import (
 	"asb/internal/doctor"
 	"asb/internal/hint"
 	"asb/internal/plan"
-	"asb/internal/protocol"
 	"asb/internal/sandbox"
 	"asb/internal/text"
+	"asb/internal/wire/protocol"
 )
 
 // turnInward is for an asb that runs in a sandbox, where the settings and the state that it would

@@ -9,9 +9,9 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/launch"
-	"asb/internal/protocol"
 	"asb/internal/sandbox"
 	"asb/internal/store"
+	"asb/internal/wire/protocol"
 )
 
 // statusRefused is the exit status when asb itself refused or failed.

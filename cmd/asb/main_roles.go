@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"asb/internal/plan"
-	"asb/internal/protocol"
 	"asb/internal/sandbox"
+	"asb/internal/wire/protocol"
 	"asb/runtime/supervisor"
 )
 

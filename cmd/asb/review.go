@@ -13,7 +13,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/launch"
 	"asb/internal/review"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 	"asb/internal/text"
 )
 

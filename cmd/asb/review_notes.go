@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"asb/internal/hint"
-	"asb/internal/host"
 	"asb/internal/review"
 	"asb/internal/text"
 )
@@ -67,7 +66,7 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 			paths = append(paths, review.QuotePath(c.Path))
 		}
 		if len(paths) > 0 && len(choice.Paths) == 0 {
-			notes = append(notes, hint.Notice{Text: fmt.Sprintf("%s differs from the run's files in %s", tipName(tip), host.Some(paths))})
+			notes = append(notes, hint.Notice{Text: fmt.Sprintf("%s differs from the run's files in %s", tipName(tip), text.Some(paths))})
 		}
 	}
 	if choice.Ignored {

@@ -8,7 +8,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/launch"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 )
 
 func runCommand(con *console) *cobra.Command {

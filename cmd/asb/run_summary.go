@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"asb/internal/review"
+	"asb/internal/review/runs"
 	"asb/internal/rule"
-	"asb/internal/runs"
 	"asb/internal/text"
 )
 

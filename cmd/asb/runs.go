@@ -9,7 +9,7 @@ import (
 
 	"asb/internal/launch"
 	"asb/internal/review"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 	"asb/internal/text"
 )
 

@@ -11,7 +11,6 @@ import (
 	"asb/guardian/audit"
 	"asb/internal/config"
 	"asb/internal/hint"
-	"asb/internal/host"
 	"asb/internal/rule"
 	"asb/internal/text"
 )
@@ -167,7 +166,7 @@ func (r *ruleFlags) chooseFromLog(con *console, verb string, sources config.Sour
 		}
 		return slices.DeleteFunc(refused, func(dest string) bool { return !con.confirm(verb + " " + dest + "?") }), nil
 	case last > 0:
-		con.notice(hint.Notice{Text: "that sandbox was also refused " + host.Some(refused[:last]), Hint: "to take them all, add --yes"})
+		con.notice(hint.Notice{Text: "that sandbox was also refused " + text.Some(refused[:last]), Hint: "to take them all, add --yes"})
 	}
 	return refused[last:], nil
 }

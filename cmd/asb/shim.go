@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"asb/internal/hint"
-	"asb/internal/host"
 	"asb/internal/shim"
 	"asb/internal/store"
+	"asb/internal/text"
 )
 
 func shimCommand(con *console) *cobra.Command {
@@ -50,7 +50,7 @@ func shimAddCommand(con *console) *cobra.Command {
 			}
 		}
 		if *dryRun {
-			con.notef("would add shims for %s", host.Some(names))
+			con.notef("would add shims for %s", text.Some(names))
 			return nil
 		}
 		for _, name := range names {
@@ -58,7 +58,7 @@ func shimAddCommand(con *console) *cobra.Command {
 				return err
 			}
 		}
-		con.notef("added shims for %s", host.Some(names))
+		con.notef("added shims for %s", text.Some(names))
 		var told string // a problem that the shims share is told once
 		for _, s := range shim.List(state) {
 			if s.Problem != "" && s.Problem != told && slices.Contains(names, s.Name) {

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/exposure"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/store"
 )
 

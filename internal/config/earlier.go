@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"asb/internal/exposure"
+	"asb/internal/lend/exposure"
 	"asb/internal/store"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"asb/internal/exposure"
+	"asb/internal/lend/exposure"
 )
 
 func (w *world) read(path string) string {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
-	"asb/internal/exposure"
 	"asb/internal/fspath"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/store"
 	"asb/internal/text"
 )

@@ -9,7 +9,7 @@ import (
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/host"
-	"asb/internal/limits"
+	"asb/internal/sandbox/limits"
 	"asb/internal/store"
 	"asb/internal/text"
 )

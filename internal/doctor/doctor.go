@@ -9,7 +9,7 @@ import (
 
 	"asb/internal/config"
 	"asb/internal/hint"
-	"asb/internal/limits"
+	"asb/internal/sandbox/limits"
 )
 
 // A Status is the outcome of a check.

@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/exposure"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
 	"asb/internal/store"

@@ -149,8 +149,8 @@ func (g *gatherer) noteInstall() {
 // noteConfigDir tells one account of the agent's from another.
 func (g *gatherer) noteConfigDir() {
 	a := g.Agent
-	dir := g.place(g.agentPath(a.Agent, a.Dirs[0])).Path
-	if dir == g.place(g.inHome(a.Dirs[0])).Path {
+	dir := g.read.Place(g.agentPath(a.Agent, a.Dirs[0])).Path
+	if dir == g.read.Place(g.read.InHome(a.Dirs[0])).Path {
 		return
 	}
 	a.ConfigDir = dir
@@ -182,18 +182,18 @@ func (g *gatherer) agentPath(a agent.Agent, path string) string {
 	} else if dir := g.Env[a.HomeEnv]; filepath.IsAbs(dir) {
 		return filepath.Join(dir, path)
 	}
-	return g.inHome(path)
+	return g.read.InHome(path)
 }
 
 func (g *gatherer) placeAgentPath(path string) {
-	if place, ok := g.genuine(g.agentPath(g.Agent.Agent, path)); !place.Exists || ok && !g.withheld(place.Path) {
+	if place, ok := g.read.Genuine(g.agentPath(g.Agent.Agent, path)); !place.Exists || ok && !g.withheld(place.Path) {
 		g.Agent.Places[path] = place
 	}
 }
 
 func (g *gatherer) readAgentSetting(setting agent.Setting) {
 	a, path := g.Agent, g.agentPath(g.Agent.Agent, setting.Path)
-	if g.withheld(g.place(path).Path) {
+	if g.withheld(g.read.Place(path).Path) {
 		return
 	}
 	content, ok := g.readOwn(path, maxAgentSettings)

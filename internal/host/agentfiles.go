@@ -14,7 +14,7 @@ import (
 	"asb/internal/rule"
 	"asb/internal/store"
 	"asb/internal/text"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 const (
@@ -78,7 +78,7 @@ func (g *gatherer) filesAbove() {
 	for _, path := range g.above() {
 		copied := document.Structured(path) && fspath.Within(path, g.User.RealHome.Path)
 		if !copied && g.bring(path, "", reason) {
-			g.followImports(instructions(g.place(path).Path), path, "", 1)
+			g.followImports(instructions(g.read.Place(path).Path), path, "", 1)
 		}
 	}
 }
@@ -91,14 +91,14 @@ func instructions(path string) string {
 // followImports brings what the instructions in file import. at is where file appears in the home, if it has moved.
 func (g *gatherer) followImports(content, file, at string, depth int) {
 	for _, name := range agent.Imports(content) {
-		path, to := g.expand(filepath.Dir(g.place(file).Path), name), ""
+		path, to := g.read.Expand(filepath.Dir(g.read.Place(file).Path), name), ""
 		if !fspath.Exists(path) {
-			path = g.expand(filepath.Dir(file), name)
+			path = g.read.Expand(filepath.Dir(file), name)
 		}
 		if beside := filepath.Join(filepath.Dir(at), name); at != "" && filepath.IsLocal(beside) && !strings.ContainsAny(name[:1], "/~") {
 			to = beside
 		}
-		place := g.place(path)
+		place := g.read.Place(path)
 		if place.Mode.IsRegular() && g.bring(path, to, "your instructions for "+g.Agent.Name+" import it") && depth < maxImportDepth {
 			g.followImports(instructions(place.Path), path, to, depth+1)
 		}
@@ -108,7 +108,7 @@ func (g *gatherer) followImports(content, file, at string, depth int) {
 // bring puts path in view, and reports whether that is new and its content can be followed. It guarantees
 // that nothing comes which is hidden or a secret, or which a sandbox could have written or linked.
 func (g *gatherer) bring(path, at, reason string) bool {
-	a, place := g.Agent, g.place(path)
+	a, place := g.Agent, g.read.Place(path)
 	same := func(b Brought) bool { return b.Path == place.Path && b.At == at && slices.Equal(b.Links, place.Links) }
 	switch {
 	case !g.wanting(place) || slices.ContainsFunc(a.Brought, same):
@@ -137,9 +137,9 @@ func (g *gatherer) wanting(place Place) bool {
 // exposed takes a directory for written if it ever could be, since its time says nothing of its files.
 // The agent's own are read-only even when its state is shared.
 func (g *gatherer) exposed(path string) bool {
-	_, untrusted := g.history.Untrusted(path)
-	place, own := g.place(path), g.Agent.Places[g.Agent.Dirs[0]]
-	lent := place.Mode.IsDir() && g.history.EverLent(filepath.Join(place.Path, "any")) && (!own.Exists || !fspath.Within(place.Path, own.Path))
+	_, untrusted := g.read.Untrusted(path)
+	place, own := g.read.Place(path), g.Agent.Places[g.Agent.Dirs[0]]
+	lent := place.Mode.IsDir() && g.read.EverLent(filepath.Join(place.Path, "any")) && (!own.Exists || !fspath.Within(place.Path, own.Path))
 	return untrusted || lent || fspath.Exists(string(g.State.Project(place.Path))) || slices.ContainsFunc(place.Way(), func(step string) bool { return fspath.WithinAny(step, g.Writable) })
 }
 
@@ -165,7 +165,7 @@ func looksSecret(path string) bool {
 func (g *gatherer) add(b Brought, follow bool) bool {
 	s := &search{
 		root: b.Path, cache: g.State.Project(g.Project.Path).PatternSearch(store.Key("agent " + b.Path)),
-		skip: append(toolchain.DependencyDirs(func(d toolchain.Dependencies) bool { return d.Installed }), ".git"),
+		skip: append(tool.DependencyDirs(func(d tool.Dependencies) bool { return d.Installed }), ".git"),
 		wanted: func(_ string, e fs.DirEntry) bool {
 			_, lookalike := lookalikeOf(e.Name())
 			return e.Type() == fs.ModeSymlink || !e.IsDir() && (lookalike || isEnvFile(e.Name()))
@@ -184,7 +184,7 @@ func (g *gatherer) add(b Brought, follow bool) bool {
 	}
 	var links []string
 	for _, path := range s.found {
-		place, depth := g.place(path), strings.Count(path[len(b.Path):], "/")
+		place, depth := g.read.Place(path), strings.Count(path[len(b.Path):], "/")
 		switch {
 		case len(place.Links) == 0 && looksSecret(path) && !g.Shown(path):
 			b.Hidden = append(b.Hidden, path)
@@ -193,7 +193,7 @@ func (g *gatherer) add(b Brought, follow bool) bool {
 		}
 	}
 	if len(b.Hidden) > 0 {
-		g.once("hidden in "+b.Path, "hidden, as they look like secrets: "+Some(b.Hidden), "to let "+g.Agent.Name+" read one: --show "+text.Quote(b.Hidden[0]))
+		g.once("hidden in "+b.Path, "hidden, as they look like secrets: "+text.Some(b.Hidden), "to let "+g.Agent.Name+" read one: --show "+text.Quote(b.Hidden[0]))
 	}
 	b.Linked = len(links) > 0
 	g.Agent.Brought = append(g.Agent.Brought, b)
@@ -205,7 +205,7 @@ func (g *gatherer) add(b Brought, follow bool) bool {
 
 // leftOut says once how to show what is not in view anyway. It never suggests a secret.
 func (g *gatherer) leftOut(path, reason, why string) {
-	place := g.place(path)
+	place := g.read.Place(path)
 	if g.wanting(place) && !g.agentSees(place.Path) && !g.withheld(place.Path) && !looksSecret(place.Path) {
 		g.once("left out "+path, fmt.Sprintf("%s is left out (%s): %s", path, reason, why), "to show it: --ro "+text.Quote(path))
 	}
@@ -222,7 +222,7 @@ func (g *gatherer) projectNeeds() {
 	for name := range strings.FieldsSeq(g.Agent.Above) {
 		file := filepath.Join(g.Project.Path, name)
 		for _, imported := range agent.Imports(instructions(file)) {
-			if path := g.expand(filepath.Dir(file), imported); g.place(path).Mode.IsRegular() && !g.withheld(file) {
+			if path := g.read.Expand(filepath.Dir(file), imported); g.read.Place(path).Mode.IsRegular() && !g.withheld(file) {
 				g.leftOut(path, "the project's "+name+" imports it", fromProject)
 			}
 		}
@@ -243,7 +243,7 @@ func (g *gatherer) findUnknown(dir string, known []string) {
 		path := filepath.Join(dir, name)
 		onHost := g.agentPath(a.Agent, path)
 		switch {
-		case rule.MatchesName(known, path) || slices.Contains(known, path+"/*") || g.agentSees(g.place(onHost).Path):
+		case rule.MatchesName(known, path) || slices.Contains(known, path+"/*") || g.agentSees(g.read.Place(onHost).Path):
 		case slices.ContainsFunc(known, func(k string) bool { return fspath.Within(k, path) }):
 			g.findUnknown(path, known)
 		default:

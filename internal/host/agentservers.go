@@ -30,9 +30,9 @@ func (g *gatherer) followSettings(doc document.Document, dir, project string) {
 		}
 		words := agent.Words(table, key)
 		for i, word := range words {
-			path := g.expand(dir, word)
+			path := g.read.Expand(dir, word)
 			if cwd := table.Text("cwd"); cwd != "" {
-				path = g.expand(g.expand(dir, cwd), word)
+				path = g.read.Expand(g.read.Expand(dir, cwd), word)
 			} else if !agent.Loads(key) && !filepath.IsAbs(word) && !strings.HasPrefix(word, "~/") {
 				continue
 			}
@@ -62,20 +62,20 @@ func (g *gatherer) movedTo(path string) string {
 // data, which only the user can decide to show.
 func (g *gatherer) addRun(path string, runsIn bool) {
 	a, reason := g.Agent, g.Agent.Name+"'s settings run it"
-	place, genuine := g.genuine(path)
+	place, genuine := g.read.Genuine(path)
 	script := place.Mode.IsRegular() && (place.Mode&0o111 != 0 || slices.Contains(strings.Fields(".sh .bash .py .js .mjs .cjs .ts .rb .pl .jq .jar .php"), filepath.Ext(path)))
 	switch {
 	case runsIn && isPackage(place.Path):
 		g.bring(path, "", reason)
 	case !script:
 		g.leftOut(path, "named in "+a.Name+"'s settings", "it is data, not a program")
-	case !genuine || g.withheld(place.Path) || len(a.Scripts) == maxBrought || g.history.MayHaveChanged(place.Path) && !g.agentSees(place.Path):
+	case !genuine || g.withheld(place.Path) || len(a.Scripts) == maxBrought || g.read.MayHaveChanged(place.Path) && !g.agentSees(place.Path):
 		// Every time, since a guard hook whose script is missing fails open.
 		g.warn(fmt.Sprintf("%s's settings run %s, which is not in the sandbox's view", a.Name, path), "show it: --ro "+text.Quote(path))
 	default:
 		a.Scripts = append(a.Scripts, place)
 		// A virtual environment's python is a link that leads out of its package.
-		for _, dir := range []string{g.place(filepath.Dir(path)).Path, filepath.Dir(place.Path)} {
+		for _, dir := range []string{g.read.Place(filepath.Dir(path)).Path, filepath.Dir(place.Path)} {
 			if root := g.packageOf(dir); root != "" && !g.agentSees(root) {
 				g.bring(root, "", "the package of a program that "+a.Name+"'s settings run")
 			}

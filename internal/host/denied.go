@@ -12,7 +12,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/store"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // hideDenied comes last, since a pattern can match in anything that is in view.
@@ -50,7 +50,7 @@ func (g *gatherer) hideDenied() error {
 
 // searchRoots returns the parts of the tree at base that are in view.
 func (g *gatherer) searchRoots(base string, anywhere bool) []string {
-	resolved := g.place(base).Path
+	resolved := g.read.Place(base).Path
 	inView := slices.Clone(g.Writable)
 	for _, share := range g.Shares {
 		inView = append(inView, share.Path)
@@ -80,10 +80,10 @@ func (g *gatherer) searchRoots(base string, anywhere bool) []string {
 
 // searchDenied has no bound that it could reach in silence: the user asked for these.
 func (g *gatherer) searchDenied(root string) error {
-	resolved := g.place(root).Path
+	resolved := g.read.Place(root).Path
 	named := func(path string) string { return root + strings.TrimPrefix(path, resolved) }
 	key := store.Key(strings.Join(append([]string{root, resolved}, g.settings.Filesystem.DenyRead...), "\x00"))
-	installed := toolchain.DependencyDirs(func(d toolchain.Dependencies) bool { return d.Installed })
+	installed := tool.DependencyDirs(func(d tool.Dependencies) bool { return d.Installed })
 	s := &search{
 		root: resolved, cache: g.State.Project(g.Project.Path).PatternSearch(key), skip: append(installed, ".git"),
 		wanted: func(dir string, e fs.DirEntry) bool {
@@ -109,7 +109,7 @@ func (g *gatherer) searchDenied(root string) error {
 }
 
 func (g *gatherer) hide(path, pattern string) {
-	place, err := g.resolver.Resolve(path)
+	place, err := g.read.Resolve(path)
 	if len(place.Links) > 0 && (errors.Is(err, fs.ErrNotExist) || fspath.Within(g.Project.Path, place.Path)) {
 		return
 	}
@@ -122,7 +122,7 @@ func (g *gatherer) hide(path, pattern string) {
 // hideBackups hides the copies that editors have left of a file that a pattern names outright.
 func (g *gatherer) hideBackups(path, pattern string) {
 	for _, form := range backupForms() {
-		if backup := filepath.Join(filepath.Dir(path), form[0]+filepath.Base(path)+form[1]); g.place(backup).Exists {
+		if backup := filepath.Join(filepath.Dir(path), form[0]+filepath.Base(path)+form[1]); g.read.Place(backup).Exists {
 			g.hide(backup, pattern)
 		}
 	}

@@ -19,7 +19,7 @@ func (g *gatherer) shownThroughLinks(found []string) map[string]bool {
 		if !g.Shown(path) {
 			continue
 		}
-		if file, ok := g.genuine(path); ok {
+		if file, ok := g.read.Genuine(path); ok {
 			shown[file.Path] = true
 		}
 	}
@@ -28,7 +28,7 @@ func (g *gatherer) shownThroughLinks(found []string) map[string]bool {
 
 // stillThere counts a file in a closed directory, which a command can open again.
 func (g *gatherer) stillThere(path string) bool {
-	file, err := g.resolver.Resolve(path)
+	file, err := g.read.Resolve(path)
 	return len(file.Links) == 0 && (file.Exists && file.Mode.IsRegular() || errors.Is(err, fs.ErrPermission))
 }
 
@@ -93,7 +93,7 @@ func (g *gatherer) hideEnvFiles(found []string) {
 		}
 	}
 	if len(fresh) > 0 {
-		g.Notices = append(g.Notices, hint.Notice{Text: "hidden from the sandbox: " + Some(fresh), Hint: showHint(fresh[0])})
+		g.Notices = append(g.Notices, hint.Notice{Text: "hidden from the sandbox: " + text.Some(fresh), Hint: showHint(fresh[0])})
 	}
 	for _, path := range g.memory.Tracked {
 		if sum, ok := g.gitHas(path); !ok && hide(path) {
@@ -112,7 +112,7 @@ func (g *gatherer) learnEnvFiles(found []string) {
 		known[path] = true
 	}
 	for _, path := range found {
-		file := g.place(path)
+		file := g.read.Place(path)
 		if !file.Mode.IsRegular() || !file.Exists || known[file.Path] || g.inSystem(file.Path) && !fspath.Within(file.Path, g.Project.Path) {
 			continue
 		}

@@ -12,10 +12,9 @@ import (
 	"strings"
 
 	"asb/internal/config"
-	"asb/internal/exposure"
-	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/store"
 )
 
@@ -47,7 +46,7 @@ type Facts struct {
 
 	Repositories []Repository // those that are protected; the project's comes first
 	Nested       []string     // every other directory in the project that git may take for one
-	GitConfig    gitfile.Config
+	GitConfig    git.Config
 	UserGit      UserGit
 	GitIgnore    string // the user's own rules
 
@@ -71,8 +70,7 @@ type gatherer struct {
 	Facts
 	settings   config.Settings
 	command    []string
-	history    exposure.History
-	resolver   fspath.Resolver
+	read       exposure.Reader
 	indexes    map[string]*index // by work tree
 	lookalikes []string          // files whose names look like a secret's
 	first      bool              // asb has never started in this project
@@ -80,8 +78,9 @@ type gatherer struct {
 
 // Gather reads the host. It changes nothing: a real start calls Remember afterwards.
 func Gather(state store.Dir, project Project, s config.Settings, command []string) (Facts, error) {
-	g := &gatherer{settings: s, command: command, history: exposure.Read(state), resolver: fspath.Resolver{}, indexes: map[string]*index{}}
+	g := &gatherer{settings: s, command: command, indexes: map[string]*index{}}
 	g.Facts = Facts{State: state, Project: project, Env: environment(), SSH: gatherSSH(s, os.Getenv)}
+	g.read = exposure.NewReader(exposure.Read(state), g.Env)
 	for _, step := range []func() error{
 		g.recall, g.user, g.system, g.secrets, g.shares, g.hidden, g.git, g.tools, g.settingsFiles, g.shell, g.agent, g.editor, g.hideDenied,
 		g.nameLookalikes, g.teamConfig, g.projectLinks,

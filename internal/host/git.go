@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/nofollow"
 	"asb/internal/text"
 )
@@ -22,15 +22,15 @@ type Repository struct {
 	CommonDir string // GitDir, but for a linked worktree
 	Outside   bool   // CommonDir is under no writable root, so it has to be mounted
 
-	Config     string         // the text of its config file
-	HasConfig  bool           // that is a regular file
-	Ignore     string         // the text of the effective core.excludesFile
-	Attributes string         // and of core.attributesFile
-	Signs      bool           // the effective commit.gpgsign
-	Signing    gitfile.Config // what git inside needs to sign as it does outside; empty if it cannot
-	Siblings   []Link         // each other worktree's .git file, and its git directory
+	Config     string     // the text of its config file
+	HasConfig  bool       // that is a regular file
+	Ignore     string     // the text of the effective core.excludesFile
+	Attributes string     // and of core.attributesFile
+	Signs      bool       // the effective commit.gpgsign
+	Signing    git.Config // what git inside needs to sign as it does outside; empty if it cannot
+	Siblings   []Link     // each other worktree's .git file, and its git directory
 	Alternates []string
-	Portable   gitfile.Config // its config as in UserGit, if it includes other files
+	Portable   git.Config // its config as in UserGit, if it includes other files
 
 	Hooks     []Place  // directories of which the sandbox can have a private copy
 	Announced []string // hooks that git tracks, and their directories
@@ -41,16 +41,16 @@ type Repository struct {
 
 // UserGit is what git inside needs of the user's own settings, beyond those in force in the project.
 type UserGit struct {
-	Portable gitfile.Config            // with each include in its place, and each includeIf naming one of Included
-	Included map[string]gitfile.Config // likewise
-	All      gitfile.Config            // every entry, whether or not its condition holds today
-	Files    []string                  // that they come from
-	Shown    []Place                   // the user's hooks
-	Hooks    string                    // their directory, if the sandbox can have a private copy
-	Signing  gitfile.Config            // as in Repository
-	Signers  string                    // the text of gpg.ssh.allowedSignersFile
-	HasGH    bool                      // gh is installed
-	JJ       string                    // the text of a config for Jujutsu
+	Portable git.Config            // with each include in its place, and each includeIf naming one of Included
+	Included map[string]git.Config // likewise
+	All      git.Config            // every entry, whether or not its condition holds today
+	Files    []string              // that they come from
+	Shown    []Place               // the user's hooks
+	Hooks    string                // their directory, if the sandbox can have a private copy
+	Signing  git.Config            // as in Repository
+	Signers  string                // the text of gpg.ssh.allowedSignersFile
+	HasGH    bool                  // gh is installed
+	JJ       string                // the text of a config for Jujutsu
 }
 
 // GitDirOf returns the directory that the .git in dir is, or names. Nothing vouches for it.
@@ -99,14 +99,14 @@ func WorkTreeOf(gitDir string) string {
 }
 
 // ownConfig reads a git directory's config without its includes. A broken one is empty.
-func ownConfig(gitDir string) gitfile.Config {
-	data, _ := nofollow.ReadFile(filepath.Join(gitDir, "config"), gitfile.MaxConfig)
-	config, _ := gitfile.ParseConfig(string(data))
+func ownConfig(gitDir string) git.Config {
+	data, _ := nofollow.ReadFile(filepath.Join(gitDir, "config"), git.MaxConfig)
+	config, _ := git.ParseConfig(string(data))
 	return config
 }
 
 func (g *gatherer) git() error {
-	g.UserGit.Included = map[string]gitfile.Config{}
+	g.UserGit.Included = map[string]git.Config{}
 	g.userGitConfig(Repository{WorkTree: g.Project.Path})
 	for _, root := range g.Writable {
 		if hasGit(root) {
@@ -117,7 +117,7 @@ func (g *gatherer) git() error {
 	}
 	g.Nested = slices.DeleteFunc(g.Nested, func(dir string) bool { return dir == g.Project.Path })
 	for _, dir := range g.Nested {
-		if hasGit(dir) && !slices.Contains(g.memory.Repositories, dir) && !g.history.MayHaveMade(filepath.Join(dir, ".git")) {
+		if hasGit(dir) && !slices.Contains(g.memory.Repositories, dir) && !g.read.MayHaveMade(filepath.Join(dir, ".git")) {
 			g.learn(&g.memory.Repositories, dir)
 		}
 	}
@@ -183,10 +183,10 @@ func (g *gatherer) pointsBack(r Repository) bool {
 	if r.GitDir != r.CommonDir {
 		return WorkTreeOf(r.GitDir) == r.WorkTree
 	}
-	data, _ := nofollow.ReadFile(filepath.Join(r.GitDir, "config.worktree"), gitfile.MaxConfig)
-	own, _ := gitfile.ParseConfig(string(data))
+	data, _ := nofollow.ReadFile(filepath.Join(r.GitDir, "config.worktree"), git.MaxConfig)
+	own, _ := git.ParseConfig(string(data))
 	back := append(ownConfig(r.GitDir), own...).Get("core.worktree")
-	return back != "" && g.place(joinRaw(r.GitDir, back)).Path == r.WorkTree
+	return back != "" && g.read.Place(joinRaw(r.GitDir, back)).Path == r.WorkTree
 }
 
 // siblings returns the other worktrees that still point to the repository.

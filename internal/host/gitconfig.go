@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/hint"
 	"asb/internal/nofollow"
 	"asb/internal/text"
@@ -21,20 +21,20 @@ func closedGitDir(workTree string, err error) error {
 
 func (g *gatherer) readRepository(r *Repository) error {
 	path := filepath.Join(r.CommonDir, "config")
-	place, err := g.resolver.Resolve(path)
+	place, err := g.read.Resolve(path)
 	if errors.Is(err, fs.ErrPermission) {
 		return closedGitDir(r.WorkTree, err)
 	}
 	r.HasConfig = place.Exists && place.Mode.IsRegular() && len(place.Links) == 0
 	if r.HasConfig {
-		data, err := nofollow.ReadFile(path, gitfile.MaxConfig)
+		data, err := nofollow.ReadFile(path, git.MaxConfig)
 		if err != nil {
 			return closedGitDir(r.WorkTree, err)
 		}
 		r.Config = string(data)
 	}
 	user := g.userGitConfig(*r)
-	own := includer{gatherer: g, repository: *r, read: readAny}
+	own := includer{gatherer: g, repository: *r, textOf: readAny}
 	shared, portable := own.load(path)
 	if len(own.files) > 1 {
 		r.Portable = portable
@@ -53,7 +53,7 @@ func (g *gatherer) readRepository(r *Repository) error {
 		}
 	}
 	if r.WorkTree == g.Project.Path || slices.Contains(g.Writable, r.WorkTree) {
-		if dotGit := g.place(filepath.Join(r.WorkTree, ".git")); !dotGit.Mode.IsDir() {
+		if dotGit := g.read.Place(filepath.Join(r.WorkTree, ".git")); !dotGit.Mode.IsDir() {
 			r.Controls = append(r.Controls, dotGit)
 		} else if len(dotGit.Links) > 0 {
 			r.Controls = append(r.Controls, Place{Links: dotGit.Links})
@@ -64,11 +64,11 @@ func (g *gatherer) readRepository(r *Repository) error {
 
 // gitFile returns the text of the ignore or attributes file that key names. A repository's config
 // could name any file of the user's, so the name has to say what it is.
-func (g *gatherer) gitFile(config gitfile.Config, key, fallback string) string {
-	path := g.inHome(fallback)
+func (g *gatherer) gitFile(config git.Config, key, fallback string) string {
+	path := g.read.InHome(fallback)
 	if named := config.Get(key); named != "" {
-		path = g.expand(g.Project.Path, named)
-		name := strings.ToLower(filepath.Base(g.place(path).Path))
+		path = g.read.Expand(g.Project.Path, named)
+		name := strings.ToLower(filepath.Base(g.read.Place(path).Path))
 		if named != g.GitConfig.Get(key) && !strings.Contains(name, "ignore") && !strings.Contains(name, "exclude") {
 			return ""
 		}
@@ -79,13 +79,13 @@ func (g *gatherer) gitFile(config gitfile.Config, key, fallback string) string {
 
 // userGitConfig returns the system's and the user's settings, as they apply to r. It keeps those
 // of the project in the Facts.
-func (g *gatherer) userGitConfig(r Repository) gitfile.Config {
-	in := includer{gatherer: g, repository: r, read: g.readSettings}
-	paths := []string{"/etc/gitconfig", g.inHome(".config/git/config"), g.inHome(".gitconfig")}
+func (g *gatherer) userGitConfig(r Repository) git.Config {
+	in := includer{gatherer: g, repository: r, textOf: g.readSettings}
+	paths := []string{"/etc/gitconfig", g.read.InHome(".config/git/config"), g.read.InHome(".gitconfig")}
 	if path := g.Env["GIT_CONFIG_GLOBAL"]; path != "" {
 		paths = []string{paths[0], fspath.From(g.Project.Cwd, path)}
 	}
-	var config, portable gitfile.Config
+	var config, portable git.Config
 	for _, path := range paths {
 		inForce, asWritten := in.load(path)
 		config, portable = append(config, inForce...), append(portable, asWritten...)
@@ -100,6 +100,6 @@ func (g *gatherer) userGitConfig(r Repository) gitfile.Config {
 }
 
 func readAny(path string) (string, bool) {
-	data, err := nofollow.ReadFile(realOrSame(path), gitfile.MaxConfig)
+	data, err := nofollow.ReadFile(realOrSame(path), git.MaxConfig)
 	return string(data), err == nil
 }

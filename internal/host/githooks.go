@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/nofollow"
 )
 
@@ -17,18 +17,18 @@ import (
 const MaxHooks = 256
 
 // gitPrograms finds what git runs in a repository. config has every entry that may come to hold.
-func (g *gatherer) gitPrograms(r *Repository, hooksPath string, config gitfile.Config) {
+func (g *gatherer) gitPrograms(r *Repository, hooksPath string, config git.Config) {
 	dir := filepath.Join(r.CommonDir, "hooks")
 	g.hooks(r, dir)
 	if hooksPath != "" {
-		dir = g.expand(r.WorkTree, hooksPath)
+		dir = g.read.Expand(r.WorkTree, hooksPath)
 		g.hooks(r, dir)
 	}
-	r.HooksDir = g.place(dir)
-	r.PrePush = g.place(filepath.Join(dir, "pre-push")).Exists
-	for _, e := range config.Where(func(e gitfile.Entry) bool { return e.Section != "alias" }) {
+	r.HooksDir = g.read.Place(dir)
+	r.PrePush = g.read.Place(filepath.Join(dir, "pre-push")).Exists
+	for _, e := range config.Where(func(e git.Entry) bool { return e.Section != "alias" }) {
 		for _, path := range e.Programs(r.GitDir, g.User.Home) {
-			place := g.place(fspath.From(r.WorkTree, path))
+			place := g.read.Place(fspath.From(r.WorkTree, path))
 			if place.Exists && place.Mode.IsRegular() {
 				r.Controls = append(r.Controls, place)
 			}
@@ -43,14 +43,14 @@ func (g *gatherer) gitPrograms(r *Repository, hooksPath string, config gitfile.C
 // hooks decides how a hooks directory is protected. One that git tracks, or may once it exists, has
 // to take a checkout's writes.
 func (g *gatherer) hooks(r *Repository, dir string) {
-	place := g.place(dir)
+	place := g.read.Place(dir)
 	inTree := fspath.Within(place.Path, r.WorkTree) && !fspath.Within(place.Path, r.CommonDir)
 	switch {
 	case !fspath.WithinAny(place.Path, g.Writable) && !fspath.Within(place.Path, r.CommonDir):
 		r.Controls = append(r.Controls, Place{Links: place.Links})
 	case slices.ContainsFunc(g.Writable, func(root string) bool { return fspath.Within(root, place.Path) }):
-		for _, name := range gitfile.HookNames() { // the whole project cannot be made read-only
-			r.Controls = append(r.Controls, g.place(filepath.Join(dir, name)))
+		for _, name := range git.HookNames() { // the whole project cannot be made read-only
+			r.Controls = append(r.Controls, g.read.Place(filepath.Join(dir, name)))
 		}
 		return
 	case inTree && (tracks(r.WorkTree, place.Path) || !place.Exists && filepath.Base(dir) != "_"):
@@ -61,7 +61,7 @@ func (g *gatherer) hooks(r *Repository, dir string) {
 		r.Controls = append(r.Controls, place)
 	}
 	for name, target := range g.linkedHooks(place) {
-		if !gitfile.RunsOnReading(name) && tracks(r.WorkTree, target.Path) {
+		if !git.RunsOnReading(name) && tracks(r.WorkTree, target.Path) {
 			r.Announced = append(r.Announced, target.Path)
 		} else {
 			r.Controls = append(r.Controls, target)
@@ -77,7 +77,7 @@ func (g *gatherer) linkedHooks(dir Place) iter.Seq2[string, Place] {
 			if strings.HasSuffix(name, ".sample") {
 				continue
 			}
-			target := g.place(filepath.Join(dir.Path, name))
+			target := g.read.Place(filepath.Join(dir.Path, name))
 			if len(target.Links) > 0 && !target.Mode.IsDir() && !yield(name, target) {
 				return
 			}
@@ -89,7 +89,7 @@ func (g *gatherer) linkedHooks(dir Place) iter.Seq2[string, Place] {
 func tracks(workTree, path string) (found bool) {
 	name, within := strings.CutPrefix(path, workTree+"/")
 	if within && !fspath.Within(name, ".git") {
-		_ = WalkIndex(workTree, func(e gitfile.IndexEntry, _ gitfile.Config) { found = found || fspath.Within(e.Path, name) })
+		_ = WalkIndex(workTree, func(e git.IndexEntry, _ git.Config) { found = found || fspath.Within(e.Path, name) })
 	}
 	return found
 }
@@ -97,7 +97,7 @@ func tracks(workTree, path string) (found bool) {
 // copyable reports whether a hooks directory is small enough to copy at each start, and has no secret.
 func (g *gatherer) copyable(dir Place) bool {
 	if !dir.Exists {
-		return g.place(filepath.Dir(dir.Path)).Mode.IsDir()
+		return g.read.Place(filepath.Dir(dir.Path)).Mode.IsDir()
 	}
 	files, size := 0, int64(0)
 	return dir.Mode.IsDir() && filepath.WalkDir(dir.Path, func(path string, _ fs.DirEntry, err error) error {
@@ -106,7 +106,7 @@ func (g *gatherer) copyable(dir Place) bool {
 		}
 		st, _ := nofollow.Lstat(path)
 		files, size = files+1, size+st.Size
-		if files > MaxHooks || size > gitfile.MaxConfig || g.withheld(path) {
+		if files > MaxHooks || size > git.MaxConfig || g.withheld(path) {
 			return fs.ErrInvalid
 		}
 		return err
@@ -116,16 +116,16 @@ func (g *gatherer) copyable(dir Place) bool {
 // globalHooks finds the hooks that the user's own config names, outside what the command can write.
 func (g *gatherer) globalHooks() {
 	show := func(path string) (Place, bool) {
-		place, ok := g.genuine(path)
+		place, ok := g.read.Genuine(path)
 		ok = ok && !fspath.WithinAny(place.Path, g.Writable) && !g.withheld(place.Path) && !fspath.Within(g.User.RealHome.Path, place.Path)
 		if ok {
 			g.UserGit.Shown = append(g.UserGit.Shown, place)
 		}
 		return place, ok
 	}
-	for _, e := range g.GitConfig.Where(func(e gitfile.Entry) bool { return e.Section == "hook" }) {
+	for _, e := range g.GitConfig.Where(func(e git.Entry) bool { return e.Section == "hook" }) {
 		for _, path := range e.Programs("", g.User.Home) {
-			if filepath.IsAbs(path) && g.place(path).Mode.IsRegular() {
+			if filepath.IsAbs(path) && g.read.Place(path).Mode.IsRegular() {
 				show(path)
 			}
 		}
@@ -134,7 +134,7 @@ func (g *gatherer) globalHooks() {
 	if !filepath.IsAbs(named) && !strings.HasPrefix(named, "~/") {
 		return
 	}
-	dir, ok := show(g.expand("", named))
+	dir, ok := show(g.read.Expand("", named))
 	if !ok {
 		return
 	}
@@ -152,7 +152,7 @@ func (g *gatherer) alternates(objects string, depth int) (dirs []string) {
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimRight(line, "\n")
 		if line != "" && line[0] != '#' && depth > 0 && len(dirs) < 8 {
-			dir := g.place(fspath.From(objects, line)).Path
+			dir := g.read.Place(fspath.From(objects, line)).Path
 			dirs = slices.Concat(dirs, []string{dir}, g.alternates(dir, depth-1))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/rule"
 	"asb/internal/store"
 )
@@ -20,30 +20,30 @@ const maxIncludes = 64
 type includer struct {
 	*gatherer
 	repository Repository
-	read       func(path string) (string, bool)
-	files      []Place        // every file named, whether or not its condition holds today
-	all        gitfile.Config // and every entry in them
+	textOf     func(path string) (string, bool)
+	files      []Place    // every file named, whether or not its condition holds today
+	all        git.Config // and every entry in them
 }
 
 // load returns the entries that hold now, and the file in a form in which git inside can decide that
 // for itself, for another branch or another repository.
-func (in *includer) load(path string) (inForce, portable gitfile.Config) {
+func (in *includer) load(path string) (inForce, portable git.Config) {
 	if len(in.files) >= maxIncludes {
 		return nil, nil
 	}
-	in.files = append(in.files, in.place(path))
-	content, _ := in.read(path)
-	own, _ := gitfile.ParseConfig(content)
+	in.files = append(in.files, in.read.Place(path))
+	content, _ := in.textOf(path)
+	own, _ := git.ParseConfig(content)
 	in.all = append(in.all, own...)
 	for _, e := range own {
 		if e.Key() == "core.hookspath" && strings.HasPrefix(e.Value, "~/") {
-			e.Value = in.expand("", e.Value) // the home inside may be another
+			e.Value = in.read.Expand("", e.Value) // the home inside may be another
 		}
 		if !e.Includes() {
 			inForce, portable = append(inForce, e), append(portable, e)
 			continue
 		}
-		file := in.expand(filepath.Dir(path), e.Value)
+		file := in.read.Expand(filepath.Dir(path), e.Value)
 		included, asWritten := in.load(file)
 		c := in.condition(e.Subsection, filepath.Dir(path))
 		holds, insideToo := in.holds(c)
@@ -75,7 +75,7 @@ func (in *includer) condition(text, dir string) (c condition) {
 	case strings.HasPrefix(c.pattern, "~/"):
 		c.pattern = rule.QuotePath(in.User.RealHome.Path) + c.pattern[1:]
 	case strings.HasPrefix(c.pattern, "./"):
-		c.pattern = rule.QuotePath(in.place(dir).Path) + c.pattern[1:]
+		c.pattern = rule.QuotePath(in.read.Place(dir).Path) + c.pattern[1:]
 	case !strings.HasPrefix(c.pattern, "/"):
 		c.pattern = "**/" + c.pattern
 	}
@@ -105,7 +105,7 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 		}
 		// Git also tries the path as the shell spells it, with its links. On macOS a copy is at another path.
 		spelt, pwd := path, in.Env["PWD"]
-		if in.place(pwd).Path == r.WorkTree && fspath.Within(path, r.WorkTree) {
+		if in.read.Place(pwd).Path == r.WorkTree && fspath.Within(path, r.WorkTree) {
 			spelt = pwd + strings.TrimPrefix(path, r.WorkTree)
 		}
 		return c.matches(path) || c.matches(spelt), c.matches(path) && runtime.GOOS != "darwin"
@@ -113,8 +113,8 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 		branch, ok := strings.CutPrefix(readLine(filepath.Join(r.GitDir, "HEAD")), "ref: refs/heads/")
 		return ok && c.matches(branch), true
 	case c.kind == "hasconfig":
-		config, _ := gitfile.ParseConfig(r.Config)
-		return slices.ContainsFunc(append(config, in.all...), func(e gitfile.Entry) bool { return e.Kind() == "remote.*.url" && c.matches(e.Value) }), true
+		config, _ := git.ParseConfig(r.Config)
+		return slices.ContainsFunc(append(config, in.all...), func(e git.Entry) bool { return e.Kind() == "remote.*.url" && c.matches(e.Value) }), true
 	}
 	return false, true
 }

@@ -8,20 +8,20 @@ import (
 	"slices"
 
 	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/nofollow"
 )
 
 // ReadIndex returns the entries of the index in a git directory.
-func ReadIndex(gitDir string, config gitfile.Config) ([]gitfile.IndexEntry, error) {
-	return gitfile.ReadIndex(func(name string) ([]byte, error) {
-		return nofollow.ReadFile(filepath.Join(gitDir, name), gitfile.MaxIndex)
+func ReadIndex(gitDir string, config git.Config) ([]git.IndexEntry, error) {
+	return git.ReadIndex(func(name string) ([]byte, error) {
+		return nofollow.ReadFile(filepath.Join(gitDir, name), git.MaxIndex)
 	}, config)
 }
 
 // WalkIndex calls visit for each entry in the index of the work tree at dir. A work tree with no
 // index has none.
-func WalkIndex(dir string, visit func(gitfile.IndexEntry, gitfile.Config)) error {
+func WalkIndex(dir string, visit func(git.IndexEntry, git.Config)) error {
 	gitDir, err := GitDirOf(dir)
 	if err != nil || !fspath.Exists(filepath.Join(gitDir, "index")) {
 		return err
@@ -40,7 +40,7 @@ func WalkIndex(dir string, visit func(gitfile.IndexEntry, gitfile.Config)) error
 // Tracked returns the paths that git tracks in the work tree at dir, sorted, and none if it is not one.
 func Tracked(dir string) ([]string, error) {
 	var paths []string
-	err := WalkIndex(dir, func(e gitfile.IndexEntry, _ gitfile.Config) { paths = append(paths, e.Path) })
+	err := WalkIndex(dir, func(e git.IndexEntry, _ git.Config) { paths = append(paths, e.Path) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

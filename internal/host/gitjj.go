@@ -24,9 +24,9 @@ func (g *gatherer) jjIdentity() string {
 	var config jjConfig
 	config.User.Name, config.User.Email = g.GitConfig.Get("user.name"), g.GitConfig.Get("user.email")
 	used := fspath.Exists(filepath.Join(g.Project.Path, ".jj"))
-	paths := []string{g.inHome(".jjconfig.toml"), g.inHome(".config/jj/config.toml")}
-	for _, name := range names(g.inHome(".config/jj/conf.d")) {
-		paths = append(paths, g.inHome(".config/jj/conf.d/"+name))
+	paths := []string{g.read.InHome(".jjconfig.toml"), g.read.InHome(".config/jj/config.toml")}
+	for _, name := range names(g.read.InHome(".config/jj/conf.d")) {
+		paths = append(paths, g.read.InHome(".config/jj/conf.d/"+name))
 	}
 	for _, path := range append(paths, g.Env["JJ_CONFIG"]) {
 		var file jjConfig

@@ -12,7 +12,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/rule"
 	"asb/internal/store"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // The search for .env files goes deep once. Later it covers what start-up can afford.
@@ -62,13 +62,13 @@ func (f Facts) WouldHide(relative string) bool {
 	if !isEnvFile(filepath.Base(path)) {
 		return false
 	}
-	dependencies := toolchain.DependencyDirs(nil)
+	dependencies := tool.DependencyDirs(nil)
 	inDependency := slices.ContainsFunc(strings.Split(filepath.Dir(relative), "/"), func(name string) bool { return slices.Contains(dependencies, name) })
 	return !inDependency && !f.Shown(path) && !slices.Contains(f.memory.Tracked, path)
 }
 
 func projectSearch(state store.Dir, project string) *search {
-	dependencies := toolchain.DependencyDirs(nil)
+	dependencies := tool.DependencyDirs(nil)
 	return &search{
 		root: project, cache: state.Project(project).Search(), keep: laterDirs,
 		wanted: func(_ string, e fs.DirEntry) bool {
@@ -115,7 +115,7 @@ func (g *gatherer) hidden() error {
 	g.hiding, g.HiddenBy = hiding{g.Project.Path, deny, allow}, map[string]string{}
 	found := g.searchProject()
 	g.Nested = repositoriesIn(found)
-	installed := toolchain.DependencyDirs(nil)
+	installed := tool.DependencyDirs(nil)
 	g.Dependencies = having(found, func(name string) bool { return slices.Contains(installed, name) })
 	g.lookalikes = having(found, func(name string) bool { _, ok := lookalikeOf(name); return ok && !isEnvFile(name) })
 	found = having(found, isEnvFile)
@@ -153,13 +153,4 @@ func (g *gatherer) searchProject() []string {
 
 func (g *gatherer) relative(path string) string {
 	return strings.TrimPrefix(path, g.Project.Path+"/")
-}
-
-// Some lists the first few of items.
-func Some(items []string) string {
-	const few = 5
-	if len(items) <= few {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
 }

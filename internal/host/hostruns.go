@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"asb/internal/nofollow"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // nearDirs is how many directories FindFiles can afford at each start and each exit.
@@ -24,7 +24,7 @@ type Found struct {
 // FindFiles searches a project, but for .git and dependency directories, for what is wanted by its
 // relative path and is no directory. Unless whole is set, it covers only the top of the project.
 func FindFiles(project, cache string, whole bool, wanted func(rel string) bool) Found {
-	s := &search{root: project, cache: cache, skip: append(toolchain.DependencyDirs(nil), ".git")}
+	s := &search{root: project, cache: cache, skip: append(tool.DependencyDirs(nil), ".git")}
 	s.wanted = func(dir string, entry fs.DirEntry) bool {
 		return !entry.IsDir() && wanted(strings.TrimPrefix(dir+"/"+entry.Name(), project+"/"))
 	}

@@ -54,7 +54,7 @@ func (g *gatherer) editor() error {
 		g.warn("no editor is linked: none that runs has a lock file for this project in "+dir, "open the project in an editor that has the Claude Code extension")
 	case !wanted && found.Port != 0:
 		g.Once("ide", "an editor has this project open, and claude cannot reach it", "to link them, add --ide or set agent.ide; the agent can then use the editor to reach files outside the sandbox")
-		found = Editor{Others: append(found.Others, filepath.Join(g.place(dir).Path, LockName(found.Port)))}
+		found = Editor{Others: append(found.Others, filepath.Join(g.read.Place(dir).Path, LockName(found.Port)))}
 	}
 	g.Editor = found
 	return nil
@@ -73,7 +73,7 @@ func (g *gatherer) findEditor(dir string) (found Editor) {
 		if err != nil || port == 0 || entry.Name() != LockName(uint16(port)) {
 			continue
 		}
-		found.Others = append(found.Others, filepath.Join(g.place(dir).Path, entry.Name()))
+		found.Others = append(found.Others, filepath.Join(g.read.Place(dir).Path, entry.Name()))
 		own := g.Env[EditorPortVariable]+".lock" == entry.Name()
 		lock, ok := g.editorLock(filepath.Join(dir, entry.Name()), own)
 		made := info.ModTime()
@@ -92,8 +92,8 @@ func (g *gatherer) findEditor(dir string) (found Editor) {
 // exist inside. A lock opens a port of the host, so one that a sandbox could have written counts for
 // nothing, nor does one whose editor has ended and left the port to others.
 func (g *gatherer) editorLock(path string, own bool) (lock EditorLock, ok bool) {
-	place, genuine := g.genuine(path)
-	if !genuine || g.history.MayHaveChanged(place.Path) || fspath.Within(place.Path, g.Project.Path) {
+	place, genuine := g.read.Genuine(path)
+	if !genuine || g.read.MayHaveChanged(place.Path) || fspath.Within(place.Path, g.Project.Path) {
 		return lock, false
 	}
 	data, err := nofollow.ReadFile(place.Path, maxEditorLock)
@@ -101,7 +101,7 @@ func (g *gatherer) editorLock(path string, own bool) (lock EditorLock, ok bool) 
 		return lock, false
 	}
 	for _, folder := range lock.Folders {
-		resolved := g.place(folder).Path
+		resolved := g.read.Place(folder).Path
 		if filepath.IsAbs(folder) && fspath.Within(g.Project.Cwd, resolved) && (own || fspath.Within(resolved, g.Project.Path)) {
 			lock.Folders, lock.Pid = slices.Compact([]string{folder, resolved}), 0
 			return lock, true

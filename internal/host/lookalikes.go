@@ -57,12 +57,12 @@ func (g *gatherer) nameLookalikes() error {
 			}
 		}
 		g.learn(&g.memory.Told, "secret "+path)
-		if id, _ := g.indexed(path); id == nil && g.place(path).Mode.IsRegular() {
+		if id, _ := g.indexed(path); id == nil && g.read.Place(path).Mode.IsRegular() {
 			names, patterns = append(names, g.relative(path)), append(patterns, rule.QuotePath(path))
 		}
 	}
 	if len(names) > 0 {
-		g.warn("these look like secrets, and the sandbox can read them: "+Some(names), "to hide them all from now on: asb block-path "+text.Command(patterns))
+		g.warn("these look like secrets, and the sandbox can read them: "+text.Some(names), "to hide them all from now on: asb block-path "+text.Command(patterns))
 	}
 	return nil
 }

@@ -104,7 +104,7 @@ func (g *gatherer) recall() error {
 		}
 	}
 	// A plain directory becomes a work tree only by a .git that no sandbox made.
-	promoted := !m.WorkTree && hasGit(project) && (g.first || !g.history.MayHaveMade(filepath.Join(project, ".git")))
+	promoted := !m.WorkTree && hasGit(project) && (g.first || !g.read.MayHaveMade(filepath.Join(project, ".git")))
 	m.WorkTree = m.WorkTree || promoted
 	g.memory, g.stale = m, g.first || promoted
 	if dir := g.Project.Ignored; dir != "" && dir != project {

@@ -9,8 +9,8 @@ import (
 
 	"asb/internal/agent"
 	"asb/internal/document"
-	"asb/internal/exposure"
 	"asb/internal/fspath"
+	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
 )
 

@@ -8,18 +8,18 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/nofollow"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // maxToolLinks bounds the links that are followed in one directory on PATH.
 const maxToolLinks = 200
 
 func (g *gatherer) addPathEntry(dir string) {
-	place, ok := g.genuine(dir)
+	place, ok := g.read.Genuine(dir)
 	if !ok || !place.Mode.IsDir() {
 		return
 	}
-	g.findSecrets(place.Path, func(t toolchain.Toolchain) string { return t.Loose })
+	g.findSecrets(place.Path, func(t tool.Toolchain) string { return t.Loose })
 	if g.onPathInRoot(dir, place) || !g.addTool(Tool{Place: place, Name: "on PATH"}) {
 		return
 	}
@@ -28,7 +28,7 @@ func (g *gatherer) addPathEntry(dir string) {
 	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Type()&fs.ModeSymlink == 0 })
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, entry := range entries[:min(len(entries), maxToolLinks)] {
-		if target, ok := g.genuine(filepath.Join(place.Path, entry.Name())); ok && target.Mode.IsRegular() && target.Mode&0o111 != 0 {
+		if target, ok := g.read.Genuine(filepath.Join(place.Path, entry.Name())); ok && target.Mode.IsRegular() && target.Mode&0o111 != 0 {
 			g.addProgram(target)
 		}
 	}
@@ -52,7 +52,7 @@ func (g *gatherer) addProgram(program Place) {
 	} else if filepath.Base(dir) != "bin" {
 		dir = program.Path
 	}
-	place := g.place(dir)
+	place := g.read.Place(dir)
 	place.Links = program.Links
 	if g.addTool(Tool{Place: place, Name: "linked from PATH"}) {
 		g.addPrefix(dir)
@@ -69,16 +69,16 @@ func (g *gatherer) addPrefix(bin string) {
 	}
 	has := func(name string) bool {
 		path := filepath.Join(prefix, name)
-		return fspath.Exists(path) && !g.history.MayHaveMade(path)
+		return fspath.Exists(path) && !g.read.MayHaveMade(path)
 	}
-	markers := toolchain.Words(func(t toolchain.Toolchain) string { return t.Markers })
+	markers := tool.Words(func(t tool.Toolchain) string { return t.Markers })
 	if !fspath.Exists(filepath.Join(prefix, ".git")) && slices.ContainsFunc(markers, has) {
-		beside := toolchain.Words(func(t toolchain.Toolchain) string { return t.Beside })
-		g.addTool(Tool{Place: g.place(prefix), Name: "behind PATH", Hidden: g.globs(prefix, strings.Join(beside, " "))})
+		beside := tool.Words(func(t tool.Toolchain) string { return t.Beside })
+		g.addTool(Tool{Place: g.read.Place(prefix), Name: "behind PATH", Hidden: g.globs(prefix, strings.Join(beside, " "))})
 		return
 	}
 	for _, name := range []string{"lib", "lib64", "libexec", "include", "share"} {
-		if place, ok := g.genuine(filepath.Join(prefix, name)); ok && has(name) {
+		if place, ok := g.read.Genuine(filepath.Join(prefix, name)); ok && has(name) {
 			g.addTool(Tool{Place: place, Name: "behind PATH"})
 		}
 	}

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/exposure"
 	"asb/internal/fspath"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/store"
 	"asb/internal/text"
 )
@@ -47,12 +47,12 @@ type Project struct {
 func (g *gatherer) projectLinks() error {
 	p, spelt := &g.Project, g.Env["PWD"]
 	p.Holds = g.held()
-	if spelt == p.Cwd || spelt != filepath.Clean(spelt) || !filepath.IsAbs(spelt) || g.place(spelt).Path != p.Cwd {
+	if spelt == p.Cwd || spelt != filepath.Clean(spelt) || !filepath.IsAbs(spelt) || g.read.Place(spelt).Path != p.Cwd {
 		return nil
 	}
-	p.SpeltCwd, p.Links = spelt, g.place(spelt).Links
+	p.SpeltCwd, p.Links = spelt, g.read.Place(spelt).Links
 	for dir := range fspath.Parents(spelt) {
-		if place := g.place(dir); place.Path == p.Path {
+		if place := g.read.Place(dir); place.Path == p.Path {
 			p.Links = place.Links
 		}
 	}

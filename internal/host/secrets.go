@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // A Secret stays hidden even under a shared parent.
@@ -33,7 +33,7 @@ func (g *gatherer) addSecret(path, what string, own bool) {
 	if !filepath.IsAbs(path) || slices.ContainsFunc(g.Secrets, func(s Secret) bool { return s.Path == path }) {
 		return
 	}
-	place := g.place(path)
+	place := g.read.Place(path)
 	if !fspath.Within(g.User.RealHome.Path, place.Path) && place.Path != os.DevNull {
 		g.Secrets = append(g.Secrets, Secret{place, what, own})
 	}
@@ -48,10 +48,10 @@ func (g *gatherer) secrets() error {
 	for what, paths := range secretPaths() {
 		for _, path := range paths {
 			add(filepath.Join(g.User.Home, path), what, false)
-			add(g.inHome(path), what, false)
+			add(g.read.InHome(path), what, false)
 		}
 	}
-	for _, t := range toolchain.All() {
+	for _, t := range tool.All() {
 		for path := range strings.FieldsSeq(t.Credentials) {
 			add(filepath.Join(g.User.Home, path), "credentials", false)
 			add(g.inToolchain(t, path), "credentials", false)
@@ -71,7 +71,7 @@ func (g *gatherer) secrets() error {
 		}
 	}
 	for _, path := range g.settings.Files {
-		g.Configs = append(g.Configs, g.place(path))
+		g.Configs = append(g.Configs, g.read.Place(path))
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/nofollow"
 	"asb/internal/text"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 const (
@@ -21,14 +21,14 @@ const (
 
 func (g *gatherer) settingsFiles() error {
 	g.Settings = map[string]string{}
-	for _, t := range toolchain.All() {
+	for _, t := range tool.All() {
 		for _, file := range t.Settings {
 			g.warnOfSettingsAbove(file)
 			sources := file.From
 			if sources == nil && runtime.GOOS == "darwin" && file.DarwinPath != "" {
-				sources = []toolchain.Source{{Path: file.DarwinPath}}
+				sources = []tool.Source{{Path: file.DarwinPath}}
 			} else if sources == nil {
-				sources = []toolchain.Source{{Path: file.Path}}
+				sources = []tool.Source{{Path: file.Path}}
 			}
 			for _, source := range sources {
 				if content, ok := g.readSettings(g.locate(t, source)); ok {
@@ -42,7 +42,7 @@ func (g *gatherer) settingsFiles() error {
 }
 
 // warnOfSettingsAbove names restrictions that a tool would find above the project, which is out of view.
-func (g *gatherer) warnOfSettingsAbove(file toolchain.Settings) {
+func (g *gatherer) warnOfSettingsAbove(file tool.Settings) {
 	if file.Above == "" {
 		return
 	}
@@ -51,7 +51,7 @@ func (g *gatherer) warnOfSettingsAbove(file toolchain.Settings) {
 		if dir == g.Project.Path || path == filepath.Join(g.User.RealHome.Path, file.Path) || !fspath.Exists(path) || g.inShare(path) || g.inSystem(path) {
 			continue
 		}
-		data, _ := nofollow.ReadFile(g.place(path).Path, maxSettings)
+		data, _ := nofollow.ReadFile(g.read.Place(path).Path, maxSettings)
 		if keys := file.Restricted(string(data)); keys != nil {
 			g.warn(fmt.Sprintf("%s is out of view, so its %s does not hold inside", path, strings.Join(keys, ", ")),
 				"move that to ~/"+file.Path+", or show the file, with any token in it: --ro "+text.Quote(path))
@@ -60,7 +60,7 @@ func (g *gatherer) warnOfSettingsAbove(file toolchain.Settings) {
 }
 
 // locate returns the path that a source stands for, or "".
-func (g *gatherer) locate(t toolchain.Toolchain, source toolchain.Source) string {
+func (g *gatherer) locate(t tool.Toolchain, source tool.Source) string {
 	switch {
 	case source.Env != "":
 		return g.Env[source.Env]
@@ -68,7 +68,7 @@ func (g *gatherer) locate(t toolchain.Toolchain, source toolchain.Source) string
 		return g.inToolchain(t, source.Path)
 	}
 	for _, dir := range filepath.SplitList(g.Env["PATH"]) {
-		if program, ok := g.genuine(filepath.Join(dir, source.Program)); ok && !fspath.WithinAny(program.Path, g.Writable) {
+		if program, ok := g.read.Genuine(filepath.Join(dir, source.Program)); ok && !fspath.WithinAny(program.Path, g.Writable) {
 			return filepath.Join(program.Path, source.Path)
 		}
 	}
@@ -76,13 +76,13 @@ func (g *gatherer) locate(t toolchain.Toolchain, source toolchain.Source) string
 }
 
 // inToolchain is inHome for a path that a variable such as CARGO_HOME may have moved.
-func (g *gatherer) inToolchain(t toolchain.Toolchain, path string) string {
+func (g *gatherer) inToolchain(t tool.Toolchain, path string) string {
 	for _, root := range t.Roots {
 		if rest, ok := strings.CutPrefix(path, root.Paths+"/"); ok && root.Paths != "" && filepath.IsAbs(g.Env[root.Env]) {
 			return filepath.Join(g.Env[root.Env], rest)
 		}
 	}
-	return g.inHome(path)
+	return g.read.InHome(path)
 }
 
 func (g *gatherer) readSettings(path string) (string, bool) { return g.readOwn(path, maxSettings) }
@@ -93,12 +93,12 @@ func (g *gatherer) readOwn(path string, limit int64) (string, bool) {
 	if !filepath.IsAbs(path) {
 		return "", false
 	}
-	place, ok := g.genuine(path)
+	place, ok := g.read.Genuine(path)
 	if !place.Exists || !place.Mode.IsRegular() {
 		return "", false
 	}
 	notice := hint.Notice{Warning: true}
-	if !ok || g.history.MayHaveChanged(place.Path) {
+	if !ok || g.read.MayHaveChanged(place.Path) {
 		notice.Text = fmt.Sprintf("%s is not carried in: a sandbox may have changed it", path)
 		notice.Hint = "read it, and while no sandbox runs: touch -h " + text.Command(slices.Compact([]string{path, place.Path}))
 	} else if data, err := nofollow.ReadFile(place.Path, limit); err != nil {
@@ -114,7 +114,7 @@ func (g *gatherer) readOwn(path string, limit int64) (string, bool) {
 
 // readHarmless reads a file whose text goes inside as it is.
 func (g *gatherer) readHarmless(path string) (string, bool) {
-	if g.withheld(g.place(path).Path) {
+	if g.withheld(g.read.Place(path).Path) {
 		return "", false
 	}
 	return g.readSettings(path)

@@ -28,7 +28,7 @@ func (g *gatherer) shares() error {
 	// Links are judged against every writable root, so those are found first.
 	g.Writable = []string{g.Project.Path}
 	for _, share := range shares {
-		if place := g.place(share.Path); share.Writable && place.Mode.IsDir() {
+		if place := g.read.Place(share.Path); share.Writable && place.Mode.IsDir() {
 			g.Writable = append(g.Writable, place.Path)
 		}
 	}
@@ -51,7 +51,7 @@ func (g *gatherer) shares() error {
 }
 
 func (g *gatherer) share(share config.Share) error {
-	if _, err := g.resolver.Resolve(share.Path); share.Optional && errors.Is(err, fs.ErrNotExist) {
+	if _, err := g.read.Resolve(share.Path); share.Optional && errors.Is(err, fs.ErrNotExist) {
 		g.Once("share "+share.Path, "the optional share "+share.Path+" is left out while it does not exist", "")
 		return nil
 	}
@@ -112,7 +112,7 @@ func (g *gatherer) namedHome() error {
 
 // granted resolves a path that the user named. A sandbox may have put a link in its place.
 func (g *gatherer) granted(path string) (Place, error) {
-	place, err := g.resolver.Resolve(path)
+	place, err := g.read.Resolve(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return place, hint.With(fmt.Errorf("cannot share %s: it does not exist", path), "check the name, or make it: mkdir -p %s", text.Quote(path))
 	}
@@ -120,7 +120,7 @@ func (g *gatherer) granted(path string) (Place, error) {
 		return place, fmt.Errorf("cannot share %s: %w", path, err)
 	}
 	for _, link := range place.Links {
-		if fspath.WithinAny(link.Path, g.Writable) && !g.sameRoot(link.Path, place.Path) || g.history.MayHaveChanged(link.Path) {
+		if fspath.WithinAny(link.Path, g.Writable) && !g.sameRoot(link.Path, place.Path) || g.read.MayHaveChanged(link.Path) {
 			return place, hint.With(fmt.Errorf("cannot share %s: it goes through the link %s, which a sandbox can change", path, link.Path),
 				"if you mean where it leads now, name that: %s", text.Quote(place.Path))
 		}

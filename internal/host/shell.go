@@ -7,13 +7,14 @@ import (
 
 	"asb/internal/credential"
 	"asb/internal/nofollow"
-	"asb/internal/toolchain"
+	"asb/internal/text"
+	"asb/internal/tool"
 )
 
 // shell takes the keys out of the editors' settings, and reads the start-up files if the user asks
 // for them. Those go in whole, so each that seems to hold a key is named.
 func (g *gatherer) shell() error {
-	for _, file := range toolchain.Terminal().Settings {
+	for _, file := range tool.Terminal().Settings {
 		g.maskSettings(file.Path)
 	}
 	if !g.settings.Shell.StartupFiles {
@@ -21,20 +22,20 @@ func (g *gatherer) shell() error {
 	}
 	g.Startup = map[string]string{}
 	var keyed []string
-	for name := range strings.FieldsSeq(toolchain.StartupFiles) {
-		g.Startup[name], _ = g.readHarmless(g.inHome(name))
+	for name := range strings.FieldsSeq(tool.StartupFiles) {
+		g.Startup[name], _ = g.readHarmless(g.read.InHome(name))
 		if credential.Find(g.Startup[name]) != nil {
-			keyed = append(keyed, g.inHome(name))
+			keyed = append(keyed, g.read.InHome(name))
 		}
 	}
-	for _, dir := range toolchain.StartupDirs() {
-		place, ok := g.genuine(filepath.Join(g.User.Home, dir.Path))
+	for _, dir := range tool.StartupDirs() {
+		place, ok := g.read.Genuine(filepath.Join(g.User.Home, dir.Path))
 		if ok && g.addTool(Tool{Place: place, Name: "shell.startup_files"}) {
 			keyed = append(keyed, slices.DeleteFunc(g.globs(place.Path, dir.Own), g.keyless)...)
 		}
 	}
 	if keyed != nil {
-		g.warn("shell.startup_files brings in what looks like a key, in "+Some(keyed), "move it to a file of its own, and source that only if it exists")
+		g.warn("shell.startup_files brings in what looks like a key, in "+text.Some(keyed), "move it to a file of its own, and source that only if it exists")
 	}
 	return nil
 }
@@ -46,7 +47,7 @@ func (g *gatherer) keyless(path string) bool {
 
 func (g *gatherer) maskSettings(name string) {
 	content := g.Settings[name]
-	if content != "" && g.withheld(g.place(g.inHome(name)).Path) {
+	if content != "" && g.withheld(g.read.Place(g.read.InHome(name)).Path) {
 		delete(g.Settings, name)
 		return
 	}

@@ -56,14 +56,14 @@ func (g *gatherer) user() error {
 		return hint.With(errors.New("$HOME does not name a home directory"), "set HOME to an absolute path other than /")
 	}
 	g.System.Accounts, g.System.Trust = ReadAccounts("/"), FindTrust("/", g.Env["JAVA_HOME"])
-	g.User = User{UID: os.Getuid(), GID: os.Getgid(), Home: filepath.Clean(home), RealHome: g.place(home)}
+	g.User = User{UID: os.Getuid(), GID: os.Getgid(), Home: filepath.Clean(home), RealHome: g.read.Place(home)}
 	// A user from a directory service is not in the file.
 	g.User.Name = cmp.Or(AccountName(g.System.Accounts.Passwd, g.User.UID), g.Env["USER"], g.Env["LOGNAME"], "user")
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("find asb's own binary: %w", err)
 	}
-	g.Self = g.place(self).Path
+	g.Self = g.read.Place(self).Path
 	return nil
 }
 
@@ -124,7 +124,7 @@ func (g *gatherer) system() error {
 	g.System.Hostname, _ = os.Hostname()
 	g.System.Loopback = loopbackNames(g.System.Hostname)
 	for _, path := range systemTrees() {
-		if place := g.place(path); place.Exists && place.Mode.IsDir() {
+		if place := g.read.Place(path); place.Exists && place.Mode.IsDir() {
 			g.System.Trees = append(g.System.Trees, place)
 		}
 	}
@@ -138,7 +138,7 @@ func (g *gatherer) system() error {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	for _, path := range paths {
-		place := g.place(path)
+		place := g.read.Place(path)
 		if data, err := nofollow.ReadFile(place.Path, maxSettings); err == nil && g.inSystem(place.Path) {
 			g.System.SSHConfigs[place.Path] = string(data)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/nofollow"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // Packages is where package managers and version managers keep things, and what they must not show.
@@ -37,7 +37,7 @@ func (g *gatherer) pnpmStore() string {
 	case filepath.IsAbs(g.Env["PNPM_HOME"]):
 		return filepath.Join(g.Env["PNPM_HOME"], "store")
 	}
-	return g.inHome(".local/share/pnpm/store")
+	return g.read.InHome(".local/share/pnpm/store")
 }
 
 func device(path string) uint64 {
@@ -74,14 +74,14 @@ func (g *gatherer) plugAndPlay() bool {
 func (g *gatherer) addYarnCache() {
 	installed := slices.ContainsFunc(g.yarnDirs(), func(dir string) bool {
 		path := filepath.Join(dir, ".pnp.cjs")
-		return fspath.Exists(path) && !g.history.MayHaveChanged(path)
+		return fspath.Exists(path) && !g.read.MayHaveChanged(path)
 	})
 	if !installed {
 		return
 	}
 	global := filepath.Join(g.User.Home, ".yarn/berry")
 	if filepath.IsAbs(g.Env["XDG_DATA_HOME"]) {
-		global = g.inHome(".local/share/yarn/berry")
+		global = g.read.InHome(".local/share/yarn/berry")
 	}
-	g.addToolRoot(toolchain.Root{Name: "Yarn's cache", Env: "YARN_GLOBAL_FOLDER", Paths: global, Parts: "cache"})
+	g.addToolRoot(tool.Root{Name: "Yarn's cache", Env: "YARN_GLOBAL_FOLDER", Paths: global, Parts: "cache"})
 }

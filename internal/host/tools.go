@@ -7,7 +7,7 @@ import (
 
 	"asb/internal/agent"
 	"asb/internal/fspath"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // A Tool is an installation outside the system, shown read-only.
@@ -25,21 +25,21 @@ func (g *gatherer) tools() error {
 	if g.settings.Image.Base != "" {
 		return nil
 	}
-	for _, t := range toolchain.All() {
+	for _, t := range tool.All() {
 		for _, root := range t.Roots {
 			g.addToolRoot(root)
 		}
 	}
 	for _, a := range agent.All() {
-		g.addToolRoot(toolchain.Root{Name: a.Name, Paths: a.Installed})
+		g.addToolRoot(tool.Root{Name: a.Name, Paths: a.Installed})
 	}
 	g.addYarnCache()
-	g.PythonSites = g.globs(g.place(g.inHome(".local/lib")).Path, "*/site-packages")
+	g.PythonSites = g.globs(g.read.Place(g.read.InHome(".local/lib")).Path, "*/site-packages")
 	for _, dir := range filepath.SplitList(g.Env["PATH"]) {
 		g.addPathEntry(dir)
 	}
-	for _, variable := range toolchain.CAVariables() {
-		if place, ok := g.genuine(g.Env[variable]); ok {
+	for _, variable := range tool.CAVariables() {
+		if place, ok := g.read.Genuine(g.Env[variable]); ok {
 			g.addTool(Tool{Place: place, Name: "$" + variable})
 		}
 	}
@@ -47,13 +47,13 @@ func (g *gatherer) tools() error {
 	return nil
 }
 
-func (g *gatherer) addToolRoot(root toolchain.Root) {
+func (g *gatherer) addToolRoot(root tool.Root) {
 	paths := strings.Fields(root.Paths)
 	if named, _, _ := strings.Cut(g.Env[root.Env], ":"); filepath.IsAbs(named) {
 		paths = []string{named}
 	}
 	for _, path := range paths {
-		place, ok := g.genuine(g.inHome(path))
+		place, ok := g.read.Genuine(g.read.InHome(path))
 		switch {
 		case !ok:
 		case g.splits(root, place):
@@ -63,7 +63,7 @@ func (g *gatherer) addToolRoot(root toolchain.Root) {
 			g.addTool(Tool{Place: place, Name: root.Name, Env: root.Env, Hidden: g.globs(place.Path, root.Hide)})
 		default:
 			for part := range strings.FieldsSeq(root.Parts) {
-				if place, ok := g.genuine(filepath.Join(g.inHome(path), part)); ok {
+				if place, ok := g.read.Genuine(filepath.Join(g.read.InHome(path), part)); ok {
 					g.addTool(Tool{Place: place, Name: root.Name})
 				}
 			}
@@ -76,7 +76,7 @@ func (g *gatherer) globs(dir, patterns string) (paths []string) {
 	for pattern := range strings.FieldsSeq(patterns) {
 		paths = append(paths, g.entries(dir, pattern)...)
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return len(g.place(path).Links) > 0 })
+	return slices.DeleteFunc(paths, func(path string) bool { return len(g.read.Place(path).Links) > 0 })
 }
 
 // addTool reports whether the tool brings something new into view. One that is in view already

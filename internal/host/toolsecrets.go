@@ -12,7 +12,7 @@ import (
 	"asb/internal/nofollow"
 	"asb/internal/rule"
 	"asb/internal/text"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // maxToolSecret bounds the files beside tools that are searched for credentials.
@@ -26,16 +26,16 @@ type ToolSecret struct {
 
 // toolSecrets looks at the top of each tool's directory, and at what activates an environment.
 func (g *gatherer) toolSecrets() {
-	activation := strings.Join(toolchain.Words(func(t toolchain.Toolchain) string { return t.Activation }), " ")
-	for _, tool := range g.Tools {
-		if !tool.Mode.IsDir() || tool.Shims {
+	activation := strings.Join(tool.Words(func(t tool.Toolchain) string { return t.Activation }), " ")
+	for _, found := range g.Tools {
+		if !found.Mode.IsDir() || found.Shims {
 			continue
 		}
-		g.findSecrets(tool.Path, func(t toolchain.Toolchain) string { return t.Dotenv })
-		if !fspath.Exists(tool.Path+"/conda-meta") && !fspath.Exists(tool.Path+"/pyvenv.cfg") && !fspath.Exists(tool.Path+"/envs") {
+		g.findSecrets(found.Path, func(t tool.Toolchain) string { return t.Dotenv })
+		if !fspath.Exists(found.Path+"/conda-meta") && !fspath.Exists(found.Path+"/pyvenv.cfg") && !fspath.Exists(found.Path+"/envs") {
 			continue
 		}
-		for _, dir := range append(g.globs(tool.Path, "envs/*"), tool.Path) {
+		for _, dir := range append(g.globs(found.Path, "envs/*"), found.Path) {
 			for _, path := range g.globs(dir, activation) {
 				g.addToolSecret(path, withoutCredentials)
 			}
@@ -44,16 +44,16 @@ func (g *gatherer) toolSecrets() {
 }
 
 // findSecrets looks at the files in dir that are no programs, and whose names are in a list of the table's.
-func (g *gatherer) findSecrets(dir string, list func(toolchain.Toolchain) string) {
+func (g *gatherer) findSecrets(dir string, list func(tool.Toolchain) string) {
 	if g.inSystem(dir) || fspath.WithinAny(dir, g.Writable) || onWindows(dir) {
 		return
 	}
-	patterns := toolchain.Words(list)
+	patterns := tool.Words(list)
 	for _, name := range names(dir) {
 		if !slices.ContainsFunc(patterns, func(pattern string) bool { return fits(pattern, name) }) {
 			continue
 		}
-		place := g.place(filepath.Join(dir, name))
+		place := g.read.Place(filepath.Join(dir, name))
 		if place.Mode&0o111 == 0 || name[0] == '.' {
 			g.addToolSecret(place.Path, func(string) string { return "" })
 		}
@@ -67,7 +67,7 @@ func (g *gatherer) addToolSecret(path string, rest func(content string) string) 
 	}
 	data, err := nofollow.ReadFile(path, maxToolSecret)
 	name := filepath.Base(path)
-	byName := (name == ".env" || name == ".netrc") && g.place(path).Mode.IsRegular()
+	byName := (name == ".env" || name == ".netrc") && g.read.Place(path).Mode.IsRegular()
 	if !byName && (err != nil || len(credential.Find(string(data))) == 0) {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // maxPiece is the size up to which a manager's settings file is copied. It rewrites such files.
@@ -30,7 +30,7 @@ type SplitRoot struct {
 
 // splits reports whether the sandbox can have its own root at place: that must lie in the private
 // home, and the system must have mounts.
-func (g *gatherer) splits(root toolchain.Root, place Place) bool {
+func (g *gatherer) splits(root tool.Root, place Place) bool {
 	home := g.User.RealHome.Path
 	shared := fspath.WithinAny(place.Path, g.Writable) || g.inShare(place.Path)
 	return root.Versions != "" && runtime.GOOS == "linux" && g.settings.Identity.User == "" &&
@@ -41,7 +41,7 @@ func (g *gatherer) inShare(path string) bool {
 	return slices.ContainsFunc(g.Shares, func(s Share) bool { return fspath.Within(path, s.Path) })
 }
 
-func (g *gatherer) addSplitRoot(root toolchain.Root, place Place) {
+func (g *gatherer) addSplitRoot(root tool.Root, place Place) {
 	split := SplitRoot{Place: place, Name: root.Name, Env: root.Env, Hidden: g.globs(place.Path, root.Hide), Files: map[string]string{}, OnPath: map[string]string{}}
 	for pattern := range strings.FieldsSeq(root.Versions) {
 		split.Versions = append(split.Versions, filepath.Join(place.Path, pattern))
@@ -55,7 +55,7 @@ func (g *gatherer) addSplitRoot(root toolchain.Root, place Place) {
 }
 
 func (g *gatherer) addPiece(split *SplitRoot, path string, shims bool) {
-	piece, ok := g.genuine(path)
+	piece, ok := g.read.Genuine(path)
 	switch {
 	case !ok:
 	case len(piece.Links) > 0:
@@ -84,7 +84,7 @@ func (g *gatherer) entries(dir, pattern string) (paths []string) {
 		candidates = slices.DeleteFunc(names(dir), func(name string) bool { return !fits(first, name) })
 	}
 	for _, name := range candidates {
-		place := g.place(filepath.Join(dir, name))
+		place := g.read.Place(filepath.Join(dir, name))
 		if place.Exists && (!deeper || len(place.Links) > 0) {
 			paths = append(paths, filepath.Join(dir, name))
 		} else if place.Mode.IsDir() {

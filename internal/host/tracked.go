@@ -10,8 +10,9 @@ import (
 
 	"asb/internal/config"
 	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/nofollow"
+	"asb/internal/text"
 )
 
 // warnOfTracked says that hiding a file does not hide its history.
@@ -35,7 +36,7 @@ func (g *gatherer) warnOfTracked() {
 		return !file && (i == len(tracked) || !fspath.Within(tracked[i], path))
 	})
 	if len(fresh) > 0 {
-		g.warn("hidden, but tracked by git, so `git show` can read what was committed: "+Some(fresh), "hide the history too: --hide .git")
+		g.warn("hidden, but tracked by git, so `git show` can read what was committed: "+text.Some(fresh), "hide the history too: --hide .git")
 	}
 }
 
@@ -47,7 +48,7 @@ func (g *gatherer) findTrackedInHidden() {
 	}
 	g.TrackedIn = map[string][]string{}
 	for _, r := range g.Repositories {
-		dirs := slices.DeleteFunc(slices.Clone(hidden), func(path string) bool { return !fspath.Within(path, r.WorkTree) || !g.place(path).Mode.IsDir() })
+		dirs := slices.DeleteFunc(slices.Clone(hidden), func(path string) bool { return !fspath.Within(path, r.WorkTree) || !g.read.Place(path).Mode.IsDir() })
 		if len(dirs) == 0 {
 			continue
 		}
@@ -67,19 +68,19 @@ func (g *gatherer) findTrackedInHidden() {
 // An index is what git tracks in one work tree.
 type index struct {
 	ids    map[string][]byte
-	config gitfile.Config
+	config git.Config
 }
 
 // indexed returns the id that the nearest index has for path, or nil. An index that cannot be read
 // tracks nothing.
-func (g *gatherer) indexed(path string) ([]byte, gitfile.Config) {
+func (g *gatherer) indexed(path string) ([]byte, git.Config) {
 	for dir := range fspath.Parents(path) {
 		if !fspath.Within(dir, g.Project.Path) || !hasGit(dir) {
 			continue
 		}
 		if g.indexes[dir] == nil {
 			ix := &index{ids: map[string][]byte{}}
-			_ = WalkIndex(dir, func(e gitfile.IndexEntry, config gitfile.Config) {
+			_ = WalkIndex(dir, func(e git.IndexEntry, config git.Config) {
 				ix.ids[e.Path], ix.config = slices.Clone(e.ID), config
 			})
 			g.indexes[dir] = ix
@@ -113,7 +114,7 @@ func (g *gatherer) gitHas(path string) (digest string, ok bool) {
 // content is known: a command could add a name, and wait for the user to create the file.
 func (g *gatherer) trackedAtFirstSight(path string) bool {
 	id, _ := g.indexed(path)
-	if id == nil || !g.history.EverLent(path) {
+	if id == nil || !g.read.EverLent(path) {
 		return id != nil
 	}
 	_, ok := g.gitHas(path)

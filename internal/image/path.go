@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/exposure"
 	"asb/internal/fspath"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
 )
 

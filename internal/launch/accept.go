@@ -3,14 +3,14 @@ package launch
 import (
 	"path/filepath"
 
-	"asb/internal/gitwatch"
+	"asb/internal/git/protect"
 	"asb/internal/host"
-	"asb/internal/quarantine"
+	"asb/internal/lend/quarantine"
 	"asb/internal/sandbox"
 )
 
 // Held returns the project's quarantine and what it holds, with what a crashed sandbox left.
-func (l *Launch) Held() (quarantine.Dir, []*gitwatch.Item, error) {
+func (l *Launch) Held() (quarantine.Dir, []*protect.Item, error) {
 	if err := l.Locate(); err != nil {
 		return "", nil, err
 	}
@@ -21,5 +21,5 @@ func (l *Launch) Held() (quarantine.Dir, []*gitwatch.Item, error) {
 	}
 	gitDir, _ := host.GitDirOf(l.Project.Path)
 	dir := quarantine.Dir(l.State.Project(l.Project.Path).Quarantine())
-	return dir, gitwatch.Held(dir, l.Project.Path, filepath.Join(host.CommonDirOf(gitDir), "config")), nil
+	return dir, protect.Held(dir, l.Project.Path, filepath.Join(host.CommonDirOf(gitDir), "config")), nil
 }

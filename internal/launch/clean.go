@@ -13,7 +13,7 @@ import (
 	"asb/internal/home"
 	"asb/internal/host"
 	"asb/internal/planner"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 	"asb/internal/store"
 )
 

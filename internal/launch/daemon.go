@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/exposure"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/sandbox"
 	"asb/internal/store"
 	"asb/internal/text"

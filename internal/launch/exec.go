@@ -7,12 +7,12 @@ import (
 	"asb/guardian/policy"
 	"asb/internal/config"
 	"asb/internal/doctor"
-	"asb/internal/gitwatch"
+	"asb/internal/git/protect"
 	"asb/internal/plan"
 	"asb/internal/planner"
-	"asb/internal/protocol"
 	"asb/internal/rule"
 	"asb/internal/sandbox"
+	"asb/internal/wire/protocol"
 )
 
 // Exec runs a command in place, or in the running sandbox that the flags name. It returns the exit status.
@@ -113,7 +113,7 @@ func (l *Launch) execute(p plan.Plan, listPrograms bool) (sandbox.Outcome, error
 	if outcome.TimedOut {
 		l.warnf("stopped at the timeout of %s", p.Limits.Timeout)
 	}
-	if errors.Is(closeErr, gitwatch.ErrControlStays) {
+	if errors.Is(closeErr, protect.ErrControlStays) {
 		outcome.Status = protocol.StatusRefused
 		return outcome, errors.Join(err, closeErr)
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"asb/internal/hardlink"
 	"asb/internal/hint"
+	"asb/internal/lend/hardlink"
 	"asb/internal/plan"
 	"asb/internal/review"
 	"asb/internal/text"

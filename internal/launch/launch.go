@@ -14,10 +14,11 @@ import (
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/review"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/shim"
 	"asb/internal/store"
+	"asb/internal/text"
 )
 
 // A User is the person at the other end.
@@ -156,7 +157,7 @@ func acceptOrHold(user User, state store.Dir, file *config.File) error {
 		held = append(held, value.Setting())
 	}
 	user.Notice(hint.Notice{
-		Text: fmt.Sprintf("%s has changed since a sandbox could write it, so this still applies: %s", file.Name(), host.Some(held)),
+		Text: fmt.Sprintf("%s has changed since a sandbox could write it, so this still applies: %s", file.Name(), text.Some(held)),
 		Hint: "to read and approve the change: asb trust", Warning: true,
 	})
 	return nil

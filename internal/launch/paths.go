@@ -16,7 +16,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/text"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 const (
@@ -173,7 +173,7 @@ func (l *Launch) listLookups(v view) {
 		l.User.Notice(groupNotice(groups[top]))
 	}
 	if len(tops) > maxGroups {
-		l.notef("the command looked in vain in %d more places: %s", len(tops)-maxGroups, host.Some(tops[maxGroups:]))
+		l.notef("the command looked in vain in %d more places: %s", len(tops)-maxGroups, text.Some(tops[maxGroups:]))
 	}
 	if !complete {
 		l.warnf("the command looked for too many paths, and --trace has only the earlier ones")
@@ -195,7 +195,7 @@ func groupNotice(paths []string) hint.Notice {
 		paths[i] = strings.TrimPrefix(path, common+"/")
 	}
 	if len(paths) > 0 {
-		n.Text += " (" + host.Some(paths) + ")"
+		n.Text += " (" + text.Some(paths) + ")"
 	}
 	return n
 }
@@ -223,7 +223,7 @@ func (l *Launch) nameStrays(p plan.Plan, since time.Time) {
 			continue
 		}
 		slices.Sort(names)
-		n := hint.Notice{Text: fmt.Sprintf("what the command wrote in %s is in the private home, not on the host: %s", dir, host.Some(names)), Hint: "it is in " + text.Quote(source)}
+		n := hint.Notice{Text: fmt.Sprintf("what the command wrote in %s is in the private home, not on the host: %s", dir, text.Some(names)), Hint: "it is in " + text.Quote(source)}
 		if fspath.Within(source, l.request.Scratch) {
 			n.Hint = "this home goes with the sandbox"
 		}
@@ -234,12 +234,12 @@ func (l *Launch) nameStrays(p plan.Plan, since time.Time) {
 
 // toolsPlaces returns where in the home tools keep their own files, by default or by a variable.
 func toolsPlaces(p plan.Plan) []string {
-	places := toolchain.Words(func(t toolchain.Toolchain) string { return t.Caches })
-	for _, t := range toolchain.All() {
+	places := tool.Words(func(t tool.Toolchain) string { return t.Caches })
+	for _, t := range tool.All() {
 		for _, entry := range p.Env {
 			name, value, _ := strings.Cut(entry, "=")
 			rel, inHome := strings.CutPrefix(value, p.User.Home+"/")
-			if inHome && slices.ContainsFunc(t.Roots, func(r toolchain.Root) bool { return r.Env == name }) {
+			if inHome && slices.ContainsFunc(t.Roots, func(r tool.Root) bool { return r.Env == name }) {
 				places = append(places, rel)
 			}
 		}

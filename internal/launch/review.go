@@ -10,9 +10,10 @@ import (
 	"asb/internal/hint"
 	"asb/internal/host"
 	"asb/internal/review"
+	"asb/internal/review/runs"
 	"asb/internal/rule"
-	"asb/internal/runs"
 	"asb/internal/sandbox"
+	"asb/internal/text"
 )
 
 // Runs returns the records of the project, which Locate has found.
@@ -48,7 +49,7 @@ func (l *Launch) FollowRename() {
 func (l *Launch) Adopt(path string) error {
 	ids, err := l.Runs().Adopt(path)
 	if len(ids) > 0 {
-		l.notef("the project was %s, and its records have followed it: %s", path, host.Some(ids))
+		l.notef("the project was %s, and its records have followed it: %s", path, text.Some(ids))
 	}
 	return err
 }

@@ -13,13 +13,12 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/home"
-	"asb/internal/host"
 	"asb/internal/plan"
-	"asb/internal/protocol"
 	"asb/internal/review"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/text"
+	"asb/internal/wire/protocol"
 )
 
 // OnCopy runs a command on a private copy of the project and records the run. It returns the exit status.
@@ -238,7 +237,7 @@ func (l *Launch) reportLeftOut(leftOut []review.Omission, limit int64) {
 		byReason[o.Reason] = append(byReason[o.Reason], review.QuotePath(o.Path))
 	}
 	for _, reason := range []review.Reason{review.TooLarge, review.Unreadable, review.Special, review.TooDeep} {
-		n := hint.Notice{Text: fmt.Sprintf("left out of the copy (%s): %s", reason, host.Some(byReason[reason]))}
+		n := hint.Notice{Text: fmt.Sprintf("left out of the copy (%s): %s", reason, text.Some(byReason[reason]))}
 		if reason == review.TooLarge {
 			n.Hint = fmt.Sprintf("the limit is %.6g MiB; to raise it, set review.max_ignored_size in asb's config", float64(limit)/(1<<20))
 		}

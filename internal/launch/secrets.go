@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"asb/internal/config"
-	"asb/internal/exposure"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/text"
 )
 

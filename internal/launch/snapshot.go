@@ -13,7 +13,7 @@ import (
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/review"
-	"asb/internal/runs"
+	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/text"
 )

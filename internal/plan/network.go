@@ -1,9 +1,10 @@
 package plan
 
 import (
+	"fmt"
+
 	"asb/guardian/policy"
 	"asb/internal/rule"
-	"fmt"
 )
 
 // Network is what the guardian enforces.

@@ -17,7 +17,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/store"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // agentState mounts what the agent keeps, and what the user has added to it.
@@ -166,7 +166,7 @@ func (b *builder) carrySetting(setting agent.Setting) error {
 	}
 	doc.Walk(func(table document.Document, key string) {
 		// The guardian is the proxy, and asb's bundle holds the certificates.
-		if slices.Contains(proxyVariables(), key) || slices.Contains(toolchain.BundleVariables(), key) {
+		if slices.Contains(proxyVariables(), key) || slices.Contains(tool.BundleVariables(), key) {
 			delete(table, key)
 		}
 	})

@@ -10,7 +10,7 @@ import (
 	"asb/internal/credential"
 	"asb/internal/plan"
 	"asb/internal/rule"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 const standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -24,16 +24,16 @@ type variableGroup struct {
 }
 
 func passedVariables() []variableGroup {
-	ofHost := toolchain.Words(func(t toolchain.Toolchain) string { return t.HostVariables })
-	ofTools := toolchain.Words(func(t toolchain.Toolchain) string { return t.Variables })
-	public := toolchain.Words(func(t toolchain.Toolchain) string { return t.PublicVariables })
+	ofHost := tool.Words(func(t tool.Toolchain) string { return t.HostVariables })
+	ofTools := tool.Words(func(t tool.Toolchain) string { return t.Variables })
+	public := tool.Words(func(t tool.Toolchain) string { return t.PublicVariables })
 	return []variableGroup{
 		{reason: "describes the terminal", names: `TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION COLUMNS LINES COLORFGBG VTE_VERSION
 			NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE LS_COLORS LSCOLORS CI`},
 		{reason: "describes the locale", names: "LANG LANGUAGE LC_* TZ"},
 		{reason: "names an editor or a pager", host: true, names: "EDITOR VISUAL PAGER MANPAGER LESS GIT_EDITOR GIT_PAGER"},
 		{reason: "is the git identity", names: "GIT_AUTHOR_* GIT_COMMITTER_* EMAIL"},
-		{reason: "names trusted certificates", host: true, names: strings.Join(toolchain.CAVariables(), " ")},
+		{reason: "names trusted certificates", host: true, names: strings.Join(tool.CAVariables(), " ")},
 		{reason: "is a search path", host: true, names: `MANPATH INFOPATH TERMINFO_DIRS LOCALE_ARCHIVE TZDIR XDG_DATA_DIRS LD_LIBRARY_PATH LIBRARY_PATH
 			CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH NODE_PATH PYTHONPATH CLASSPATH GEM_PATH`},
 		{reason: "sets up a toolchain", host: true, names: strings.Join(ofHost, " ")},
@@ -122,7 +122,7 @@ func (b *builder) inherit() {
 			}
 		}
 	}
-	for _, name := range toolchain.Words(func(t toolchain.Toolchain) string { return t.OutputVariables }) {
+	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.OutputVariables }) {
 		if m, ok := b.Covering(b.facts.Env[name]); ok && m.Writable {
 			b.pass(name, b.facts.Env[name], "it names a directory that the command can write")
 		}
@@ -144,8 +144,8 @@ func (b *builder) finishEnvironment() error {
 	path, _ := b.Getenv("PATH")
 	dirs := slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return dir == plan.Bin })
 	// What is installed inside comes last, so that it cannot stand in for the user's own tools.
-	bins := toolchain.Words(func(t toolchain.Toolchain) string { return t.Bins })
-	for _, bin := range slices.Insert(bins, 0, toolchain.Prefix+"/bin") {
+	bins := tool.Words(func(t tool.Toolchain) string { return t.Bins })
+	for _, bin := range slices.Insert(bins, 0, tool.Prefix+"/bin") {
 		dir := filepath.Join(b.homeVariable(), bin)
 		if !slices.Contains(dirs, dir) && !b.Root.Building {
 			dirs = append(dirs, dir)

@@ -7,7 +7,7 @@ import (
 	"asb/internal/agent"
 	"asb/internal/credential"
 	"asb/internal/rule"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 const (
@@ -24,7 +24,7 @@ func (b *builder) inheritHarmless() {
 	b.EnvWithheld = map[string]string{}
 	for name, value := range b.facts.Env {
 		switch {
-		case toolchain.Restricts(name):
+		case tool.Restricts(name):
 			b.pass(name, value, "it is a restriction of yours on a package manager")
 		case b.Root.Building || !isSwitch(value) && !isSmallNumber(value):
 			b.EnvWithheld[name] = "it is not on the allowlist"

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/host"
 	"asb/internal/plan"
 )
@@ -54,7 +54,7 @@ func (b *builder) git() error {
 	}
 	b.Git.Quarantine = b.facts.State.Project(b.Project.Path).Quarantine()
 	b.Git.Home = b.facts.User.Home
-	b.Git.UserConfig = b.facts.UserGit.All.Where(func(e gitfile.Entry) bool { return e.Runs() || e.Key() == "core.hookspath" }).String()
+	b.Git.UserConfig = b.facts.UserGit.All.Where(func(e git.Entry) bool { return e.Runs() || e.Key() == "core.hookspath" }).String()
 	b.Git.UserFiles = slices.DeleteFunc(slices.Clone(b.facts.UserGit.Files), func(path string) bool { return !b.writesThrough(path) })
 	for _, dir := range slices.Concat(b.facts.Writable, b.facts.Nested) {
 		if b.writesThrough(dir) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"asb/internal/credential"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
@@ -26,42 +26,42 @@ func (b *builder) privateConfig(r host.Repository) {
 		files["ignore"], files["attributes"] = r.Ignore+"\n"+ignore, r.Attributes+"\n"+attributes
 		extra = append(extra, hidingConfig(inside)...)
 	}
-	files["config"] = gitfile.Append(r.Config, extra)
+	files["config"] = git.Append(r.Config, extra)
 	b.Git.Repositories = append(b.Git.Repositories, plan.Repository{
 		WorkTree: r.WorkTree, GitDir: r.GitDir, CommonDir: r.CommonDir, Private: filepath.Join(b.req.Scratch, "git", name), Files: files,
 		WriteBack: b.writesThrough(path), Signs: r.Signs && r.Signing == nil,
 	})
 }
 
-func gitEntry(section, name, value string) gitfile.Entry {
-	return gitfile.Entry{Section: section, Name: name, Value: value}
+func gitEntry(section, name, value string) git.Entry {
+	return git.Entry{Section: section, Name: name, Value: value}
 }
 
 // hidingConfig has git read a hidden file as what the index has, and fail if that is nothing.
-func hidingConfig(dir string) gitfile.Config {
-	filter := func(name, value string) gitfile.Entry {
-		return gitfile.Entry{Section: "filter", Subsection: "asb-hidden", Name: name, Value: value}
+func hidingConfig(dir string) git.Config {
+	filter := func(name, value string) git.Entry {
+		return git.Entry{Section: "filter", Subsection: "asb-hidden", Name: name, Value: value}
 	}
-	return gitfile.Config{
+	return git.Config{
 		gitEntry("core", "excludesfile", dir+"/ignore"), gitEntry("core", "attributesfile", dir+"/attributes"),
 		filter("clean", "git cat-file blob :0:%f"), filter("smudge", "cat"), filter("required", "true"),
 	}
 }
 
-func (b *builder) gitOverrides(r host.Repository) (extra gitfile.Config) {
-	own, _ := gitfile.ParseConfig(r.Config)
+func (b *builder) gitOverrides(r host.Repository) (extra git.Config) {
+	own, _ := git.ParseConfig(r.Config)
 	if r.Signing == nil && (r.Signs || own.Bool("tag.gpgsign") || b.facts.UserGit.Signing != nil) {
 		extra = append(extra, gitEntry("commit", "gpgsign", "false"), gitEntry("tag", "gpgsign", "false"))
 	}
 	// The repository's config may get the identity from a file that is out of view.
-	identity := b.carriedGit(r.Portable).Where(func(e gitfile.Entry) bool {
+	identity := b.carriedGit(r.Portable).Where(func(e git.Entry) bool {
 		return slices.Contains([]string{"user", "author", "committer", "includeif"}, e.Section)
 	})
 	if len(identity.Without(own)) > 0 {
 		extra = append(extra, identity...)
 	}
 	extra = append(extra, r.Signing...)
-	extra = append(extra, inForeground().Where(func(e gitfile.Entry) bool { return own.Bool(e.Key()) })...)
+	extra = append(extra, inForeground().Where(func(e git.Entry) bool { return own.Bool(e.Key()) })...)
 	if b.req.Copy != "" { // a copy's files have other inodes and change times
 		extra = append(extra, gitEntry("core", "checkstat", "minimal"), gitEntry("core", "trustctime", "false"))
 	}
@@ -87,8 +87,8 @@ func (b *builder) hiddenFromGit(workTree string) (ignore, attributes string) {
 }
 
 // inForeground keeps git's maintenance from outliving the command, and being killed with its lock held.
-func inForeground() gitfile.Config {
-	return gitfile.Config{gitEntry("gc", "autodetach", "false"), gitEntry("maintenance", "autodetach", "false")}
+func inForeground() git.Config {
+	return git.Config{gitEntry("gc", "autodetach", "false"), gitEntry("maintenance", "autodetach", "false")}
 }
 
 func harmlessGitKeys() []string {
@@ -101,7 +101,7 @@ func harmlessGitKeys() []string {
 }
 
 // carriedGit returns the harmless part of a portable config, and carries the files that it includes.
-func (b *builder) carriedGit(portable gitfile.Config, including ...string) (carried gitfile.Config) {
+func (b *builder) carriedGit(portable git.Config, including ...string) (carried git.Config) {
 	keys := harmlessGitKeys()
 	for _, e := range portable {
 		switch {
@@ -129,7 +129,7 @@ func (b *builder) gitSettings() {
 	if len(b.facts.GitConfig.All("filter.lfs.clean")) > 0 && b.lfsWouldSkipObjects() {
 		const checked = `h=$(git rev-parse --git-path hooks); if [ -e "$h/pre-push" ] || [ -w "$h" ]; then exec git-lfs filter-process; fi; ` +
 			`echo 'asb: git-lfs cannot install its pre-push hook here; run git lfs install outside first' >&2; exit 1`
-		carried = append(carried, gitfile.Entry{Section: "filter", Subsection: "lfs", Name: "process", Value: checked})
+		carried = append(carried, git.Entry{Section: "filter", Subsection: "lfs", Name: "process", Value: checked})
 	}
 	b.carry(".gitconfig", carried.String(), "your git identity and aliases")
 	b.carry(".config/git/config", append(inForeground(), gitEntry("include", "path", sandboxGitConfig)).String(), "asb's own git settings")

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"asb/guardian/policy"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/text"
@@ -76,9 +76,9 @@ func (b *builder) gitLogin() error {
 		helper = "asb"
 		b.pass("GIT_CONFIG_SYSTEM", b.sshPath(sandboxGitConfig), "asb sets it")
 	}
-	config := append(gitfile.Config{gitEntry("credential", "helper", helper)}, b.facts.UserGit.Signing...)
+	config := append(git.Config{gitEntry("credential", "helper", helper)}, b.facts.UserGit.Signing...)
 	if signers := b.facts.UserGit.Signers; signers != "" {
-		config = append(config, gitfile.Entry{Section: "gpg", Subsection: "ssh", Name: "allowedsignersfile", Value: b.sshFile("allowed_signers", signers)})
+		config = append(config, git.Entry{Section: "gpg", Subsection: "ssh", Name: "allowedsignersfile", Value: b.sshFile("allowed_signers", signers)})
 	}
 	b.Files = append(b.Files, plan.File{Path: sandboxGitConfig, Content: config.String(), Mode: 0o644, Reason: "git's credentials and signing"})
 	return nil
@@ -158,7 +158,7 @@ func (b *builder) originHost() string {
 	if len(b.facts.Repositories) == 0 {
 		return ""
 	}
-	config, _ := gitfile.ParseConfig(b.facts.Repositories[0].Config)
+	config, _ := git.ParseConfig(b.facts.Repositories[0].Config)
 	origin := config.Get("remote.origin.url")
 	if !strings.Contains(origin, "://") {
 		origin = "ssh://" + strings.Replace(origin, ":", "/", 1)

@@ -12,7 +12,7 @@ import (
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/store"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // HomeKey returns the path by which a project's home is found in the state: its repository's.
@@ -55,7 +55,7 @@ func (b *builder) home() error {
 
 // layHome puts a layer over the home. Each copy has its own, since a copy serves one run at a time.
 func (b *builder) layHome(homes string) {
-	caches := append([]string{".cache", "Library/Caches"}, toolchain.Words(func(t toolchain.Toolchain) string { return t.Caches })...)
+	caches := append([]string{".cache", "Library/Caches"}, tool.Words(func(t tool.Toolchain) string { return t.Caches })...)
 	b.Home.Layer = plan.Layer{Base: b.Home.Source, Caches: caches}
 	if a := b.facts.Agent; a != nil {
 		b.Home.Layer.Transcripts = a.Transcripts

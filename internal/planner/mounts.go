@@ -92,7 +92,7 @@ func (b *builder) project() error {
 		return nil
 	}
 	if held := b.facts.Project.Holds; len(held) > 1 && !b.Project.ReadOnly && b.req.Copy == "" {
-		b.warn(fmt.Sprintf("%s holds %d repositories, and all of them are writable: %s", path, len(held), host.Some(held)),
+		b.warn(fmt.Sprintf("%s holds %d repositories, and all of them are writable: %s", path, len(held), text.Some(held)),
 			"start in the one that you mean: -C "+text.Quote(filepath.Join(path, held[0])))
 	}
 	b.mount(plan.Mount{Kind: plan.Bind, Source: b.Project.Source, Path: path, Writable: !b.Project.ReadOnly, Reason: "the project"})

@@ -7,7 +7,7 @@ import (
 
 	"asb/internal/host"
 	"asb/internal/plan"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // trustRoots gives the sandbox a bundle of the system's roots, the user's and the run's authority.
@@ -17,7 +17,7 @@ func (b *builder) trustRoots() error {
 	if s.CABundle != "" {
 		n.Roots = append(n.Roots, plan.RootsFile{Source: s.CABundle, Origin: "network.ca_bundle", Required: true})
 	}
-	for _, name := range toolchain.Words(func(t toolchain.Toolchain) string { return t.BundleVariables + " " + t.RootsVariables }) {
+	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.BundleVariables + " " + t.RootsVariables }) {
 		path := b.facts.Env[name]
 		if strings.HasPrefix(path, "/") && !slices.ContainsFunc(n.Roots, func(r plan.RootsFile) bool { return r.Source == path }) {
 			n.Roots = append(n.Roots, plan.RootsFile{Source: path, Origin: name})
@@ -78,7 +78,7 @@ func (b *builder) coverWith(source string, paths []string) (covered bool) {
 }
 
 func (b *builder) trustByVariables() {
-	for _, name := range slices.Concat(toolchain.BundleVariables(), b.settings.Network.CABundleEnvVars) {
+	for _, name := range slices.Concat(tool.BundleVariables(), b.settings.Network.CABundleEnvVars) {
 		b.setEnv(name, plan.CABundle)
 	}
 	if own := b.facts.Env["NODE_EXTRA_CA_CERTS"]; own != "" && own == b.Network.BaseBundle {
@@ -99,7 +99,7 @@ func (b *builder) trustInJava(stores []string) {
 		n.BaseJava = append(n.BaseJava, filepath.Join(b.Root.Source, store))
 	}
 	b.coverWith(n.JavaBundle, stores)
-	for _, name := range toolchain.Words(func(t toolchain.Toolchain) string { return t.JavaOptions }) {
+	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.JavaOptions }) {
 		options, _ := b.Getenv(name)
 		b.setEnv(name, strings.TrimSpace(options+" -Djavax.net.ssl.trustStore="+plan.JavaTrustStore))
 	}

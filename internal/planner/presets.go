@@ -8,7 +8,7 @@ import (
 	"asb/internal/agent"
 	"asb/internal/hint"
 	"asb/internal/rule"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // presetHosts names a vendor's whole domain only where nobody else can get a name under it. A path
@@ -21,7 +21,7 @@ func presetHosts() map[string][]string {
 		}
 	}
 	return map[string][]string{
-		rule.PresetPackages: toolchain.Words(func(t toolchain.Toolchain) string { return t.Hosts + " " + t.Buckets }),
+		rule.PresetPackages: tool.Words(func(t tool.Toolchain) string { return t.Hosts + " " + t.Buckets }),
 		rule.PresetGitHosts: {
 			"github.com", "*.github.com", "*.githubusercontent.com",
 			"gitlab.com", "*.gitlab.com",

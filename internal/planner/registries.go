@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"asb/internal/plan"
-	"asb/internal/registry"
 	"asb/internal/rule"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
+	"asb/internal/tool/registry"
 )
 
 // registries carries in the user's package settings.
@@ -46,7 +46,7 @@ func (b *builder) carryPackageSettings(file registry.File) {
 		b.warn(path+" is hidden under a share, so its "+strings.Join(file.Restricts, ", ")+" does not hold inside", "share less, or show it with its tokens: "+showFlag(path))
 	}
 	content, reason := file.Content+file.Append, "your "+filepath.Base(file.Path)+", without credentials"
-	if file.Format == toolchain.Verbatim {
+	if file.Format == tool.Verbatim {
 		reason = "your own"
 	}
 	if b.Root.Building && file.Append != "" {

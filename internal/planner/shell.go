@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"asb/internal/plan"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // Each shell puts "(asb) " before its prompt, just before it shows one, so that any theme keeps it.
@@ -43,7 +43,7 @@ func (b *builder) shellFiles() error {
 	// bash reads these in place of asb's ~/.profile.
 	profile := b.Home.Carried[b.carriedAt(".profile")].Content
 	before := map[string]string{".bash_profile": profile, ".bash_login": profile}
-	for name := range strings.FieldsSeq(toolchain.StartupFiles) {
+	for name := range strings.FieldsSeq(tool.StartupFiles) {
 		content := b.facts.Startup[name]
 		if content != "" {
 			content = before[name] + content + "\n" + after[name]

@@ -7,7 +7,7 @@ import (
 	"asb/internal/agent"
 	"asb/internal/config"
 	"asb/internal/document"
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
@@ -67,8 +67,8 @@ func everyday() inputs {
 				HasConfig: true, Config: "[core]\n\tbare = false\n",
 				Hooks: []host.Place{dirAt(testProject + "/.git/hooks")},
 			}},
-			GitConfig: gitfile.Config{{Section: "user", Name: "name", Value: "U"}, {Section: "credential", Name: "helper", Value: "store"}},
-			UserGit:   host.UserGit{Portable: gitfile.Config{{Section: "user", Name: "name", Value: "U"}, {Section: "credential", Name: "helper", Value: "store"}}},
+			GitConfig: git.Config{{Section: "user", Name: "name", Value: "U"}, {Section: "credential", Name: "helper", Value: "store"}},
+			UserGit:   host.UserGit{Portable: git.Config{{Section: "user", Name: "name", Value: "U"}, {Section: "credential", Name: "helper", Value: "store"}}},
 		},
 	}
 }

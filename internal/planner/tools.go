@@ -10,7 +10,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/host"
 	"asb/internal/plan"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 func (b *builder) tools() error {
@@ -118,7 +118,7 @@ func (b *builder) toolVariables() error {
 			b.pass(tool.Env, cmp.Or(value, tool.Path), "it says where "+tool.Name+" is")
 		}
 	}
-	for _, t := range toolchain.All() {
+	for _, t := range tool.All() {
 		for _, o := range t.Overrides {
 			b.override(o)
 		}
@@ -126,13 +126,13 @@ func (b *builder) toolVariables() error {
 	b.plugAndPlay()
 	if _, ok := b.Getenv("PYTHONUSERBASE"); ok {
 		for _, site := range b.facts.PythonSites {
-			b.carry(filepath.Join(toolchain.Prefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth"), site+"\n", "keeps your own Python packages in reach")
+			b.carry(filepath.Join(tool.Prefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth"), site+"\n", "keeps your own Python packages in reach")
 		}
 	}
 	return nil
 }
 
-func (b *builder) override(o toolchain.Override) {
+func (b *builder) override(o tool.Override) {
 	if o.LinuxOnly && b.Platform != plan.Linux || o.IfReadOnly != "" && !slices.ContainsFunc(strings.Fields(o.IfReadOnly), b.readOnlyInHome) {
 		return
 	}

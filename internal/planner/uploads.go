@@ -7,7 +7,7 @@ import (
 	"asb/internal/config"
 	"asb/internal/plan"
 	"asb/internal/rule"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // Installs reports whether argv can be seen to start a package manager's install.
@@ -16,13 +16,13 @@ func Installs(argv []string) bool {
 	return found
 }
 
-func installer(argv []string) (toolchain.Toolchain, bool) {
+func installer(argv []string) (tool.Toolchain, bool) {
 	for _, started := range rule.MayStart(argv) {
-		if t, found := toolchain.Installer(started); found {
+		if t, found := tool.Installer(started); found {
 			return t, true
 		}
 	}
-	return toolchain.Toolchain{}, false
+	return tool.Toolchain{}, false
 }
 
 // uploads settles what may be sent to the public hosts. It holds for the sandbox's life, because
@@ -50,7 +50,7 @@ func (b *builder) uploads() {
 // tokensOnlyRead is true during an install, whatever the rules. A shell string may go on to
 // publish, so there the user can lift it.
 func (b *builder) tokensOnlyRead() bool {
-	_, direct := toolchain.Installer(b.Command)
+	_, direct := tool.Installer(b.Command)
 	return direct || Installs(b.Command) && b.Network.Policy.Uploads != policy.UploadsAllow
 }
 

@@ -9,7 +9,7 @@ import (
 	"asb/internal/config"
 	"asb/internal/plan"
 	"asb/internal/rule"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 func TestWhatIsAnInstall(t *testing.T) {
@@ -36,7 +36,7 @@ func TestWhatIsAnInstall(t *testing.T) {
 			}
 		}
 	}
-	for _, word := range toolchain.Words(func(t toolchain.Toolchain) string { return t.Installs }) {
+	for _, word := range tool.Words(func(t tool.Toolchain) string { return t.Installs }) {
 		if _, err := path.Match(word, ""); err != nil {
 			t.Errorf("%s: %v", word, err)
 		}

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/gitfile"
+	"asb/internal/git"
+	gitstore "asb/internal/git/store"
 	"asb/internal/host"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 )
 
 // Limits on what is read to show the tips of one repository.
@@ -83,8 +83,8 @@ func (s *Set) workTreeOf(c Commits, common *nofollow.Dir) string {
 	if c.Dir() == commonDir(string(s.Project)) {
 		return "."
 	}
-	text, _ := common.ReadFile("config", gitfile.MaxConfig)
-	config, _ := gitfile.ParseConfig(string(text))
+	text, _ := common.ReadFile("config", git.MaxConfig)
+	config, _ := git.ParseConfig(string(text))
 	dir := cmp.Or(config.Get("core.worktree"), "..")
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.Dir(), dir)

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 	"asb/internal/store"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 )
 
 // Commits is the new history of one repository: the project's, or a submodule's.

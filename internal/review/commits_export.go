@@ -1,9 +1,6 @@
 package review
 
 import (
-	"asb/internal/fspath"
-	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"asb/internal/fspath"
+	gitstore "asb/internal/git/store"
+	"asb/internal/nofollow"
 )
 
 // An export brings what is new in one copied repository into the run's directory.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"asb/internal/git/ignore"
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
-	"asb/internal/review/ignore"
 )
 
 // maxChangedFile bounds the time that a huge sparse file can cost.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"sync"
 
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 
 	"golang.org/x/sys/unix"
 )

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"asb/internal/gitfile"
+	"asb/internal/git"
 	"asb/internal/nofollow"
 	"asb/internal/store"
 )
@@ -170,7 +170,7 @@ func (k *collector) capture(s *comparison, now, copied *nofollow.Dir) error {
 	if len(s.Changes) == 0 {
 		return nil
 	}
-	config, _ := gitfile.ParseConfig(readGitFile(string(s.Project), "config"))
+	config, _ := git.ParseConfig(readGitFile(string(s.Project), "config"))
 	s.SHA256 = config.Get("extensions.objectformat") == "sha256"
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"asb/internal/fspath"
-	"asb/internal/gitfile"
+	"asb/internal/git"
+	gitstore "asb/internal/git/store"
 	"asb/internal/host"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 	"asb/internal/store"
 )
 
@@ -235,13 +235,13 @@ func sameEntries(index gitChange, kept, project *nofollow.Dir) bool {
 
 // staged returns a hash of the entries of an index in tree, or "" if it is missing or damaged.
 func staged(index gitChange, tree, project *nofollow.Dir) gitstore.ID {
-	text, _ := project.ReadFile(path.Join(string(index.Repository), "config"), gitfile.MaxConfig)
-	config, _ := gitfile.ParseConfig(string(text))
-	entries, err := gitfile.ReadIndex(func(name string) ([]byte, error) {
+	text, _ := project.ReadFile(path.Join(string(index.Repository), "config"), git.MaxConfig)
+	config, _ := git.ParseConfig(string(text))
+	entries, err := git.ReadIndex(func(name string) ([]byte, error) {
 		rel := path.Join(string(index.GitDir), name)
-		data, err := tree.ReadFile(rel, gitfile.MaxIndex)
+		data, err := tree.ReadFile(rel, git.MaxIndex)
 		if err != nil && name != "index" { // the shared half of a split index, which did not change
-			return project.ReadFile(rel, gitfile.MaxIndex)
+			return project.ReadFile(rel, git.MaxIndex)
 		}
 		sum := config.NewHash()
 		end := max(0, len(data)-sum.Size())

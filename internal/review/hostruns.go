@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"asb/internal/fspath"
-	"asb/internal/hostrun"
+	"asb/internal/lend/hostrun"
 )
 
 // An inspection is what Inspect works with, and none of it is stored.

@@ -6,17 +6,17 @@ import (
 	"strings"
 	"sync"
 
-	"asb/internal/gitfile"
+	"asb/internal/git"
+	"asb/internal/git/ignore"
 	"asb/internal/host"
 	"asb/internal/nofollow"
-	"asb/internal/review/ignore"
-	"asb/internal/toolchain"
+	"asb/internal/tool"
 )
 
 // dependencyTrees returns the rules for what is ignored even in a project that does not say so. Its
 // own rules win.
 var dependencyTrees = sync.OnceValue(func() string {
-	return strings.Join(toolchain.DependencyDirs(func(d toolchain.Dependencies) bool { return d.Ignored }), "/\n") + "/\n"
+	return strings.Join(tool.DependencyDirs(func(d tool.Dependencies) bool { return d.Ignored }), "/\n") + "/\n"
 })
 
 const maxIgnoreFile = 1 << 20
@@ -50,7 +50,7 @@ func readGitFile(workTree, rel string) string {
 	if common == "" {
 		return ""
 	}
-	text, _ := nofollow.ReadFile(filepath.Join(common, rel), gitfile.MaxConfig)
+	text, _ := nofollow.ReadFile(filepath.Join(common, rel), git.MaxConfig)
 	return string(text)
 }
 
@@ -79,7 +79,7 @@ func (t *tracked) has(rel string) bool {
 
 func (t *tracked) readIndex(dir string) {
 	// Most directories have none, and one that cannot be read tracks nothing.
-	_ = host.WalkIndex(filepath.Join(t.project, dir), func(e gitfile.IndexEntry, _ gitfile.Config) {
+	_ = host.WalkIndex(filepath.Join(t.project, dir), func(e git.IndexEntry, _ git.Config) {
 		for p := join(dir, e.Path); !t.paths[p]; p = path.Dir(p) {
 			t.paths[p] = true
 		}

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"syscall"
 
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 )
 
 // An archiver puts content into the run's directory.

@@ -7,9 +7,9 @@ import (
 	"io"
 	"strings"
 
-	"asb/internal/merge"
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
+	"asb/internal/review/merge"
 )
 
 // A Merging says how a change to a text stands to the user's own edits of it.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"asb/internal/review/gitstore"
+	gitstore "asb/internal/git/store"
 )
 
 // Limits on what is compared line by line, in memory. Anything else is streamed as a binary patch.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"asb/internal/gitfile"
+	"asb/internal/git"
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 )
 
 // settleRefs lists the refs that move. Their files are restored as they were, unless packed-refs is
@@ -112,7 +112,7 @@ func (r *rootRestoration) willHave(ref RefChange) bool {
 // unpack takes refs out of packed-refs, each with the line that peels it.
 func (r *rootRestoration) unpack(repository Name, names []string) error {
 	rel := path.Join(string(repository), "packed-refs")
-	packed, err := r.root.ReadFile(rel, gitfile.MaxIndex)
+	packed, err := r.root.ReadFile(rel, git.MaxIndex)
 	if nofollow.Absent(err) {
 		return nil
 	}

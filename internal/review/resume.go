@@ -13,9 +13,9 @@ import (
 	"syscall"
 
 	"asb/internal/fspath"
+	gitstore "asb/internal/git/store"
 	"asb/internal/host"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 )
 
 // lastUser is a link that names the run whose files the copy holds. Sync removes it before all else.

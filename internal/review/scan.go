@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
 )
 
 // workers share a walk among the processors.

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"asb/internal/git/ignore"
+	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
-	"asb/internal/review/gitstore"
-	"asb/internal/review/ignore"
 )
 
 // An Omission is a path of the project that is not in the copy.

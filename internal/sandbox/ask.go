@@ -10,7 +10,7 @@ import (
 
 	"asb/internal/config"
 	"asb/internal/hint"
-	"asb/internal/terminal"
+	"asb/internal/sandbox/terminal"
 )
 
 // patience is how long a question waits. No answer means no.

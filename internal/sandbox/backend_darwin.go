@@ -16,7 +16,7 @@ import (
 
 	"asb/darwin"
 	"asb/internal/plan"
-	"asb/internal/protocol"
+	"asb/internal/wire/protocol"
 )
 
 // supervisorGrace is how long the supervisor has to end its commands.

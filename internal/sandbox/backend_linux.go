@@ -9,7 +9,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/plan"
-	"asb/internal/procfs"
+	"asb/internal/sandbox/procfs"
 	"asb/netns"
 	"asb/runtime"
 	"asb/seccomp"

@@ -18,10 +18,10 @@ import (
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/plan"
-	"asb/internal/protocol"
+	"asb/internal/sandbox/terminal"
 	"asb/internal/store"
-	"asb/internal/terminal"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // callTimeout bounds a request, as a sandbox may be suspended while it is asked.

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"asb/internal/exposure"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 )
 

@@ -10,11 +10,11 @@ import (
 	"asb/guardian/policy"
 	"asb/internal/config"
 	"asb/internal/hint"
-	"asb/internal/limits"
 	"asb/internal/plan"
-	"asb/internal/protocol"
-	"asb/internal/terminal"
+	"asb/internal/sandbox/limits"
+	"asb/internal/sandbox/terminal"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // Status describes a running sandbox.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/plan"
-	"asb/internal/protocol"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // A fake is a backend with no kernel. It plays the supervisor's part too, and fails where it is told to.

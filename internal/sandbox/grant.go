@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"asb/internal/config"
-	"asb/internal/exposure"
+	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 )
 

@@ -8,7 +8,7 @@ import (
 	"asb/guardian/audit"
 	"asb/guardian/policy"
 	"asb/internal/plan"
-	"asb/internal/sshagent"
+	"asb/internal/sandbox/sshagent"
 )
 
 // serveInside answers on the sockets that commands can reach. Whatever arrives there is hostile.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/protocol"
+	"asb/internal/wire/protocol"
 )
 
 // owedInterrupt names, as kill(2) does, who has yet to get the Ctrl-C that killed the command.

@@ -8,7 +8,7 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/hint"
-	"asb/internal/terminal"
+	"asb/internal/sandbox/terminal"
 )
 
 func (s *Sandbox) serveJoin(conn *controlConn, r request) error {

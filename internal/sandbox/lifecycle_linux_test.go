@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"asb/internal/exposure"
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/home"
+	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 	"asb/internal/store"
 )

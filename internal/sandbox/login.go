@@ -17,10 +17,10 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"asb/internal/exposure"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/plan"
-	"asb/internal/terminal"
+	"asb/internal/sandbox/terminal"
 )
 
 const (

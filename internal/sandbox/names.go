@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/darwin"
-	"asb/internal/gitwatch"
+	"asb/internal/git/protect"
 	"asb/internal/hint"
-	"asb/internal/hostwatch"
+	"asb/internal/lend"
 	"asb/internal/nofollow"
 	"asb/internal/store"
 )
@@ -32,7 +32,7 @@ func claim(state store.Dir, name string, notify func(hint.Notice)) (release func
 	defer all.Close()
 	dir := state.Sandbox(name)
 	running := sweep(state, notify)
-	if gitwatch.Pending(dir) && !slices.Contains(running, name) {
+	if protect.Pending(dir) && !slices.Contains(running, name) {
 		return nil, hint.With(fmt.Errorf("the last sandbox named %s is not cleared up", name), "do as the warning says, or choose another --name")
 	}
 	if _, err := os.Lstat(dir); err == nil {
@@ -44,7 +44,7 @@ func claim(state store.Dir, name string, notify func(hint.Notice)) (release func
 	}
 	return func() error {
 		defer lock.Close()
-		if gitwatch.Pending(dir) {
+		if protect.Pending(dir) {
 			return nil // each later start tries again
 		}
 		all, err := lockNames(state)
@@ -118,8 +118,8 @@ func recoverCrashed(state store.Dir, dir string, notify func(hint.Notice)) error
 		return err
 	}
 	defer lock.Close()
-	hostwatch.Recover(state, dir, notify)
-	if err := gitwatch.Recover(dir, notify); err != nil {
+	lend.Recover(state, dir, notify)
+	if err := protect.Recover(dir, notify); err != nil {
 		return err
 	}
 	return remove(dir)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"asb/internal/hint"
-	"asb/internal/hostwatch"
+	"asb/internal/lend"
 	"asb/internal/nofollow"
 	"asb/internal/store"
 )
@@ -70,7 +70,7 @@ func (r Remote) Collect(project string) (notices []hint.Notice) {
 
 // watchHostRuns comes before the backend starts, so that the two work at once.
 func (s *Sandbox) watchHostRuns() error {
-	s.hostRuns = hostwatch.Start(s.plan, s.scratch, s.notify)
+	s.hostRuns = lend.Start(s.plan, s.scratch, s.notify)
 	s.onClose(s.hostRuns.Close)
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/plan"
-	"asb/internal/terminal"
+	"asb/internal/sandbox/terminal"
 	"asb/internal/text"
 	"asb/internal/wire"
 )

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/plan"
-	"asb/internal/protocol"
-	"asb/internal/terminal"
+	"asb/internal/sandbox/terminal"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // StatusTimeout is the exit status when the timeout ended the command.

@@ -14,15 +14,15 @@ import (
 
 	"asb/guardian/policy"
 	"asb/internal/config"
-	"asb/internal/gitwatch"
+	"asb/internal/git/protect"
 	"asb/internal/hint"
 	"asb/internal/home"
-	"asb/internal/hostwatch"
-	"asb/internal/limits"
+	"asb/internal/lend"
 	"asb/internal/plan"
-	"asb/internal/protocol"
+	"asb/internal/sandbox/limits"
 	"asb/internal/store"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 	"asb/landlock"
 )
 
@@ -50,13 +50,13 @@ type Sandbox struct {
 	started    time.Time
 	supervisor *wire.Conn[protocol.Order, protocol.Report]
 	network    *network
-	git        *gitwatch.Watcher
+	git        *protect.Watcher
 	limiter    *limits.Limiter
 	commands   *commandWatch
 	lookups    lookups
 	layers     []Protection
 	users      users
-	hostRuns   *hostwatch.Watcher
+	hostRuns   *lend.Watcher
 	project    os.FileInfo // as it was at the start
 	catchingUp sync.Mutex
 	reach      reach
@@ -133,7 +133,7 @@ func (s *Sandbox) prepareHost() (err error) {
 		return err
 	})
 	s.notifyAll(private.Notices())
-	if s.git, err = gitwatch.Start(s.plan, s.scratch, s.notify); err != nil {
+	if s.git, err = protect.Start(s.plan, s.scratch, s.notify); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.git.Close)

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/protocol"
-	"asb/internal/terminal"
+	"asb/internal/sandbox/terminal"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // stopGrace is how long a command has between SIGTERM and SIGKILL.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/hint"
-	"asb/internal/hostwatch"
+	"asb/internal/lend"
 	"asb/internal/nofollow"
 )
 
@@ -63,7 +63,7 @@ func (r Remote) answerSuspended(conn *clientConn, req request, pid int) (resp re
 	if data, err := os.ReadFile(filepath.Join(dir, statusName)); err == nil {
 		_ = gob.NewDecoder(bytes.NewReader(data)).Decode(status)
 	} else {
-		status.Project = hostwatch.OlderProject(dir)
+		status.Project = lend.OlderProject(dir)
 	}
 	status.Suspended, status.UptimeMs = true, time.Since(status.StartedAt).Milliseconds()
 	switch req.Verb {

@@ -1,11 +1,12 @@
 package sandbox
 
 import (
-	"asb/internal/plan"
 	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"asb/internal/plan"
 )
 
 // maxLookupBytes bounds what is kept of the paths that a traced command looks for.

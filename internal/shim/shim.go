@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/exposure"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
 	"asb/internal/store"
 )

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/protocol"
+	"asb/internal/wire/protocol"
 )
 
 // children starts processes, and reaps them along with any orphans.

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/hint"
-	"asb/internal/protocol"
 	"asb/internal/text"
+	"asb/internal/wire/protocol"
 )
 
 // startCommand starts a command as a shell would, in a process group of its own. On failure it

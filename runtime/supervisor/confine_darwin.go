@@ -3,7 +3,7 @@ package supervisor
 import (
 	"os"
 
-	"asb/internal/protocol"
+	"asb/internal/wire/protocol"
 )
 
 // On macOS sandbox-exec has confined this process before it starts, and there are no caps.

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/protocol"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 	"asb/landlock"
 	"asb/seccomp"
 )

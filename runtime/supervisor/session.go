@@ -11,8 +11,8 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
-	"asb/internal/protocol"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // hangUpGrace is how long a command may outlive its client.

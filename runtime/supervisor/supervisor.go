@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"asb/internal/protocol"
 	"asb/internal/wire"
+	"asb/internal/wire/protocol"
 )
 
 // Serve plays the supervisor's part on the socket from the host.

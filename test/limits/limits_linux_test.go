@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"asb/internal/limits"
+	"asb/internal/sandbox/limits"
 	"asb/test/harness"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"asb/internal/limits"
+	"asb/internal/sandbox/limits"
 	"asb/test/harness"
 )
 

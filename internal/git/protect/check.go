@@ -1,0 +1,202 @@
+package protect
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"asb/internal/fspath"
+	"asb/internal/git"
+	"asb/internal/lend/quarantine"
+	"asb/internal/nofollow"
+	"asb/internal/text"
+)
+
+const (
+	maxReported = 20 // bounds the notices of one sandbox; files are moved all the same
+	maxPasses   = 16
+)
+
+// check moves out the control files that are new or changed. Taking one away changes where git
+// goes, so it looks until nothing moves. If it is the last look, what still moves then has failed.
+func (w *Watcher) check(more []string, last bool) *scan {
+	for pass := 1; ; pass++ {
+		s, moves := w.scan(more, false), w.moves
+		s.judge(last)
+		if w.moves == moves || !last {
+			return s // a running sandbox's next look follows at once
+		}
+		if pass == maxPasses {
+			w.failed[w.Project] = true
+			return s
+		}
+	}
+}
+
+func (s *scan) judge(last bool) {
+	var changed []string
+	for _, path := range slices.Sorted(maps.Keys(s.found)) {
+		now := s.found[path]
+		before, existed := s.Controls[path]
+		switch {
+		case existed && now.equal(before) && now.Role >= before.Role || now.Role == pointer || s.failed[path]:
+		case !existed && s.Version == 0 && now.changed < s.Written:
+		case s.covered(path):
+			s.checkCovered(path, before, now)
+		case !last && now.unfinished():
+		case now.Role != control && !existed && isLFSHook(path, now):
+		case now.Role == announced || now.Role == sharedHook && (!last || s.tracked[path]):
+			if !s.named[path] {
+				s.named[path] = true
+				changed = append(changed, s.short(path))
+			}
+		case !s.isGitsOwn(path, before, now):
+			s.moveOut(path, "", before)
+		}
+	}
+	if len(changed) > 0 {
+		s.warn("changed, and run by git on the host: "+text.Some(changed), "read the change before you commit, switch, merge or push outside")
+	}
+}
+
+// isGitsOwn accepts what git itself writes in a git directory, and cleans a config of the rest.
+func (s *scan) isGitsOwn(path string, before, now entry) bool {
+	dir := filepath.Dir(path)
+	inGitDir := s.visited[[2]string{dir, ""}]
+	switch {
+	case !now.regular():
+		return false
+	case inGitDir && isConfig(path):
+		s.checkConfig(path, before, now)
+		return true
+	case inGitDir && filepath.Base(path) == "commondir":
+		return isOwnCommonDir(path, string(now.Data)) && s.leadsPlainly(dir, "../..")
+	}
+	return strings.HasSuffix(path, "/objects/info/alternates") && s.areOwnObjects(path, string(now.Data))
+}
+
+// moveOut takes path to the quarantine, and puts replacement there if that is a file or a link.
+func (w *Watcher) moveOut(path, detail string, replacement entry) {
+	saved, err := w.held().Move(w.root(path), path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	what := fmt.Sprintf("%s appeared or changed%s, and could make the host run something", w.short(path), detail)
+	if err != nil {
+		w.failed[path] = true
+		w.warn(fmt.Sprintf("%s; it could not be moved: %v", what, err), "")
+		return
+	}
+	// What a pointer was may lead elsewhere by now.
+	if replacement.whole() && (replacement.Target == "" || !w.named[path]) {
+		w.named[path] = true
+		if err := replacement.file().Write(path); err != nil {
+			w.warn(fmt.Sprintf("%s could not be put back as it was: %v", w.short(path), err), "")
+		}
+	}
+	w.moves++
+	switch {
+	case w.moves == maxReported:
+		w.warn("more control files are moved to the quarantine", acceptHint)
+	case w.moves > maxReported:
+	case strings.HasSuffix(saved, quarantine.Suffix):
+		w.warn(what+"; the quarantine cannot take it, so it is renamed to "+w.short(saved), "read it, then remove it or rename it back")
+	default:
+		w.warn(what+"; it is moved to "+saved, acceptHint)
+	}
+}
+
+const acceptHint = "to read it, and bring it over: asb accept"
+
+func isConfig(path string) bool {
+	return strings.TrimSuffix(filepath.Base(path), ".worktree") == "config"
+}
+
+// isOwnCommonDir accepts what `git worktree add` writes, and the empty file that precedes it.
+func isOwnCommonDir(path, content string) bool {
+	return filepath.Base(filepath.Dir(filepath.Dir(path))) == "worktrees" && slices.Contains([]string{"../..", "../..\n", ""}, content)
+}
+
+// areOwnObjects accepts only objects that the command could read anyway.
+func (w *Watcher) areOwnObjects(path, content string) bool {
+	for line := range strings.Lines(content) {
+		dir := strings.TrimSpace(line)
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(path, "../..", dir)
+		}
+		_, err := nofollow.Lstat(filepath.Join(dir, "info"))
+		if err != nil || strings.Contains(line, `"`) || w.root(filepath.Clean(dir)) == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// checkCovered handles a change that is the host's, unless the command slipped it in while the
+// host was replacing the file. So it is named, and left.
+func (s *scan) checkCovered(path string, before, now entry) {
+	s.Controls[path] = now
+	s.refreshHook(path, now)
+	if !isConfig(path) {
+		return
+	}
+	risky, _ := s.riskyEntries(path, before, now)
+	if len(risky) > 0 {
+		s.warn(fmt.Sprintf("%s changed on the host while the sandbox ran: %s", s.short(path), text.Some(safeKeys(risky))), "if you did not set that, look at it before you run git")
+	}
+}
+
+func (s *scan) checkConfig(path string, before, now entry) {
+	risky, err := s.riskyEntries(path, before, now)
+	if err != nil {
+		s.moveOut(path, "", before)
+		return
+	}
+	if len(risky) == 0 {
+		return
+	}
+	old, _ := git.ParseConfig(string(before.Data))
+	current, _ := git.ParseConfig(string(now.Data))
+	replaced := old.Without(current).Where(func(e git.Entry) bool { return slices.Contains(risky.Keys(), e.Key()) })
+	clean, err := git.Edit(string(now.Data), func(e git.Entry) bool { return slices.Contains(risky, e) }, replaced)
+	var replacement entry
+	if err == nil && strings.TrimSpace(clean) != "" {
+		replacement = entry{Data: []byte(clean), Mode: now.Mode}
+	}
+	s.moveOut(path, " with "+text.Some(safeKeys(risky)), replacement)
+}
+
+func (s *scan) riskyEntries(path string, before, now entry) (git.Config, error) {
+	old, _ := git.ParseConfig(string(before.Data))
+	current, err := git.ParseConfig(string(now.Data))
+	return current.Without(old).Where(func(e git.Entry) bool { return !s.harmless(filepath.Dir(path), e, current) }), err
+}
+
+// harmless accepts what runs nothing. A checkout writes in the work tree, so that must lie in no git directory.
+func (s *scan) harmless(gitDir string, e git.Entry, config git.Config) bool {
+	if e.Key() != "core.worktree" {
+		return e.Inert() || isTracking(e, config)
+	}
+	tree := fspath.From(gitDir, e.Value)
+	for dir := range fspath.Parents(tree + "/file") {
+		if s.visited[[2]string{dir, ""}] {
+			return false
+		}
+	}
+	return s.leadsPlainly(gitDir, e.Value)
+}
+
+// safeKeys leaves out a subsection that may be a URL with a password.
+func safeKeys(c git.Config) []string {
+	c = slices.Clone(c)
+	for i, e := range c {
+		if strings.ContainsAny(e.Subsection, ":@") {
+			c[i].Subsection = "*"
+		}
+	}
+	return c.Keys()
+}

@@ -1,0 +1,135 @@
+package protect
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"asb/internal/git"
+	"asb/internal/lend/quarantine"
+	"asb/internal/nofollow"
+	"asb/internal/plan"
+	"asb/internal/text"
+)
+
+// A shelf is the tags under which the private copies' changes are held. What a run on a copy left
+// has one of its own, since no later sandbox may start with it.
+type shelf struct{ set, unset, hook quarantine.Tag }
+
+func shelfFor(inPlace bool) shelf {
+	if inPlace {
+		return shelf{"set", "unset", "hook"}
+	}
+	return shelf{"run.set", "run.unset", "run.hook"}
+}
+
+// settings returns what is held for the config file at path.
+func (s shelf) settings(d quarantine.Dir, path string) change {
+	added, _ := git.ParseConfig(string(d.Get(s.set, path)))
+	removed, _ := git.ParseConfig(string(d.Get(s.unset, path)))
+	return change{added, removed}
+}
+
+func (s shelf) putSettings(d quarantine.Dir, path string, c change) error {
+	put := func(tag quarantine.Tag, config git.Config) error {
+		if len(config) == 0 {
+			return d.Drop(tag, path)
+		}
+		return d.Put(tag, path, quarantine.File{Data: []byte(config.String()), Mode: 0o600})
+	}
+	return errors.Join(put(s.set, c.added), put(s.unset, c.removed))
+}
+
+// then returns c followed by a later change.
+func (c change) then(later change) change {
+	keys := later.added.Keys()
+	kept := c.added.Without(later.removed).Where(func(e git.Entry) bool { return !slices.Contains(keys, e.Key()) })
+	return change{slices.Concat(kept, later.added), slices.Concat(c.removed.Without(later.added).Without(later.removed), later.removed)}
+}
+
+// against returns the part of c that would change a config.
+func (c change) against(config git.Config) change {
+	return change{c.added.Without(config), c.removed.Without(c.removed.Without(config))}
+}
+
+// copyConfigs writes the private configs. A core.hooksPath that an earlier sandbox set holds in
+// them, like its hooks, until the host's own changes.
+func (w *Watcher) copyConfigs() error {
+	isHooksPath := func(e git.Entry) bool { return e.Key() == "core.hookspath" }
+	for i, r := range w.Git.Repositories {
+		path := filepath.Join(r.CommonDir, "config")
+		data, _ := nofollow.ReadFile(path, git.MaxConfig)
+		w.Shown[path] = string(data)
+		files := maps.Clone(r.Files)
+		w.Git.Repositories[i].Files = files
+		earlier := shelfFor(true).settings(w.held(), path).where(isHooksPath)
+		if len(earlier.added) > 0 && len(readConfig(path).Where(isHooksPath).Without(earlier.removed)) == 0 {
+			if content, err := earlier.apply(files["config"]); err == nil {
+				files["config"] = content
+			}
+		}
+		if err := os.MkdirAll(r.Private, 0o700); err != nil {
+			return err
+		}
+		for name, content := range files {
+			if err := os.WriteFile(filepath.Join(r.Private, name), []byte(content), 0o600); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// refreshConfig brings the host's changes to a private config, but for the keys that asb sets
+// there. If git inside has the lock, a later look does it.
+func (w *Watcher) refreshConfig(r plan.Repository) {
+	path := filepath.Join(r.CommonDir, "config")
+	data, err := nofollow.ReadFile(path, git.MaxConfig)
+	if !r.WriteBack || err != nil || string(data) == w.Shown[path] {
+		return
+	}
+	c, err := between(w.Shown[path], string(data))
+	c = c.where(func(e git.Entry) bool {
+		return !slices.Contains([]string{"gpgsign", "excludesfile", "attributesfile", "autodetach"}, e.Name)
+	})
+	base, baseErr := c.apply(r.Files["config"])
+	if err == nil && baseErr == nil && updateConfig(filepath.Join(r.Private, "config"), c, 0) == nil {
+		w.Shown[path], r.Files["config"] = string(data), base
+	}
+}
+
+// writeBack brings branch tracking to the real config, and holds every other change.
+func (w *Watcher) writeBack(r plan.Repository) {
+	path := filepath.Join(r.CommonDir, "config")
+	data, readErr := nofollow.ReadFile(filepath.Join(r.Private, "config"), git.MaxConfig)
+	c, parseErr := between(r.Files["config"], string(data))
+	if err := errors.Join(readErr, parseErr); err != nil {
+		w.warn(fmt.Sprintf("the sandbox's copy of %s cannot be read, so nothing of it went back: %v", w.short(path), err), "")
+		return
+	}
+	c = c.where(func(e git.Entry) bool { return e.Key() != "lfs.repositoryformatversion" }) // git-lfs sets it wherever it runs
+	if c.empty() {
+		return
+	}
+	r.Files["config"] = string(data)
+	_, rest := c.split(readConfig(path))
+	if r.WriteBack {
+		if _, err := track(path, c); err != nil {
+			w.warn(fmt.Sprintf("branch tracking did not go back to %s: %v", w.short(path), err), "")
+			rest = slices.Concat(c.added, c.removed)
+		}
+	}
+	c = change{c.added.Without(c.added.Without(rest)), c.removed.Without(c.removed.Without(rest))}
+	onHost, shelf := readConfig(path), shelfFor(r.WriteBack)
+	next := acceptHint
+	if err := shelf.putSettings(w.held(), path, shelf.settings(w.held(), path).then(c).against(onHost)); err != nil {
+		next = fmt.Sprint("they could not be kept: ", err)
+	}
+	c = c.against(onHost)
+	if !c.empty() {
+		w.warn(fmt.Sprintf("git settings changed in the sandbox, and not in %s: %s", w.short(path), text.Some(safeKeys(slices.Concat(c.added, c.removed)))), next)
+	}
+}

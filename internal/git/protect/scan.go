@@ -1,0 +1,256 @@
+package protect
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"asb/internal/fspath"
+	"asb/internal/git"
+	"asb/internal/lend/quarantine"
+	"asb/internal/nofollow"
+)
+
+const (
+	maxScan = 64 << 20           // bytes read in one look
+	maxPath = unix.PathMax - 512 // git goes by relative paths, and so reaches deeper than asb can
+)
+
+// A scan collects whatever tells git what to run, in the directories that the command can write.
+type scan struct {
+	*Watcher
+	trusting  bool // what it finds is the user's
+	found     map[string]entry
+	worktrees []string // linked worktrees' git directories
+	gitlinks  map[string]bool
+	flagged   map[string]bool
+	tracked   map[string]bool // files with the name of a hook
+	visited   map[[2]string]bool
+	watched   map[string]bool
+	bytes     int64
+}
+
+func (w *Watcher) scan(more []string, trusting bool) *scan {
+	s := &scan{
+		Watcher: w, trusting: trusting, found: map[string]entry{}, gitlinks: map[string]bool{}, flagged: map[string]bool{},
+		tracked: map[string]bool{}, visited: map[[2]string]bool{}, watched: map[string]bool{},
+	}
+	w.events.begin()
+	for _, dir := range slices.Concat(w.Git.Watched, more) {
+		if w.root(dir) != "" && s.kind(dir) == unix.S_IFDIR {
+			s.workTree(dir)
+		}
+	}
+	for _, r := range w.Git.Repositories {
+		s.gitDir(r.CommonDir)
+	}
+	for _, path := range w.Git.Absent {
+		s.absent(path)
+	}
+	for _, path := range w.Git.UserFiles {
+		s.program(path, announced)
+	}
+	return s
+}
+
+// expect has the events tell of a change to path, or to a directory on the way to it.
+func (s *scan) expect(path string) {
+	dir := filepath.Dir(path)
+	if s.events != nil && !s.watched[path] && s.root(dir) != "" {
+		s.watched[path] = true
+		s.expect(dir)
+		s.events.expect(dir, filepath.Base(path), false)
+	}
+}
+
+// stat opens the directories above path if the command has closed them.
+func (s *scan) stat(path string) (nofollow.Info, error) {
+	s.expect(path)
+	st, err := nofollow.Lstat(path)
+	if errors.Is(err, fs.ErrPermission) && s.root(path) != "" {
+		nofollow.Unlock(s.root(path), filepath.Dir(path))
+		return nofollow.Lstat(path)
+	}
+	return st, err
+}
+
+func (s *scan) kind(path string) uint32 {
+	st, _ := s.stat(path)
+	return st.Kind()
+}
+
+// list returns what is in a directory. A link in its place is itself a control file, and so is a
+// directory that is too deep to look into.
+func (s *scan) list(dir string) []fs.DirEntry {
+	kind := s.kind(dir)
+	if kind == unix.S_IFLNK || kind == unix.S_IFDIR && len(dir) > maxPath {
+		s.file(dir, control)
+		return nil
+	}
+	if kind != unix.S_IFDIR {
+		return nil
+	}
+	s.events.expect(dir, "", false)
+	entries, err := nofollow.ReadDir(dir)
+	if errors.Is(err, fs.ErrPermission) {
+		nofollow.Unlock(s.root(dir), dir)
+		entries, _ = nofollow.ReadDir(dir)
+	}
+	return entries
+}
+
+// peek reads a file, or returns the zero entry if there is none.
+func (s *scan) peek(path string) entry {
+	s.expect(path)
+	s.events.expect(filepath.Dir(path), filepath.Base(path), true)
+	st, err := s.stat(path)
+	if err != nil {
+		return entry{}
+	}
+	before := s.Controls[path]
+	if st.Size > 64<<10 && before.Stamp == stamp(st) && (st.Changed%1e9 != 0 || before.Unread) {
+		return before // with a clock that counts only seconds, the same stamp proves too little
+	}
+	e, err := readEntry(path, st, max(0, min(git.MaxConfig, maxScan-s.bytes)))
+	s.bytes += int64(len(e.Data))
+	if errors.Is(err, fs.ErrNotExist) {
+		return entry{}
+	}
+	return e
+}
+
+// note keeps the strictest of the roles that a file has.
+func (s *scan) note(path string, e entry, as role) {
+	known, seen := s.found[path]
+	if e.Mode != 0 && s.root(path) != "" && (!seen || as < known.Role) {
+		e.Role = as
+		s.found[path] = e
+	}
+}
+
+func (s *scan) file(path string, as role) entry {
+	e := s.peek(path)
+	s.note(path, e, as)
+	return e
+}
+
+// first reports whether this is the scan's first visit to a directory for a purpose.
+func (s *scan) first(dir, purpose string) bool {
+	seen := s.visited[[2]string{dir, purpose}]
+	s.visited[[2]string{dir, purpose}] = true
+	return !seen && s.root(dir) != ""
+}
+
+// isGitDir is git's own test. It takes any such directory for a repository, and obeys its config.
+func (s *scan) isGitDir(dir string) bool {
+	has := func(name string) bool { return s.kind(filepath.Join(dir, name)) != 0 }
+	return has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+}
+
+func (s *scan) gitDir(dir string) {
+	if !s.first(dir, "") {
+		return
+	}
+	if len(dir) > maxPath {
+		s.file(dir, control)
+		return
+	}
+	for _, name := range []string{"config", "config.worktree", "commondir", "objects/info/alternates"} {
+		s.file(filepath.Join(dir, name), control)
+	}
+	s.hooks(filepath.Join(dir, "hooks"), hook)
+	s.gitDir(s.commonDir(dir))
+	s.repository(dir, "")
+	for _, e := range s.list(filepath.Join(dir, "worktrees")) {
+		switch path := filepath.Join(dir, "worktrees", e.Name()); {
+		case e.IsDir():
+			s.worktrees = append(s.worktrees, path)
+			s.peek(filepath.Join(path, "gitdir")) // for their events
+			s.kind(filepath.Join(path, "locked"))
+			s.gitDir(path)
+		case e.Type() == fs.ModeSymlink:
+			s.file(path, control)
+		}
+	}
+	s.modules(filepath.Join(dir, "modules"))
+}
+
+// modules finds submodules' git directories. Their names may have slashes, so one can lie anywhere in another.
+func (s *scan) modules(dir string) {
+	if !s.first(dir, "modules") {
+		return
+	}
+	for _, e := range s.list(dir) {
+		switch path := filepath.Join(dir, e.Name()); {
+		case e.IsDir():
+			s.modules(path)
+		case e.Type() == fs.ModeSymlink:
+			s.file(path, control)
+		}
+		if strings.EqualFold(e.Name(), "HEAD") && s.isGitDir(dir) {
+			s.gitDir(dir)
+		}
+	}
+}
+
+func (s *scan) hooks(dir string, as role) {
+	for _, e := range s.list(dir) {
+		name, path := e.Name(), filepath.Join(dir, e.Name())
+		switch {
+		case strings.HasSuffix(name, ".sample") || strings.HasSuffix(name, quarantine.Suffix) || strings.HasPrefix(name, ".asb-"):
+		case as == hook && e.IsDir():
+		case e.IsDir():
+			s.hooks(path, announced)
+		case as == sharedHook && !slices.Contains(git.HookNames(), strings.ToLower(name)):
+			s.file(path, announced)
+		default:
+			s.hook(path, as)
+		}
+	}
+}
+
+// hook notes a hook, and the file that it leads to if the user made it a link.
+func (s *scan) hook(path string, as role) {
+	behind := announced
+	if as != announced && git.RunsOnReading(filepath.Base(path)) {
+		as, behind = hook, hook
+	}
+	link := s.file(path, as).Link
+	if link != "" && (s.trusting || s.Controls[path].Link == link) {
+		s.program(fspath.From(filepath.Dir(path), link), behind)
+	}
+}
+
+// program notes a file that git would run or read, and any link that would lead it elsewhere.
+func (s *scan) program(path string, as role) {
+	for hops := 0; hops < 40 && s.root(path) != ""; hops++ {
+		link, target := s.firstLink(path)
+		if link == "" {
+			if s.kind(path) != unix.S_IFDIR {
+				s.file(path, as)
+			}
+			return
+		}
+		e := s.file(link, as)
+		if !s.trusting && s.Controls[link].Link != e.Link {
+			return
+		}
+		path = fspath.From(filepath.Dir(link), target) + strings.TrimPrefix(path, link)
+	}
+}
+
+// absent looks at a path that should not exist.
+func (s *scan) absent(path string) {
+	if s.root(path) == "" {
+		return
+	}
+	s.program(path, control)
+	scanned := filepath.Base(path) == "hooks" && s.visited[[2]string{filepath.Dir(path), ""}] // less its samples
+	if !scanned && len(s.list(path)) > 0 {
+		s.file(path, control)
+	}
+}

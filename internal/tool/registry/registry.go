@@ -1,0 +1,161 @@
+// Package registry rewrites package managers' settings for a sandbox. Only keys that are known to be
+// harmless are copied, each mirror is reported, and each credential is replaced by a stand-in.
+// It does no I/O.
+package registry
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"asb/internal/credential"
+	"asb/internal/plan"
+	"asb/internal/rule"
+	"asb/internal/tool"
+)
+
+// Input is the user's settings.
+type Input struct {
+	Files map[string]string // the text of each tool.Settings, by its Path
+	Env   map[string]string
+	Home  string
+	Seed  [32]byte // stand-ins are derived from it
+
+	// Store returns where pnpm's store is inside, given where the user's settings put it, or "".
+	Store func(path string) string
+}
+
+// Result is what a sandbox needs so that its package managers work as they do outside.
+type Result struct {
+	Files       []File
+	Variables   map[string]string
+	Mirrors     []Mirror
+	Credentials []Credential
+	Roots       []plan.RootsFile // certificates that the settings trust
+}
+
+// A File is a settings file as the sandbox gets it.
+type File struct {
+	tool.Settings
+	Content   string
+	Unparsed  bool     // the parser's message is dropped, as it may quote a token
+	Restricts []string // the restrictions in it
+}
+
+// A Mirror is a server that the settings name.
+type Mirror struct {
+	Host   rule.Host
+	Origin string
+}
+
+// A Credential is a value whose stand-in is in a File or a variable, and the server that it is for.
+type Credential struct {
+	Value string
+	Host  rule.Host
+	Path  string // what the path of a request must start with; ends in /
+}
+
+type carrier struct {
+	Input
+	result     Result
+	forNpm     bool        // the mirrors that are being read are npm registries
+	registries []rule.Host // those that have been read
+}
+
+// Carry rewrites every toolchain's settings and mirror variables.
+func Carry(in Input) Result {
+	c := &carrier{Input: in, result: Result{Variables: map[string]string{}}}
+	c.variables()
+	for _, t := range tool.All() {
+		for _, file := range t.Settings {
+			if file.Format != tool.Tokens {
+				c.result.Files = append(c.result.Files, c.carry(file))
+			}
+		}
+	}
+	// One file may hold the token for a registry that another names.
+	for i, file := range c.result.Files {
+		if file.Format == tool.Npmrc {
+			c.result.Files[i].Content += c.npmCredentials(c.text(file.Settings))
+		}
+	}
+	return c.result
+}
+
+func (c *carrier) variables() {
+	for name, value := range c.Env {
+		if has("npm_config_store_dir pnpm_config_store_dir", strings.ToLower(name)) {
+			c.result.Variables[name] = c.Store(value)
+		}
+	}
+	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.MirrorVariables }) {
+		if value, ok := c.Env[name]; ok {
+			c.forNpm = strings.Contains(strings.ToUpper(name), "REGISTRY")
+			c.result.Variables[name] = c.mirrors(value, "$"+name)
+		}
+	}
+}
+
+// unreadable takes the place of a file whose restrictions cannot be carried. No parser accepts it,
+// so the tool stops instead of going on without them.
+const unreadable = "[[asb cannot parse your own copy of this file, and it holds restrictions. Correct it outside.\n"
+
+func (c *carrier) carry(file tool.Settings) File {
+	c.forNpm = file.Format.ForNpm()
+	content, err := c.rewrite(file)
+	if err == nil {
+		return File{Settings: file, Content: content, Restricts: file.Restricted(content)}
+	}
+	lost := File{Settings: file, Unparsed: true, Restricts: file.Restricted(c.text(file))}
+	if lost.Restricts != nil {
+		lost.Content = unreadable
+	}
+	return lost
+}
+
+func (c *carrier) text(file tool.Settings) string {
+	return strings.TrimPrefix(c.Files[file.Path], "\ufeff")
+}
+
+func (c *carrier) rewrite(file tool.Settings) (string, error) {
+	text, origin := c.text(file), "your "+path.Base(file.Path)
+	if text == "" && !file.Store {
+		return "", nil
+	}
+	switch file.Format {
+	case tool.Verbatim:
+		return c.Files[file.Path], nil
+	case tool.Npmrc:
+		return c.npmrc(file, text, origin), nil
+	case tool.Yarnrc:
+		return c.yarnrc(file, text, origin), nil
+	case tool.YAML:
+		return c.yaml(file, text, origin)
+	case tool.Bunfig:
+		return c.bunfig(file, text, origin)
+	case tool.Condarc:
+		return c.condarc(file, text, origin)
+	case tool.BundleConfig:
+		return c.bundleConfig(file, text, origin), nil
+	case tool.PipConf:
+		return c.pipConf(file, text, origin), nil
+	case tool.KeyValue:
+		return c.keyValues(file, text, origin), nil
+	case tool.MavenXML:
+		return c.mavenSettings(text, origin)
+	}
+	return c.toml(file, text, origin)
+}
+
+// broker returns a stand-in for a credential that goes to address, and to what lies under it.
+func (c *carrier) broker(value, address string) string {
+	h, dir, ok := locate(address)
+	if !ok {
+		return ""
+	}
+	c.result.Credentials = append(c.result.Credentials, Credential{value, h, dir})
+	return credential.StandIn(c.Seed, value)
+}
+
+// has reports whether a list of the table's holds key.
+func has(list, key string) bool { return slices.Contains(strings.Fields(list), key) }

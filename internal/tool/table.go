@@ -1,0 +1,215 @@
+package tool
+
+import "sync"
+
+// All returns the table, which its callers only read. Hosts names a vendor's whole domain only
+// where nobody else can get a name under it.
+var All = sync.OnceValue(func() []Toolchain {
+	return []Toolchain{
+		system(), Terminal(), node(), bun(), python(), uv(), conda(), golang(), rust(), java(), ruby(),
+		php(), dotnet(), elixir(), dart(), git(), mise(), asdf(), homebrew(), nix(),
+	}
+})
+
+// system is what belongs to no language: C, TLS libraries and terminfo.
+func system() Toolchain {
+	return Toolchain{
+		Name:            "system",
+		Roots:           []Root{{Name: "terminfo", Env: "TERMINFO", Paths: ".terminfo"}},
+		Dotenv:          ".env .env.* .envrc .netrc *.env",
+		Loose:           ".* *.env *.json *.yaml *.yml *.toml *.ini *.conf *.cfg *.txt *.pem *.key id_* *token* *secret* *credential*",
+		Variables:       "SOURCE_DATE_EPOCH DO_NOT_TRACK",
+		HostVariables:   "CC CXX AR LD AS CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS SDKROOT DEVELOPER_DIR",
+		BundleVariables: "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO AWS_CA_BUNDLE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+		Dependencies:    []Dependencies{{Name: "vendor"}, {Name: "Pods"}},
+	}
+}
+
+func golang() Toolchain {
+	return Toolchain{
+		Name:    "go",
+		Roots:   []Root{{Name: "go", Env: "GOPATH", Paths: "go", Parts: "bin"}, {Name: "go", Env: "GOROOT"}},
+		Markers: "pkg/tool", Bins: "go/bin",
+		Caches: "go/pkg",
+		Settings: []Settings{{
+			Path: ".config/go/env", Format: KeyValue, Mirrors: "GOPROXY GOSUMDB",
+			Keep: "GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE GOFLAGS GOTOOLCHAIN GO111MODULE GOEXPERIMENT CGO_ENABLED",
+			From: []Source{{Env: "GOENV"}, {Path: ".config/go/env"}, {Path: "Library/Application Support/go/env"}},
+		}},
+		Hosts:    "golang.org *.golang.org go.dev dl.google.com",
+		Buckets:  "storage.googleapis.com/proxy-golang-org-prod/", // large modules
+		Installs: "go mod download",
+		Keychain: true,
+		Variables: `GOFLAGS GOOS GOARCH GOAMD64 GOARM GOEXPERIMENT GOTOOLCHAIN GO111MODULE GOWORK GODEBUG GOMAXPROCS CGO_*
+			GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE`,
+		HostVariables:   "GOROOT",
+		OutputVariables: "GOPATH GOBIN GOCACHE GOMODCACHE",
+		MirrorVariables: "GOPROXY GOSUMDB",
+		Overrides:       []Override{installTo("bin", "GOBIN", "go/bin")},
+	}
+}
+
+func rust() Toolchain {
+	return Toolchain{
+		Name: "rust",
+		Roots: []Root{
+			{Name: "rustup", Env: "RUSTUP_HOME", Paths: ".rustup", Hide: "downloads", Versions: "toolchains/*", Pieces: "settings.toml"},
+			{Name: "cargo", Env: "CARGO_HOME", Paths: ".cargo", Parts: "bin"},
+		},
+		Markers: "lib/rustlib", Bins: ".cargo/bin",
+		Caches: ".cargo/registry .cargo/git",
+		Settings: []Settings{
+			{
+				Path: ".cargo/config.toml", Format: CargoTOML, Tokens: ".cargo/credentials.toml",
+				From: []Source{{Path: ".cargo/config"}, {Path: ".cargo/config.toml"}},
+				Keep: `source.*.registry source.*.replace-with registries.*.index registries.*.protocol registry.default
+					net.retry net.offline net.git-fetch-with-cli http.timeout http.multiplexing http.check-revoke build.jobs build.rustflags term.color`,
+			},
+			{Path: ".cargo/credentials.toml", Format: Tokens, From: []Source{{Path: ".cargo/credentials"}, {Path: ".cargo/credentials.toml"}}},
+		},
+		Credentials: ".cargo/credentials.toml .cargo/credentials",
+		Hosts:       "crates.io *.crates.io static.rust-lang.org",
+		Installs:    "cargo fetch|install",
+		Variables: `RUSTFLAGS RUSTDOCFLAGS RUST_BACKTRACE RUST_LOG CARGO_BUILD_JOBS CARGO_BUILD_TARGET CARGO_TERM_*
+			CARGO_INCREMENTAL CARGO_NET_* CARGO_PROFILE_*`,
+		HostVariables:   "RUSTUP_TOOLCHAIN RUSTUP_AUTO_INSTALL",
+		OutputVariables: "CARGO_TARGET_DIR",
+		MirrorVariables: "RUSTUP_DIST_SERVER",
+		BundleVariables: "CARGO_HTTP_CAINFO",
+		Overrides:       []Override{installTo("", "CARGO_INSTALL_ROOT", ".cargo/bin")},
+		Dependencies:    []Dependencies{{Name: "target"}},
+		Runs:            ".cargo/config.toml build.rs",
+	}
+}
+
+func java() Toolchain {
+	return Toolchain{
+		Name: "java",
+		Roots: []Root{
+			{
+				Name: "sdkman", Env: "SDKMAN_DIR", Paths: ".sdkman", Parts: "candidates",
+				Versions: "candidates/*/*", Pieces: "bin src libexec contrib ext etc/config var/candidates var/platform var/version*",
+			},
+			{Name: "java", Env: "JAVA_HOME"},
+		},
+		Markers:       "lib/modules",
+		Settings:      []Settings{{Path: ".m2/settings.xml", Format: MavenXML}},
+		Credentials:   ".m2/settings.xml",
+		Caches:        ".m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .ivy2/cache",
+		Hosts:         "*.maven.org repo.maven.apache.org maven.google.com *.gradle.org",
+		HostVariables: "JAVA_HOME",
+		JavaOptions:   "MAVEN_OPTS GRADLE_OPTS", // JAVA_TOOL_OPTIONS would make every JVM print a line
+		Dependencies:  []Dependencies{{Name: ".gradle"}},
+	}
+}
+
+func ruby() Toolchain {
+	return Toolchain{
+		Name: "ruby",
+		Roots: []Root{
+			{
+				Name: "rbenv", Env: "RBENV_ROOT", Paths: ".rbenv", Hide: "cache",
+				Versions: "versions/*", Pieces: "bin libexec plugins rbenv.d version", Shims: "shims",
+			},
+			{Name: "gems", Env: "GEM_HOME"},
+			{Name: "gems", Paths: "/var/lib/gems"},
+		},
+		Bins:            Prefix + "/gems/bin",
+		MirrorVariables: "RUBY_BUILD_MIRROR_URL",
+		Overrides: []Override{{
+			Name: "GEM_HOME", Value: "{home}/" + Prefix + "/gems", Default: true, AddTo: "GEM_PATH",
+			Reason: "asb sets it, since Ruby's own directory for gems is read-only",
+		}},
+		Markers:     "specifications",
+		Credentials: ".gem/credentials .bundle/config",
+		Settings: []Settings{{
+			Path: ".bundle/config", Format: BundleConfig, From: []Source{{Env: "BUNDLE_USER_CONFIG"}, {Path: ".bundle/config"}},
+			Keep: "BUNDLE_PATH BUNDLE_JOBS BUNDLE_RETRY BUNDLE_WITH BUNDLE_WITHOUT", Restrictions: "BUNDLE_FROZEN BUNDLE_COOLDOWN",
+		}},
+		Hosts: "rubygems.org *.rubygems.org cache.ruby-lang.org",
+		Installs: `bundle|bundler|bundle[23]* ., bundle|bundler|bundle[23]* i|install|add|update|cache|package,
+			bundle _*_ install|update, gem i|install|update, ruby ...`,
+		Valued:          "--jobs -j --retry --path --gemfile --with --without",
+		RootsVariables:  "BUNDLE_SSL_CA_CERT",
+		Caches:          ".bundle/cache",
+		HostVariables:   "RBENV_VERSION",
+		OutputVariables: "GEM_HOME",
+	}
+}
+
+func php() Toolchain {
+	return Toolchain{
+		Name:           "php",
+		Hosts:          "packagist.org repo.packagist.org getcomposer.org",
+		Installs:       "composer|composer.phar i|install|u|update|upgrade|r|req|require|rm|remove|reinstall|create-project, composer global require|update, php|php[78]* ...",
+		RootsVariables: "COMPOSER_CAFILE",
+		Caches:         ".cache/composer .composer/cache",
+	}
+}
+
+func dotnet() Toolchain {
+	return Toolchain{Name: "dotnet", Hosts: "nuget.org *.nuget.org", Caches: ".nuget/packages"}
+}
+
+func elixir() Toolchain {
+	return Toolchain{Name: "elixir", Hosts: "hex.pm repo.hex.pm builds.hex.pm", BundleVariables: "HEX_CACERTS_PATH", Caches: ".hex/packages"}
+}
+
+func dart() Toolchain {
+	return Toolchain{Name: "dart", Hosts: "pub.dev pub.dartlang.org", Buckets: "storage.googleapis.com/pub-packages/", Caches: ".pub-cache"}
+}
+
+// git has the LFS storage that lies outside the git hosts' own domains: GitHub's and Bitbucket's.
+func git() Toolchain {
+	return Toolchain{Name: "git", Buckets: "github-cloud.s3.amazonaws.com/alambic/ api.media.atlassian.com/file/"}
+}
+
+func mise() Toolchain {
+	return Toolchain{
+		Name:     "mise",
+		Hosts:    "*.jdx.dev",
+		Installs: "mise exec|x ..., mise exec|x *@* ...",
+		Roots: []Root{{
+			Name: "mise", Env: "MISE_DATA_DIR", Paths: ".local/share/mise", Hide: "downloads",
+			Versions: "installs/*/*", Pieces: "installs/.mise* installs/*/.mise* plugins/*", Shims: "shims",
+		}},
+		// Its env table is where people put secrets.
+		Settings:        []Settings{{Path: ".config/mise/config.toml", Format: TOMLTables, Keep: "tools", Restrictions: "settings.minimum_release_age settings.install_before"}},
+		HostVariables:   "MISE_*_VERSION",
+		Variables:       "MISE_MINIMUM_RELEASE_AGE MISE_INSTALL_BEFORE",
+		MirrorVariables: "MISE_NODE_MIRROR_URL",
+		Overrides: []Override{{
+			Name: "MISE_TRUSTED_CONFIG_PATHS", Value: "{project}",
+			Reason: "asb sets it: the sandbox is what confines the project",
+		}},
+		RunsUnasked: "mise.toml .mise.toml mise.local.toml",
+	}
+}
+
+func asdf() Toolchain {
+	return Toolchain{
+		Name: "asdf",
+		Roots: []Root{{
+			Name: "asdf", Env: "ASDF_DATA_DIR", Paths: ".asdf", Hide: "downloads",
+			Versions: "installs/*/*", Pieces: "asdf.sh version.txt bin lib plugins/*", Shims: "shims",
+		}},
+		Settings:      []Settings{{Path: ".tool-versions"}},
+		HostVariables: "ASDF_DIR ASDF_*_VERSION",
+	}
+}
+
+func homebrew() Toolchain {
+	return Toolchain{
+		Name:          "Homebrew",
+		Roots:         []Root{{Name: "Homebrew", Env: "HOMEBREW_PREFIX", Paths: "/home/linuxbrew/.linuxbrew .linuxbrew", Hide: "var/log etc/npmrc"}},
+		HostVariables: "HOMEBREW_CELLAR HOMEBREW_REPOSITORY",
+	}
+}
+
+func nix() Toolchain {
+	return Toolchain{
+		Name:            "nix",
+		HostVariables:   "NIX_CC* NIX_BINTOOLS* NIX_CFLAGS_* NIX_LDFLAGS* NIX_LD NIX_LD_LIBRARY_PATH NIX_STORE IN_NIX_SHELL",
+		BundleVariables: "NIX_SSL_CERT_FILE",
+	}
+}

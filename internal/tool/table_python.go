@@ -1,0 +1,104 @@
+package tool
+
+func python() Toolchain {
+	return Toolchain{
+		Name: "python",
+		Roots: []Root{
+			{
+				Name: "pyenv", Env: "PYENV_ROOT", Paths: ".pyenv", Hide: "cache versions/*/pip.conf",
+				Versions: "versions/*", Pieces: "bin libexec plugins pyenv.d version", Shims: "shims",
+			},
+			{Name: "pipx", Env: "PIPX_HOME", Paths: ".local/share/pipx .local/pipx", Parts: "venvs shared"},
+			{Name: "pip", Paths: ".local/lib"},
+		},
+		Markers: "pyvenv.cfg", Beside: "pip.conf", Bins: ".local/bin", Activation: "bin/activate bin/postactivate",
+		Settings: []Settings{
+			{Path: ".python-version"},
+			{
+				Path: ".config/pip/pip.conf", Format: PipConf, Mirrors: "index-url extra-index-url index find-links",
+				Keep:         "trusted-host timeout retries require-virtualenv disable-pip-version-check break-system-packages",
+				Restrictions: "only-binary require-hashes uploaded-prior-to", Variables: "PIP_",
+				From: []Source{
+					{Env: "PIP_CONFIG_FILE"}, {Path: ".config/pip/pip.conf"}, {Path: ".pip/pip.conf"},
+					{Path: "Library/Application Support/pip/pip.conf"}, {Path: "/etc/pip.conf"},
+				},
+			},
+		},
+		Credentials: ".pypirc",
+		Hosts:       "pypi.org *.pypi.org files.pythonhosted.org www.python.org",
+		Installs: `pip|pip[23]*|-mpip install|download|wheel, pip-sync, pipx install|inject|upgrade|upgrade-all|reinstall,
+			poetry install|add|update|sync|lock|remove, pipenv|pdm install|add|sync|update|lock,
+			python|python[23]*|pypy* ..., poetry|pipenv|pdm run ...`,
+		Variables: `PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONUTF8 PYTHONHASHSEED
+			PIP_DEFAULT_TIMEOUT PIP_DISABLE_PIP_VERSION_CHECK PIP_TRUSTED_HOST PIP_REQUIRE_VIRTUALENV`,
+		HostVariables:   "VIRTUAL_ENV PYENV_VERSION",
+		MirrorVariables: "PIP_INDEX_URL PIP_EXTRA_INDEX_URL PYTHON_BUILD_MIRROR_URL",
+		BundleVariables: "REQUESTS_CA_BUNDLE PIP_CERT",
+		Overrides: []Override{
+			installTo("", "PYTHONUSERBASE", ".local/bin .local/lib"),
+			installTo("bin", "PIPX_BIN_DIR", ".local/bin"),
+			installTo("pipx", "PIPX_HOME", ".local/share/pipx/venvs .local/pipx/venvs"),
+		},
+		Dependencies: []Dependencies{
+			{Name: "site-packages", Installed: true}, {Name: ".venv", Ignored: true}, {Name: "__pycache__", Ignored: true}, {Name: "venv"}, {Name: ".tox"},
+		},
+		Runs: "setup.py",
+	}
+}
+
+func uv() Toolchain {
+	return Toolchain{
+		Name:     "uv",
+		Hosts:    "releases.astral.sh downloads.python.org",
+		Installs: "uv sync|add|remove|lock, uv pip install|sync|compile, uv tool|python install|upgrade, uv run ..., uvx ...",
+		Roots:    []Root{{Name: "uv", Paths: ".local/share/uv", Parts: "python tools", Versions: "python/*", Pieces: "tools"}},
+		Settings: []Settings{{
+			Path: ".config/uv/uv.toml", Format: TOML, From: []Source{{Env: "UV_CONFIG_FILE"}, {Path: ".config/uv/uv.toml"}},
+			Keep: `index-url extra-index-url index-strategy native-tls python-preference python-install-mirror index.exclude-newer
+				allow-insecure-host index.name index.url index.default index.explicit index.format pip.index-url pip.extra-index-url`,
+			Restrictions: `exclude-newer exclude-newer-package no-build no-build-package python-downloads require-hashes
+				pip.exclude-newer pip.exclude-newer-package pip.no-build pip.only-binary pip.require-hashes`,
+			Variables: "UV_", Above: "uv.toml",
+		}},
+		Credentials:     ".local/share/uv/credentials",
+		Variables:       "UV_PYTHON UV_NATIVE_TLS",
+		OutputVariables: "UV_CACHE_DIR UV_PROJECT_ENVIRONMENT",
+		MirrorVariables: "UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL UV_PYTHON_INSTALL_MIRROR",
+		Overrides: []Override{
+			installTo("bin", "UV_TOOL_BIN_DIR", ".local/bin"),
+			installTo("bin", "UV_PYTHON_BIN_DIR", ".local/bin"),
+			installTo("uv", "UV_TOOL_DIR", ".local/share/uv/tools"),
+			{Name: "UV_LINK_MODE", Value: "copy", LinuxOnly: true, Reason: "asb sets it: the home and the project are two mounts, so uv would fail to link and warn"},
+		},
+	}
+}
+
+func conda() Toolchain {
+	const mambas = "micromamba miniforge3 mambaforge"
+	return Toolchain{
+		Name:  "conda",
+		Hosts: "*.anaconda.org *.anaconda.com",
+		Installs: `conda|mamba|micromamba install|create|update|upgrade, conda|mamba|micromamba env create|update,
+			conda|mamba|micromamba run ..., pixi install|add|update`,
+		RootsVariables: "CONDA_SSL_VERIFY MAMBA_SSL_VERIFY",
+		Roots: []Root{
+			{Name: "conda", Env: "MAMBA_ROOT_PREFIX", Paths: "miniconda3 anaconda3 miniforge3 mambaforge micromamba", Hide: ".condarc pkgs"},
+			{Name: "conda", Paths: ".conda/envs .local/share/mamba/envs", Versions: "*"},
+		},
+		Markers: "conda-meta", Beside: ".condarc",
+		Activation:    "conda-meta/state etc/conda/env_vars.d/* etc/conda/activate.d/* etc/conda/deactivate.d/*",
+		Caches:        ".conda/pkgs .mamba/pkgs",
+		HostVariables: "CONDA_PREFIX CONDA_DEFAULT_ENV CONDA_EXE",
+		Settings: []Settings{{
+			Path: ".condarc", Format: Condarc, From: []Source{{Env: "CONDARC"}, {Path: ".mambarc"}, {Path: ".condarc"}, {Path: ".config/conda/.condarc"}},
+			Keep: "channels default_channels channel_alias custom_channels.* channel_priority",
+		}},
+		Overrides: []Override{{
+			Name: "CONDA_ENVS_DIRS", Value: "{home}/.conda/envs", IfReadOnly: mambas,
+			Reason: "asb sets it, since mamba's own directory for environments is read-only",
+		}, {
+			Name: "CONDA_PKGS_DIRS", Value: "{home}/.conda/pkgs", IfReadOnly: mambas,
+			Reason: "asb sets it, since mamba fails to lock its own cache, which is hidden",
+		}},
+	}
+}
