@@ -64,7 +64,11 @@ func build(t *testing.T, platform plan.Platform, copyDir string, args ...string)
 	must(t, err)
 	facts, err := host.Gather(state, found, loaded.Settings, set.Args())
 	must(t, err)
-	return planner.Build(planner.Request{Platform: platform, Name: "a", Scratch: state.Sandbox("a"), Copy: copyDir, Command: set.Args()}, loaded.Settings, facts)
+	return planner.Build(
+		planner.Request{Platform: platform, Name: "a", Scratch: state.Sandbox("a"), Copy: copyDir, Command: set.Args()},
+		loaded.Settings,
+		facts,
+	)
 }
 
 func mustBuild(t *testing.T, platform plan.Platform, copyDir string, args ...string) plan.Plan {
@@ -91,7 +95,14 @@ func TestMacOSReachesWhatLinuxDoes(t *testing.T) {
 		for _, file := range files {
 			want := planner.ExplainPath(linux, file)
 			if e.reads(file) != want.Allowed() || e.writes(file) != (want.Access == planner.Writable) {
-				t.Errorf("%q: %q can be read: %v, written: %v; on Linux it is %s", args, file, e.reads(file), e.writes(file), want.Access)
+				t.Errorf(
+					"%q: %q can be read: %v, written: %v; on Linux it is %s",
+					args,
+					file,
+					e.reads(file),
+					e.writes(file),
+					want.Access,
+				)
 			}
 		}
 		for _, name := range []string{"HOME", "TMPDIR"} {

@@ -31,7 +31,15 @@ func TestFeaturesAgree(t *testing.T) {
 	} {
 		for _, line := range lines {
 			args := strings.Fields(line)
-			all = append(all, situation{copyDir, args, mustBuild(t, plan.Linux, copyDir, args...), mustBuild(t, plan.Darwin, copyDir, args...)})
+			all = append(
+				all,
+				situation{
+					copyDir,
+					args,
+					mustBuild(t, plan.Linux, copyDir, args...),
+					mustBuild(t, plan.Darwin, copyDir, args...),
+				},
+			)
 		}
 	}
 	checkNothingMoreIsReached(t, all, files)
@@ -45,7 +53,9 @@ func linuxReaches(p plan.Plan, file string) (read, write bool) {
 		path := m.Path + strings.TrimPrefix(file, m.Source)
 		if top, _ := p.Covering(path); m.Kind == plan.Bind && fspath.Within(file, m.Source) && top == m {
 			got := planner.ExplainPath(p, path)
-			read, write = read || got.Allowed() || m.Private, write || m.Writable && (got.Access == planner.Writable || m.Private)
+			read, write = read || got.Allowed() ||
+				m.Private, write ||
+				m.Writable && (got.Access == planner.Writable || m.Private)
 		}
 	}
 	return read, write
@@ -54,7 +64,12 @@ func linuxReaches(p plan.Plan, file string) (read, write bool) {
 // Every sandbox is held against the files of every other: homes, layers, versions and copies.
 func checkNothingMoreIsReached(t *testing.T, all []situation, files []string) {
 	for _, s := range all {
-		files = append(files, s.linux.Home.Source+"/probe", s.linux.Project.Source+"/probe", s.linux.Project.Source+"/.git/config")
+		files = append(
+			files,
+			s.linux.Home.Source+"/probe",
+			s.linux.Project.Source+"/probe",
+			s.linux.Project.Source+"/.git/config",
+		)
 	}
 	slices.Sort(files)
 	for _, s := range all {
@@ -62,9 +77,21 @@ func checkNothingMoreIsReached(t *testing.T, all []situation, files []string) {
 		for _, file := range slices.Compact(slices.Clone(files)) {
 			read, write := linuxReaches(s.linux, file)
 			// Where Linux shows a private copy, macOS shows the original, read-only.
-			copied := fspath.WithinAny(file, []string{s.linux.Project.Source + "/.git/hooks", s.linux.Project.Source + "/.git/config"})
+			copied := fspath.WithinAny(
+				file,
+				[]string{s.linux.Project.Source + "/.git/hooks", s.linux.Project.Source + "/.git/config"},
+			)
 			if e.reads(file) != (read || copied) || e.writes(file) != (write && !copied) {
-				t.Errorf("%q, copy %q: %q can be read: %v, written: %v; on Linux: %v, %v", s.args, s.copyDir, file, e.reads(file), e.writes(file), read, write)
+				t.Errorf(
+					"%q, copy %q: %q can be read: %v, written: %v; on Linux: %v, %v",
+					s.args,
+					s.copyDir,
+					file,
+					e.reads(file),
+					e.writes(file),
+					read,
+					write,
+				)
 			}
 		}
 	}
@@ -122,12 +149,17 @@ func TestAnInstallTrustsTheBundleOrIsSaidToUpload(t *testing.T) {
 	p := mustBuild(t, plan.Darwin, "", "npm", "install")
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"} {
 		path, _ := p.Getenv(name)
-		if !p.Network.Policy.Uploads.Checked() || !slices.ContainsFunc(p.Files, func(f plan.File) bool { return f.Path == path && f.Source != "" }) {
+		if !p.Network.Policy.Uploads.Checked() ||
+			!slices.ContainsFunc(p.Files, func(f plan.File) bool { return f.Path == path && f.Source != "" }) {
 			t.Errorf("uploads are %s, and $%s is %q", p.Network.Policy.Uploads, name, path)
 		}
 	}
 	p = mustBuild(t, plan.Darwin, "", "go", "mod", "download")
-	if p.Network.Policy.Uploads.Checked() || !slices.ContainsFunc(p.Notices, func(n hint.Notice) bool { return strings.Contains(n.Text, "uploads are allowed") }) {
+	if p.Network.Policy.Uploads.Checked() ||
+		!slices.ContainsFunc(
+			p.Notices,
+			func(n hint.Notice) bool { return strings.Contains(n.Text, "uploads are allowed") },
+		) {
 		t.Errorf("uploads are %s, with the notices %v", p.Network.Policy.Uploads, p.Notices)
 	}
 	if !mustBuild(t, plan.Darwin, "", "--uploads=deny", "go", "mod", "download").Network.Policy.Uploads.Checked() {
@@ -171,7 +203,11 @@ func TestRemoveTakesOnlyOneSandboxsFiles(t *testing.T) {
 	state, folders := t.TempDir(), t.TempDir()
 	places := func(name string) []string {
 		scratch := state + "/sandboxes/" + name
-		return []string{plan.OnDarwin(scratch, "/tmp"), folders + "/ab/cd/T/" + plan.UserDirName(scratch), folders + "/ab/cd/C/" + plan.UserDirName(scratch)}
+		return []string{
+			plan.OnDarwin(scratch, "/tmp"),
+			folders + "/ab/cd/T/" + plan.UserDirName(scratch),
+			folders + "/ab/cd/C/" + plan.UserDirName(scratch),
+		}
 	}
 	for _, dir := range append(places("a"), places("b")...) {
 		must(t, os.MkdirAll(dir+"/x", 0o700))

@@ -14,7 +14,14 @@ func TestPrepareFollowsNoLinkAndLosesNothing(t *testing.T) {
 		Mounts: []plan.Mount{bind(home, true), {Kind: plan.Tmpfs, Source: tmp, Path: tmp}},
 		Files:  []plan.File{{Path: tmp + "/a/file", Content: "text", Mode: 0o444}},
 	}
-	wanted := map[string]string{"/new/tool": "/opt", "/trap/bin": "/opt", "/stale": "/opt", "/empty": "/opt", "/full": "", "/file": ""}
+	wanted := map[string]string{
+		"/new/tool": "/opt",
+		"/trap/bin": "/opt",
+		"/stale":    "/opt",
+		"/empty":    "/opt",
+		"/full":     "",
+		"/file":     "",
+	}
 	for name := range wanted {
 		p.Links = append(p.Links, plan.Link{Path: home + name, Target: "/opt"})
 	}

@@ -39,8 +39,11 @@ func TestAliasIsGlobalUnlessTheNameIsPrivate(t *testing.T) {
 	p.Hosts = map[string]netip.Addr{"pinned.b.test": netip.MustParseAddr("127.0.0.1")}
 	g, _ := newGuardian(t, Config{Policy: p})
 	g.host = newHostNetwork(&zone{addrs: map[string]string{
-		"four.a.test": "11.0.0.1", "six.a.test": "2a00::1", "private.a.test": "10.0.0.1", "mixed.a.test": "11.0.0.1 fd00::1",
-		"denied.b.test": "10.0.0.1",
+		"four.a.test":    "11.0.0.1",
+		"six.a.test":     "2a00::1",
+		"private.a.test": "10.0.0.1",
+		"mixed.a.test":   "11.0.0.1 fd00::1",
+		"denied.b.test":  "10.0.0.1",
 	}})
 	for name, want := range map[string]bool{
 		"four.a.test": true, "six.a.test": true, "denied.b.test": true,
@@ -63,7 +66,11 @@ func TestPublicAliasNeverLeadsToAPrivateAddress(t *testing.T) {
 	server := httptest.NewServer(nil)
 	defer server.Close()
 	port := netip.MustParseAddrPort(server.Listener.Addr().String()).Port()
-	if _, err := g.Connect(t.Context(), netip.AddrPortFrom(public, port)); err == nil || !strings.Contains(err.Error(), "now has a private one") {
+	if _, err := g.Connect(
+		t.Context(),
+		netip.AddrPortFrom(public, port),
+	); err == nil ||
+		!strings.Contains(err.Error(), "now has a private one") {
 		t.Errorf("through the public alias: %v", err)
 	}
 	serve, err := g.Connect(t.Context(), netip.AddrPortFrom(aliasOf(t, g, "a.test"), port))

@@ -43,7 +43,9 @@ func (g *Guardian) serveDNS(client net.Conn) {
 		if reply == nil {
 			return
 		}
-		if _, err := client.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(reply))), reply...)); err != nil {
+		if _, err := client.Write(
+			append(binary.BigEndian.AppendUint16(nil, uint16(len(reply))), reply...),
+		); err != nil {
 			return
 		}
 	}
@@ -57,7 +59,11 @@ func (g *Guardian) reply(ctx context.Context, query []byte, overTCP bool) []byte
 		return nil
 	}
 	reply := dnsmessage.Message{Header: dnsmessage.Header{
-		ID: header.ID, OpCode: header.OpCode, Response: true, RecursionDesired: header.RecursionDesired, RecursionAvailable: true,
+		ID:                 header.ID,
+		OpCode:             header.OpCode,
+		Response:           true,
+		RecursionDesired:   header.RecursionDesired,
+		RecursionAvailable: true,
 	}}
 	limit := plainUDP
 	switch question, err := parser.Question(); {

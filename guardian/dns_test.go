@@ -122,7 +122,8 @@ func TestLargeAnswerIsTruncatedOverUDPOnly(t *testing.T) {
 	g, _ := newGuardian(t, Config{Policy: allowing(t, "a.test")})
 	udp := unpack(t, g.Resolve(t.Context(), query("a.test", dnsmessage.TypeTXT)))
 	tcp := unpack(t, g.reply(t.Context(), query("a.test", dnsmessage.TypeTXT), true))
-	if !udp.Truncated || tcp.Truncated || len(strings.Join(tcp.Answers[0].Body.(*dnsmessage.TXTResource).TXT, "")) != 600 {
+	if !udp.Truncated || tcp.Truncated ||
+		len(strings.Join(tcp.Answers[0].Body.(*dnsmessage.TXTResource).TXT, "")) != 600 {
 		t.Fatal(udp.GoString(), tcp.GoString())
 	}
 }

@@ -145,7 +145,11 @@ func (f *flow) recheck(p *policy.Policy) {
 			verdicts = append(verdicts, overLimit(d, limit, "it was opened under other rules").Verdict)
 		}
 	}
-	if i := slices.IndexFunc(verdicts, func(v policy.Verdict) bool { return v.Action == policy.Deny }); i >= 0 && f.ctx.Err() == nil {
+	if i := slices.IndexFunc(
+		verdicts,
+		func(v policy.Verdict) bool { return v.Action == policy.Deny },
+	); i >= 0 &&
+		f.ctx.Err() == nil {
 		verdicts[i].Reason = "closed: " + verdicts[i].Reason
 		f.g.recordRefusal(&refusal{f.dest, verdicts[i]})
 		f.cancel()

@@ -101,13 +101,16 @@ func TestConnectionsShareAQuestion(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var asked, passed atomic.Int32
-			g, _ := newGuardian(t, Config{Policy: policy.Policy{Default: policy.Ask}, Ask: func(_ context.Context, dest string) Answer {
-				if asked.Add(1); dest != "web.asb:3000" {
-					t.Errorf("asked about %q", dest)
-				}
-				time.Sleep(time.Second)
-				return answer
-			}})
+			g, _ := newGuardian(
+				t,
+				Config{Policy: policy.Policy{Default: policy.Ask}, Ask: func(_ context.Context, dest string) Answer {
+					if asked.Add(1); dest != "web.asb:3000" {
+						t.Errorf("asked about %q", dest)
+					}
+					time.Sleep(time.Second)
+					return answer
+				}},
+			)
 			for range 2 {
 				var wg sync.WaitGroup
 				for range 10 {
@@ -129,14 +132,17 @@ func TestConnectionsShareAQuestion(t *testing.T) {
 func TestQuestionsAreBoundedAndComeOneAtATime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var open, asked atomic.Int32
-		g, _ := newGuardian(t, Config{Policy: policy.Policy{Default: policy.Ask}, Ask: func(context.Context, string) Answer {
-			defer open.Add(-1)
-			if asked.Add(1); open.Add(1) > 1 {
-				t.Error("two questions at once")
-			}
-			time.Sleep(time.Second)
-			return Deny
-		}})
+		g, _ := newGuardian(
+			t,
+			Config{Policy: policy.Policy{Default: policy.Ask}, Ask: func(context.Context, string) Answer {
+				defer open.Add(-1)
+				if asked.Add(1); open.Add(1) > 1 {
+					t.Error("two questions at once")
+				}
+				time.Sleep(time.Second)
+				return Deny
+			}},
+		)
 		var wg sync.WaitGroup
 		for i := range 200 {
 			wg.Go(func() { _, _ = connect(g, fmt.Sprintf("n%d.asb", i)) })
@@ -149,10 +155,13 @@ func TestQuestionsAreBoundedAndComeOneAtATime(t *testing.T) {
 
 func TestRuleReleasesAConnectionThatWaitsForAnAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, _ := newGuardian(t, Config{Policy: policy.Policy{Default: policy.Ask}, Ask: func(ctx context.Context, _ string) Answer {
-			<-ctx.Done()
-			return Deny
-		}})
+		g, _ := newGuardian(
+			t,
+			Config{Policy: policy.Policy{Default: policy.Ask}, Ask: func(ctx context.Context, _ string) Answer {
+				<-ctx.Done()
+				return Deny
+			}},
+		)
 		time.AfterFunc(time.Second, func() { g.SetPolicy(allowing(t, "web.asb")) })
 		if conn, err := connect(g, "web.asb"); !echoes(conn) {
 			t.Fatal(err)
@@ -162,13 +171,19 @@ func TestRuleReleasesAConnectionThatWaitsForAnAnswer(t *testing.T) {
 
 func TestSilentHostCannotTakeEveryConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, _ := newGuardian(t, Config{Policy: allowing(t, "*.asb"), DialSandbox: func(ctx context.Context, name string, _ uint16) (net.Conn, error) {
-			if name == "silent" {
-				<-ctx.Done()
-				return nil, ctx.Err()
-			}
-			return echoPipe(ctx, name, 0)
-		}})
+		g, _ := newGuardian(
+			t,
+			Config{
+				Policy: allowing(t, "*.asb"),
+				DialSandbox: func(ctx context.Context, name string, _ uint16) (net.Conn, error) {
+					if name == "silent" {
+						<-ctx.Done()
+						return nil, ctx.Err()
+					}
+					return echoPipe(ctx, name, 0)
+				},
+			},
+		)
 		for range maxFlows {
 			go func() { _, _ = connect(g, "silent.asb") }()
 		}
@@ -219,7 +234,11 @@ func FuzzSOCKS(f *testing.F) {
 			return
 		}
 		d, status := s.request()
-		if again, err := rule.ParseDest(d.String(), 0); !strings.Contains(string(sent), "\x02pw") || status == socksOK && (err != nil || again != d) {
+		if again, err := rule.ParseDest(
+			d.String(),
+			0,
+		); !strings.Contains(string(sent), "\x02pw") ||
+			status == socksOK && (err != nil || again != d) {
 			t.Fatalf("%q was taken as %#v", sent, d)
 		}
 	})

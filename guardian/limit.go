@@ -71,6 +71,11 @@ func (f *flow) recordDistrust() {
 	if limit := f.limit(); limit.Any() && !f.g.config.Broker.Covers(f.dest) {
 		why, way = "because "+limit.String(), "run: "+lift(f.dest, limit)
 	}
-	err := fmt.Errorf("%w, which asb uses %s; make it trust ${SSL_CERT_FILE:-/run/asb/ca-bundle.pem}, or %s", broker.ErrDistrust, why, way)
+	err := fmt.Errorf(
+		"%w, which asb uses %s; make it trust ${SSL_CERT_FILE:-/run/asb/ca-bundle.pem}, or %s",
+		broker.ErrDistrust,
+		why,
+		way,
+	)
 	f.g.recordContact(f.dest, f.verdict, unseen{err})
 }

@@ -86,7 +86,11 @@ func (g *Guardian) pointerRecord(name string) (records, dnsmessage.RCode) {
 	return nil, dnsmessage.RCodeNameError
 }
 
-func (g *Guardian) forwardedRecords(ctx context.Context, name string, kind dnsmessage.Type) (records, dnsmessage.RCode) {
+func (g *Guardian) forwardedRecords(
+	ctx context.Context,
+	name string,
+	kind dnsmessage.Type,
+) (records, dnsmessage.RCode) {
 	d := rule.Dest{Name: name}
 	v := g.policy.Load().Decide(d)
 	if owner := serviceOwner(name); v.Needs != "" && owner != name {
@@ -119,7 +123,15 @@ func lookupRecords(ctx context.Context, r resolver, name string, kind dnsmessage
 	case dnsmessage.TypeSRV:
 		_, all, err := r.LookupSRV(ctx, "", "", name)
 		for _, srv := range all {
-			found = append(found, &dnsmessage.SRVResource{Priority: srv.Priority, Weight: srv.Weight, Port: srv.Port, Target: dnsName(srv.Target)})
+			found = append(
+				found,
+				&dnsmessage.SRVResource{
+					Priority: srv.Priority,
+					Weight:   srv.Weight,
+					Port:     srv.Port,
+					Target:   dnsName(srv.Target),
+				},
+			)
 		}
 		return found, err
 	case dnsmessage.TypeTXT:

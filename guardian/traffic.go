@@ -51,7 +51,9 @@ func (g *Guardian) Traffic() Traffic {
 
 func (g *Guardian) recordRefusal(r *refusal) {
 	telemetry := g.policy.Load().IsTelemetry(r.dest)
-	g.config.Log.Add(audit.Entry{Dest: r.dest.String(), Action: policy.Deny, Reason: r.Reason, Needs: r.Needs, Telemetry: telemetry})
+	g.config.Log.Add(
+		audit.Entry{Dest: r.dest.String(), Action: policy.Deny, Reason: r.Reason, Needs: r.Needs, Telemetry: telemetry},
+	)
 	list := &g.tally.blocked
 	if telemetry {
 		list = &g.tally.telemetry

@@ -90,7 +90,12 @@ func (u *upstream) failure(err error) error {
 }
 
 func (u *upstream) connect(conn net.Conn, d rule.Dest) error {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: d.String()}, Host: d.String(), Header: http.Header{}}
+	request := &http.Request{
+		Method: http.MethodConnect,
+		URL:    &url.URL{Opaque: d.String()},
+		Host:   d.String(),
+		Header: http.Header{},
+	}
 	if u.basic != "" {
 		request.Header.Set("Proxy-Authorization", "Basic "+u.basic)
 	}

@@ -73,7 +73,8 @@ func (c *client) Close() error {
 
 // SetLinger with 0 makes Close reset the connection.
 func (c *client) SetLinger(seconds int) error {
-	c.ep.SocketOptions().SetLinger(tcpip.LingerOption{Enabled: seconds >= 0, Timeout: time.Duration(seconds) * time.Second})
+	c.ep.SocketOptions().
+		SetLinger(tcpip.LingerOption{Enabled: seconds >= 0, Timeout: time.Duration(seconds) * time.Second})
 	return nil
 }
 

@@ -19,7 +19,15 @@ func Listening(diag *os.File) (map[uint16]bool, error) {
 	ports, fd, buf := map[uint16]bool{}, int(diag.Fd()), make([]byte, 8<<10)
 	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
 		request := make([]byte, requestSize)
-		_, _ = binary.Encode(request, binary.NativeEndian, unix.NlMsghdr{Len: requestSize, Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP})
+		_, _ = binary.Encode(
+			request,
+			binary.NativeEndian,
+			unix.NlMsghdr{
+				Len:   requestSize,
+				Type:  unix.SOCK_DIAG_BY_FAMILY,
+				Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP,
+			},
+		)
 		request[16], request[17] = family, unix.IPPROTO_TCP
 		binary.NativeEndian.PutUint32(request[20:], 1<<stateListen)
 		_, err := unix.Write(fd, request)
@@ -64,16 +72,24 @@ type Tap struct{ socket *os.File }
 
 // NewTap takes over a non-blocking packet socket of type SOCK_DGRAM that receives nothing yet.
 func NewTap(socket *os.File) (*Tap, error) {
-	raw, err := bpf.Assemble(append(refusals(unix.ETH_P_IP, 9, 20), append(refusals(unix.ETH_P_IPV6, 6, 40), bpf.RetConstant{})...))
+	raw, err := bpf.Assemble(
+		append(refusals(unix.ETH_P_IP, 9, 20), append(refusals(unix.ETH_P_IPV6, 6, 40), bpf.RetConstant{})...),
+	)
 	filter := make([]unix.SockFilter, len(raw))
 	for i, in := range raw {
 		filter[i] = unix.SockFilter{Code: in.Op, Jt: in.Jt, Jf: in.Jf, K: in.K}
 	}
 	err = errors.Join(err, control(socket, func(fd int) error {
 		return errors.Join(
-			unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}),
+			unix.SetsockoptSockFprog(
+				fd,
+				unix.SOL_SOCKET,
+				unix.SO_ATTACH_FILTER,
+				&unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]},
+			),
 			unix.SetsockoptInt(fd, unix.SOL_PACKET, unix.PACKET_IGNORE_OUTGOING, 1), // or each packet would be cloned
-			listen(fd, loopbackIndex))
+			listen(fd, loopbackIndex),
+		)
 	}))
 	if err != nil {
 		socket.Close()

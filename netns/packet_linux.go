@@ -74,7 +74,9 @@ func (p packet) refusal() []byte {
 // answer returns a datagram that carries data back to the sender of p.
 func (p packet) answer(data []byte) []byte {
 	query, udp := header.UDP(p.payload), header.UDP(append(make([]byte, header.UDPMinimumSize), data...))
-	udp.Encode(&header.UDPFields{SrcPort: query.DestinationPort(), DstPort: query.SourcePort(), Length: uint16(len(udp))})
+	udp.Encode(
+		&header.UDPFields{SrcPort: query.DestinationPort(), DstPort: query.SourcePort(), Length: uint16(len(udp))},
+	)
 	sum := p.checksum(header.UDPProtocolNumber, udp)
 	if sum == 0 {
 		sum = 0xffff // zero means "none"
@@ -99,7 +101,13 @@ func (p packet) reply(transport tcpip.TransportProtocolNumber, message []byte) [
 	}
 	ip := header.IPv6(append(make([]byte, header.IPv6MinimumSize), message...))
 	ip.Encode(&header.IPv6Fields{
-		PayloadLength: uint16(len(message)), HopLimit: hopLimit, TransportProtocol: transport, SrcAddr: p.dst, DstAddr: p.src,
+		PayloadLength: uint16(
+			len(message),
+		),
+		HopLimit:          hopLimit,
+		TransportProtocol: transport,
+		SrcAddr:           p.dst,
+		DstAddr:           p.src,
 	})
 	return ip
 }

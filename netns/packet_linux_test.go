@@ -90,7 +90,9 @@ func TestQueryFloodIsBounded(t *testing.T) {
 
 func seedPackets() [][]byte {
 	syn := header.TCP(make([]byte, header.TCPMinimumSize))
-	syn.Encode(&header.TCPFields{SrcPort: 4000, DstPort: 443, DataOffset: header.TCPMinimumSize, Flags: header.TCPFlagSyn})
+	syn.Encode(
+		&header.TCPFields{SrcPort: 4000, DstPort: 443, DataOffset: header.TCPMinimumSize, Flags: header.TCPFlagSyn},
+	)
 	var seeds [][]byte
 	for _, p := range []packet{
 		{network: header.IPv4ProtocolNumber, src: tcpip.AddrFrom4([4]byte{198, 18, 0, 7}), dst: tcpip.AddrFrom4([4]byte{198, 19, 255, 2})},

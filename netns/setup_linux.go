@@ -85,7 +85,12 @@ func addAddress(h *netlink.Handle, cidr string, gateway net.IP) error {
 	size := len(addr.Mask)
 	if size == net.IPv6len {
 		// The kernel adds a route like this from a work queue, and until then drops what arrives.
-		own := netlink.Route{LinkIndex: nearIndex, Dst: netlink.NewIPNet(addr.IP), Table: unix.RT_TABLE_LOCAL, Type: unix.RTN_LOCAL}
+		own := netlink.Route{
+			LinkIndex: nearIndex,
+			Dst:       netlink.NewIPNet(addr.IP),
+			Table:     unix.RT_TABLE_LOCAL,
+			Type:      unix.RTN_LOCAL,
+		}
 		if err := h.RouteAdd(&own); err != nil {
 			return err
 		}

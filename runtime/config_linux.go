@@ -26,7 +26,11 @@ func containerConfig(s spec, st *stage) (*configs.Config, error) {
 		GIDMappings:     []configs.IDMap{{Size: 1}},
 		RootlessEUID:    true,
 		RootlessCgroups: true,
-		Cgroups:         &cgroups.Cgroup{Name: fmt.Sprint("asb-", os.Getpid()), Rootless: true, Resources: &cgroups.Resources{}},
+		Cgroups: &cgroups.Cgroup{
+			Name:      fmt.Sprint("asb-", os.Getpid()),
+			Rootless:  true,
+			Resources: &cgroups.Resources{},
+		},
 		NoNewPrivileges: true,
 		NoNewKeyring:    true, // keyrings count against a small quota, and the filter refuses keyctl
 		Seccomp:         seccomp.Profile(),
@@ -50,7 +54,13 @@ func standardMounts(s spec, st *stage) []*configs.Mount {
 		{Device: "proc", Source: "proc", Destination: "/proc", Flags: plain | unix.MS_NODEV},
 		// In a sticky directory the kernel refuses O_CREAT on /dev/null, which another user owns.
 		{Device: "tmpfs", Source: "tmpfs", Destination: "/dev", Flags: plain, Data: "mode=755,size=1m"},
-		{Device: "devpts", Source: "devpts", Destination: "/dev/pts", Flags: plain, Data: "newinstance,ptmxmode=666,mode=620"},
+		{
+			Device:      "devpts",
+			Source:      "devpts",
+			Destination: "/dev/pts",
+			Flags:       plain,
+			Data:        "newinstance,ptmxmode=666,mode=620",
+		},
 		s.mount(plan.Mount{Kind: plan.Tmpfs, Path: "/dev/shm"}),
 	}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
@@ -86,7 +96,13 @@ func (s spec) mount(m plan.Mount) *configs.Mount {
 	if m.NoExec {
 		attr.Attr_set |= unix.MOUNT_ATTR_NOEXEC
 	}
-	return &configs.Mount{Device: "bind", Source: m.Source, Destination: m.Path, Flags: unix.MS_BIND | unix.MS_REC, RecAttr: attr}
+	return &configs.Mount{
+		Device:      "bind",
+		Source:      m.Source,
+		Destination: m.Path,
+		Flags:       unix.MS_BIND | unix.MS_REC,
+		RecAttr:     attr,
+	}
 }
 
 func supervisorProcess(s spec, socket, entered *os.File) *libcontainer.Process {

@@ -65,7 +65,13 @@ func New() (*Container, error) {
 		stderr.Close()
 		return nil, fmt.Errorf("create a user namespace: %w", errors.Unwrap(err))
 	}
-	c := &Container{conn: conn, stderr: stderr, answers: make(chan answer, 2), done: make(chan struct{}), reaped: make(chan struct{})}
+	c := &Container{
+		conn:    conn,
+		stderr:  stderr,
+		answers: make(chan answer, 2),
+		done:    make(chan struct{}),
+		reaped:  make(chan struct{}),
+	}
 	go func() {
 		c.receive()
 		_ = cmd.Wait()
@@ -92,9 +98,20 @@ func (c *Container) Start(p plan.Plan, o Options) (pid int, err error) {
 	}
 	c.restored = o.Restored
 	a, err := c.call(request{Spec: &spec{
-		Stage: o.Stage, Scratch: o.Scratch, Self: self, HostRoot: os.Getuid() == 0, Linked: o.Linked,
-		Memory: p.Limits.Memory.Value, User: p.User, Root: p.Root, Mounts: p.Mounts, Links: p.Links, Files: p.Files, Guards: p.Guards,
-		Home: p.Home.Source, HomeBase: p.Home.Layer.Base,
+		Stage:    o.Stage,
+		Scratch:  o.Scratch,
+		Self:     self,
+		HostRoot: os.Getuid() == 0,
+		Linked:   o.Linked,
+		Memory:   p.Limits.Memory.Value,
+		User:     p.User,
+		Root:     p.Root,
+		Mounts:   p.Mounts,
+		Links:    p.Links,
+		Files:    p.Files,
+		Guards:   p.Guards,
+		Home:     p.Home.Source,
+		HomeBase: p.Home.Layer.Base,
 	}}, o.Supervisor)
 	return a.Pid, err
 }

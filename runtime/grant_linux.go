@@ -15,7 +15,16 @@ import (
 
 // Change makes the points, mounts and guards of a change in the running sandbox.
 func (c *Container) Change(change plan.Change) error {
-	_, err := c.call(request{Change: &plan.Change{Points: change.Points, Mounts: change.Mounts, Guards: change.Guards, Lifted: change.Lifted}})
+	_, err := c.call(
+		request{
+			Change: &plan.Change{
+				Points: change.Points,
+				Mounts: change.Mounts,
+				Guards: change.Guards,
+				Lifted: change.Lifted,
+			},
+		},
+	)
 	return err
 }
 
@@ -48,7 +57,11 @@ func cloneSource(m plan.Mount) (int, error) {
 		return 0, err
 	}
 	defer unix.Close(source)
-	tree, err := unix.OpenTree(source, "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_EMPTY_PATH)
+	tree, err := unix.OpenTree(
+		source,
+		"",
+		unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_EMPTY_PATH,
+	)
 	if err != nil {
 		return 0, err
 	}

@@ -3,7 +3,11 @@ package runtime
 import "golang.org/x/sys/unix"
 
 func openPath(path string, flags, resolve uint64) (int, error) {
-	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: resolve})
+	return unix.Openat2(
+		unix.AT_FDCWD,
+		path,
+		&unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: resolve},
+	)
 }
 
 func statx(fd int) (stat unix.Statx_t, err error) {
@@ -30,11 +34,22 @@ func mountOver(sourceDir int, source string, targetDir int, target string) (uint
 		return 0, err
 	}
 	defer unix.Close(tree)
-	err = unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+	err = unix.MountSetattr(
+		tree,
+		"",
+		unix.AT_EMPTY_PATH|unix.AT_RECURSIVE,
+		&unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY},
+	)
 	if err != nil {
 		return 0, err
 	}
-	if err := unix.MoveMount(tree, "", targetDir, target, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH); err != nil {
+	if err := unix.MoveMount(
+		tree,
+		"",
+		targetDir,
+		target,
+		unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH,
+	); err != nil {
 		return 0, err
 	}
 	stat, err := statx(tree)

@@ -51,7 +51,10 @@ var allowlist string
 
 // verdicts returns what happens to each call number.
 func (o Options) verdicts() []verdict {
-	table := slices.Concat(slices.Repeat([]verdict{forbidden}, firstRecent), slices.Repeat([]verdict{absent}, tableSize-firstRecent))
+	table := slices.Concat(
+		slices.Repeat([]verdict{forbidden}, firstRecent),
+		slices.Repeat([]verdict{absent}, tableSize-firstRecent),
+	)
 	set := func(v verdict, names ...string) {
 		for _, name := range names {
 			// A name that this architecture or this libseccomp lacks stays refused.
@@ -95,7 +98,11 @@ func program(table []verdict) []bpf.Instruction {
 	}
 	for nr, v := range table {
 		if nr+1 == len(table) || table[nr+1] != v {
-			prog = append(prog, bpf.JumpIf{Cond: bpf.JumpGreaterThan, Val: uint32(nr), SkipTrue: 1}, bpf.RetConstant{Val: uint32(v)})
+			prog = append(
+				prog,
+				bpf.JumpIf{Cond: bpf.JumpGreaterThan, Val: uint32(nr), SkipTrue: 1},
+				bpf.RetConstant{Val: uint32(v)},
+			)
 		}
 	}
 	return append(prog, bpf.RetConstant{Val: uint32(absent)})
@@ -117,12 +124,21 @@ func Load(o Options) (*os.File, error) {
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
 	if errno == unix.EINVAL && o.WatchExec { // Linux has the flag from 5.19
 		flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-		fd, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
+		fd, _, errno = unix.Syscall(
+			unix.SYS_SECCOMP,
+			unix.SECCOMP_SET_MODE_FILTER,
+			flags,
+			uintptr(unsafe.Pointer(&prog)),
+		)
 	}
 	switch {
 	case errno == unix.EBUSY:
-		return nil, hint.With(errors.New("cannot watch the programs that start: another seccomp listener is above asb, as under WSL's mirrored networking"),
-			"leave out --trace and shell.blocked_commands")
+		return nil, hint.With(
+			errors.New(
+				"cannot watch the programs that start: another seccomp listener is above asb, as under WSL's mirrored networking",
+			),
+			"leave out --trace and shell.blocked_commands",
+		)
 	case errno != 0:
 		return nil, fmt.Errorf("load the seccomp allowlist: %w", errno)
 	case o.WatchExec:

@@ -16,7 +16,8 @@ func mobyAllows() (names []string) {
 		if call.Action != "SCMP_ACT_ALLOW" || when != nil && len(when.Caps) > 0 {
 			continue
 		}
-		if when == nil || len(when.Arches) == 0 || slices.Contains(when.Arches, "amd64") || slices.Contains(when.Arches, "arm64") {
+		if when == nil || len(when.Arches) == 0 || slices.Contains(when.Arches, "amd64") ||
+			slices.Contains(when.Arches, "arm64") {
 			names = append(names, call.Names...)
 		}
 	}
@@ -33,7 +34,10 @@ func TestAllowlistFollowsMoby(t *testing.T) {
 		"clone3",     // its flags are in memory, where a filter cannot look
 		"modify_ldt", // it serves 16- and 32-bit code
 	}
-	want := slices.DeleteFunc(append(mobyAllows(), added...), func(name string) bool { return slices.Contains(removed, name) })
+	want := slices.DeleteFunc(
+		append(mobyAllows(), added...),
+		func(name string) bool { return slices.Contains(removed, name) },
+	)
 	slices.Sort(want)
 	want = slices.Compact(want)
 	if os.Getenv("UPDATE") == "1" {

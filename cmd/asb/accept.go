@@ -74,11 +74,15 @@ func acceptCommand(con *console) *cobra.Command {
 // chooseHeld takes a name for an item's own, a remote's, or that of a directory with items in it.
 func chooseHeld(items []*protect.Item, names []string) ([]*protect.Item, error) {
 	fits := func(item *protect.Item, name string) bool {
-		return strings.EqualFold(item.Name, name) && item.Kind == protect.Setting || item.Name == "remote."+name || name != "" && fspath.Within(item.Name, filepath.Clean(name))
+		return strings.EqualFold(item.Name, name) && item.Kind == protect.Setting || item.Name == "remote."+name ||
+			name != "" && fspath.Within(item.Name, filepath.Clean(name))
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(items, func(item *protect.Item) bool { return fits(item, name) }) {
-			return nil, hint.With(fmt.Errorf("nothing named %s is held back", text.Quote(name)), "see what is: asb accept --dry-run")
+			return nil, hint.With(
+				fmt.Errorf("nothing named %s is held back", text.Quote(name)),
+				"see what is: asb accept --dry-run",
+			)
 		}
 	}
 	return slices.DeleteFunc(items, func(item *protect.Item) bool {
@@ -141,13 +145,27 @@ func (o acceptOptions) settle(con *console, dir quarantine.Dir, item *protect.It
 }
 
 func reportHeld(item *protect.Item) heldReport {
-	r := heldReport{Name: item.Name, Kind: item.Kind, Path: item.Path, Runs: item.Runs, Added: item.Added.String(), Removed: item.Removed.String(), Result: "held"}
+	r := heldReport{
+		Name:    item.Name,
+		Kind:    item.Kind,
+		Path:    item.Path,
+		Runs:    item.Runs,
+		Added:   item.Added.String(),
+		Removed: item.Removed.String(),
+		Result:  "held",
+	}
 	if item.Problem != nil {
 		r.Problem = item.Problem.Error()
 	}
 	for _, path := range slices.Sorted(maps.Keys(item.Files)) {
 		f := item.Files[path]
-		file := heldFile{Path: path, Mode: fmt.Sprintf("%04o", uint32(f.Mode)), Link: f.Link, Size: len(f.Data), SHA256: fmt.Sprintf("%x", sha256.Sum256(f.Data))}
+		file := heldFile{
+			Path:   path,
+			Mode:   fmt.Sprintf("%04o", uint32(f.Mode)),
+			Link:   f.Link,
+			Size:   len(f.Data),
+			SHA256: fmt.Sprintf("%x", sha256.Sum256(f.Data)),
+		}
 		// A stray byte must not hide a script, so a small file is shown whatever it holds.
 		if utf8.Valid(f.Data) || len(f.Data) < 64<<10 {
 			file.Content = string(f.Data)

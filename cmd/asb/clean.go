@@ -67,7 +67,10 @@ func (l *launcher) reportCleaned(removed launch.Cleaned, withGone bool) error {
 		l.con.notef("%s %s in all", verb, text.Size(total))
 	}
 	for _, p := range removed.Gone {
-		n := hint.Notice{Text: fmt.Sprintf("%s is gone, and asb keeps %s for it", p.Path, text.Size(p.Bytes)), Hint: "to remove that: asb clean --gone"}
+		n := hint.Notice{
+			Text: fmt.Sprintf("%s is gone, and asb keeps %s for it", p.Path, text.Size(p.Bytes)),
+			Hint: "to remove that: asb clean --gone",
+		}
 		if p.Unapplied > 0 {
 			n.Text += fmt.Sprintf(", with the unapplied work of %s", text.Count(p.Unapplied, "run"))
 			n.Hint = "see them: asb runs --all; to throw them away too: asb clean --gone --yes"
@@ -78,7 +81,11 @@ func (l *launcher) reportCleaned(removed launch.Cleaned, withGone bool) error {
 	}
 	if kept := removed.Kept; len(kept) > 0 {
 		l.con.notice(hint.Notice{
-			Text: fmt.Sprintf("kept %s with unapplied work, or for an undo: %s", text.Count(len(kept), "run"), text.Some(kept)),
+			Text: fmt.Sprintf(
+				"kept %s with unapplied work, or for an undo: %s",
+				text.Count(len(kept), "run"),
+				text.Some(kept),
+			),
 			Hint: "to throw one away: asb clean " + kept[0] + " --yes",
 		})
 	}

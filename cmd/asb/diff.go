@@ -97,7 +97,8 @@ func (s *selection) beyondPatch(changes []review.Change) []hint.Notice {
 	note := func(format string, args ...any) {
 		notes = append(notes, hint.Notice{Text: fmt.Sprintf(format, args...)})
 	}
-	if s.run.Commits > 0 && len(s.paths) == 0 && !slices.ContainsFunc(s.set.Tips, func(t review.Tip) bool { return t.Suffix == "" && t.Withheld != "" }) {
+	if s.run.Commits > 0 && len(s.paths) == 0 &&
+		!slices.ContainsFunc(s.set.Tips, func(t review.Tip) bool { return t.Suffix == "" && t.Withheld != "" }) {
 		note("%s, which apply brings back as the branch asb/%s", text.Count(s.run.Commits, "commit"), s.run.RunID)
 	}
 	if tags := s.set.Tags(); tags > 0 && len(s.paths) == 0 {
@@ -157,7 +158,14 @@ func writeStat(w io.Writer, style stream, changes []review.Change) error {
 		if c.Binary {
 			fmt.Fprintf(t, " %s\t| Bin\n", review.QuotePath(c.Path))
 		} else if c.Status() != 0 {
-			fmt.Fprintf(t, " %s\t| %d %s%s\n", review.QuotePath(c.Path), c.Insertions+c.Deletions, bar(green, "+", c.Insertions), bar(red, "-", c.Deletions))
+			fmt.Fprintf(
+				t,
+				" %s\t| %d %s%s\n",
+				review.QuotePath(c.Path),
+				c.Insertions+c.Deletions,
+				bar(green, "+", c.Insertions),
+				bar(red, "-", c.Deletions),
+			)
 		}
 	}
 	_, err := fmt.Fprintln(t, " "+totals(review.Summarize(counted)))

@@ -39,15 +39,27 @@ against planted secrets and a server on loopback. Exits 1 if a check fails.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().BoolVar(&profile, "seccomp-profile", false, "check nothing, and print a seccomp profile for a container that runs asb")
+	cmd.Flags().
+		BoolVar(&profile, "seccomp-profile", false, "check nothing, and print a seccomp profile for a container that runs asb")
 	flags.RegisterConfig(cmd.Flags())
 	return cmd
 }
 
 func printChecks(out stream, results []doctor.Result) {
-	colours := map[doctor.Status]colour{doctor.OK: green, doctor.Warning: amber, doctor.Skipped: dim, doctor.Failed: red}
+	colours := map[doctor.Status]colour{
+		doctor.OK:      green,
+		doctor.Warning: amber,
+		doctor.Skipped: dim,
+		doctor.Failed:  red,
+	}
 	for _, r := range results {
-		fmt.Fprintf(out, "%s %-22s %s\n", out.paint(colours[r.Status], fmt.Sprintf("%-8s", r.Status)), r.Name, text.Safe(r.Detail))
+		fmt.Fprintf(
+			out,
+			"%s %-22s %s\n",
+			out.paint(colours[r.Status], fmt.Sprintf("%-8s", r.Status)),
+			r.Name,
+			text.Safe(r.Detail),
+		)
 		if r.Fix != "" {
 			fmt.Fprintf(out, "%32s%s %s\n", "", out.paint(cyan, "fix:"), text.Safe(r.Fix))
 		}

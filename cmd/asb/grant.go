@@ -33,7 +33,10 @@ func grantCommand(con *console) *cobra.Command {
 	addSettingFlags(settings)
 	for _, name := range config.Grantable() {
 		f := settings.Lookup(name)
-		f.Value = notedValue{f.Value, func(value string) { given = append(given, config.Grant{Flag: name, Value: value}) }}
+		f.Value = notedValue{
+			f.Value,
+			func(value string) { given = append(given, config.Grant{Flag: name, Value: value}) },
+		}
 		cmd.Flags().AddFlag(f)
 	}
 	cmd.Flags().BoolVarP(&t.DryRun, "dry-run", "n", false, "say what would be granted")
@@ -49,7 +52,10 @@ func grantCommand(con *console) *cobra.Command {
 
 func cleanGrants(given config.Grants) (config.Grants, error) {
 	if len(given) == 0 {
-		return nil, hint.With(errors.New("nothing to grant"), "for example: asb grant --ro ../lib --allow api.example.com")
+		return nil, hint.With(
+			errors.New("nothing to grant"),
+			"for example: asb grant --ro ../lib --allow api.example.com",
+		)
 	}
 	return given.Clean("")
 }

@@ -35,7 +35,9 @@ func buildCommand(con *console, name, short string, fresh bool) *cobra.Command {
 
 // offerBuildFlags hides the flags of a sandbox that mean nothing to a set-up step.
 func offerBuildFlags(cmd *cobra.Command) {
-	offered := strings.Fields("image config allow deny add-host host-port no-network cpus memory pids timeout quiet dry-run json")
+	offered := strings.Fields(
+		"image config allow deny add-host host-port no-network cpus memory pids timeout quiet dry-run json",
+	)
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = !slices.Contains(offered, f.Name) })
 	cmd.Flags().Lookup("dry-run").Usage = "say what would be done"
 	cmd.Flags().Lookup("json").Usage = "print the result as JSON"

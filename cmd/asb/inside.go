@@ -50,7 +50,11 @@ func refuseInside(cmd *cobra.Command) {
 }
 
 func onlyOutside(what string) error {
-	return hint.With(fmt.Errorf("%s does not work inside a sandbox", what), "the user can run this outside: %s", text.Command(append([]string{"asb"}, os.Args[1:]...)))
+	return hint.With(
+		fmt.Errorf("%s does not work inside a sandbox", what),
+		"the user can run this outside: %s",
+		text.Command(append([]string{"asb"}, os.Args[1:]...)),
+	)
 }
 
 // flagsBeyond returns the flags that were given and are not among those allowed.
@@ -68,8 +72,10 @@ func flagsBeyond(cmd *cobra.Command, allowed ...string) string {
 func execHere(con *console) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if flags := flagsBeyond(cmd, "quiet"); flags != "" {
-			return hint.With(fmt.Errorf("%s cannot be honoured: this is a sandbox already, and sandboxes do not nest", flags),
-				"without flags the command runs in this one; to ask for more: asb grant --help")
+			return hint.With(
+				fmt.Errorf("%s cannot be honoured: this is a sandbox already, and sandboxes do not nest", flags),
+				"without flags the command runs in this one; to ask for more: asb grant --help",
+			)
 		}
 		if len(args) == 0 && !cmd.HasParent() {
 			return cmd.Help()

@@ -36,7 +36,10 @@ func startCommand(con *console) *cobra.Command {
 }
 
 func shCommand(con *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "sh [flags] [CMD…]", Short: "Open a shell, or run CMD, in a sandbox; start it if need be"}
+	cmd := &cobra.Command{
+		Use:   "sh [flags] [CMD…]",
+		Short: "Open a shell, or run CMD, in a sandbox; start it if need be",
+	}
 	l := newLauncher(con, cmd)
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return hint.With(err, "`asb sh` joins a long-lived sandbox; to run the program sh: asb exec sh …")

@@ -14,7 +14,11 @@ import (
 )
 
 func statusCommand(con *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show a sandbox's ports, limits and protections; exit 1 if it is not running", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show a sandbox's ports, limits and protections; exit 1 if it is not running",
+		Args:  cobra.NoArgs,
+	}
 	t := addTarget(con, cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -48,7 +52,15 @@ func statusCommand(con *console) *cobra.Command {
 
 // withLists makes empty lists print as [], not null.
 func withLists(s sandbox.Status) sandbox.Status {
-	s.Command, s.Ports, s.Limits, s.Protections = orEmpty(s.Command), orEmpty(s.Ports), orEmpty(s.Limits), orEmpty(s.Protections)
+	s.Command, s.Ports, s.Limits, s.Protections = orEmpty(
+		s.Command,
+	), orEmpty(
+		s.Ports,
+	), orEmpty(
+		s.Limits,
+	), orEmpty(
+		s.Protections,
+	)
 	return s
 }
 

@@ -94,7 +94,12 @@ func (o logsOptions) showOwn(cmd *cobra.Command, con *console, here sandbox.Here
 }
 
 // showDecisions prints the entries that read gives, of one project or with "" of all.
-func (o logsOptions) showDecisions(ctx context.Context, con *console, project string, read func(func(audit.Entry)) error) error {
+func (o logsOptions) showDecisions(
+	ctx context.Context,
+	con *console,
+	project string,
+	read func(func(audit.Entry)) error,
+) error {
 	since, err := parseSince(o.since, time.Now())
 	if err != nil {
 		return err
@@ -167,5 +172,9 @@ func parseSince(s string, now time.Time) (time.Time, error) {
 	if at, err := time.Parse(time.RFC3339, s); err == nil {
 		return at, nil
 	}
-	return now, hint.With(fmt.Errorf("--since: %q is neither a duration nor a time", s), "write 30s, 5m, 2h, 7d or %s", now.Format(time.RFC3339))
+	return now, hint.With(
+		fmt.Errorf("--since: %q is neither a duration nor a time", s),
+		"write 30s, 5m, 2h, 7d or %s",
+		now.Format(time.RFC3339),
+	)
 }

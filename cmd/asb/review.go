@@ -18,7 +18,17 @@ import (
 )
 
 func reviewCommands(con *console) []*cobra.Command {
-	diff, apply, undo, show, clean := diffCommand(con), applyCommand(con), undoCommand(con), showCommand(con), cleanCommand(con)
+	diff, apply, undo, show, clean := diffCommand(
+		con,
+	), applyCommand(
+		con,
+	), undoCommand(
+		con,
+	), showCommand(
+		con,
+	), cleanCommand(
+		con,
+	)
 	for _, cmd := range []*cobra.Command{diff, apply, undo, show, clean} {
 		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return completeRun(newLauncher(con, nil), args), cobra.ShellCompDirectiveDefault
@@ -61,7 +71,11 @@ func selectRun(con *console, cmd *cobra.Command, args []string) (*selection, err
 		args, paths = args[:dash], args[dash:]
 	}
 	if len(args) > 1 {
-		return nil, hint.With(errors.New("more than one run given"), "paths go after --: %s RUN -- PATH…", cmd.CommandPath())
+		return nil, hint.With(
+			errors.New("more than one run given"),
+			"paths go after --: %s RUN -- PATH…",
+			cmd.CommandPath(),
+		)
 	} else if len(args) == 1 {
 		name = args[0]
 	}
@@ -119,7 +133,11 @@ func (s *selection) choose(arg string) error {
 	}
 	inGit := s.run.IsSnapshot() && slices.Contains(strings.Split(rel, "/"), ".git")
 	if rel != "." && !inGit && !slices.ContainsFunc(s.set.Changes, review.Choice{Paths: []string{rel}}.Covers) {
-		return hint.With(fmt.Errorf("%s did not change %s", s.run.RunID, text.Quote(arg)), "see what it changed: asb diff %s --name-status", s.run.RunID)
+		return hint.With(
+			fmt.Errorf("%s did not change %s", s.run.RunID, text.Quote(arg)),
+			"see what it changed: asb diff %s --name-status",
+			s.run.RunID,
+		)
 	}
 	s.paths = append(s.paths, rel)
 	return nil

@@ -44,11 +44,19 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 	for _, c := range covered {
 		switch {
 		case c.Withheld != "" && c.New.ID != "":
-			warn("%s is %s, and is never applied; the run's version is %s", review.QuotePath(c.Path), c.Withheld, text.Quote(set.NewVersion(c)))
+			warn(
+				"%s is %s, and is never applied; the run's version is %s",
+				review.QuotePath(c.Path),
+				c.Withheld,
+				text.Quote(set.NewVersion(c)),
+			)
 		case c.Withheld != "" && c.Status() != 0:
 			warn("%s is %s, so its deletion is never applied", review.QuotePath(c.Path), c.Withheld)
 		case c.OldLost:
-			warn("%s changed in the project during the run, and no first version is left to compare with", review.QuotePath(c.Path))
+			warn(
+				"%s changed in the project during the run, and no first version is left to compare with",
+				review.QuotePath(c.Path),
+			)
 		}
 	}
 	for i, left := range set.Leftovers {
@@ -57,7 +65,12 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 		case kept == "":
 			warn("%s is not brought back: %s", review.QuotePath(left.Path), left.Reason)
 		default:
-			warn("%s is not brought back: %s; it is kept as %s", review.QuotePath(left.Path), left.Reason, text.Quote(kept))
+			warn(
+				"%s is not brought back: %s; it is kept as %s",
+				review.QuotePath(left.Path),
+				left.Reason,
+				text.Quote(kept),
+			)
 		}
 	}
 	for _, tip := range set.Tips {
@@ -66,14 +79,22 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 			paths = append(paths, review.QuotePath(c.Path))
 		}
 		if len(paths) > 0 && len(choice.Paths) == 0 {
-			notes = append(notes, hint.Notice{Text: fmt.Sprintf("%s differs from the run's files in %s", tipName(tip), text.Some(paths))})
+			notes = append(
+				notes,
+				hint.Notice{Text: fmt.Sprintf("%s differs from the run's files in %s", tipName(tip), text.Some(paths))},
+			)
 		}
 	}
 	if choice.Ignored {
 		return notes
 	}
 	for _, ignored := range review.Summarize(covered).Ignored {
-		notes = append(notes, hint.Notice{Text: fmt.Sprintf("ignored files in %s: %s", review.QuotePath(ignored.Path), ignoredCounts(ignored))})
+		notes = append(
+			notes,
+			hint.Notice{
+				Text: fmt.Sprintf("ignored files in %s: %s", review.QuotePath(ignored.Path), ignoredCounts(ignored)),
+			},
+		)
 	}
 	return notes
 }
@@ -124,7 +145,12 @@ func sayNotes(con *console, notes []hint.Notice, runID string) {
 		}
 	}
 	if more := max(seen[true]-maxListed, 0) + max(seen[false]-maxListed, 0); more > 0 {
-		con.notice(hint.Notice{Text: fmt.Sprintf("and %d more; see: asb diff %s --stat", more, runID), Warning: seen[true] > maxListed})
+		con.notice(
+			hint.Notice{
+				Text:    fmt.Sprintf("and %d more; see: asb diff %s --stat", more, runID),
+				Warning: seen[true] > maxListed,
+			},
+		)
 	}
 }
 
@@ -133,5 +159,10 @@ func totals(s review.Summary) string {
 	if s.Files() == 0 {
 		return "no files changed"
 	}
-	return fmt.Sprintf("%s changed, %s(+), %s(-)", text.Count(s.Files(), "file"), text.Count(s.Insertions, "insertion"), text.Count(s.Deletions, "deletion"))
+	return fmt.Sprintf(
+		"%s changed, %s(+), %s(-)",
+		text.Count(s.Files(), "file"),
+		text.Count(s.Insertions, "insertion"),
+		text.Count(s.Deletions, "deletion"),
+	)
 }

@@ -20,14 +20,19 @@ func runCommand(con *console) *cobra.Command {
 	}
 	l := newLauncher(con, cmd)
 	// The empty quotes keep the help from showing a value after a space.
-	continued := cmd.Flags().String("continue", "", "``go on in the latest run, with its files and commits; --continue=RUN names another")
+	continued := cmd.Flags().
+		String("continue", "", "``go on in the latest run, with its files and commits; --continue=RUN names another")
 	cmd.Flags().Lookup("continue").NoOptDefVal = runs.Latest
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return hint.With(errors.New("no command given"), "for example: asb run -- npm install")
 		}
-		if cmd.Flags().Changed("continue") && (*continued == "" || strings.HasPrefix(args[0], string(runs.Runs)) && cmd.ArgsLenAtDash() != 0) {
-			return hint.With(errors.New("--continue takes its run after an equals sign"), "for example: asb run --continue=run_001 -- bash")
+		if cmd.Flags().Changed("continue") &&
+			(*continued == "" || strings.HasPrefix(args[0], string(runs.Runs)) && cmd.ArgsLenAtDash() != 0) {
+			return hint.With(
+				errors.New("--continue takes its run after an equals sign"),
+				"for example: asb run --continue=run_001 -- bash",
+			)
 		}
 		return launch.ExplainFullDisk(exitWith(l.OnCopy(args, *continued)))
 	}

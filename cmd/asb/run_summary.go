@@ -16,7 +16,10 @@ func (l *launcher) ShowRun(run *runs.Run, set *review.Set) {
 	con := l.con
 	warnOfExecuted(con, run.Record)
 	if !con.quiet {
-		con.say(con.err.paint(bold, run.RunID)+" "+resultOf(con.err, run.Record), fmt.Sprintf(" in %s: %s", took(run.Record), shorten(run.Command)))
+		con.say(
+			con.err.paint(bold, run.RunID)+" "+resultOf(con.err, run.Record),
+			fmt.Sprintf(" in %s: %s", took(run.Record), shorten(run.Command)),
+		)
 	}
 	con.notef("%s", changesOf(run.Record))
 	sayNotes(con, reviewNotes(set, review.Choice{}), run.RunID)

@@ -22,7 +22,8 @@ type shownRun struct {
 func runsCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{Use: "runs", Short: "List this project's runs", GroupID: groupReview, Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	all := cmd.Flags().Bool("all", false, "list snapshots too, and the unapplied work of projects that were moved or deleted")
+	all := cmd.Flags().
+		Bool("all", false, "list snapshots too, and the unapplied work of projects that were moved or deleted")
 	adopt := cmd.Flags().String("adopt", "", "first take over the runs of the project that was at `PATH`")
 	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "with --adopt: only list what it would take over")
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -57,7 +58,13 @@ func printRuns(con *console, list []*runs.Run, project string) error {
 			project = run.ProjectPath()
 			t.heading(project + " is gone; where it is now: asb runs --adopt " + text.Quote(project))
 		}
-		fmt.Fprintf(t, "%s\t%s\t%s\t", run.RunID, run.StartedAt.Local().Format("2006-01-02 15:04"), resultOf(con.out, run.Record))
+		fmt.Fprintf(
+			t,
+			"%s\t%s\t%s\t",
+			run.RunID,
+			run.StartedAt.Local().Format("2006-01-02 15:04"),
+			resultOf(con.out, run.Record),
+		)
 		t.row(fmt.Sprint(run.Changes.Files()), stateOf(run.Record), shorten(run.Command))
 	}
 	return t.Flush()
@@ -75,7 +82,8 @@ func stateOf(r runs.Record) string {
 		return "in place"
 	case r.Applied:
 		return "applied"
-	case r.UndoneAt != nil && len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) == 0, r.IsSnapshot() && r.UnappliedWork:
+	case r.UndoneAt != nil && len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) == 0,
+		r.IsSnapshot() && r.UnappliedWork:
 		return "undone"
 	case len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) > 0:
 		return "partly applied"
@@ -86,7 +94,12 @@ func stateOf(r runs.Record) string {
 }
 
 func showCommand(con *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "show [RUN]", Short: "Show a run's record", GroupID: groupReview, Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use:     "show [RUN]",
+		Short:   "Show a run's record",
+		GroupID: groupReview,
+		Args:    cobra.MaximumNArgs(1),
+	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		l := newLauncher(con, nil)
@@ -121,13 +134,28 @@ func printRun(con *console, run *runs.Run) error {
 	section(t, "Created", run.Changes.Created, review.QuotePath)
 	section(t, "Modified", run.Changes.Modified, review.QuotePath)
 	section(t, "Deleted", run.Changes.Deleted, review.QuotePath)
-	section(t, "Ignored", run.Changes.Ignored, func(p review.IgnoredPath) string { return review.QuotePath(p.Path) + ": " + ignoredCounts(p) })
+	section(
+		t,
+		"Ignored",
+		run.Changes.Ignored,
+		func(p review.IgnoredPath) string { return review.QuotePath(p.Path) + ": " + ignoredCounts(p) },
+	)
 	section(t, "Never applied", run.Changes.Withheld, review.QuotePath)
 	if !run.Applied {
 		section(t, "Applied so far", run.AppliedPaths, review.QuotePath)
 	}
-	section(t, "Branches", run.Branches, func(a review.Arrival) string { return a.Branch + " in " + string(a.Repository) })
-	section(t, "Left out of the copy", run.LeftOut, func(o review.Omission) string { return review.QuotePath(o.Path) + ": " + string(o.Reason) })
+	section(
+		t,
+		"Branches",
+		run.Branches,
+		func(a review.Arrival) string { return a.Branch + " in " + string(a.Repository) },
+	)
+	section(
+		t,
+		"Left out of the copy",
+		run.LeftOut,
+		func(o review.Omission) string { return review.QuotePath(o.Path) + ": " + string(o.Reason) },
+	)
 	section(t, "Blocked", run.BlockedActions, func(a runs.BlockedAction) string { return a.Target + ": " + a.Reason })
 	section(t, "Hosts contacted", run.HostsContacted, func(host string) string { return host })
 	executed := "Commands executed"

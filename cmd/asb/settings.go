@@ -46,7 +46,8 @@ type layerFlags struct{ project, local bool }
 
 func addLayerFlags(cmd *cobra.Command, verb string) *layerFlags {
 	f := new(layerFlags)
-	cmd.Flags().BoolVar(&f.project, "project", false, verb+" the project's "+config.ProjectFile+" instead of your own config")
+	cmd.Flags().
+		BoolVar(&f.project, "project", false, verb+" the project's "+config.ProjectFile+" instead of your own config")
 	cmd.Flags().BoolVar(&f.local, "local", false, verb+" your own settings for this repository alone")
 	cmd.MarkFlagsMutuallyExclusive("project", "local")
 	return f

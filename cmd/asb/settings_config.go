@@ -67,7 +67,14 @@ func printValues(out stream, loaded *config.Loaded) {
 		keyWidth, valueWidth = max(keyWidth, len(v.Key)), max(valueWidth, min(len(v.Text), 32))
 	}
 	for _, v := range values {
-		if line := fmt.Sprintf("%-*s  %-*s  %s", keyWidth, v.Key, valueWidth, v.Text, v.Origin); v.Origin.Layer == config.LayerDefault {
+		if line := fmt.Sprintf(
+			"%-*s  %-*s  %s",
+			keyWidth,
+			v.Key,
+			valueWidth,
+			v.Text,
+			v.Origin,
+		); v.Origin.Layer == config.LayerDefault {
 			fmt.Fprintln(out, out.paint(dim, line))
 		} else {
 			out.linef("%s", line)

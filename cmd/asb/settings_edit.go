@@ -23,7 +23,13 @@ type listEditor struct {
 
 func listEditors() []listEditor {
 	return []listEditor{
-		{config.KeyAllow, "RULE…", "Allow destinations, in running sandboxes too", "api.example.com '*.example.org'", true},
+		{
+			config.KeyAllow,
+			"RULE…",
+			"Allow destinations, in running sandboxes too",
+			"api.example.com '*.example.org'",
+			true,
+		},
 		{config.KeyDenyList, "RULE…", "Deny destinations, in running sandboxes too", "uploads.example.com", true},
 		{config.KeyAllowedCommands, "COMMAND…", "Add to the only commands that asb starts", "'npm test'", false},
 		{config.KeyEnvAllow, "NAME…", "Pass variables into sandboxes", "DATABASE_URL 'MYAPP_*'", false},
@@ -38,7 +44,11 @@ func (e listEditor) command(con *console) *cobra.Command {
 		asJSON bool
 	)
 	name := config.EditCommand(e.key)
-	cmd := &cobra.Command{Use: name + " [flags] " + e.operands, Short: e.short, Example: "  asb " + name + " " + e.example}
+	cmd := &cobra.Command{
+		Use:     name + " [flags] " + e.operands,
+		Short:   e.short,
+		Example: "  asb " + name + " " + e.example,
+	}
 	file := addLayerFlags(cmd, "edit")
 	cmd.Flags().BoolVar(&edit.Remove, "remove", false, "remove instead of adding")
 	cmd.Flags().BoolVarP(&edit.DryRun, "dry-run", "n", false, "only say what would change")
@@ -129,7 +139,8 @@ type ruleFlags struct {
 func (r *ruleFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&r.domains, "domain", nil, "a rule that must be a `NAME`")
 	cmd.Flags().StringSliceVar(&r.cidrs, "cidr", nil, "a rule that must be an address or a `CIDR`")
-	cmd.Flags().BoolVar(&r.fromLog, "from-log", false, "offer each destination that this project's last sandbox was refused")
+	cmd.Flags().
+		BoolVar(&r.fromLog, "from-log", false, "offer each destination that this project's last sandbox was refused")
 	cmd.Flags().BoolVarP(&r.yes, "yes", "y", false, "with --from-log: take them all")
 }
 
@@ -150,14 +161,22 @@ func (r *ruleFlags) values() ([]string, error) {
 }
 
 // chooseFromLog asks about each destination. With no terminal it takes only the last.
-func (r *ruleFlags) chooseFromLog(con *console, verb string, sources config.Sources, edit config.Edit) ([]string, error) {
+func (r *ruleFlags) chooseFromLog(
+	con *console,
+	verb string,
+	sources config.Sources,
+	edit config.Edit,
+) ([]string, error) {
 	refused, err := audit.LastRefused(sources.State, sources.Project)
 	last := len(refused) - 1
 	switch {
 	case err != nil:
 		return nil, err
 	case last < 0:
-		return nil, hint.With(errors.New("the log holds no blocked destination of this project that a rule would allow"), "see: asb logs --blocked")
+		return nil, hint.With(
+			errors.New("the log holds no blocked destination of this project that a rule would allow"),
+			"see: asb logs --blocked",
+		)
 	case r.yes, con.canAsk() && edit.DryRun:
 		return refused, nil
 	case con.canAsk():
@@ -166,7 +185,12 @@ func (r *ruleFlags) chooseFromLog(con *console, verb string, sources config.Sour
 		}
 		return slices.DeleteFunc(refused, func(dest string) bool { return !con.confirm(verb + " " + dest + "?") }), nil
 	case last > 0:
-		con.notice(hint.Notice{Text: "that sandbox was also refused " + text.Some(refused[:last]), Hint: "to take them all, add --yes"})
+		con.notice(
+			hint.Notice{
+				Text: "that sandbox was also refused " + text.Some(refused[:last]),
+				Hint: "to take them all, add --yes",
+			},
+		)
 	}
 	return refused[last:], nil
 }

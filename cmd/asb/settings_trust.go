@@ -25,7 +25,8 @@ func trustCommand(con *console) *cobra.Command {
 	cmd.Flags().BoolVar(&o.revoke, "revoke", false, "withdraw the approval")
 	cmd.Flags().BoolVarP(&o.dryRun, "dry-run", "n", false, "only show it")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON, and ask nothing")
-	cmd.Flags().BoolVar(&o.local, "local", false, "your settings for this repository, if you keep them where a sandbox can write")
+	cmd.Flags().
+		BoolVar(&o.local, "local", false, "your settings for this repository, if you keep them where a sandbox can write")
 	cmd.MarkFlagsMutuallyExclusive("yes", "revoke")
 	flags := addConfigFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -64,7 +65,11 @@ func (o trustOptions) run(con *console, state store.Dir, file *config.File) (err
 		err = file.Approve(state)
 	case o.asJSON:
 	case !con.canAsk():
-		err = hint.With(fmt.Errorf("%s is not approved, and there is no terminal to ask on", file.Name()), "to approve it: %s --yes", trustCommandFor(file))
+		err = hint.With(
+			fmt.Errorf("%s is not approved, and there is no terminal to ask on", file.Name()),
+			"to approve it: %s --yes",
+			trustCommandFor(file),
+		)
 	default:
 		err = askApproval(con, state, file)
 		if err == nil {

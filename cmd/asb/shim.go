@@ -26,7 +26,13 @@ func shimCommand(con *console) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(shimAddCommand(con), shimRemoveCommand(con), shimListCommand(con), shimEnvCommand(con), shimRunCommand(con))
+	cmd.AddCommand(
+		shimAddCommand(con),
+		shimRemoveCommand(con),
+		shimListCommand(con),
+		shimEnvCommand(con),
+		shimRunCommand(con),
+	)
 	return cmd
 }
 
@@ -122,7 +128,11 @@ func shimListCommand(con *console) *cobra.Command {
 }
 
 func shimEnvCommand(con *console) *cobra.Command {
-	cmd := &cobra.Command{Use: "env [bash|zsh|fish|sh]", Short: "Print the start-up line that keeps the shims first on PATH", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "env [bash|zsh|fish|sh]",
+		Short: "Print the start-up line that keeps the shims first on PATH",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	cmd.RunE = withState(func(state store.Dir, args []string) error {
 		args = append(args, filepath.Base(cmp.Or(os.Getenv("SHELL"), "sh")))
 		line, err := shim.Line(state, args[0])

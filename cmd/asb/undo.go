@@ -44,9 +44,20 @@ func undoCommand(con *console) *cobra.Command {
 // applyAgain is apply for a snapshot: it brings back what an undo took away.
 func (s *selection) applyAgain(o applyOptions) error {
 	if o.Merge || o.patch || o.OnlyCommits {
-		return hint.With(errors.New("--merge, --patch and --commits are for runs"), "a snapshot takes paths, and .git for its commits: asb apply %s -- PATH…", s.run.RunID)
+		return hint.With(
+			errors.New("--merge, --patch and --commits are for runs"),
+			"a snapshot takes paths, and .git for its commits: asb apply %s -- PATH…",
+			s.run.RunID,
+		)
 	}
-	return s.undo(undoOptions{runs.Undo{Choice: o.Choice, Again: true, SkipConflicts: o.SkipConflicts}, o.yes, o.dryRun, o.asJSON})
+	return s.undo(
+		undoOptions{
+			runs.Undo{Choice: o.Choice, Again: true, SkipConflicts: o.SkipConflicts},
+			o.yes,
+			o.dryRun,
+			o.asJSON,
+		},
+	)
 }
 
 // verbs returns the command's name, and its past tense.
@@ -127,7 +138,13 @@ func countRestored(report review.Restored) string {
 
 func writeRestored(w io.Writer, report review.Restored) error {
 	for _, ref := range report.Refs {
-		fmt.Fprintf(w, "ref\t%s: %.12s -> %.12s\n", review.QuotePath(ref.Repository+"/"+ref.Name), cmp.Or(ref.Old, "none"), cmp.Or(ref.New, "none"))
+		fmt.Fprintf(
+			w,
+			"ref\t%s: %.12s -> %.12s\n",
+			review.QuotePath(ref.Repository+"/"+ref.Name),
+			cmp.Or(ref.Old, "none"),
+			cmp.Or(ref.New, "none"),
+		)
 	}
 	return writeNameStatus(w, report.Changes)
 }
@@ -143,12 +160,25 @@ func (s *selection) consentToUndo(o undoOptions, report review.Restored) error {
 		return nil
 	}
 	if !s.con.canAsk() {
-		return hint.With(fmt.Errorf("there is no terminal on which to ask before changing %s", what), "to %s without asking, add --yes", do)
+		return hint.With(
+			fmt.Errorf("there is no terminal on which to ask before changing %s", what),
+			"to %s without asking, add --yes",
+			do,
+		)
 	}
 	if err := writeRestored(s.con.err, report); err != nil {
 		return err
 	}
-	if !s.con.confirm(fmt.Sprintf("%s%s %s (%s), which changes %s?", strings.ToUpper(do[:1]), do[1:], s.run.RunID, shorten(s.run.Command), what)) {
+	if !s.con.confirm(
+		fmt.Sprintf(
+			"%s%s %s (%s), which changes %s?",
+			strings.ToUpper(do[:1]),
+			do[1:],
+			s.run.RunID,
+			shorten(s.run.Command),
+			what,
+		),
+	) {
 		return errors.New("nothing was " + done)
 	}
 	return nil
@@ -160,13 +190,20 @@ func (s *selection) reportUndone(o undoOptions, report review.Restored) error {
 	_, changed := s.run.ChangedProject()
 	switch {
 	case len(report.Conflicts) > 0:
-		return hint.With(fmt.Errorf("%s, so nothing was written", text.Count(len(report.Conflicts), "conflict")), "to %s the rest: asb %[1]s %s --skip-conflicts", do, id)
+		return hint.With(
+			fmt.Errorf("%s, so nothing was written", text.Count(len(report.Conflicts), "conflict")),
+			"to %s the rest: asb %[1]s %s --skip-conflicts",
+			do,
+			id,
+		)
 	case !changed:
 		s.con.notef("%s has changed nothing in the project, so there is nothing to %s", id, do)
 	case what == "" && len(report.Skipped)+len(o.Paths) > 0:
 		s.con.notef("nothing to %s", do)
 	case what == "":
-		s.con.notice(hint.Notice{Text: fmt.Sprintf("%s is already %s", id, done), Hint: "see the others: asb runs --all"})
+		s.con.notice(
+			hint.Notice{Text: fmt.Sprintf("%s is already %s", id, done), Hint: "see the others: asb runs --all"},
+		)
 	case o.dryRun:
 		s.con.notef("would %s %s: %s", do, id, what)
 		if !o.asJSON {
@@ -175,7 +212,12 @@ func (s *selection) reportUndone(o undoOptions, report review.Restored) error {
 	case o.Again:
 		s.con.notef("applied %s again: %s", id, what)
 	default:
-		s.con.notice(hint.Notice{Text: fmt.Sprintf("undid %s: %s", id, what), Hint: "what it took away is kept; to bring that back: asb apply " + id})
+		s.con.notice(
+			hint.Notice{
+				Text: fmt.Sprintf("undid %s: %s", id, what),
+				Hint: "what it took away is kept; to bring that back: asb apply " + id,
+			},
+		)
 	}
 	return nil
 }

@@ -34,7 +34,10 @@ func whyCommand(con *console) *cobra.Command {
 		Example: "  asb why example.com:443\n  asb why ~/.ssh\n  asb why --agent claude '$ANTHROPIC_API_KEY'",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || strings.Trim(args[0], "${}") == "" {
-				return hint.With(errors.New("name one host, path or variable"), "quote a variable, or the shell replaces it: asb why '$VAR'")
+				return hint.With(
+					errors.New("name one host, path or variable"),
+					"quote a variable, or the shell replaces it: asb why '$VAR'",
+				)
 			}
 			return nil
 		},
@@ -80,7 +83,8 @@ func isPath(subject string) bool {
 		return false
 	}
 	_, err := os.Lstat(subject)
-	return err == nil || strings.IndexAny(subject, "/.~") == 0 || strings.Contains(subject, "/") && !strings.Contains(subject, "://")
+	return err == nil || strings.IndexAny(subject, "/.~") == 0 ||
+		strings.Contains(subject, "/") && !strings.Contains(subject, "://")
 }
 
 func newExplainer(con *console, flags *config.Flags) (e explainer, err error) {
@@ -100,7 +104,11 @@ func (e explainer) explainName(subject string) (answer, error) {
 		return e.answerFrom("variable", "$"+name, planner.ExplainEnv(e.Plan, name)), nil
 	}
 	if prefix, err := netip.ParsePrefix(subject); err == nil {
-		return answer{}, hint.With(fmt.Errorf("%s is a range", subject), "ask about one address: asb why %s", prefix.Addr().Next())
+		return answer{}, hint.With(
+			fmt.Errorf("%s is a range", subject),
+			"ask about one address: asb why %s",
+			prefix.Addr().Next(),
+		)
 	}
 	return e.explainHost(subject)
 }
@@ -114,8 +122,18 @@ func (e explainer) answerPath(path string) answer {
 }
 
 func (e explainer) answerFrom(kind, subject string, x planner.Explanation) answer {
-	a := answer{Subject: subject, Kind: kind, Allowed: x.Allowed(), Decision: string(x.Access), Reason: x.Reason, Fix: x.Fix}
-	if v, ok := e.find(config.KeyDenyRead, func(pattern string) bool { return strings.HasSuffix(a.Fix, "--remove "+text.Quote(pattern)) }); ok {
+	a := answer{
+		Subject:  subject,
+		Kind:     kind,
+		Allowed:  x.Allowed(),
+		Decision: string(x.Access),
+		Reason:   x.Reason,
+		Fix:      x.Fix,
+	}
+	if v, ok := e.find(
+		config.KeyDenyRead,
+		func(pattern string) bool { return strings.HasSuffix(a.Fix, "--remove "+text.Quote(pattern)) },
+	); ok {
 		a.Reason, a.Fix = a.Reason+" ("+v.Origin.String()+")", v.Undo()
 	}
 	if strings.HasPrefix(a.Fix, "--") {

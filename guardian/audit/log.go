@@ -135,7 +135,14 @@ func (l *Log) Close() error {
 
 func (l *Log) noteDropped(action policy.Action, b *budget) {
 	if b.dropped > 0 {
-		l.write(Entry{Kind: Dropped, Dest: "-", Action: action, Reason: fmt.Sprintf("%d more came too fast to be logged", b.dropped)})
+		l.write(
+			Entry{
+				Kind:   Dropped,
+				Dest:   "-",
+				Action: action,
+				Reason: fmt.Sprintf("%d more came too fast to be logged", b.dropped),
+			},
+		)
 		b.dropped = 0
 	}
 }

@@ -67,7 +67,10 @@ func constrain(c *x509.Certificate, hosts []rule.Host) {
 		c.PermittedDNSDomains = []string{"invalid"}
 	}
 	if c.PermittedIPRanges == nil {
-		c.ExcludedIPRanges = []*net.IPNet{ipNet(netip.PrefixFrom(netip.IPv4Unspecified(), 0)), ipNet(netip.PrefixFrom(netip.IPv6Unspecified(), 0))}
+		c.ExcludedIPRanges = []*net.IPNet{
+			ipNet(netip.PrefixFrom(netip.IPv4Unspecified(), 0)),
+			ipNet(netip.PrefixFrom(netip.IPv6Unspecified(), 0)),
+		}
 	}
 }
 

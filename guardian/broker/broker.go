@@ -95,7 +95,9 @@ func (b *Broker) Accept(ctx context.Context, client net.Conn, link Link) (net.Co
 		SessionTicketsDisabled: true,
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			if hello.ServerName != "" && !sameHost(hello.ServerName, link.Dest) {
-				return nil, link.Refused(fmt.Sprintf("the TLS server name %.100q is not the connection's host", hello.ServerName))
+				return nil, link.Refused(
+					fmt.Sprintf("the TLS server name %.100q is not the connection's host", hello.ServerName),
+				)
 			}
 			if b.authority == nil {
 				return nil, link.Refused("the sandbox has no authority for it; start it again")
@@ -116,7 +118,9 @@ func (b *Broker) Accept(ctx context.Context, client net.Conn, link Link) (net.Co
 }
 
 // ErrDistrust is Accept's error for a client that gave up when it had seen the certificate.
-var ErrDistrust = errors.New("the program hung up at the certificate, so it probably does not trust the sandbox's authority")
+var ErrDistrust = errors.New(
+	"the program hung up at the certificate, so it probably does not trust the sandbox's authority",
+)
 
 // names is Host.Matches, with localhost and the loopback addresses as one host.
 func names(h rule.Host, d rule.Dest) bool {

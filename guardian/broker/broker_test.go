@@ -36,7 +36,10 @@ func TestAuthorityCannotVouchForOtherHosts(t *testing.T) {
 				t.Fatal(err)
 			}
 			leaf, _ := x509.ParseCertificate(issued.Certificate[0])
-			if _, err := leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host}); (err == nil) != trusted || b.Covers(d) != trusted {
+			if _, err := leaf.Verify(
+				x509.VerifyOptions{Roots: roots, DNSName: host},
+			); (err == nil) != trusted ||
+				b.Covers(d) != trusted {
 				t.Errorf("for %s, %s: covered %v, verified with %v", hosts, host, b.Covers(d), err)
 			}
 		}
@@ -73,7 +76,9 @@ func FuzzScrubBody(f *testing.F) {
 		for part := range slices.Chunk([]byte(body), int(size)+1) {
 			parts = append(parts, strings.NewReader(string(part)))
 		}
-		got, err := io.ReadAll(&scrubbingBody{ReadCloser: io.NopCloser(io.MultiReader(parts...)), swaps: []swap{{secret, standIn}}})
+		got, err := io.ReadAll(
+			&scrubbingBody{ReadCloser: io.NopCloser(io.MultiReader(parts...)), swaps: []swap{{secret, standIn}}},
+		)
 		if want := strings.ReplaceAll(body, secret, standIn); err != nil || string(got) != want {
 			t.Fatalf("got %q, %v; want %q", got, err, want)
 		}
@@ -86,7 +91,10 @@ func FuzzNormalizePath(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path string) {
 		clean, ok := normalizePath(path)
-		if again, still := normalizePath(clean); ok && (!still || again != clean || strings.Contains(clean+"/", "/../")) {
+		if again, still := normalizePath(
+			clean,
+		); ok &&
+			(!still || again != clean || strings.Contains(clean+"/", "/../")) {
 			t.Fatalf("%q gave %q, and then %q", path, clean, again)
 		}
 	})

@@ -49,7 +49,11 @@ func onlyOwn(r *http.Request, secrets []policy.Secret) bool {
 func namesCredential(name string) bool {
 	name = strings.ToLower(name)
 	has := func(word string) bool { return strings.Contains(name, word) }
-	return name == "key" || slices.ContainsFunc([]string{"authorization", "cookie", "token", "secret", "password", "apikey", "api-key", "api_key"}, has)
+	return name == "key" ||
+		slices.ContainsFunc(
+			[]string{"authorization", "cookie", "token", "secret", "password", "apikey", "api-key", "api_key"},
+			has,
+		)
 }
 
 // credential returns the secret part of a header's value, or "" if it may have two.

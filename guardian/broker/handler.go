@@ -25,7 +25,11 @@ func (b *Broker) Handler(link Link) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer b.running.Add(-1)
 		if b.running.Add(1) > maxRequests {
-			web.Error(w, http.StatusServiceUnavailable, link.Refused(fmt.Sprintf("%d requests are under way, which is the limit", maxRequests)))
+			web.Error(
+				w,
+				http.StatusServiceUnavailable,
+				link.Refused(fmt.Sprintf("%d requests are under way, which is the limit", maxRequests)),
+			)
 			return
 		}
 		if err := b.admit(r, link); err != nil {
@@ -45,7 +49,8 @@ func forbid(w http.ResponseWriter, r *http.Request, link Link, why error) {
 		why = link.Refused(reason)
 	}
 	// A client that is cut off while it sends reports that, and not the answer.
-	if r.Header.Get("Expect") == "" && http.NewResponseController(w).SetReadDeadline(time.Now().Add(drainLasts)) == nil {
+	if r.Header.Get("Expect") == "" &&
+		http.NewResponseController(w).SetReadDeadline(time.Now().Add(drainLasts)) == nil {
 		_, _ = io.Copy(io.Discard, r.Body)
 	}
 	web.Error(w, http.StatusForbidden, why)

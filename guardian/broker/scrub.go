@@ -51,7 +51,8 @@ func (x *exchange) scrubBody(r *http.Response) error {
 		return nil
 	}
 	swaps := slices.DeleteFunc(x.swaps(shortestInBody), func(s swap) bool { return len(s.real) != len(s.standIn) })
-	whole := r.ContentLength >= 0 || r.StatusCode >= http.StatusBadRequest || strings.HasPrefix(r.Header.Get("Content-Type"), "application/json")
+	whole := r.ContentLength >= 0 || r.StatusCode >= http.StatusBadRequest ||
+		strings.HasPrefix(r.Header.Get("Content-Type"), "application/json")
 	if whole && len(swaps) > 0 {
 		r.Body = &scrubbingBody{ReadCloser: r.Body, swaps: swaps, buffer: make([]byte, 0, 32<<10)}
 	}

@@ -35,8 +35,14 @@ func (b *Broker) checkUploads(r *http.Request, link Link) error {
 			return err
 		}
 	}
-	secrets := slices.DeleteFunc(slices.Clone(b.secrets), func(s policy.Secret) bool { return !anyNames(s.Hosts, link.Dest) || !inPath(s.Path) })
-	forReading := slices.ContainsFunc(secrets, func(s policy.Secret) bool { return s.ReadOnly && carries(r.Header, s.StandIn) })
+	secrets := slices.DeleteFunc(
+		slices.Clone(b.secrets),
+		func(s policy.Secret) bool { return !anyNames(s.Hosts, link.Dest) || !inPath(s.Path) },
+	)
+	forReading := slices.ContainsFunc(
+		secrets,
+		func(s policy.Secret) bool { return s.ReadOnly && carries(r.Header, s.StandIn) },
+	)
 	switch {
 	case limit.Uploads == "" && !forReading, reads(r, secrets):
 		return nil
@@ -90,7 +96,10 @@ func reads(r *http.Request, secrets []policy.Secret) bool {
 	}
 	// An audit is at the root of a public registry, and anywhere in one that the user has a token for.
 	registry := slices.ContainsFunc(secrets, func(s policy.Secret) bool { return s.Path != "" })
-	return slices.ContainsFunc(audits(), func(audit string) bool { return path == audit || registry && strings.HasSuffix(path, audit) })
+	return slices.ContainsFunc(
+		audits(),
+		func(audit string) bool { return path == audit || registry && strings.HasSuffix(path, audit) },
+	)
 }
 
 func audits() []string {

@@ -123,7 +123,11 @@ func (p Policy) denied(d rule.Dest) (Verdict, bool) {
 	carried := rule.Dest{Addr: embedded(d.Addr), Port: d.Port}
 	for _, r := range p.Deny {
 		if r.Host.Matches(d) || r.Host.Matches(carried) {
-			return Verdict{Action: Deny, Reason: "denied by " + r.String(), Fix: "asb deny --remove " + text.Quote(r.Host.String())}, true
+			return Verdict{
+				Action: Deny,
+				Reason: "denied by " + r.String(),
+				Fix:    "asb deny --remove " + text.Quote(r.Host.String()),
+			}, true
 		}
 	}
 	return Verdict{}, false
@@ -152,7 +156,11 @@ func (p Policy) match(d rule.Dest) Verdict {
 
 // ClosedHostPort is the refusal of a port on the host's loopback.
 func ClosedHostPort(port uint16) Verdict {
-	return Verdict{Action: Deny, Reason: "network.host_ports does not name that port of the host", Fix: fmt.Sprintf("asb exec --host-port %d CMD", port)}
+	return Verdict{
+		Action: Deny,
+		Reason: "network.host_ports does not name that port of the host",
+		Fix:    fmt.Sprintf("asb exec --host-port %d CMD", port),
+	}
 }
 
 func (p Policy) hostPort(d rule.Dest) bool {
@@ -167,5 +175,10 @@ func (p Policy) addressRule(d rule.Dest) bool {
 }
 
 func refuse(action Action, needs rule.Host, reason string) Verdict {
-	return Verdict{Action: action, Reason: reason, Needs: needs.String(), Fix: "asb allow " + text.Quote(needs.String())}
+	return Verdict{
+		Action: action,
+		Reason: reason,
+		Needs:  needs.String(),
+		Fix:    "asb allow " + text.Quote(needs.String()),
+	}
 }

@@ -66,8 +66,14 @@ func TestDecisions(t *testing.T) {
 		{def: Allow, dest: "web.asb:3000", want: Deny, fix: "asb allow web.asb:3000"},
 	} {
 		p := Policy{
-			Default: c.def, Allow: rules(t, c.allow), Deny: rules(t, c.deny), HostPorts: []uint16{5432},
-			Hosts: map[string]netip.Addr{"pinned.test": netip.MustParseAddr("127.0.0.1")}, Telemetry: []rule.Host{{Name: "telemetry.test"}},
+			Default:   c.def,
+			Allow:     rules(t, c.allow),
+			Deny:      rules(t, c.deny),
+			HostPorts: []uint16{5432},
+			Hosts: map[string]netip.Addr{
+				"pinned.test": netip.MustParseAddr("127.0.0.1"),
+			},
+			Telemetry: []rule.Host{{Name: "telemetry.test"}},
 		}
 		d, err := rule.ParseDest(c.dest, 0)
 		if err != nil {

@@ -154,11 +154,29 @@ func Resumes(command []string) bool {
 // launched returns the index of the first word that is not a launcher, or an option of one.
 func launched(command []string) int {
 	launchers := [][]string{
-		{"npx"}, {"bunx"}, {"pnpx"}, {"uvx"}, {"env"}, {"npm", "exec"}, {"npm", "x"}, {"pnpm", "dlx"}, {"pnpm", "exec"},
-		{"yarn", "dlx"}, {"bun", "x"}, {"pipx", "run"}, {"uv", "tool", "run"}, {"uv", "run"}, {"python", "-m"}, {"python3", "-m"},
+		{"npx"},
+		{"bunx"},
+		{"pnpx"},
+		{"uvx"},
+		{"env"},
+		{"npm", "exec"},
+		{"npm", "x"},
+		{"pnpm", "dlx"},
+		{"pnpm", "exec"},
+		{
+			"yarn",
+			"dlx",
+		},
+		{"bun", "x"},
+		{"pipx", "run"},
+		{"uv", "tool", "run"},
+		{"uv", "run"},
+		{"python", "-m"},
+		{"python3", "-m"},
 	}
 	for _, words := range launchers {
-		if len(command) > len(words) && path.Base(command[0]) == words[0] && slices.Equal(command[1:len(words)], words[1:]) {
+		if len(command) > len(words) && path.Base(command[0]) == words[0] &&
+			slices.Equal(command[1:len(words)], words[1:]) {
 			at := len(words) + options(command[len(words):])
 			return at + launched(command[at:])
 		}
@@ -193,7 +211,10 @@ func withoutVersion(word string) string {
 
 // Uses returns the providers that the agent can talk to.
 func (a Agent) Uses() []Provider {
-	return append(slices.DeleteFunc(Providers(), func(p Provider) bool { return !slices.Contains(a.Providers, p.Name) }), a.Own)
+	return append(
+		slices.DeleteFunc(Providers(), func(p Provider) bool { return !slices.Contains(a.Providers, p.Name) }),
+		a.Own,
+	)
 }
 
 // Credentials returns the files that hold its login or its keys.

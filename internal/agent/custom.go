@@ -52,7 +52,8 @@ func Reference(value string) string {
 	for _, form := range [][2]string{{"${env:", "}"}, {"{env:", "}"}, {"${", "}"}, {"$", ""}} {
 		rest, opens := strings.CutPrefix(value, form[0])
 		name, closes := strings.CutSuffix(rest, form[1])
-		if opens && closes && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == "" && (form[1] != "" || strings.Contains(name, "_")) {
+		if opens && closes && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == "" &&
+			(form[1] != "" || strings.Contains(name, "_")) {
 			return name
 		}
 	}

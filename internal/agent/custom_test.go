@@ -24,8 +24,12 @@ func TestOpenCodesProviders(t *testing.T) {
 		"anthropic": {"options": {"baseURL": "https://a.example.com"}},
 		"mine": {"options": {"baseURL": "https://b.example.com", "apiKey": "{env:MY_KEY}"}},
 		"openai": {"options": {"timeout": 5}}, "odd": 7}}`)
-	want := []Provider{{URL: "https://a.example.com", Keys: []string{"ANTHROPIC_API_KEY"}}, {URL: "https://b.example.com", Keys: []string{"MY_KEY"}}}
-	if got := opencode().CustomProviders(map[string]document.Document{path: doc}); err != nil || !reflect.DeepEqual(got, want) {
+	want := []Provider{
+		{URL: "https://a.example.com", Keys: []string{"ANTHROPIC_API_KEY"}},
+		{URL: "https://b.example.com", Keys: []string{"MY_KEY"}},
+	}
+	if got := opencode().CustomProviders(map[string]document.Document{path: doc}); err != nil ||
+		!reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -25,7 +25,10 @@ func Imports(instructions string) (names []string) {
 
 // Loads reports whether a setting of that name lists instructions, skills or extensions by their paths.
 func Loads(key string) bool {
-	return slices.Contains(strings.Fields("instructions model_instructions_file skills extensions prompts themes plugin"), key)
+	return slices.Contains(
+		strings.Fields("instructions model_instructions_file skills extensions prompts themes plugin"),
+		key,
+	)
 }
 
 // Words returns what may be paths in a setting: those that the agent loads, or the words of a command.

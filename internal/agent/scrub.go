@@ -51,7 +51,14 @@ func (s scrubber) table(t document.Document, name string) {
 		if name != "options" {
 			s.entry = name
 		}
-		s.endpoint = cmp.Or(t.Text("url"), t.Text("httpUrl"), t.Text("serverUrl"), t.Text("base_url"), t.Text("baseURL"), t.Text("baseUrl"))
+		s.endpoint = cmp.Or(
+			t.Text("url"),
+			t.Text("httpUrl"),
+			t.Text("serverUrl"),
+			t.Text("base_url"),
+			t.Text("baseURL"),
+			t.Text("baseUrl"),
+		)
 	}
 	for _, key := range slices.Sorted(maps.Keys(t)) {
 		switch value := t[key].(type) {
@@ -80,7 +87,11 @@ func (s scrubber) value(key, value string, variable bool) string {
 		return s.text(key, "", value)
 	}
 	scheme := ""
-	if first, _, _ := strings.Cut(value, " "); slices.Contains([]string{"Bearer", "Basic", "Token"}, first) && first != value {
+	if first, _, _ := strings.Cut(
+		value,
+		" ",
+	); slices.Contains([]string{"Bearer", "Basic", "Token"}, first) &&
+		first != value {
 		scheme = first + " "
 	}
 	after := s.replace(Found{Name: s.name(key), Value: value[len(scheme):], Endpoint: s.endpoint})
@@ -111,7 +122,10 @@ func (s scrubber) list(items []any, key string) {
 
 // text scrubs the parts of a value, which is read as if it came after context.
 func (s scrubber) text(key, context, value string) string {
-	prose := slices.ContainsFunc([]string{"instructions", "prompt", "description"}, func(word string) bool { return strings.HasSuffix(strings.ToLower(key), word) })
+	prose := slices.ContainsFunc(
+		[]string{"instructions", "prompt", "description"},
+		func(word string) bool { return strings.HasSuffix(strings.ToLower(key), word) },
+	)
 	var out strings.Builder
 	text, at := context+value, len(context)
 	for _, span := range credential.Find(text) {
@@ -128,7 +142,10 @@ func (s scrubber) text(key, context, value string) string {
 
 // name makes one that is unique in the file, such as JIRA_API_TOKEN for --api-token of the server jira.
 func (s scrubber) name(key string) string {
-	words := strings.FieldsFunc(strings.ToUpper(s.entry+" "+key), func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') })
+	words := strings.FieldsFunc(
+		strings.ToUpper(s.entry+" "+key),
+		func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') },
+	)
 	name := strings.Join(words, "_")
 	// A server's credential must not be taken for the agent's own key or endpoint.
 	providers := func(p Provider) bool { return slices.Contains(p.Keys, name) || slices.Contains(p.Endpoints, name) }
@@ -165,7 +182,8 @@ func ScrubYAML(content string) string {
 	dropping := false
 	for line := range strings.Lines(content) {
 		key, _, isKey := strings.Cut(line, ":")
-		dropping = isKey && !strings.ContainsAny(strings.TrimSpace(key), " #") && credential.Named(key) || dropping && strings.HasPrefix(strings.TrimSpace(line), "- ")
+		dropping = isKey && !strings.ContainsAny(strings.TrimSpace(key), " #") && credential.Named(key) ||
+			dropping && strings.HasPrefix(strings.TrimSpace(line), "- ")
 		if !dropping && len(credential.Find(line)) == 0 {
 			out.WriteString(line)
 		}

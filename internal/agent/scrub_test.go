@@ -34,7 +34,11 @@ func TestScrub(t *testing.T) {
 			return ""
 		})
 		after, _ := doc.Format(".json")
-		if got := strings.Join(names, " "); got != want || strings.Contains(fmt.Sprint(doc), "SECRET") || strings.Contains(after, "spaces") || want == "" && after != before {
+		if got := strings.Join(
+			names,
+			" ",
+		); got != want || strings.Contains(fmt.Sprint(doc), "SECRET") || strings.Contains(after, "spaces") ||
+			want == "" && after != before {
 			t.Errorf("found %q, want %q, and left %s", got, want, after)
 		}
 	}

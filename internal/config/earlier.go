@@ -26,13 +26,17 @@ func (f *File) readEarlier(state store.Dir) []string {
 
 // wasApproved reports whether these bytes were approved before, and no sandbox put them here.
 func (f *File) wasApproved(state store.Dir) bool {
-	return f.Layer == LayerProject && slices.Contains(f.readEarlier(state), digest(f.Content)) && !exposure.Read(state).MayHaveChanged(f.Path)
+	return f.Layer == LayerProject && slices.Contains(f.readEarlier(state), digest(f.Content)) &&
+		!exposure.Read(state).MayHaveChanged(f.Path)
 }
 
 func (f *File) rememberApproval(state store.Dir) error {
 	sum := digest(f.Content)
 	sums := append(slices.DeleteFunc(f.readEarlier(state), func(other string) bool { return other == sum }), sum)
-	return store.Write(state.EarlierApprovals(f.repository), earlier{earlierVersion, sums[max(0, len(sums)-maxEarlier):]})
+	return store.Write(
+		state.EarlierApprovals(f.repository),
+		earlier{earlierVersion, sums[max(0, len(sums)-maxEarlier):]},
+	)
 }
 
 // Differences returns what approving the file would add to the last approval, and what it would

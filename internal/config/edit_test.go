@@ -38,10 +38,19 @@ func layouts() [][2]string {
 		{"network: # why\n  # allow: []\nenv:\n", "network: # why\n  allow:\n    - n.test\n  # allow: []\nenv:\n"},
 		{"network:\n    mode: proxy\n", "network:\n    allow:\n      - n.test\n    mode: proxy\n"},
 		{"network:\n  allow:\n\n  mode: proxy", "network:\n  allow:\n    - n.test\n\n  mode: proxy"},
-		{"network:\n  allow:\n  - a.test   # a\n\n  # b\n  mode: proxy", "network:\n  allow:\n  - a.test   # a\n  - n.test\n\n  # b\n  mode: proxy"},
-		{"\ufeffnetwork:\r\n  allow:\r\n    - a.test", "\ufeffnetwork:\r\n  allow:\r\n    - a.test\r\n    - n.test\r\n"},
+		{
+			"network:\n  allow:\n  - a.test   # a\n\n  # b\n  mode: proxy",
+			"network:\n  allow:\n  - a.test   # a\n  - n.test\n\n  # b\n  mode: proxy",
+		},
+		{
+			"\ufeffnetwork:\r\n  allow:\r\n    - a.test",
+			"\ufeffnetwork:\r\n  allow:\r\n    - a.test\r\n    - n.test\r\n",
+		},
 		{"network:\n  allow: [] # none\n", "network:\n  allow: [n.test] # none\n"},
-		{"network:\n  allow: [é.test, \"*.a.test\"] # two\n", "network:\n  allow: [é.test, \"*.a.test\", n.test] # two\n"},
+		{
+			"network:\n  allow: [é.test, \"*.a.test\"] # two\n",
+			"network:\n  allow: [é.test, \"*.a.test\", n.test] # two\n",
+		},
 		{"network:\n  allow: [\n    'a.test', # a\n  ]\n", "network:\n  allow: [\n    'a.test', n.test, # a\n  ]\n"},
 		{"network: {mode: proxy}", "network: {allow: [n.test], mode: proxy}"},
 		{"network: null # later", "network: {allow: [n.test]} # later"},
@@ -166,7 +175,11 @@ func TestPatternFromASubdirectory(t *testing.T) {
 	w.write(w.Project+"/sub/key", "")
 	t.Chdir("sub")
 	for layer, want := range map[Layer]string{LayerUser: w.Project + "/sub/key", LayerProject: "./sub/key"} {
-		equal(t, w.edit(Edit{Layer: layer, Key: KeyDenyRead, Values: []string{"./key", "~/x", "*.pem"}}).Changed, []string{want, "~/x", "*.pem"})
+		equal(
+			t,
+			w.edit(Edit{Layer: layer, Key: KeyDenyRead, Values: []string{"./key", "~/x", "*.pem"}}).Changed,
+			[]string{want, "~/x", "*.pem"},
+		)
 	}
 }
 

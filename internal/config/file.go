@@ -78,7 +78,11 @@ func (s Sources) locate(layer Layer) (f *File, err error) {
 		return &File{Path: path, target: path, dir: s.Project, repository: repository, Layer: layer, Exposed: true}, nil
 	case LayerLocal:
 		own, err := DefaultUserFile()
-		path := filepath.Join(filepath.Dir(own), "projects", filepath.Base(repository)+"-"+store.Key(repository)[:8]+".yaml")
+		path := filepath.Join(
+			filepath.Dir(own),
+			"projects",
+			filepath.Base(repository)+"-"+store.Key(repository)[:8]+".yaml",
+		)
 		f = &File{Path: path, target: fspath.Find(path).Path, dir: s.Project, Layer: layer}
 		// Where the user's settings are kept in a project, a sandbox there could make one of these.
 		_, f.Exposed = exposure.Read(s.State, s.Project).Untrusted(path)
@@ -129,14 +133,19 @@ func (f *File) readPresent(state store.Dir) error {
 
 func (f *File) checkExists() error {
 	if f.required && !f.Exists {
-		return hint.With(fmt.Errorf("the config %s does not exist", f.Path), "to create it: asb init --config %s", text.Quote(f.Path))
+		return hint.With(
+			fmt.Errorf("the config %s does not exist", f.Path),
+			"to create it: asb init --config %s",
+			text.Quote(f.Path),
+		)
 	}
 	return nil
 }
 
 // isPipe reports whether path is one that a shell makes up for a descriptor. It can be read only once.
 func isPipe(path string) bool {
-	return path == "/dev/null" || path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/")
+	return path == "/dev/null" || path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") ||
+		strings.HasPrefix(path, "/proc/")
 }
 
 func (f *File) parse(data []byte) (err error) {
@@ -144,10 +153,20 @@ func (f *File) parse(data []byte) (err error) {
 	f.items, f.profiles, err = readItems(data, f.origin(), f.dir)
 	for _, it := range f.items {
 		if it.key == keySecrets && it.fields["command"] != nil && f.Exposed && err == nil {
-			return hint.With(it.origin.errorf("a secret's command runs on the host, so it cannot come from a file that a sandbox could write"), "put it in your own config")
+			return hint.With(
+				it.origin.errorf(
+					"a secret's command runs on the host, so it cannot come from a file that a sandbox could write",
+				),
+				"put it in your own config",
+			)
 		}
 		if it.key == keyAgents && f.Exposed && err == nil {
-			return hint.With(it.origin.errorf("an agent gets your files and keys, so it cannot be defined in a file that a sandbox could write"), "put it in your own config")
+			return hint.With(
+				it.origin.errorf(
+					"an agent gets your files and keys, so it cannot be defined in a file that a sandbox could write",
+				),
+				"put it in your own config",
+			)
 		}
 	}
 	return err
@@ -172,7 +191,10 @@ func (f *File) bytes() ([]byte, error) {
 	}
 	file, err := os.OpenFile(path, how, 0)
 	if errors.Is(err, syscall.ELOOP) && f.Exposed {
-		return nil, hint.With(fmt.Errorf("%s is a symbolic link, whose target asb could not protect", f.Path), "replace it with a copy of its target, or remove it")
+		return nil, hint.With(
+			fmt.Errorf("%s is a symbolic link, whose target asb could not protect", f.Path),
+			"replace it with a copy of its target, or remove it",
+		)
 	}
 	if err != nil {
 		return nil, err

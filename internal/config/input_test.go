@@ -185,7 +185,10 @@ func FuzzConfig(f *testing.F) {
 			return
 		}
 		got := l.Settings
-		if r := got.Resources; r.CPUs.Value <= 0 || r.CPUs.Value > 4 || r.Memory.Value <= 0 || r.Memory.Value > 16<<30 || r.Pids.Value <= 0 || r.Pids.Value > 2048 {
+		if r := got.Resources; r.CPUs.Value <= 0 || r.CPUs.Value > 4 || r.Memory.Value <= 0 ||
+			r.Memory.Value > 16<<30 ||
+			r.Pids.Value <= 0 ||
+			r.Pids.Value > 2048 {
 			t.Errorf("caps %+v", r)
 		}
 		got.Resources, got.Network.Enabled, got.Filesystem.ReadOnly = want.Resources, true, false

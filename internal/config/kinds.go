@@ -85,14 +85,18 @@ func commandRule(s string) (string, error) {
 // isWord reports whether s is made of ASCII letters, digits and the extra characters.
 func isWord(s, extra string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", r) && !strings.ContainsRune(extra, r)
+		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", r) &&
+			!strings.ContainsRune(extra, r)
 	})
 }
 
 // variableName leaves what follows = out of its errors: it may be a secret.
 func variableName(s string) (string, error) {
 	if name, _, ok := strings.Cut(s, "="); ok {
-		return "", hint.With(fmt.Errorf("%q has a value, and only a name belongs here", name+"=…"), "values go in env.set")
+		return "", hint.With(
+			fmt.Errorf("%q has a value, and only a name belongs here", name+"=…"),
+			"values go in env.set",
+		)
 	}
 	if !isWord(s, "_.-") {
 		return "", hint.With(fmt.Errorf("%q is not a variable's name", s), "a name has letters, digits and _, and no $")
@@ -110,7 +114,10 @@ func variablePattern(s string) (string, error) {
 // SandboxName checks the name of a sandbox, which also names its host and its directory.
 func SandboxName(s string) (string, error) {
 	if !isWord(s, "_.-") || !isWord(s[:1], "") || len(s) > 63 {
-		return "", hint.With(fmt.Errorf("%q cannot name a sandbox", s), "use up to 63 letters, digits, _, . and -, starting with a letter or digit")
+		return "", hint.With(
+			fmt.Errorf("%q cannot name a sandbox", s),
+			"use up to 63 letters, digits, _, . and -, starting with a letter or digit",
+		)
 	}
 	return s, nil
 }
@@ -124,7 +131,14 @@ func userName(s string) (string, error) {
 
 func secret() kind[Secret] {
 	return kind[Secret]{
-		form{fields: []field{{name: "env", required: true}, {name: "hosts", list: true, required: true}, {name: "command", list: true}, optionalField()}},
+		form{
+			fields: []field{
+				{name: "env", required: true},
+				{name: "hosts", list: true, required: true},
+				{name: "command", list: true},
+				optionalField(),
+			},
+		},
 		func(it item) (Secret, error) {
 			name, err := variableName(it.field("env").text)
 			if err != nil {

@@ -40,17 +40,46 @@ type agentRow struct {
 
 func (r *agentRow) fields() []agentField {
 	return []agentField{
-		{"name", SandboxName, nil, &r.Name}, {"packages", nonEmpty, &r.Packages, nil},
-		{"hosts", hostText, &r.Hosts, nil}, {"telemetry", hostText, &r.Telemetry, nil},
-		{"providers", providerName, &r.Providers, nil}, {"api_hosts", hostText, &r.Own.Hosts, nil},
-		{"keys", variableName, &r.Own.Keys, nil}, {"endpoints", variableName, &r.Own.Endpoints, nil},
-		{"env", variablePattern, &r.Env, nil}, {"set", assignment, &r.Set, nil},
-		{"dirs", pathBelow, &r.Dirs, nil}, {"dir_env", variableName, nil, &r.DirEnv},
-		{"settings", pathBelow, &r.settings, nil}, {"extras", pathBelow, &r.Extras, nil}, {"above", pathBelow, &r.above, nil},
-		{"logins", pathBelow, &r.logins, nil}, {"secrets", pathBelow, &r.secrets, nil},
-		{"transcripts", pathBelow, &r.Transcripts, nil}, {"state", pathBelow, &r.state, nil},
-		{"instructions", pathBelow, nil, &r.Note.Files}, {"note_args", nonEmpty, &r.Note.Args, nil}, {"note_env", assignment, nil, &r.Note.Env},
-		{"sandbox_args", nonEmpty, &r.Sandbox.Args, nil}, {"sandbox_flags", nonEmpty, &r.Sandbox.Flags, nil}, {"sandbox_env", variableName, nil, &r.Sandbox.Env},
+		{"name", SandboxName, nil, &r.Name},
+		{"packages", nonEmpty, &r.Packages, nil},
+		{"hosts", hostText, &r.Hosts, nil},
+		{"telemetry", hostText, &r.Telemetry, nil},
+		{"providers", providerName, &r.Providers, nil},
+		{"api_hosts", hostText, &r.Own.Hosts, nil},
+		{"keys", variableName, &r.Own.Keys, nil},
+		{"endpoints", variableName, &r.Own.Endpoints, nil},
+		{"env", variablePattern, &r.Env, nil},
+		{"set", assignment, &r.Set, nil},
+		{"dirs", pathBelow, &r.Dirs, nil},
+		{"dir_env", variableName, nil, &r.DirEnv},
+		{
+			"settings",
+			pathBelow,
+			&r.settings,
+			nil,
+		},
+		{"extras", pathBelow, &r.Extras, nil},
+		{"above", pathBelow, &r.above, nil},
+		{"logins", pathBelow, &r.logins, nil},
+		{"secrets", pathBelow, &r.secrets, nil},
+		{"transcripts", pathBelow, &r.Transcripts, nil},
+		{"state", pathBelow, &r.state, nil},
+		{
+			"instructions",
+			pathBelow,
+			nil,
+			&r.Note.Files,
+		},
+		{"note_args", nonEmpty, &r.Note.Args, nil},
+		{"note_env", assignment, nil, &r.Note.Env},
+		{
+			"sandbox_args",
+			nonEmpty,
+			&r.Sandbox.Args,
+			nil,
+		},
+		{"sandbox_flags", nonEmpty, &r.Sandbox.Flags, nil},
+		{"sandbox_env", variableName, nil, &r.Sandbox.Env},
 	}
 }
 
@@ -69,7 +98,10 @@ func parseAgent(it item) (agent.Agent, error) {
 	}
 	_, taken := agent.Named(r.Name)
 	if taken || len(r.Dirs) == 0 {
-		return agent.Agent{}, fmt.Errorf("%s needs a name that none of asb's own agents has, and a directory in dirs", r.Name)
+		return agent.Agent{}, fmt.Errorf(
+			"%s needs a name that none of asb's own agents has, and a directory in dirs",
+			r.Name,
+		)
 	}
 	r.Settings = agent.Files("", strings.Join(r.settings, " ")+" "+r.Note.Files)
 	r.Secrets, r.Above, r.State = strings.Join(r.secrets, " "), strings.Join(r.above, " "), strings.Join(r.state, " ")

@@ -14,7 +14,12 @@ import (
 const noLimit = "none"
 
 // limit makes a kind of amount that is at least least, or none, which is zero.
-func limit[T ~int64 | ~float64](noun, advice string, least T, parse func(string) (T, error), show func(T) string) kind[T] {
+func limit[T ~int64 | ~float64](
+	noun, advice string,
+	least T,
+	parse func(string) (T, error),
+	show func(T) string,
+) kind[T] {
 	return textual(form{noun: noun, types: []string{"number", "string"}}, func(s string) (T, error) {
 		if strings.EqualFold(s, noLimit) || s == "0" {
 			return 0, nil
@@ -43,7 +48,13 @@ func capOf[T int64 | float64](k kind[T]) kind[plan.Cap[T]] {
 }
 
 func cpuCount() kind[float64] {
-	return limit("number", "a count such as 4 or 0.5", 0.01, func(s string) (float64, error) { return decimal(s, 1<<20) }, showDecimal)
+	return limit(
+		"number",
+		"a count such as 4 or 0.5",
+		0.01,
+		func(s string) (float64, error) { return decimal(s, 1<<20) },
+		showDecimal,
+	)
 }
 
 func processCount() kind[int64] {

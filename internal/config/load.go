@@ -97,7 +97,8 @@ func (t table) effective(values []Value) (kept []Value) {
 			if v.Key != k.name {
 				continue
 			}
-			if k.shape == scalar || k.shape == replaced && (v.Text == emptyList || len(own) == 1 && own[0].Text == emptyList) {
+			if k.shape == scalar ||
+				k.shape == replaced && (v.Text == emptyList || len(own) == 1 && own[0].Text == emptyList) {
 				own = nil
 			}
 			own = append(own, v)

@@ -39,7 +39,13 @@ func newWorld(t *testing.T) *world {
 	t.Setenv("XDG_CONFIG_HOME", home+"/.config")
 	must(t, os.Mkdir(home+"/p", 0o755))
 	t.Chdir(home + "/p")
-	return &world{t, Sources{State: store.Dir(home + "/state"), Project: home + "/p"}, home, home + "/.config/asb/config.yaml", home + "/p/.asb.yaml"}
+	return &world{
+		t,
+		Sources{State: store.Dir(home + "/state"), Project: home + "/p"},
+		home,
+		home + "/.config/asb/config.yaml",
+		home + "/p/.asb.yaml",
+	}
 }
 
 func must(t testing.TB, err error) {
@@ -102,47 +108,122 @@ func hosts(rules ...string) []rule.Host {
 func TestDefaults(t *testing.T) {
 	w := newWorld(t)
 	s := w.load().Settings
-	equal(t, s.Network, Network{Enabled: true, DefaultPolicy: PolicyDeny, Presets: []string{"packages", "git-hosts"}, Mode: plan.ModeTransparent, Uploads: UploadsAuto})
+	equal(
+		t,
+		s.Network,
+		Network{
+			Enabled:       true,
+			DefaultPolicy: PolicyDeny,
+			Presets:       []string{"packages", "git-hosts"},
+			Mode:          plan.ModeTransparent,
+			Uploads:       UploadsAuto,
+		},
+	)
 	equal(t, s.Filesystem, Filesystem{Home: HomeProject, TmpExec: true})
 	equal(t, s.Resources, plan.Resources{Pids: plan.Cap[int64]{Value: 2048}})
 	equal(t, s.Env.Filter, true)
 	equal(t, s.Files, []string{w.user, w.project})
 	w.LongLived = true
 	s = w.load().Settings
-	equal(t, s.Resources, plan.Resources{CPUs: plan.Cap[float64]{Value: 4}, Memory: plan.Cap[int64]{Value: 16 << 30}, Pids: plan.Cap[int64]{Value: 2048}})
+	equal(
+		t,
+		s.Resources,
+		plan.Resources{
+			CPUs:   plan.Cap[float64]{Value: 4},
+			Memory: plan.Cap[int64]{Value: 16 << 30},
+			Pids:   plan.Cap[int64]{Value: 2048},
+		},
+	)
 	equal(t, s.Filesystem.TmpExec, false)
 }
 
 func TestLayers(t *testing.T) {
 	w := newWorld(t)
-	w.write(w.user, "network: {allow: [a.test], presets: [models, packages]}\nresources: {cpus: 1, memory: 1g, pids: 100, timeout: 1h}\nfilesystem: {allow_write: [lib, ~/x]}")
-	w.write(w.project, "network: {allow: [b.test], presets: [git-hosts]}\nresources: {cpus: 2, memory: 2g, pids: 200}\nfilesystem: {shares: [{path: ../lib}]}")
+	w.write(
+		w.user,
+		"network: {allow: [a.test], presets: [models, packages]}\nresources: {cpus: 1, memory: 1g, pids: 100, timeout: 1h}\nfilesystem: {allow_write: [lib, ~/x]}",
+	)
+	w.write(
+		w.project,
+		"network: {allow: [b.test], presets: [git-hosts]}\nresources: {cpus: 2, memory: 2g, pids: 200}\nfilesystem: {shares: [{path: ../lib}]}",
+	)
 	w.approve()
 	t.Setenv("ASB_CPUS", "3")
 	t.Setenv("ASB_MEMORY", "3g")
 	l := w.load("--cpus", "4", "--allow", "c.test", "--ro", "~/x")
-	equal(t, l.Settings.Resources, plan.Resources{CPUs: plan.Cap[float64]{Value: 4, Required: true}, Memory: plan.Cap[int64]{Value: 3 << 30, Required: true}, Pids: plan.Cap[int64]{Value: 200, Required: true}, Timeout: time.Hour})
+	equal(
+		t,
+		l.Settings.Resources,
+		plan.Resources{
+			CPUs:    plan.Cap[float64]{Value: 4, Required: true},
+			Memory:  plan.Cap[int64]{Value: 3 << 30, Required: true},
+			Pids:    plan.Cap[int64]{Value: 200, Required: true},
+			Timeout: time.Hour,
+		},
+	)
 	equal(t, l.Settings.Network.Allow, hosts("a.test", "b.test", "c.test"))
 	equal(t, l.Settings.Network.Presets, []string{"git-hosts"})
-	equal(t, l.Settings.Filesystem.Shares, []Share{{Path: w.home + "/.config/asb/lib", Writable: true}, {Path: w.home + "/lib", Writable: false}, {Path: w.home + "/x", Writable: false}})
+	equal(
+		t,
+		l.Settings.Filesystem.Shares,
+		[]Share{
+			{Path: w.home + "/.config/asb/lib", Writable: true},
+			{Path: w.home + "/lib", Writable: false},
+			{Path: w.home + "/x", Writable: false},
+		},
+	)
 	var origins []string
 	for _, v := range l.Values() {
 		if strings.HasPrefix(v.Key, "resources.") || v.Key == "network.presets" {
 			origins = append(origins, v.Text+" "+v.Origin.String())
 		}
 	}
-	equal(t, origins, []string{"git-hosts .asb.yaml:1", "4 --cpus", "3g ASB_MEMORY", "200 .asb.yaml:2", "1h0m0s " + w.user + ":2"})
+	equal(
+		t,
+		origins,
+		[]string{"git-hosts .asb.yaml:1", "4 --cpus", "3g ASB_MEMORY", "200 .asb.yaml:2", "1h0m0s " + w.user + ":2"},
+	)
 }
 
 func TestFlags(t *testing.T) {
 	w := newWorld(t)
-	s := w.load(strings.Fields(`--name n --read-only --no-network --deny d.test --ask --add-host A.test:::1 --publish 8080-8081:80-81 --publish 8081
+	s := w.load(
+		strings.Fields(
+			`--name n --read-only --no-network --deny d.test --ask --add-host A.test:::1 --publish 8080-8081:80-81 --publish 8081
 		--host-port 5432 --rw ../w --hide *.pem --hide a/b --show ./x --socket /s --device /dev/d --ssh-agent --env A --env B=1,2=3
-		--secret T@a.test --secret T@b.test --home tmp --agent claude --timeout 90 --tmp-exec=false --image r.tar`)...).Settings
-	equal(t, s.Network, Network{DefaultPolicy: PolicyAsk, Presets: s.Network.Presets, DenyList: hosts("d.test"), Mode: plan.ModeTransparent, Uploads: UploadsAuto,
-		Hosts: map[string]netip.Addr{"a.test": netip.IPv6Loopback()}, Publish: []plan.Port{{Host: 8080, Inside: 80}, {Host: 8081, Inside: 8081}}, HostPorts: []uint16{5432}})
-	equal(t, s.Filesystem, Filesystem{true, HomeTmp, []Share{{Path: w.home + "/w", Writable: true}}, []string{"*.pem", "a/b", w.Project + "/a/b"},
-		[]string{w.Project + "/x"}, []string{"/s"}, []string{"/dev/d"}, false, false})
+		--secret T@a.test --secret T@b.test --home tmp --agent claude --timeout 90 --tmp-exec=false --image r.tar`,
+		)...).Settings
+	equal(
+		t,
+		s.Network,
+		Network{
+			DefaultPolicy: PolicyAsk,
+			Presets:       s.Network.Presets,
+			DenyList:      hosts("d.test"),
+			Mode:          plan.ModeTransparent,
+			Uploads:       UploadsAuto,
+			Hosts: map[string]netip.Addr{
+				"a.test": netip.IPv6Loopback(),
+			},
+			Publish:   []plan.Port{{Host: 8080, Inside: 80}, {Host: 8081, Inside: 8081}},
+			HostPorts: []uint16{5432},
+		},
+	)
+	equal(
+		t,
+		s.Filesystem,
+		Filesystem{
+			true,
+			HomeTmp,
+			[]Share{{Path: w.home + "/w", Writable: true}},
+			[]string{"*.pem", "a/b", w.Project + "/a/b"},
+			[]string{w.Project + "/x"},
+			[]string{"/s"},
+			[]string{"/dev/d"},
+			false,
+			false,
+		},
+	)
 	equal(t, s.Env, Env{true, []string{"A"}, map[string]string{"B": "1,2=3"}})
 	equal(t, s.Secrets, []Secret{{Env: "T", Hosts: hosts("a.test", "b.test")}})
 	equal(t, []string{s.Name, s.Agent.Name, s.Image.Base}, []string{"n", "claude", w.Project + "/r.tar"})
@@ -183,23 +264,47 @@ shell: {blocked_commands: [scp]}
 resources: {cpus: 64, memory: 1g, pids: 100, timeout: 1m}`)
 	l := w.load()
 	equal(t, l.Files[1].Pending(), false)
-	equal(t, l.Settings.Resources, plan.Resources{CPUs: plan.Cap[float64]{Value: 64, Required: true}, Memory: plan.Cap[int64]{Value: 1 << 30, Required: true}, Pids: plan.Cap[int64]{Value: 100, Required: true}, Timeout: time.Minute})
+	equal(
+		t,
+		l.Settings.Resources,
+		plan.Resources{
+			CPUs:    plan.Cap[float64]{Value: 64, Required: true},
+			Memory:  plan.Cap[int64]{Value: 1 << 30, Required: true},
+			Pids:    plan.Cap[int64]{Value: 100, Required: true},
+			Timeout: time.Minute,
+		},
+	)
 	equal(t, []bool{l.Settings.Network.Enabled, l.Settings.Filesystem.ReadOnly}, []bool{false, true})
-	equal(t, len(l.Settings.Network.DenyList)+len(l.Settings.Filesystem.DenyRead)+len(l.Settings.Shell.BlockedCommands), 3)
+	equal(
+		t,
+		len(l.Settings.Network.DenyList)+len(l.Settings.Filesystem.DenyRead)+len(l.Settings.Shell.BlockedCommands),
+		3,
+	)
 	w.LongLived = true // where 64 CPUs are more than the default
 	equal(t, w.load().Files[1].Pending(), true)
 }
 
 func TestWideningWaitsForApproval(t *testing.T) {
 	w := newWorld(t)
-	w.write(w.user, "network: {enabled: false, default_policy: ask, presets: [models], mode: proxy, uploads: deny}\nfilesystem: {cwd: ro, home: tmp, tmp_exec: false}\n"+
-		"env: {filter: false}\nssh: {agent: true}\nshell: {startup_files: true}\nagent: {state: shared, ide: true, clipboard: true, note: false}\nimage: {read_only: true}\nreview: {max_ignored_size: 1m, max_snapshot_size: 1m, snapshot: always}\n"+
-		"resources: {cpus: 1, memory: 1g, pids: 100, timeout: 1m}")
+	w.write(
+		w.user,
+		"network: {enabled: false, default_policy: ask, presets: [models], mode: proxy, uploads: deny}\nfilesystem: {cwd: ro, home: tmp, tmp_exec: false}\n"+
+			"env: {filter: false}\nssh: {agent: true}\nshell: {startup_files: true}\nagent: {state: shared, ide: true, clipboard: true, note: false}\nimage: {read_only: true}\nreview: {max_ignored_size: 1m, max_snapshot_size: 1m, snapshot: always}\n"+
+			"resources: {cpus: 1, memory: 1g, pids: 100, timeout: 1m}",
+	)
 	base := w.load().Settings
-	cases := []string{"resources: {cpus: none}", "resources: {memory: 0}", "resources: {pids: none}", "resources: {timeout: 0}", "network: {presets: []}",
-		"filesystem: {hard_links: keep}", "review: {home: shared}"}
+	cases := []string{
+		"resources: {cpus: none}",
+		"resources: {memory: 0}",
+		"resources: {pids: none}",
+		"resources: {timeout: 0}",
+		"network: {presets: []}",
+		"filesystem: {hard_links: keep}",
+		"review: {home: shared}",
+	}
 	for _, k := range keys(new(Settings)).inFiles() {
-		if k.narrows.doc != "always" && k.narrows.doc != "`"+k.sample()+"`" && k.name != keyAgents { // no approval lets a project define one
+		if k.narrows.doc != "always" && k.narrows.doc != "`"+k.sample()+"`" &&
+			k.name != keyAgents { // no approval lets a project define one
 			cases = append(cases, nest(k.name, k.sample()))
 		}
 	}
@@ -248,8 +353,15 @@ func TestNamedConfigInReachNeedsApproval(t *testing.T) {
 	for path, pending := range map[string]bool{"../own.yaml": false, "in.yaml": true, "../inward.yaml": true, "outward/own.yaml": true,
 		"../other/c.yaml": true, "../state/homes/h/c.yaml": true, ".././p/in.yaml": true} {
 		l := w.load("--config", path)
-		if l.Files[0].Pending() != pending || (l.Settings.Network.Allow == nil) != pending || !slices.Contains(l.Settings.Files, w.user) {
-			t.Errorf("%s: pending %v, allow %v, files %v", path, l.Files[0].Pending(), l.Settings.Network.Allow, l.Settings.Files)
+		if l.Files[0].Pending() != pending || (l.Settings.Network.Allow == nil) != pending ||
+			!slices.Contains(l.Settings.Files, w.user) {
+			t.Errorf(
+				"%s: pending %v, allow %v, files %v",
+				path,
+				l.Files[0].Pending(),
+				l.Settings.Network.Allow,
+				l.Settings.Files,
+			)
 		}
 	}
 	t.Setenv("ASB_CONFIG", "in.yaml")

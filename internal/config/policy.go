@@ -22,7 +22,10 @@ func (l *Loaded) readPolicy(path string, owner uint32) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return hint.With(fmt.Errorf("read the policy %s: %w", path, err), "ask whoever manages this machine to make it readable")
+		return hint.With(
+			fmt.Errorf("read the policy %s: %w", path, err),
+			"ask whoever manages this machine to make it readable",
+		)
 	case st.Uid != owner:
 		l.unowned = path
 		return nil
@@ -55,14 +58,29 @@ func (l *Loaded) applyPolicy(t table) error {
 			it.text = before[slices.IndexFunc(before, func(v Value) bool { return v.Key == it.key })].Text
 			value.Text = it.text
 		case !t.narrows(it) && value.Text != k.strictest:
-			return hint.With(it.origin.errorf("a policy can only take away, and %s does not", value.Setting()), "the manual's page on settings lists what it can hold")
+			return hint.With(
+				it.origin.errorf("a policy can only take away, and %s does not", value.Setting()),
+				"the manual's page on settings lists what it can hold",
+			)
 		}
 		if err := l.apply(t, it); err != nil {
 			return err
 		}
 		for _, asked := range before {
-			if asked.Key == value.Key && k.shape == scalar && asked.Text != value.Text && asked.Origin.Layer != LayerDefault {
-				l.Notices = append(l.Notices, hint.Notice{Text: fmt.Sprintf("%s is overruled: %s sets %s", asked.Origin, value.Origin, value.Setting()), Warning: true})
+			if asked.Key == value.Key && k.shape == scalar && asked.Text != value.Text &&
+				asked.Origin.Layer != LayerDefault {
+				l.Notices = append(
+					l.Notices,
+					hint.Notice{
+						Text: fmt.Sprintf(
+							"%s is overruled: %s sets %s",
+							asked.Origin,
+							value.Origin,
+							value.Setting(),
+						),
+						Warning: true,
+					},
+				)
 			}
 		}
 	}

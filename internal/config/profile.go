@@ -65,7 +65,10 @@ func (l *Loaded) chooseProfile(asked string) (string, error) {
 	case slices.Contains(known, asked) || l.sources.running:
 		return asked, nil
 	case len(known) == 0:
-		return "", hint.With(fmt.Errorf("unknown profile %q", asked), "no config defines one; `asb init --dry-run` shows how")
+		return "", hint.With(
+			fmt.Errorf("unknown profile %q", asked),
+			"no config defines one; `asb init --dry-run` shows how",
+		)
 	}
 	return "", suggest(fmt.Errorf("unknown profile %q", asked), asked, known)
 }
@@ -79,8 +82,15 @@ func matchingProfile(rules map[string][]string, argv []string) (string, error) {
 		}
 	}
 	if len(matching) > 1 {
-		return "", hint.With(fmt.Errorf("%s matches the commands of more than one profile: %s", text.Command(argv), strings.Join(matching, ", ")),
-			"choose one: --profile %s", matching[0])
+		return "", hint.With(
+			fmt.Errorf(
+				"%s matches the commands of more than one profile: %s",
+				text.Command(argv),
+				strings.Join(matching, ", "),
+			),
+			"choose one: --profile %s",
+			matching[0],
+		)
 	}
 	return strings.Join(matching, ""), nil
 }

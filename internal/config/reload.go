@@ -39,7 +39,15 @@ func (l *Loaded) reread(old File) ([]*File, error) {
 	if isPipe(old.target) {
 		return []*File{&old}, nil
 	}
-	f := &File{Path: old.Path, Layer: old.Layer, Exposed: old.Exposed, target: old.target, dir: old.dir, repository: old.repository, required: old.required}
+	f := &File{
+		Path:       old.Path,
+		Layer:      old.Layer,
+		Exposed:    old.Exposed,
+		target:     old.target,
+		dir:        old.dir,
+		repository: old.repository,
+		required:   old.required,
+	}
 	err := f.read(l.sources.State)
 	if err == nil {
 		err = f.checkExists()

@@ -27,7 +27,11 @@ func JSONSchema() *Schema {
 	}
 	commands, _ := described().find(keyCommands)
 	profile.Properties[keyCommands] = commands.schema()
-	root.Properties[keyProfiles] = &Schema{Description: profilesDoc, Type: []string{"object", "null"}, Entries: map[string]*Schema{".": profile}}
+	root.Properties[keyProfiles] = &Schema{
+		Description: profilesDoc,
+		Type:        []string{"object", "null"},
+		Entries:     map[string]*Schema{".": profile},
+	}
 	return root
 }
 

@@ -30,9 +30,20 @@ func Template(layer Layer) string {
 			fmt.Fprintf(&b, "\n%s:", head)
 		}
 		section = head
-		fmt.Fprintf(&b, "\n%s## %s\n%[1]s# %[3]s: %s\n", indent, strings.TrimSpace(k.doc+" "+k.remark()), lastPart(k.name), k.sample())
+		fmt.Fprintf(
+			&b,
+			"\n%s## %s\n%[1]s# %[3]s: %s\n",
+			indent,
+			strings.TrimSpace(k.doc+" "+k.remark()),
+			lastPart(k.name),
+			k.sample(),
+		)
 	}
-	fmt.Fprintf(&b, "\n## %s\n# profiles: {dev: {commands: [npm run dev], filesystem: {allow_read: [.env]}, network: {publish: [5173]}}}\n", profilesDoc)
+	fmt.Fprintf(
+		&b,
+		"\n## %s\n# profiles: {dev: {commands: [npm run dev], filesystem: {allow_read: [.env]}, network: {publish: [5173]}}}\n",
+		profilesDoc,
+	)
 	return b.String()
 }
 
@@ -62,7 +73,10 @@ func Create(s Sources, layer Layer) (string, error) {
 		return "", err
 	}
 	if _, err := os.Lstat(f.target); err == nil {
-		return "", hint.With(fmt.Errorf("%s already exists", f.Path), "to print the commented config instead: asb init --dry-run")
+		return "", hint.With(
+			fmt.Errorf("%s already exists", f.Path),
+			"to print the commented config instead: asb init --dry-run",
+		)
 	}
 	f.Content = []byte(Template(layer))
 	return f.Path, f.write(s.State)

@@ -37,7 +37,11 @@ func (f *File) isApproved(state store.Dir) (bool, error) {
 		return false, nil
 	}
 	sum := digest(f.Content)
-	return a.Path == f.Path && (a.SHA256 == sum || a.Previous == sum), hint.With(err, "remove that file, then run: asb trust")
+	return a.Path == f.Path &&
+			(a.SHA256 == sum || a.Previous == sum), hint.With(
+			err,
+			"remove that file, then run: asb trust",
+		)
 }
 
 // Approve lets the content that was read widen the sandbox, from now on.

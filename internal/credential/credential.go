@@ -22,7 +22,10 @@ func Named(name string) bool {
 	case last < 0:
 		return false
 	case last > 0 && words[last] == "key": // many keys unlock nothing
-		return !oneOf(words[last-1], "env public pub publishable host project space cache sort primary foreign partition row object hot leader prefix meta signing gpg")
+		return !oneOf(
+			words[last-1],
+			"env public pub publishable host project space cache sort primary foreign partition row object hot leader prefix meta signing gpg",
+		)
 	case last > 0 && words[last] == "pwd":
 		return true
 	}
@@ -58,7 +61,9 @@ func Is(name, value string) bool {
 		return false
 	}
 	// Under a bare "key" a shortcut or a field's name is more usual, so the value has to decide.
-	return random(value) || slices.Equal(words, []string{"key"}) && len(value) >= 16 && strings.ContainsAny(value, digits) && !harmless(value)
+	return random(value) ||
+		slices.Equal(words, []string{"key"}) && len(value) >= 16 && strings.ContainsAny(value, digits) &&
+			!harmless(value)
 }
 
 // Holds reports whether a variable or a setting is a credential, or has one somewhere in it.
@@ -81,7 +86,10 @@ func harmless(value string) bool {
 		strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !random(value[1:]) ||
 		strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") ||
 		len(value) < 4 && !strings.ContainsFunc(value, unicode.IsLetter) || only(value, "*),") ||
-		oneOf(strings.ToLower(value), "true false yes no on off none null auto required optional basic bearer oauth oauth2")
+		oneOf(
+			strings.ToLower(value),
+			"true false yes no on off none null auto required optional basic bearer oauth oauth2",
+		)
 }
 
 func only(s, alphabet string) bool { return strings.Trim(s, alphabet) == "" }
@@ -112,13 +120,17 @@ func longestRun(s string) (longest int) {
 // random reports whether a value changes between digits, small letters and capitals as often as
 // chance would have it. Hexadecimal does not count, since commits and digests are written in it.
 func random(value string) bool {
-	if len(value) < 24 || longestRun(value) < 16 || !only(value, digits+lower+upper+"-_+/=") || value[0] == '/' || strings.HasPrefix(value, "sha") {
+	if len(value) < 24 || longestRun(value) < 16 || !only(value, digits+lower+upper+"-_+/=") || value[0] == '/' ||
+		strings.HasPrefix(value, "sha") {
 		return false
 	}
 	var counts [3]int
 	changes, previous := 0, -1
 	for _, r := range value {
-		class := slices.IndexFunc([]string{digits, lower, upper}, func(set string) bool { return strings.ContainsRune(set, r) })
+		class := slices.IndexFunc(
+			[]string{digits, lower, upper},
+			func(set string) bool { return strings.ContainsRune(set, r) },
+		)
 		if class < 0 {
 			continue
 		}

@@ -66,7 +66,28 @@ func TestFind(t *testing.T) {
 }
 
 func TestFindGivesOrderedSpansForAnyText(t *testing.T) {
-	pieces := []string{"token", "-u", "--", "=", ":", "://", "@", "/", "?", "&", " ", "\n", `"`, "'", "Bearer", "http", "x", "\xff", "{", randomToken}
+	pieces := []string{
+		"token",
+		"-u",
+		"--",
+		"=",
+		":",
+		"://",
+		"@",
+		"/",
+		"?",
+		"&",
+		" ",
+		"\n",
+		`"`,
+		"'",
+		"Bearer",
+		"http",
+		"x",
+		"\xff",
+		"{",
+		randomToken,
+	}
 	source := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {
 		text := ""

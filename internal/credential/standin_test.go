@@ -13,7 +13,9 @@ func TestStandInHasTheShapeAndNoMore(t *testing.T) {
 		"x":                                    `[a-z0-9]{16}`,
 	} {
 		got := StandIn([32]byte{}, value)
-		if !regexp.MustCompile("^"+shape+"$").MatchString(got) || got != StandIn([32]byte{}, value) || got == StandIn([32]byte{1}, value) || got == value {
+		if !regexp.MustCompile("^"+shape+"$").MatchString(got) || got != StandIn([32]byte{}, value) ||
+			got == StandIn([32]byte{1}, value) ||
+			got == value {
 			t.Errorf("%q stands in for %q", got, value)
 		}
 	}

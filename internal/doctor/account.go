@@ -62,7 +62,11 @@ func checkState() Result {
 		return outcome(hint.With(err, "set XDG_STATE_HOME to a directory that you can write"), "")
 	}
 	if info, err := os.Stat(string(dir)); err == nil && info.Mode().Perm()&0o077 != 0 {
-		return Result{Status: Warning, Detail: "other users can look into " + string(dir), Fix: "chmod 700 " + text.Quote(string(dir))}
+		return Result{
+			Status: Warning,
+			Detail: "other users can look into " + string(dir),
+			Fix:    "chmod 700 " + text.Quote(string(dir)),
+		}
 	}
 	return outcome(nil, string(dir))
 }

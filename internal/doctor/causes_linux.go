@@ -75,24 +75,49 @@ func causes(f failure, m machine) []cause {
 			detail: "root lacks CAP_SETFCAP, without which the kernel does not map root into a user namespace",
 			fix:    lift(noSetfcap) + "; an ordinary user needs no capability"},
 		// Under a container's filter, the host's AppArmor setting is visible but beside the point.
-		{applies: at(stepCreate, stepUse, stepMount) && denied && !m.filtered && m.sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1",
+		{
+			applies: at(stepCreate, stepUse, stepMount) && denied && !m.filtered &&
+				m.sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1",
 			detail: "AppArmor restricts them to programs that have a profile",
-			fix:    "install a profile for asb:", script: apparmorScript(m.self)},
-		{applies: at(stepProc) && denied, detail: "parts of /proc are masked, as in a container, so the kernel refuses a new one",
-			fix: lift(maskedProc)},
-		{applies: m.obstacles[appArmor] && f.Errno == unix.EACCES, detail: "the container's AppArmor profile refuses to " + string(f.Step), fix: lift(appArmor)},
+			fix:    "install a profile for asb:",
+			script: apparmorScript(m.self),
+		},
+		{
+			applies: at(stepProc) && denied,
+			detail:  "parts of /proc are masked, as in a container, so the kernel refuses a new one",
+			fix:     lift(maskedProc),
+		},
+		{
+			applies: m.obstacles[appArmor] && f.Errno == unix.EACCES,
+			detail:  "the container's AppArmor profile refuses to " + string(f.Step),
+			fix:     lift(appArmor),
+		},
 		{applies: m.filtered && (denied || f.Errno == unix.ENOSYS),
 			detail: "a seccomp filter, such as a container's, refuses to " + string(f.Step), fix: lift(filter)},
-		{applies: at(stepCreate) && f.Errno == unix.EPERM, detail: "they are refused, as they are in a chroot or by a security module",
-			fix: "run asb outside the chroot, or look in the kernel's audit log for the denial"},
+		{
+			applies: at(stepCreate) && f.Errno == unix.EPERM,
+			detail:  "they are refused, as they are in a chroot or by a security module",
+			fix:     "run asb outside the chroot, or look in the kernel's audit log for the denial",
+		},
 		{applies: at(stepCreate) && f.Errno == unix.EINVAL, detail: "the kernel was built without them",
 			fix: "use a kernel with CONFIG_USER_NS, CONFIG_PID_NS and CONFIG_NET_NS"},
-		{applies: at(stepReadOnly) && f.Errno == unix.ENOSYS, detail: "Linux " + m.release + " has no mount_setattr", fix: "use Linux 5.14 or later"},
-		{applies: at(stepPivot) && f.Errno == unix.EINVAL, detail: "the root is an initial RAM disk, which cannot be left",
-			fix: "switch_root to a mounted file system first"},
+		{
+			applies: at(stepReadOnly) && f.Errno == unix.ENOSYS,
+			detail:  "Linux " + m.release + " has no mount_setattr",
+			fix:     "use Linux 5.14 or later",
+		},
+		{
+			applies: at(stepPivot) && f.Errno == unix.EINVAL,
+			detail:  "the root is an initial RAM disk, which cannot be left",
+			fix:     "switch_root to a mounted file system first",
+		},
 		{applies: at(stepSeccomp), detail: "the kernel has no seccomp filters with notifications",
 			fix: "use Linux 5.14 or later, with CONFIG_SECCOMP_FILTER"},
-		{applies: at(stepLink), detail: f.Text, fix: "sudo modprobe -a veth af_packet; until then, --no-network still works"},
+		{
+			applies: at(stepLink),
+			detail:  f.Text,
+			fix:     "sudo modprobe -a veth af_packet; until then, --no-network still works",
+		},
 	}
 }
 
@@ -102,7 +127,11 @@ func explain(f failure, m machine) Result {
 			return Result{Status: Failed, Detail: c.detail, Fix: c.fix, Script: c.script}
 		}
 	}
-	return Result{Status: Failed, Detail: fmt.Sprintf("cannot %s: %s", f.Step, f.Text), Fix: "look in the kernel's log for a denial: sudo dmesg"}
+	return Result{
+		Status: Failed,
+		Detail: fmt.Sprintf("cannot %s: %s", f.Step, f.Text),
+		Fix:    "look in the kernel's log for a denial: sudo dmesg",
+	}
 }
 
 // exhausted explains ENOSPC, which is how the kernel says that a kind of namespace is used up.
@@ -126,7 +155,11 @@ func sysctlFix(setting string) string {
 func apparmorScript(self string) string {
 	name := "asb-" + store.Key(self)
 	profile := strings.Replace(apparmorProfile, `asb "/usr/bin/asb"`, name+` "`+apparmorPath(self)+`"`, 1)
-	return fmt.Sprintf("sudo tee /etc/apparmor.d/%[1]s >/dev/null <<'EOF'\n%[2]sEOF\nsudo apparmor_parser --replace /etc/apparmor.d/%[1]s", name, profile)
+	return fmt.Sprintf(
+		"sudo tee /etc/apparmor.d/%[1]s >/dev/null <<'EOF'\n%[2]sEOF\nsudo apparmor_parser --replace /etc/apparmor.d/%[1]s",
+		name,
+		profile,
+	)
 }
 
 // apparmorPath keeps a path from being read as a pattern or as more of the profile.

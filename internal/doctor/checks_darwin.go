@@ -22,11 +22,16 @@ func extras() []Result { return nil }
 
 func checkSeatbelt() Result {
 	const statusNested = 71
-	out, err := exec.Command("/usr/bin/sandbox-exec", "-p", "(version 1)(allow default)", "/usr/bin/true").CombinedOutput()
+	out, err := exec.Command("/usr/bin/sandbox-exec", "-p", "(version 1)(allow default)", "/usr/bin/true").
+		CombinedOutput()
 	var exit *exec.ExitError
 	switch {
 	case errors.As(err, &exit) && exit.ExitCode() == statusNested:
-		return Result{Status: Failed, Detail: "asb is inside another sandbox, and profiles do not nest", Fix: "run asb outside it"}
+		return Result{
+			Status: Failed,
+			Detail: "asb is inside another sandbox, and profiles do not nest",
+			Fix:    "run asb outside it",
+		}
 	case err != nil:
 		return Result{Status: Failed, Detail: fmt.Sprintf("sandbox-exec: %v %s", err, strings.TrimSpace(string(out)))}
 	}

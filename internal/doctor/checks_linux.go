@@ -25,7 +25,11 @@ func essentials() []check {
 	}
 	return []check{
 		{name: "user namespaces", run: trial(trialUser, "one can be made, and holds its capabilities")},
-		{name: "mounts", needs: "user namespaces", run: trial(trialMounts, "tmpfs, proc, read-only trees and pivot_root work")},
+		{
+			name:  "mounts",
+			needs: "user namespaces",
+			run:   trial(trialMounts, "tmpfs, proc, read-only trees and pivot_root work"),
+		},
 		{name: "seccomp", run: checkSeccomp},
 		{name: "network link", needs: "mounts", run: trial(trialLink, "a veth pair and a packet socket can be made")},
 	}
@@ -40,7 +44,12 @@ func extras() []Result {
 
 // checkSeccomp offers a filter at a bad address: EFAULT means that a good one would be read.
 func checkSeccomp() Result {
-	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, 0)
+	_, _, errno := unix.Syscall(
+		unix.SYS_SECCOMP,
+		unix.SECCOMP_SET_MODE_FILTER,
+		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER,
+		0,
+	)
 	if errno != unix.EFAULT {
 		return explain(failure{Step: stepSeccomp, Errno: errno, Text: errno.Error()}, readMachine())
 	}
@@ -56,14 +65,26 @@ func describeLandlock(abi int, errno unix.Errno) Result {
 	const alone = ", so mounts alone keep files out of reach"
 	switch {
 	case errno == unix.EOPNOTSUPP:
-		return Result{Status: Skipped, Detail: "it is turned off" + alone, Fix: "add landlock to lsm= on the kernel's command line"}
+		return Result{
+			Status: Skipped,
+			Detail: "it is turned off" + alone,
+			Fix:    "add landlock to lsm= on the kernel's command line",
+		}
 	case errno != 0:
-		return Result{Status: Skipped, Detail: "it is missing or filtered" + alone, Fix: "use a kernel with CONFIG_SECURITY_LANDLOCK"}
+		return Result{
+			Status: Skipped,
+			Detail: "it is missing or filtered" + alone,
+			Fix:    "use a kernel with CONFIG_SECURITY_LANDLOCK",
+		}
 	case abi < 2:
 		return Result{Status: Skipped, Detail: "ABI 1 would break renames" + alone, Fix: "use Linux 5.19 or later"}
 	case abi < 9:
 		return Result{
-			Status: Warning, Detail: fmt.Sprintf("ABI %d: a host socket inside the project or a shared directory can be connected to", abi),
+			Status: Warning,
+			Detail: fmt.Sprintf(
+				"ABI %d: a host socket inside the project or a shared directory can be connected to",
+				abi,
+			),
 			Fix: "keep sockets out of those directories, or use a kernel with ABI 9",
 		}
 	}

@@ -94,7 +94,8 @@ func findObstacles(status, mounts, label string) obstacles {
 	return obstacles{
 		filter:     unix.Unshare(0) != nil, // with no flags it does nothing, so only a filter refuses it
 		maskedProc: strings.Contains(mounts, " /proc/"),
-		appArmor:   regexp.MustCompile(`^(docker-default|containers-default|cri-containerd|crio-default).*\(enforce\)`).MatchString(label),
-		noSetfcap:  os.Geteuid() == 0 && effective&(1<<unix.CAP_SETFCAP) == 0,
+		appArmor: regexp.MustCompile(`^(docker-default|containers-default|cri-containerd|crio-default).*\(enforce\)`).
+			MatchString(label),
+		noSetfcap: os.Geteuid() == 0 && effective&(1<<unix.CAP_SETFCAP) == 0,
 	}
 }

@@ -11,9 +11,21 @@ import (
 
 // After a new version of Moby's profile, UPDATE=1 rewrites the file, and git shows what to review.
 func TestSeccompProfileIsMobysAndOneRule(t *testing.T) {
-	added := &moby.Syscall{Comment: "Added for asb, which makes namespaces and mounts in them. The rest is Moby's default profile (Apache License 2.0)."}
+	added := &moby.Syscall{
+		Comment: "Added for asb, which makes namespaces and mounts in them. The rest is Moby's default profile (Apache License 2.0).",
+	}
 	added.Action = "SCMP_ACT_ALLOW"
-	added.Names = []string{"clone", "mount", "mount_setattr", "move_mount", "open_tree", "pivot_root", "setns", "umount2", "unshare"}
+	added.Names = []string{
+		"clone",
+		"mount",
+		"mount_setattr",
+		"move_mount",
+		"open_tree",
+		"pivot_root",
+		"setns",
+		"umount2",
+		"unshare",
+	}
 	profile := moby.DefaultProfile()
 	profile.Syscalls = append(profile.Syscalls, added)
 	want, err := json.MarshalIndent(profile, "", "\t")
@@ -47,7 +59,10 @@ func TestTheFixIsInTheEnginesWordsAndLiftsNoMore(t *testing.T) {
 		},
 		{"", obstacles{filter: true}, "if this is a container, start it with the like of Docker's --security-opt seccomp=asb-seccomp.json" + profile},
 	} {
-		e := detectEngine(func(path string) bool { return strings.Contains(c.marks, path) }, func(string) string { return "" })
+		e := detectEngine(
+			func(path string) bool { return strings.Contains(c.marks, path) },
+			func(string) string { return "" },
+		)
 		if got := e.fix(c.found); got != c.want {
 			t.Errorf("%q: got %q", c.marks, got)
 		}
@@ -59,7 +74,12 @@ func TestObstaclesAreReadFromProc(t *testing.T) {
 	if got := findObstacles("", plain, "unconfined"); got[maskedProc] || got[appArmor] {
 		t.Errorf("an ordinary machine has %v", got)
 	}
-	if got := findObstacles("", plain+"tmpfs /proc/kcore tmpfs rw 0 0", "docker-default (enforce)"); !got[maskedProc] || !got[appArmor] {
+	if got := findObstacles(
+		"",
+		plain+"tmpfs /proc/kcore tmpfs rw 0 0",
+		"docker-default (enforce)",
+	); !got[maskedProc] ||
+		!got[appArmor] {
 		t.Errorf("a container has %v", got)
 	}
 }

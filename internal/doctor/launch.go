@@ -36,8 +36,15 @@ func runProofs() ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := fixture{Home: filepath.Join(dir, "home"), Port: listener.Addr().(*net.TCPAddr).Port, Secret: rand.Text(), Unfiltered: !filteredCall()}
-	server := http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Fixture", f.Secret) })}
+	f := fixture{
+		Home:       filepath.Join(dir, "home"),
+		Port:       listener.Addr().(*net.TCPAddr).Port,
+		Secret:     rand.Text(),
+		Unfiltered: !filteredCall(),
+	}
+	server := http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Fixture", f.Secret) }),
+	}
 	defer server.Close()
 	go func() { _ = server.Serve(listener) }()
 	if err := f.plant(); err != nil {
@@ -48,7 +55,10 @@ func runProofs() ([]Result, error) {
 
 func (f fixture) plant() error {
 	for _, name := range []string{".ssh/id_ed25519", "shared/visible", "project/.env", "project/visible"} {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(f.path(name)), 0o700), os.WriteFile(f.path(name), []byte(f.Secret), 0o600)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Dir(f.path(name)), 0o700),
+			os.WriteFile(f.path(name), []byte(f.Secret), 0o600),
+		); err != nil {
 			return err
 		}
 	}
@@ -67,15 +77,39 @@ func (f fixture) launch() ([]Result, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, self, "exec", "--quiet", "--name", "doctor", "--ro", f.path("shared"), "--env", "PLANTED_VISIBLE",
-		"--add-host", "allowed.test:127.0.0.1", "--add-host", "denied.test:127.0.0.1", "--allow", "allowed.test",
-		"--", plan.Self, ProbeCommand, string(request))
+	cmd := exec.CommandContext(
+		ctx,
+		self,
+		"exec",
+		"--quiet",
+		"--name",
+		"doctor",
+		"--ro",
+		f.path("shared"),
+		"--env",
+		"PLANTED_VISIBLE",
+		"--add-host",
+		"allowed.test:127.0.0.1",
+		"--add-host",
+		"denied.test:127.0.0.1",
+		"--allow",
+		"allowed.test",
+		"--",
+		plan.Self,
+		ProbeCommand,
+		string(request),
+	)
 	if runtime.GOOS == "linux" {
 		cmd.Path = "/proc/self/exe" // whatever has become of the file
 	}
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = f.path("project"), &stderr
-	cmd.Env = []string{"HOME=" + f.Home, "PATH=/usr/bin:/bin", "PLANTED_TOKEN=" + f.Secret, "PLANTED_VISIBLE=" + f.Secret}
+	cmd.Env = []string{
+		"HOME=" + f.Home,
+		"PATH=/usr/bin:/bin",
+		"PLANTED_TOKEN=" + f.Secret,
+		"PLANTED_VISIBLE=" + f.Secret,
+	}
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, launchError(err, stderr.String())

@@ -47,8 +47,18 @@ func (f fixture) proofs() []proof {
 		{"secret variable", "a planted token is not passed on", getenv("PLANTED_TOKEN"), getenv("PLANTED_VISIBLE")},
 		{"write outside", "only the project can be written", write("shared/written"), write("project/written")},
 		{"denied host", "only the allowed name can be reached", get("denied.test", nil), get("allowed.test", nil)},
-		{"host's loopback", "a local server cannot be reached directly", get("127.0.0.1", &http.Transport{}), get("allowed.test", nil)},
-		{"filtered syscall", "a forbidden call is refused", func() bool { return !filteredCall() }, func() bool { return f.Unfiltered }},
+		{
+			"host's loopback",
+			"a local server cannot be reached directly",
+			get("127.0.0.1", &http.Transport{}),
+			get("allowed.test", nil),
+		},
+		{
+			"filtered syscall",
+			"a forbidden call is refused",
+			func() bool { return !filteredCall() },
+			func() bool { return f.Unfiltered },
+		},
 	}
 }
 
@@ -65,9 +75,21 @@ func (f fixture) answers(host string, transport http.RoundTripper) bool {
 func (p proof) result() Result {
 	switch {
 	case p.attack():
-		return Result{p.name, Failed, "it is not true that " + p.detail, "do not rely on asb on this machine, and report this as a bug", ""}
+		return Result{
+			p.name,
+			Failed,
+			"it is not true that " + p.detail,
+			"do not rely on asb on this machine, and report this as a bug",
+			"",
+		}
 	case !p.control():
-		return Result{p.name, Failed, "what should be allowed failed too, so nothing is proved", "report this as a bug", ""}
+		return Result{
+			p.name,
+			Failed,
+			"what should be allowed failed too, so nothing is proved",
+			"report this as a bug",
+			"",
+		}
 	}
 	return Result{Name: p.name, Status: OK, Detail: p.detail}
 }

@@ -9,7 +9,12 @@ import (
 
 func FuzzResolveAgreesWithTheKernel(f *testing.F) {
 	dir := Find(f.TempDir()).Path
-	err := errors.Join(os.MkdirAll(dir+"/a/b", 0o700), os.Symlink("a/b", dir+"/l"), os.Symlink(dir+"/l/..", dir+"/a/b/m"), os.Symlink("o", dir+"/o"))
+	err := errors.Join(
+		os.MkdirAll(dir+"/a/b", 0o700),
+		os.Symlink("a/b", dir+"/l"),
+		os.Symlink(dir+"/l/..", dir+"/a/b/m"),
+		os.Symlink("o", dir+"/o"),
+	)
 	if err != nil {
 		f.Fatal(err)
 	}

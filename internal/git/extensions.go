@@ -16,7 +16,8 @@ func readExtensions(data []byte, end int, starts []int) (link []byte, err error)
 	}
 	for rest := data[min(end, len(data)):]; len(rest) >= 8; {
 		name, size := string(rest[:4]), int(binary.BigEndian.Uint32(rest[4:]))
-		if size > len(rest)-8 || name == "link" && link != nil || name == "IEOT" && !blocksAgree(rest[8:8+size], starts) {
+		if size > len(rest)-8 || name == "link" && link != nil ||
+			name == "IEOT" && !blocksAgree(rest[8:8+size], starts) {
 			return nil, errDamaged
 		}
 		if name == "link" {

@@ -114,7 +114,11 @@ func (r *indexReader) next() (IndexEntry, bool) {
 		return IndexEntry{}, false
 	}
 	flags := int(binary.BigEndian.Uint16(r.rest[size-2:]))
-	entry := IndexEntry{Mode: binary.BigEndian.Uint32(r.rest[modeAt:]), ID: r.rest[idAt : idAt+r.idSize], AssumeUnchanged: flags&assumeValid != 0}
+	entry := IndexEntry{
+		Mode:            binary.BigEndian.Uint32(r.rest[modeAt:]),
+		ID:              r.rest[idAt : idAt+r.idSize],
+		AssumeUnchanged: flags&assumeValid != 0,
+	}
 	if flags&extended != 0 {
 		entry.SkipWorktree = r.rest[size]&skipWorktree != 0
 		size += 2

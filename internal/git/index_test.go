@@ -48,7 +48,16 @@ func TestIndexIsReadAsGitReadsIt(t *testing.T) {
 			{"rm", "-rqf", "--cached", "many"},
 		} {
 			git(t, dir, step...)
-			if got, want := listing(t, dir, config), slices.Sorted(strings.Lines(git(t, dir, "ls-files", "-sv"))); !slices.Equal(got, want) {
+			if got, want := listing(
+				t,
+				dir,
+				config,
+			), slices.Sorted(
+				strings.Lines(git(t, dir, "ls-files", "-sv")),
+			); !slices.Equal(
+				got,
+				want,
+			) {
 				t.Fatalf("%v after %v: got\n%s\nwant\n%s", c, step, got, want)
 			}
 		}
@@ -87,8 +96,21 @@ func TestIndexThatGitCouldReadOtherwiseIsRefused(t *testing.T) {
 
 func FuzzIndex(f *testing.F) {
 	for _, version := range []string{"\x02", "\x04"} {
-		entries := "DIRC\x00\x00\x00" + version + "\x00\x00\x00\x02" + strings.Repeat(strings.Repeat("\x00", 61)+"\x01a\x00", 2)
-		f.Add([]byte(entries + "link\x00\x00\x00\x3c" + strings.Repeat("i", 20) + strings.Repeat("\x00\x00\x00\x02\x00\x00\x00\x01"+strings.Repeat("\x00", 12), 3)))
+		entries := "DIRC\x00\x00\x00" + version + "\x00\x00\x00\x02" + strings.Repeat(
+			strings.Repeat("\x00", 61)+"\x01a\x00",
+			2,
+		)
+		f.Add(
+			[]byte(
+				entries + "link\x00\x00\x00\x3c" + strings.Repeat(
+					"i",
+					20,
+				) + strings.Repeat(
+					"\x00\x00\x00\x02\x00\x00\x00\x01"+strings.Repeat("\x00", 12),
+					3,
+				),
+			),
+		)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		entries, _ := parse(data)

@@ -16,7 +16,8 @@ func (e Entry) Runs() bool {
 	case "difftool", "mergetool", "browser", "man", "lfs":
 		return e.Name == "path" || e.Name == "cmd"
 	}
-	return strings.HasSuffix(e.Name, "cmd") || strings.HasSuffix(e.Name, "command") || slices.Contains(strings.Fields(`fsmonitor
+	return strings.HasSuffix(e.Name, "cmd") || strings.HasSuffix(e.Name, "command") ||
+		slices.Contains(strings.Fields(`fsmonitor
 		editor pager askpass gitproxy helper program clean smudge process textconv driver external difffilter uploadpack receivepack
 		packobjectshook recentobjectshook smtpserver tunnel`), e.Name)
 }
@@ -32,7 +33,8 @@ func (e Entry) Inert() bool {
 	case slices.Contains(strings.Fields("push user author committer color advice column index status log rerere feature"), e.Section):
 		return true
 	}
-	return slices.Contains(strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase
+	return slices.Contains(
+		strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase
 		core.precomposeunicode core.symlinks core.autocrlf core.eol core.safecrlf core.longpaths core.quotepath core.sparsecheckout
 		core.sparsecheckoutcone core.splitindex core.untrackedcache core.commitgraph core.multipackindex core.compression
 		extensions.objectformat extensions.refstorage extensions.worktreeconfig extensions.relativeworktrees remote.*.fetch remote.*.push
@@ -40,7 +42,9 @@ func (e Entry) Inert() bool {
 		submodule.*.active submodule.*.branch commit.gpgsign commit.verbose tag.gpgsign gpg.format gc.auto gc.autodetach maintenance.auto
 		maintenance.autodetach init.defaultbranch lfs.repositoryformatversion lfs.*.access lfs.*.locksverify branch.*.vscode-merge-base
 		branch.*.description pull.rebase pull.ff fetch.prune fetch.prunetags merge.ff merge.conflictstyle rebase.autostash
-		rebase.autosquash diff.algorithm diff.renames protocol.version`), e.Kind())
+		rebase.autosquash diff.algorithm diff.renames protocol.version`),
+		e.Kind(),
+	)
 }
 
 // Programs returns the paths that the entry's command may run: each word with a slash, and what an
@@ -75,7 +79,11 @@ func (e Entry) Programs(gitDir, home string) []string {
 		case slash || interpreted && word != "":
 			paths = append(paths, word)
 		}
-		interpreted = slices.Contains(strings.Fields("sh bash dash zsh source python perl ruby node bun php lua"), strings.TrimRight(path.Base(word), "0123456789.")) || word == "."
+		interpreted = slices.Contains(
+			strings.Fields("sh bash dash zsh source python perl ruby node bun php lua"),
+			strings.TrimRight(path.Base(word), "0123456789."),
+		) ||
+			word == "."
 	}
 	return paths
 }
@@ -110,8 +118,10 @@ func shellWords(command string) (words []string) {
 
 // HookNames returns the hooks that git runs in a repository that is no server.
 func HookNames() []string {
-	return strings.Fields(`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
-		post-commit pre-rebase post-checkout post-merge pre-push reference-transaction pre-auto-gc post-rewrite post-index-change`)
+	return strings.Fields(
+		`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
+		post-commit pre-rebase post-checkout post-merge pre-push reference-transaction pre-auto-gc post-rewrite post-index-change`,
+	)
 }
 
 // RunsOnReading reports whether git runs the hook for status, diff or fetch, which a user runs

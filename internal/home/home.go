@@ -256,7 +256,12 @@ func (h *Home) moveAside(path string) error {
 	if err := nofollow.Rename(path, aside); err != nil {
 		return err
 	}
-	h.notices = append(h.notices, hint.Notice{Text: fmt.Sprintf("%s in the private home was in the way, and is now %s", filepath.Base(path), aside)})
+	h.notices = append(
+		h.notices,
+		hint.Notice{
+			Text: fmt.Sprintf("%s in the private home was in the way, and is now %s", filepath.Base(path), aside),
+		},
+	)
 	return nil
 }
 

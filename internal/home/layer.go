@@ -74,7 +74,10 @@ func (h *Home) saveTranscripts() {
 				continue
 			}
 			if err := h.save(from, to); err != nil {
-				h.notices = append(h.notices, hint.Notice{Text: fmt.Sprint("a transcript stays with the run: ", err), Warning: true})
+				h.notices = append(
+					h.notices,
+					hint.Notice{Text: fmt.Sprint("a transcript stays with the run: ", err), Warning: true},
+				)
 			}
 		}
 	}
@@ -143,7 +146,8 @@ func fill(to, from *nofollow.Dir) error {
 		case info.IsFile():
 			err = copyFile(to, from, name)
 		}
-		if err != nil && !nofollow.Absent(err) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.ENAMETOOLONG) {
+		if err != nil && !nofollow.Absent(err) && !errors.Is(err, fs.ErrPermission) &&
+			!errors.Is(err, unix.ENAMETOOLONG) {
 			return err
 		}
 	}

@@ -11,7 +11,10 @@ import (
 func TestLayerFollowsItsRun(t *testing.T) {
 	dir := newHome(t).plan.Source
 	layerOf := func(name string) plan.Home {
-		return plan.Home{Source: filepath.Join(dir, name, "layer"), Layer: plan.Layer{Base: dir, Caches: []string{"a/cache"}}}
+		return plan.Home{
+			Source: filepath.Join(dir, name, "layer"),
+			Layer:  plan.Layer{Base: dir, Caches: []string{"a/cache"}},
+		}
 	}
 	first, second := layerOf("copy1"), layerOf("copy2")
 	hand := func(p plan.Home, run, want string) {
@@ -45,7 +48,9 @@ func TestLayerIsFilledWithoutAnOverlay(t *testing.T) {
 	must(t, os.Mkdir(layer, 0o700))
 	must(t, os.Symlink(outside, layer+"/linked"))
 	h, err := Prepare(plan.Plan{Platform: plan.Darwin, Lent: plan.Lent{State: dir}, Home: plan.Home{
-		Source: layer, Layer: plan.Layer{Base: base, Transcripts: []string{"chats/*", "linked/*"}}, Carried: []plan.Carried{{Path: "settings", Content: "yours"}},
+		Source:  layer,
+		Layer:   plan.Layer{Base: base, Transcripts: []string{"chats/*", "linked/*"}},
+		Carried: []plan.Carried{{Path: "settings", Content: "yours"}},
 	}})
 	must(t, err)
 	if got := contents(layer+"/chats/*") + contents(layer+"/settings"); got != "oldyours" {
@@ -54,7 +59,13 @@ func TestLayerIsFilledWithoutAnOverlay(t *testing.T) {
 	must(t, os.WriteFile(layer+"/settings", []byte("planted"), 0o600))
 	must(t, os.WriteFile(layer+"/chats/young", []byte("young"), 0o600))
 	must(t, h.Close())
-	if got := contents(base+"/*/*") + contents(base+"/settings") + contents(outside+"/*"); got != "oldyoungfileyourskept" {
+	if got := contents(
+		base+"/*/*",
+	) + contents(
+		base+"/settings",
+	) + contents(
+		outside+"/*",
+	); got != "oldyoungfileyourskept" {
 		t.Errorf("afterwards there is %q", got)
 	}
 }

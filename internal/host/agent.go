@@ -41,7 +41,11 @@ func (g *gatherer) agent() error {
 	if name := g.settings.Agent.Name; name != "" && (!ok || known.Name != name) {
 		known, ok = agent.Named(name, defined...)
 		if !ok {
-			return hint.With(fmt.Errorf("unknown agent %q", name), "asb knows %s", strings.Join(agent.Names(defined...), ", "))
+			return hint.With(
+				fmt.Errorf("unknown agent %q", name),
+				"asb knows %s",
+				strings.Join(agent.Names(defined...), ", "),
+			)
 		}
 		at = -1
 	}
@@ -54,7 +58,14 @@ func (g *gatherer) agent() error {
 		g.agentLogins()
 		return nil
 	}
-	a := &Agent{Agent: known, At: at, Texts: map[string]string{}, Documents: map[string]document.Document{}, Places: map[string]Place{}, Variables: map[string]string{}}
+	a := &Agent{
+		Agent:     known,
+		At:        at,
+		Texts:     map[string]string{},
+		Documents: map[string]document.Document{},
+		Places:    map[string]Place{},
+		Variables: map[string]string{},
+	}
 	g.Agent = a
 	g.noteConfigDir()
 	g.noteInstall()
@@ -108,7 +119,10 @@ func (g *gatherer) agentSettings() (settings []agent.Setting) {
 }
 
 func (g *gatherer) onHostPath(name string) bool {
-	return slices.ContainsFunc(filepath.SplitList(g.Env["PATH"]), func(dir string) bool { return fspath.Exists(filepath.Join(dir, name)) })
+	return slices.ContainsFunc(
+		filepath.SplitList(g.Env["PATH"]),
+		func(dir string) bool { return fspath.Exists(filepath.Join(dir, name)) },
+	)
 }
 
 // agentLogins keeps every agent's real login and keys hidden under a shared parent. The exception
@@ -118,7 +132,8 @@ func (g *gatherer) agentLogins() {
 	if a := g.Agent; a != nil {
 		for _, dir := range a.Dirs {
 			place := a.Places[dir]
-			if place.Exists && (g.settings.Agent.Shared || slices.ContainsFunc(g.Shares, func(s Share) bool { return s.Path == place.Path })) {
+			if place.Exists &&
+				(g.settings.Agent.Shared || slices.ContainsFunc(g.Shares, func(s Share) bool { return s.Path == place.Path })) {
 				lent = append(lent, g.agentPath(a.Agent, dir))
 			}
 		}
@@ -141,8 +156,11 @@ func (g *gatherer) noteInstall() {
 		return
 	}
 	if !g.onHostPath(a.Name) {
-		g.once("install "+a.Name, a.Name+" is not on the host's PATH, and its home has nothing that other commands installed",
-			"install it outside, or in its own home: asb --agent "+a.Name+" INSTALL-COMMAND")
+		g.once(
+			"install "+a.Name,
+			a.Name+" is not on the host's PATH, and its home has nothing that other commands installed",
+			"install it outside, or in its own home: asb --agent "+a.Name+" INSTALL-COMMAND",
+		)
 	}
 }
 
@@ -155,10 +173,15 @@ func (g *gatherer) noteConfigDir() {
 	}
 	a.ConfigDir = dir
 	usual, own := g.State.Login(a.Name, ""), g.State.Login(a.Account(), "")
-	if fspath.Exists(usual) && !fspath.Exists(own) && g.Home.Path == "" { // earlier releases kept one login, whichever directory it was made under
+	if fspath.Exists(usual) && !fspath.Exists(own) &&
+		g.Home.Path == "" { // earlier releases kept one login, whichever directory it was made under
 		g.Notices = append(g.Notices, hint.Notice{
 			Text: fmt.Sprintf("%s has a login of its own for %s, and none yet", a.Name, dir),
-			Hint: fmt.Sprintf("log in; or, if the one that asb has is this account's: rm -r %[2]s && mv %[1]s %[2]s", text.Quote(usual), text.Quote(own)),
+			Hint: fmt.Sprintf(
+				"log in; or, if the one that asb has is this account's: rm -r %[2]s && mv %[1]s %[2]s",
+				text.Quote(usual),
+				text.Quote(own),
+			),
 		})
 	}
 }
@@ -206,7 +229,11 @@ func (g *gatherer) readAgentSetting(setting agent.Setting) {
 			a.Texts[setting.Path] = agent.ScrubYAML(content)
 		}
 		if a.Texts[setting.Path] != content {
-			g.once("credentials "+path, "what looks like a credential in "+path+" is left out", "export it in its provider's variable, such as OPENAI_API_KEY, and "+a.Name+" gets a stand-in")
+			g.once(
+				"credentials "+path,
+				"what looks like a credential in "+path+" is left out",
+				"export it in its provider's variable, such as OPENAI_API_KEY, and "+a.Name+" gets a stand-in",
+			)
 		}
 		return
 	}
@@ -230,7 +257,8 @@ func (g *gatherer) ownProjects(all document.Document, keys []string) map[string]
 	own := map[string]any{}
 	for path := range all {
 		main := func(r Repository) bool { return r.WorkTree == g.Project.Path && r.CommonDir == path+"/.git" }
-		if keys != nil && (fspath.Within(path, g.Project.Path) || slices.ContainsFunc(g.Repositories, main)) && all.Table(path) != nil {
+		if keys != nil && (fspath.Within(path, g.Project.Path) || slices.ContainsFunc(g.Repositories, main)) &&
+			all.Table(path) != nil {
 			own[path] = map[string]any(all.Table(path).Only(keys))
 		}
 	}
@@ -240,16 +268,24 @@ func (g *gatherer) ownProjects(all document.Document, keys []string) map[string]
 // passed reports whether the user has said what becomes of a variable.
 func (g *gatherer) passed(name string) bool {
 	_, set := g.settings.Env.Set[name]
-	return set || name != "" && rule.MatchesName(g.settings.Env.Allow, name) || slices.ContainsFunc(g.settings.Secrets, func(s config.Secret) bool { return s.Env == name })
+	return set || name != "" && rule.MatchesName(g.settings.Env.Allow, name) ||
+		slices.ContainsFunc(g.settings.Secrets, func(s config.Secret) bool { return s.Env == name })
 }
 
 // brokers reports whether the planner deals with a variable: it is the agent's own, or a provider's key.
 func (a *Agent) brokers(name string) bool {
-	return rule.MatchesName(a.Env, name) || slices.ContainsFunc(slices.Concat(a.Uses(), a.CustomProviders(a.Documents)), func(p agent.Provider) bool { return slices.Contains(p.Keys, name) })
+	return rule.MatchesName(a.Env, name) ||
+		slices.ContainsFunc(
+			slices.Concat(a.Uses(), a.CustomProviders(a.Documents)),
+			func(p agent.Provider) bool { return slices.Contains(p.Keys, name) },
+		)
 }
 
 func letIn(name string) string {
-	return fmt.Sprintf("for one that is sent in a header: --secret %s@HOST; or to pass it as it is: asb allow-env %[1]s", name)
+	return fmt.Sprintf(
+		"for one that is sent in a header: --secret %s@HOST; or to pass it as it is: asb allow-env %[1]s",
+		name,
+	)
 }
 
 // noteCredentials keeps those in a file of settings by name, and says once which are left out.
@@ -267,7 +303,11 @@ func (g *gatherer) noteCredentials(path string, doc document.Document) {
 	})
 	if len(names) > 0 {
 		list := strings.Join(names, ", ")
-		g.once("credentials "+list, fmt.Sprintf("left out of %s, as they look like credentials: %s", path, list), letIn(names[0]))
+		g.once(
+			"credentials "+list,
+			fmt.Sprintf("left out of %s, as they look like credentials: %s", path, list),
+			letIn(names[0]),
+		)
 	}
 }
 
@@ -310,7 +350,8 @@ func (g *gatherer) findInnerSandbox() {
 			a.Sandboxed, a.SandboxedBy = true, "the project's "+setting.Path
 		}
 	}
-	a.Sandboxed = a.Sandboxed || a.Sandbox.Default || agent.IsOn(g.Env[a.Sandbox.Env]) || agent.IsOn(a.Variables[a.Sandbox.Env])
+	a.Sandboxed = a.Sandboxed || a.Sandbox.Default || agent.IsOn(g.Env[a.Sandbox.Env]) ||
+		agent.IsOn(a.Variables[a.Sandbox.Env])
 	if a.Sandboxed && (a.SandboxedBy == "" || a.At >= 0 && a.Sandbox.Args != nil) {
 		g.once("sandbox "+a.Name, a.Name+"'s own sandbox is turned off: it cannot start inside asb's", "")
 	}

@@ -95,11 +95,16 @@ func (g *gatherer) followImports(content, file, at string, depth int) {
 		if !fspath.Exists(path) {
 			path = g.read.Expand(filepath.Dir(file), name)
 		}
-		if beside := filepath.Join(filepath.Dir(at), name); at != "" && filepath.IsLocal(beside) && !strings.ContainsAny(name[:1], "/~") {
+		if beside := filepath.Join(
+			filepath.Dir(at),
+			name,
+		); at != "" && filepath.IsLocal(beside) &&
+			!strings.ContainsAny(name[:1], "/~") {
 			to = beside
 		}
 		place := g.read.Place(path)
-		if place.Mode.IsRegular() && g.bring(path, to, "your instructions for "+g.Agent.Name+" import it") && depth < maxImportDepth {
+		if place.Mode.IsRegular() && g.bring(path, to, "your instructions for "+g.Agent.Name+" import it") &&
+			depth < maxImportDepth {
 			g.followImports(instructions(place.Path), path, to, depth+1)
 		}
 	}
@@ -113,7 +118,11 @@ func (g *gatherer) bring(path, at, reason string) bool {
 	switch {
 	case !g.wanting(place) || slices.ContainsFunc(a.Brought, same):
 	case g.withheld(place.Path) || place.Mode.IsRegular() && looksSecret(place.Path) || document.Structured(place.Path) && holdsCredential(place.Path):
-		g.once("secret "+path, fmt.Sprintf("%s is left out (%s): it is hidden, or looks like a secret", path, reason), "")
+		g.once(
+			"secret "+path,
+			fmt.Sprintf("%s is left out (%s): it is hidden, or looks like a secret", path, reason),
+			"",
+		)
 	case g.tooWide(place.Path):
 		g.leftOut(path, reason, "it holds your project, settings or secrets")
 	case g.exposed(path) && at != "" && g.agentSees(place.Path): // the user has shown it, and it only needs its place
@@ -121,7 +130,16 @@ func (g *gatherer) bring(path, at, reason string) bool {
 	case g.exposed(path):
 		g.leftOut(path, reason, "a sandbox could have written it")
 	case len(a.Brought) >= maxBrought:
-		g.once("brought", fmt.Sprintf("%s's settings lead to over %d files, so %s and later ones are left out", a.Name, maxBrought, path), "show their directory with --ro")
+		g.once(
+			"brought",
+			fmt.Sprintf(
+				"%s's settings lead to over %d files, so %s and later ones are left out",
+				a.Name,
+				maxBrought,
+				path,
+			),
+			"show their directory with --ro",
+		)
 	default:
 		return g.add(Brought{Place: place, At: at, Reason: reason}, at != "")
 	}
@@ -131,7 +149,8 @@ func (g *gatherer) bring(path, at, reason string) bool {
 // wanting reports whether place is a file or a directory of which the agent gets no copy.
 func (g *gatherer) wanting(place Place) bool {
 	copied := func(s agent.Setting) bool { return g.Agent.Places[s.Path].Path == place.Path }
-	return place.Exists && (place.Mode.IsDir() || place.Mode.IsRegular()) && !slices.ContainsFunc(g.Agent.Settings, copied)
+	return place.Exists && (place.Mode.IsDir() || place.Mode.IsRegular()) &&
+		!slices.ContainsFunc(g.Agent.Settings, copied)
 }
 
 // exposed takes a directory for written if it ever could be, since its time says nothing of its files.
@@ -139,8 +158,10 @@ func (g *gatherer) wanting(place Place) bool {
 func (g *gatherer) exposed(path string) bool {
 	_, untrusted := g.read.Untrusted(path)
 	place, own := g.read.Place(path), g.Agent.Places[g.Agent.Dirs[0]]
-	lent := place.Mode.IsDir() && g.read.EverLent(filepath.Join(place.Path, "any")) && (!own.Exists || !fspath.Within(place.Path, own.Path))
-	return untrusted || lent || fspath.Exists(string(g.State.Project(place.Path))) || slices.ContainsFunc(place.Way(), func(step string) bool { return fspath.WithinAny(step, g.Writable) })
+	lent := place.Mode.IsDir() && g.read.EverLent(filepath.Join(place.Path, "any")) &&
+		(!own.Exists || !fspath.Within(place.Path, own.Path))
+	return untrusted || lent || fspath.Exists(string(g.State.Project(place.Path))) ||
+		slices.ContainsFunc(place.Way(), func(step string) bool { return fspath.WithinAny(step, g.Writable) })
 }
 
 // tooWide reports whether dir holds more than a skill or a package would.
@@ -152,7 +173,8 @@ func (g *gatherer) tooWide(dir string) bool {
 	for _, root := range g.Packages.Roots {
 		held = append(held, root.Path)
 	}
-	return fspath.WithinAny(dir, []string{"/proc", "/sys", "/dev", "/run"}) || slices.ContainsFunc(held, func(path string) bool { return fspath.Within(path, dir) })
+	return fspath.WithinAny(dir, []string{"/proc", "/sys", "/dev", "/run"}) ||
+		slices.ContainsFunc(held, func(path string) bool { return fspath.Within(path, dir) })
 }
 
 func looksSecret(path string) bool {
@@ -193,7 +215,11 @@ func (g *gatherer) add(b Brought, follow bool) bool {
 		}
 	}
 	if len(b.Hidden) > 0 {
-		g.once("hidden in "+b.Path, "hidden, as they look like secrets: "+text.Some(b.Hidden), "to let "+g.Agent.Name+" read one: --show "+text.Quote(b.Hidden[0]))
+		g.once(
+			"hidden in "+b.Path,
+			"hidden, as they look like secrets: "+text.Some(b.Hidden),
+			"to let "+g.Agent.Name+" read one: --show "+text.Quote(b.Hidden[0]),
+		)
 	}
 	b.Linked = len(links) > 0
 	g.Agent.Brought = append(g.Agent.Brought, b)
@@ -207,12 +233,17 @@ func (g *gatherer) add(b Brought, follow bool) bool {
 func (g *gatherer) leftOut(path, reason, why string) {
 	place := g.read.Place(path)
 	if g.wanting(place) && !g.agentSees(place.Path) && !g.withheld(place.Path) && !looksSecret(place.Path) {
-		g.once("left out "+path, fmt.Sprintf("%s is left out (%s): %s", path, reason, why), "to show it: --ro "+text.Quote(path))
+		g.once(
+			"left out "+path,
+			fmt.Sprintf("%s is left out (%s): %s", path, reason, why),
+			"to show it: --ro "+text.Quote(path),
+		)
 	}
 }
 
 func (g *gatherer) agentSees(path string) bool {
-	return g.inSystem(path) || g.inTool(path) || fspath.WithinAny(path, g.Writable) || fspath.Within(path, g.Project.Path) ||
+	return g.inSystem(path) || g.inTool(path) || fspath.WithinAny(path, g.Writable) ||
+		fspath.Within(path, g.Project.Path) ||
 		slices.ContainsFunc(g.Shares, func(s Share) bool { return fspath.Within(path, s.Path) }) ||
 		slices.ContainsFunc(g.Agent.Brought, func(b Brought) bool { return fspath.Within(path, b.Path) })
 }
@@ -222,7 +253,11 @@ func (g *gatherer) projectNeeds() {
 	for name := range strings.FieldsSeq(g.Agent.Above) {
 		file := filepath.Join(g.Project.Path, name)
 		for _, imported := range agent.Imports(instructions(file)) {
-			if path := g.read.Expand(filepath.Dir(file), imported); g.read.Place(path).Mode.IsRegular() && !g.withheld(file) {
+			if path := g.read.Expand(
+				filepath.Dir(file),
+				imported,
+			); g.read.Place(path).Mode.IsRegular() &&
+				!g.withheld(file) {
 				g.leftOut(path, "the project's "+name+" imports it", fromProject)
 			}
 		}

@@ -43,7 +43,10 @@ func (g *gatherer) followSettings(doc document.Document, dir, project string) {
 			case agent.Loads(key):
 				g.bring(path, g.movedTo(path), "named in "+whose)
 			default:
-				g.addRun(path, key == "cwd" || i > 0 && agent.RunsIn(cmp.Or(table.Text("command"), words[0]), words[i-1]))
+				g.addRun(
+					path,
+					key == "cwd" || i > 0 && agent.RunsIn(cmp.Or(table.Text("command"), words[0]), words[i-1]),
+				)
 			}
 		}
 	})
@@ -63,7 +66,8 @@ func (g *gatherer) movedTo(path string) string {
 func (g *gatherer) addRun(path string, runsIn bool) {
 	a, reason := g.Agent, g.Agent.Name+"'s settings run it"
 	place, genuine := g.read.Genuine(path)
-	script := place.Mode.IsRegular() && (place.Mode&0o111 != 0 || slices.Contains(strings.Fields(".sh .bash .py .js .mjs .cjs .ts .rb .pl .jq .jar .php"), filepath.Ext(path)))
+	script := place.Mode.IsRegular() &&
+		(place.Mode&0o111 != 0 || slices.Contains(strings.Fields(".sh .bash .py .js .mjs .cjs .ts .rb .pl .jq .jar .php"), filepath.Ext(path)))
 	switch {
 	case runsIn && isPackage(place.Path):
 		g.bring(path, "", reason)
@@ -71,7 +75,10 @@ func (g *gatherer) addRun(path string, runsIn bool) {
 		g.leftOut(path, "named in "+a.Name+"'s settings", "it is data, not a program")
 	case !genuine || g.withheld(place.Path) || len(a.Scripts) == maxBrought || g.read.MayHaveChanged(place.Path) && !g.agentSees(place.Path):
 		// Every time, since a guard hook whose script is missing fails open.
-		g.warn(fmt.Sprintf("%s's settings run %s, which is not in the sandbox's view", a.Name, path), "show it: --ro "+text.Quote(path))
+		g.warn(
+			fmt.Sprintf("%s's settings run %s, which is not in the sandbox's view", a.Name, path),
+			"show it: --ro "+text.Quote(path),
+		)
 	default:
 		a.Scripts = append(a.Scripts, place)
 		// A virtual environment's python is a link that leads out of its package.
@@ -109,7 +116,11 @@ func (g *gatherer) packageOf(dir string) (root string) {
 // notePorts speaks of a server on the host's loopback. The planner does so for a model's endpoint.
 func (g *gatherer) notePorts(key, value, whose string) {
 	name := strings.ToLower(key)
-	if !strings.Contains(value, "://") || slices.ContainsFunc([]string{"base_url", "baseurl", "proxy", "redirect"}, func(s string) bool { return strings.Contains(name, s) }) {
+	if !strings.Contains(value, "://") ||
+		slices.ContainsFunc(
+			[]string{"base_url", "baseurl", "proxy", "redirect"},
+			func(s string) bool { return strings.Contains(name, s) },
+		) {
 		return
 	}
 	for _, word := range agent.Split(value) {
@@ -119,7 +130,11 @@ func (g *gatherer) notePorts(key, value, whose string) {
 		}
 		h, err := rule.ParseHost(u.Host)
 		if err == nil && h.Local() && h.Port != 0 && !slices.Contains(g.settings.Network.HostPorts, h.Port) {
-			g.once("port "+u.Port(), fmt.Sprintf("%s, named in %s, is on the host, out of the sandbox's reach", u.Host, whose), "open it: --host-port "+u.Port())
+			g.once(
+				"port "+u.Port(),
+				fmt.Sprintf("%s, named in %s, is on the host, out of the sandbox's reach", u.Host, whose),
+				"open it: --host-port "+u.Port(),
+			)
 		}
 	}
 }
@@ -131,6 +146,10 @@ func (g *gatherer) noteReference(key, value, whose string) {
 		name = value
 	}
 	if held := g.Env[name]; held != "" && credential.Holds(name, held) && !g.passed(name) && !g.Agent.brokers(name) {
-		g.once("credentials "+name, fmt.Sprintf("%s, named in %s, is left out: it looks like a credential", name, whose), letIn(name))
+		g.once(
+			"credentials "+name,
+			fmt.Sprintf("%s, named in %s, is left out: it looks like a credential", name, whose),
+			letIn(name),
+		)
 	}
 }

@@ -41,7 +41,10 @@ func (g *gatherer) hideDenied() error {
 		g.Hidden = append(g.Hidden, path)
 	}
 	if g.Hidden = outermost(g.Hidden); len(g.Hidden) > maxHidden {
-		return hint.With(fmt.Errorf("%d paths are to be hidden, and the limit is %d", len(g.Hidden), maxHidden), "hide their directories instead: asb block-path DIR")
+		return hint.With(
+			fmt.Errorf("%d paths are to be hidden, and the limit is %d", len(g.Hidden), maxHidden),
+			"hide their directories instead: asb block-path DIR",
+		)
 	}
 	g.warnOfTracked()
 	g.findTrackedInHidden()
@@ -92,7 +95,10 @@ func (g *gatherer) searchDenied(root string) error {
 		},
 	}
 	if s.run(bound{math.MaxInt, patternEntries}); !s.complete {
-		return hint.With(fmt.Errorf("deny_read needs a search of %s, which has over %d entries", root, patternEntries), "start the pattern with a directory")
+		return hint.With(
+			fmt.Errorf("deny_read needs a search of %s, which has over %d entries", root, patternEntries),
+			"start the pattern with a directory",
+		)
 	}
 	g.caches = append(g.caches, s)
 	for _, path := range s.found {
@@ -122,7 +128,12 @@ func (g *gatherer) hide(path, pattern string) {
 // hideBackups hides the copies that editors have left of a file that a pattern names outright.
 func (g *gatherer) hideBackups(path, pattern string) {
 	for _, form := range backupForms() {
-		if backup := filepath.Join(filepath.Dir(path), form[0]+filepath.Base(path)+form[1]); g.read.Place(backup).Exists {
+		if backup := filepath.Join(
+			filepath.Dir(path),
+			form[0]+filepath.Base(path)+form[1],
+		); g.read.Place(
+			backup,
+		).Exists {
 			g.hide(backup, pattern)
 		}
 	}

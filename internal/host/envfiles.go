@@ -39,22 +39,41 @@ func isEnvFile(name string) bool {
 }
 
 func isExample(name string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(".-_", r) }),
-		func(word string) bool { return word == "example" || word == "sample" || word == "template" })
+	return slices.ContainsFunc(
+		strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(".-_", r) }),
+		func(word string) bool { return word == "example" || word == "sample" || word == "template" },
+	)
 }
 
 // backupForms are how editors and patch tools name their copies of a file: a prefix and a suffix.
 func backupForms() [][2]string {
 	return [][2]string{
-		{"", "~"}, {"#", "#"}, {".", ".swp"}, {".", ".swo"}, {".", ".un~"}, {".", ".kate-swp"}, {"", ".swp"}, {"", ".swo"}, {"", ".un~"},
-		{"", ".bak"}, {"", ".orig"}, {"", ".save"}, {"", ".old"}, {"", "___jb_old___"}, {"", "___jb_tmp___"},
+		{
+			"",
+			"~",
+		},
+		{"#", "#"},
+		{".", ".swp"},
+		{".", ".swo"},
+		{".", ".un~"},
+		{".", ".kate-swp"},
+		{"", ".swp"},
+		{"", ".swo"},
+		{"", ".un~"},
+		{"", ".bak"},
+		{"", ".orig"},
+		{"", ".save"},
+		{"", ".old"},
+		{"", "___jb_old___"},
+		{"", "___jb_tmp___"},
 	}
 }
 
 // originals returns the names of which name may be a backup.
 func originals(name string) (names []string) {
 	for _, form := range backupForms() {
-		if len(name) > len(form[0])+len(form[1]) && strings.HasSuffix(name, form[1]) && strings.HasPrefix(name, form[0]) {
+		if len(name) > len(form[0])+len(form[1]) && strings.HasSuffix(name, form[1]) &&
+			strings.HasPrefix(name, form[0]) {
 			names = append(names, name[len(form[0]):len(name)-len(form[1])])
 		}
 	}
@@ -93,12 +112,19 @@ func (g *gatherer) hideEnvFiles(found []string) {
 		}
 	}
 	if len(fresh) > 0 {
-		g.Notices = append(g.Notices, hint.Notice{Text: "hidden from the sandbox: " + text.Some(fresh), Hint: showHint(fresh[0])})
+		g.Notices = append(
+			g.Notices,
+			hint.Notice{Text: "hidden from the sandbox: " + text.Some(fresh), Hint: showHint(fresh[0])},
+		)
 	}
 	for _, path := range g.memory.Tracked {
 		if sum, ok := g.gitHas(path); !ok && hide(path) {
 			name := g.relative(path)
-			g.once("changed "+sum, name+" is hidden from the sandbox while it holds what git does not have", showHint(name))
+			g.once(
+				"changed "+sum,
+				name+" is hidden from the sandbox while it holds what git does not have",
+				showHint(name),
+			)
 		}
 	}
 }
@@ -113,7 +139,8 @@ func (g *gatherer) learnEnvFiles(found []string) {
 	}
 	for _, path := range found {
 		file := g.read.Place(path)
-		if !file.Mode.IsRegular() || !file.Exists || known[file.Path] || g.inSystem(file.Path) && !fspath.Within(file.Path, g.Project.Path) {
+		if !file.Mode.IsRegular() || !file.Exists || known[file.Path] ||
+			g.inSystem(file.Path) && !fspath.Within(file.Path, g.Project.Path) {
 			continue
 		}
 		known[file.Path], g.stale = true, true

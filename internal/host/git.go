@@ -83,7 +83,10 @@ func readLine(path string) string {
 
 // CommonDirOf goes by where gitDir lies, not by its commondir file, which a sandbox can write.
 func CommonDirOf(gitDir string) string {
-	if dir := filepath.Dir(gitDir); filepath.Base(dir) == "worktrees" && fspath.Exists(filepath.Join(gitDir, "commondir")) {
+	if dir := filepath.Dir(
+		gitDir,
+	); filepath.Base(dir) == "worktrees" &&
+		fspath.Exists(filepath.Join(gitDir, "commondir")) {
 		return filepath.Dir(dir)
 	}
 	return gitDir
@@ -117,7 +120,8 @@ func (g *gatherer) git() error {
 	}
 	g.Nested = slices.DeleteFunc(g.Nested, func(dir string) bool { return dir == g.Project.Path })
 	for _, dir := range g.Nested {
-		if hasGit(dir) && !slices.Contains(g.memory.Repositories, dir) && !g.read.MayHaveMade(filepath.Join(dir, ".git")) {
+		if hasGit(dir) && !slices.Contains(g.memory.Repositories, dir) &&
+			!g.read.MayHaveMade(filepath.Join(dir, ".git")) {
 			g.learn(&g.memory.Repositories, dir)
 		}
 	}
@@ -148,8 +152,12 @@ func (g *gatherer) needsProtection(dir string) bool {
 	if err != nil || CommonDirOf(gitDir) != gitDir {
 		return false
 	}
-	return slices.ContainsFunc(g.Repositories, func(r Repository) bool { return fspath.Within(gitDir, filepath.Join(r.GitDir, "modules")) }) ||
-		fspath.Within(gitDir, dir) && slices.ContainsFunc(g.Hidden, func(path string) bool { return fspath.Within(path, dir) })
+	return slices.ContainsFunc(
+		g.Repositories,
+		func(r Repository) bool { return fspath.Within(gitDir, filepath.Join(r.GitDir, "modules")) },
+	) ||
+		fspath.Within(gitDir, dir) &&
+			slices.ContainsFunc(g.Hidden, func(path string) bool { return fspath.Within(path, dir) })
 }
 
 func (g *gatherer) protect(workTree string) error {
@@ -158,10 +166,15 @@ func (g *gatherer) protect(workTree string) error {
 		return closedGitDir(workTree, err)
 	}
 	r := Repository{WorkTree: workTree, GitDir: gitDir, CommonDir: CommonDirOf(gitDir)}
-	if err != nil || slices.ContainsFunc(g.Repositories, func(other Repository) bool { return other.GitDir == gitDir }) {
+	if err != nil ||
+		slices.ContainsFunc(g.Repositories, func(other Repository) bool { return other.GitDir == gitDir }) {
 		return nil
 	}
-	r.Outside = !fspath.WithinAny(r.CommonDir, g.Writable) && !slices.ContainsFunc(g.Repositories, func(other Repository) bool { return fspath.Within(r.CommonDir, other.CommonDir) })
+	r.Outside = !fspath.WithinAny(r.CommonDir, g.Writable) &&
+		!slices.ContainsFunc(
+			g.Repositories,
+			func(other Repository) bool { return fspath.Within(r.CommonDir, other.CommonDir) },
+		)
 	if r.Outside && (workTree != g.Project.Path || !g.pointsBack(r)) {
 		if workTree == g.Project.Path {
 			g.warn(fmt.Sprintf("git will not work: .git names %s, which does not point back to the project", gitDir),
@@ -177,7 +190,9 @@ func (g *gatherer) protect(workTree string) error {
 }
 
 func (g *gatherer) pointsBack(r Repository) bool {
-	if fspath.WithinAny(r.GitDir, g.Writable) || g.isSecret(r.CommonDir) || fspath.Within(g.User.RealHome.Path, r.CommonDir) || !fspath.Exists(filepath.Join(r.CommonDir, "objects")) {
+	if fspath.WithinAny(r.GitDir, g.Writable) || g.isSecret(r.CommonDir) ||
+		fspath.Within(g.User.RealHome.Path, r.CommonDir) ||
+		!fspath.Exists(filepath.Join(r.CommonDir, "objects")) {
 		return false
 	}
 	if r.GitDir != r.CommonDir {

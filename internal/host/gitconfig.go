@@ -16,7 +16,11 @@ import (
 )
 
 func closedGitDir(workTree string, err error) error {
-	return hint.With(fmt.Errorf("cannot protect the repository: %w", err), "make it readable: chmod -R u+rwX %s", text.Quote(filepath.Join(workTree, ".git")))
+	return hint.With(
+		fmt.Errorf("cannot protect the repository: %w", err),
+		"make it readable: chmod -R u+rwX %s",
+		text.Quote(filepath.Join(workTree, ".git")),
+	)
 }
 
 func (g *gatherer) readRepository(r *Repository) error {

@@ -35,8 +35,13 @@ func (g *gatherer) gitPrograms(r *Repository, hooksPath string, config git.Confi
 		}
 	}
 	installs := func(name string) bool { return fspath.Exists(filepath.Join(r.WorkTree, name)) }
-	if runtime.GOOS == "darwin" && slices.ContainsFunc([]string{".husky", "lefthook.yml", ".pre-commit-config.yaml"}, installs) {
-		g.once("hooks", "on macOS git's config and hooks are read-only inside, so husky, lefthook and pre-commit cannot install theirs", "install them outside; inside, set HUSKY=0")
+	if runtime.GOOS == "darwin" &&
+		slices.ContainsFunc([]string{".husky", "lefthook.yml", ".pre-commit-config.yaml"}, installs) {
+		g.once(
+			"hooks",
+			"on macOS git's config and hooks are read-only inside, so husky, lefthook and pre-commit cannot install theirs",
+			"install them outside; inside, set HUSKY=0",
+		)
 	}
 }
 
@@ -117,7 +122,8 @@ func (g *gatherer) copyable(dir Place) bool {
 func (g *gatherer) globalHooks() {
 	show := func(path string) (Place, bool) {
 		place, ok := g.read.Genuine(path)
-		ok = ok && !fspath.WithinAny(place.Path, g.Writable) && !g.withheld(place.Path) && !fspath.Within(g.User.RealHome.Path, place.Path)
+		ok = ok && !fspath.WithinAny(place.Path, g.Writable) && !g.withheld(place.Path) &&
+			!fspath.Within(g.User.RealHome.Path, place.Path)
 		if ok {
 			g.UserGit.Shown = append(g.UserGit.Shown, place)
 		}

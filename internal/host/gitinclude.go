@@ -114,7 +114,10 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 		return ok && c.matches(branch), true
 	case c.kind == "hasconfig":
 		config, _ := git.ParseConfig(r.Config)
-		return slices.ContainsFunc(append(config, in.all...), func(e git.Entry) bool { return e.Kind() == "remote.*.url" && c.matches(e.Value) }), true
+		return slices.ContainsFunc(
+			append(config, in.all...),
+			func(e git.Entry) bool { return e.Kind() == "remote.*.url" && c.matches(e.Value) },
+		), true
 	}
 	return false, true
 }
@@ -122,10 +125,11 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 // mayHold is false for a condition on paths that the sandbox cannot reach, whose settings it need not learn.
 func (in *includer) mayHold(c condition) bool {
 	fixed := strings.ToLower(c.pattern[:strings.IndexAny(c.pattern+"*", `*?[\`)])
-	return !c.onPath() || slices.ContainsFunc(append(slices.Clone(in.Writable), in.repository.CommonDir), func(root string) bool {
-		root = strings.ToLower(root) + "/"
-		return root != "/" && (strings.HasPrefix(root, fixed) || strings.HasPrefix(fixed, root))
-	})
+	return !c.onPath() ||
+		slices.ContainsFunc(append(slices.Clone(in.Writable), in.repository.CommonDir), func(root string) bool {
+			root = strings.ToLower(root) + "/"
+			return root != "/" && (strings.HasPrefix(root, fixed) || strings.HasPrefix(fixed, root))
+		})
 }
 
 // wildmatch is git's matching, in which braces mean nothing.

@@ -16,7 +16,12 @@ func (g *gatherer) signing(config git.Config) git.Config {
 	}
 	carried := git.Config{
 		{Section: "gpg", Name: "format", Value: "ssh"},
-		{Section: "gpg", Subsection: "ssh", Name: "program", Value: "ssh-keygen"}, // a password manager's own stays outside
+		{
+			Section:    "gpg",
+			Subsection: "ssh",
+			Name:       "program",
+			Value:      "ssh-keygen",
+		}, // a password manager's own stays outside
 	}
 	for _, section := range []string{"commit", "tag"} {
 		if value := config.Get(section + ".gpgsign"); value != "" {

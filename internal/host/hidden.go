@@ -34,7 +34,8 @@ func (h hiding) first(patterns []rule.Path, path string) (rule.Path, bool) {
 	dir, name := filepath.Split(path)
 	names := originals(name)
 	for _, pattern := range patterns {
-		if pattern.Match(h.project, path) || slices.ContainsFunc(names, func(original string) bool { return pattern.Match(h.project, dir+original) }) {
+		if pattern.Match(h.project, path) ||
+			slices.ContainsFunc(names, func(original string) bool { return pattern.Match(h.project, dir+original) }) {
 			return pattern, true
 		}
 	}
@@ -63,7 +64,10 @@ func (f Facts) WouldHide(relative string) bool {
 		return false
 	}
 	dependencies := tool.DependencyDirs(nil)
-	inDependency := slices.ContainsFunc(strings.Split(filepath.Dir(relative), "/"), func(name string) bool { return slices.Contains(dependencies, name) })
+	inDependency := slices.ContainsFunc(
+		strings.Split(filepath.Dir(relative), "/"),
+		func(name string) bool { return slices.Contains(dependencies, name) },
+	)
 	return !inDependency && !f.Shown(path) && !slices.Contains(f.memory.Tracked, path)
 }
 
@@ -120,7 +124,10 @@ func (g *gatherer) hidden() error {
 	g.lookalikes = having(found, func(name string) bool { _, ok := lookalikeOf(name); return ok && !isEnvFile(name) })
 	found = having(found, isEnvFile)
 	if len(found) > maxHidden {
-		return hint.With(fmt.Errorf("the project has %d .env files, and the limit is %d", len(found), maxHidden), "see them: find . -name '.env*'")
+		return hint.With(
+			fmt.Errorf("the project has %d .env files, and the limit is %d", len(found), maxHidden),
+			"see them: find . -name '.env*'",
+		)
 	}
 	g.hideEnvFiles(found)
 	return nil
@@ -145,8 +152,15 @@ func (g *gatherer) searchProject() []string {
 	s.run(limit)
 	g.caches = append(g.caches, s)
 	if !s.complete || len(s.visited) > laterDirs {
-		g.once("search", fmt.Sprintf("the search for .env files has reached its bound: it covered %d directories, and from now on covers at most the %d nearest the top", len(s.visited), laterDirs),
-			"have a name searched for everywhere, at every start: asb block-path .env")
+		g.once(
+			"search",
+			fmt.Sprintf(
+				"the search for .env files has reached its bound: it covered %d directories, and from now on covers at most the %d nearest the top",
+				len(s.visited),
+				laterDirs,
+			),
+			"have a name searched for everywhere, at every start: asb block-path .env",
+		)
 	}
 	return s.found
 }

@@ -51,9 +51,16 @@ func (g *gatherer) editor() error {
 	found := g.findEditor(dir)
 	switch {
 	case wanted && found.Port == 0:
-		g.warn("no editor is linked: none that runs has a lock file for this project in "+dir, "open the project in an editor that has the Claude Code extension")
+		g.warn(
+			"no editor is linked: none that runs has a lock file for this project in "+dir,
+			"open the project in an editor that has the Claude Code extension",
+		)
 	case !wanted && found.Port != 0:
-		g.Once("ide", "an editor has this project open, and claude cannot reach it", "to link them, add --ide or set agent.ide; the agent can then use the editor to reach files outside the sandbox")
+		g.Once(
+			"ide",
+			"an editor has this project open, and claude cannot reach it",
+			"to link them, add --ide or set agent.ide; the agent can then use the editor to reach files outside the sandbox",
+		)
 		found = Editor{Others: append(found.Others, filepath.Join(g.read.Place(dir).Path, LockName(found.Port)))}
 	}
 	g.Editor = found
@@ -84,7 +91,10 @@ func (g *gatherer) findEditor(dir string) (found Editor) {
 			found.Port, found.Lock, newest = uint16(port), lock, made
 		}
 	}
-	found.Others = slices.DeleteFunc(found.Others, func(path string) bool { return filepath.Base(path) == LockName(found.Port) })
+	found.Others = slices.DeleteFunc(
+		found.Others,
+		func(path string) bool { return filepath.Base(path) == LockName(found.Port) },
+	)
 	return found
 }
 
@@ -102,7 +112,8 @@ func (g *gatherer) editorLock(path string, own bool) (lock EditorLock, ok bool) 
 	}
 	for _, folder := range lock.Folders {
 		resolved := g.read.Place(folder).Path
-		if filepath.IsAbs(folder) && fspath.Within(g.Project.Cwd, resolved) && (own || fspath.Within(resolved, g.Project.Path)) {
+		if filepath.IsAbs(folder) && fspath.Within(g.Project.Cwd, resolved) &&
+			(own || fspath.Within(resolved, g.Project.Path)) {
 			lock.Folders, lock.Pid = slices.Compact([]string{folder, resolved}), 0
 			return lock, true
 		}

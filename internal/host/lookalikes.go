@@ -24,11 +24,21 @@ type lookalike struct {
 
 var lookalikes = sync.OnceValue(func() []lookalike {
 	return []lookalike{
-		{strings.Fields(`*.env .env-* .env_* .dev.vars .dev.vars.* .netrc _netrc .git-credentials .pgpass .htpasswd .pypirc .vault_pass* .vault-token
+		{
+			strings.Fields(
+				`*.env .env-* .env_* .dev.vars .dev.vars.* .netrc _netrc .git-credentials .pgpass .htpasswd .pypirc .vault_pass* .vault-token
 			.secrets secrets.yml secrets.yaml secrets.json secrets.toml master.key credentials credentials.json client_secret*.json kubeconfig
-			id_rsa id_dsa id_ecdsa id_ed25519 id_*_sk *.p12 *.pfx *.ppk *.jks *.keystore *.tfstate *.tfstate.backup`), false},
-		{strings.Fields(`.npmrc .yarnrc .yarnrc.yml .envrc .envrc.* mise.local.toml .my.cnf .s3cfg auth.json local.settings.json
-			*.pem *.key *.p8 *.tfvars service-account*.json serviceAccount*.json`), true},
+			id_rsa id_dsa id_ecdsa id_ed25519 id_*_sk *.p12 *.pfx *.ppk *.jks *.keystore *.tfstate *.tfstate.backup`,
+			),
+			false,
+		},
+		{
+			strings.Fields(
+				`.npmrc .yarnrc .yarnrc.yml .envrc .envrc.* mise.local.toml .my.cnf .s3cfg auth.json local.settings.json
+			*.pem *.key *.p8 *.tfvars service-account*.json serviceAccount*.json`,
+			),
+			true,
+		},
 	}
 })
 
@@ -62,7 +72,10 @@ func (g *gatherer) nameLookalikes() error {
 		}
 	}
 	if len(names) > 0 {
-		g.warn("these look like secrets, and the sandbox can read them: "+text.Some(names), "to hide them all from now on: asb block-path "+text.Command(patterns))
+		g.warn(
+			"these look like secrets, and the sandbox can read them: "+text.Some(names),
+			"to hide them all from now on: asb block-path "+text.Command(patterns),
+		)
 	}
 	return nil
 }

@@ -109,8 +109,14 @@ func (g *gatherer) recall() error {
 	g.memory, g.stale = m, g.first || promoted
 	if dir := g.Project.Ignored; dir != "" && dir != project {
 		path := g.State.Project(dir).Memory()
-		g.warn(fmt.Sprintf("the project is %s: a sandbox may have made the repository in %s", project, dir),
-			fmt.Sprintf("make that a project of its own: mkdir -p %s && echo {} > %s", text.Quote(filepath.Dir(path)), text.Quote(path)))
+		g.warn(
+			fmt.Sprintf("the project is %s: a sandbox may have made the repository in %s", project, dir),
+			fmt.Sprintf(
+				"make that a project of its own: mkdir -p %s && echo {} > %s",
+				text.Quote(filepath.Dir(path)),
+				text.Quote(path),
+			),
+		)
 	}
 	return nil
 }

@@ -18,7 +18,12 @@ type Trust struct {
 
 // FindTrust looks in the system at root, which may be an unpacked image, and then is not left.
 func FindTrust(root, javaHome string) Trust {
-	stores := []string{"/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts", "/var/lib/ca-certificates/java-cacerts", "/opt/java/openjdk/lib/security/cacerts"}
+	stores := []string{
+		"/etc/ssl/certs/java/cacerts",
+		"/etc/pki/java/cacerts",
+		"/var/lib/ca-certificates/java-cacerts",
+		"/opt/java/openjdk/lib/security/cacerts",
+	}
 	if filepath.IsAbs(javaHome) {
 		stores = append(stores, javaHome+"/lib/security/cacerts", javaHome+"/jre/lib/security/cacerts")
 	}

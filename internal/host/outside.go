@@ -24,8 +24,15 @@ type Outside struct {
 
 // Outside reads nothing yet.
 func (f Facts) Outside() Outside {
-	o := Outside{facts: f, resolver: fspath.Resolver{}, history: exposure.Read(f.State), private: []string{"/proc", "/dev", "/run/asb", "/run/user"}}
-	paths := strings.Fields(".mozilla .thunderbird .config/google-chrome .config/chromium .config/BraveSoftware .config/microsoft-edge Library")
+	o := Outside{
+		facts:    f,
+		resolver: fspath.Resolver{},
+		history:  exposure.Read(f.State),
+		private:  []string{"/proc", "/dev", "/run/asb", "/run/user"},
+	}
+	paths := strings.Fields(
+		".mozilla .thunderbird .config/google-chrome .config/chromium .config/BraveSoftware .config/microsoft-edge Library",
+	)
 	for _, a := range agent.All() {
 		paths = slices.Concat(paths, a.Dirs, strings.Fields(a.Secrets))
 		for _, setting := range a.Settings {
@@ -60,7 +67,10 @@ func (o Outside) Shareable(path string) (Place, bool) {
 func (o Outside) Wide(dir string) bool {
 	holds := func(path string) bool { return path != dir && fspath.Within(path, dir) }
 	return slices.Contains([]string{"/", "/tmp", "/var", "/home", "/mnt", "/media", "/srv"}, dir) ||
-		dir == filepath.Join(o.facts.User.RealHome.Path, ".cache") || holds(o.facts.Project.Path) || slices.ContainsFunc(o.private, holds)
+		dir == filepath.Join(
+			o.facts.User.RealHome.Path,
+			".cache",
+		) || holds(o.facts.Project.Path) || slices.ContainsFunc(o.private, holds)
 }
 
 // InSystem reports whether path is part of the host's system, which an image replaces.
@@ -121,7 +131,10 @@ func linksIn(dir string) (leads []Lead) {
 func pathDependencies(manifest string) (paths []string) {
 	data, _ := nofollow.ReadFile(manifest, 1<<20)
 	content := string(data)
-	if !slices.ContainsFunc([]string{"../", "file:", "link:", `"/`, "'/", " /", "\t/"}, func(sign string) bool { return strings.Contains(content, sign) }) {
+	if !slices.ContainsFunc(
+		[]string{"../", "file:", "link:", `"/`, "'/", " /", "\t/"},
+		func(sign string) bool { return strings.Contains(content, sign) },
+	) {
 		return nil // most are not worth parsing
 	}
 	var values []string
@@ -166,7 +179,10 @@ func texts(value any) (all []string) {
 
 // IsPackage reports whether a directory has a manifest of its own.
 func IsPackage(dir string) bool {
-	return slices.ContainsFunc(append(manifests(), "setup.py"), func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) })
+	return slices.ContainsFunc(
+		append(manifests(), "setup.py"),
+		func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) },
+	)
 }
 
 // UsersOwn reports whether no sandbox can have chosen place, by way of these files or of a link. A
@@ -184,7 +200,8 @@ func (o Outside) UsersOwn(place Place, sources ...string) bool {
 			continue
 		}
 		_, noRuns := os.Lstat(runs)
-		if noRuns == nil && info.Changed >= exposure.Born(runs).UnixNano() || o.history.EverLent(path) && !IsPackage(place.Path) {
+		if noRuns == nil && info.Changed >= exposure.Born(runs).UnixNano() ||
+			o.history.EverLent(path) && !IsPackage(place.Path) {
 			return false
 		}
 	}

@@ -28,7 +28,10 @@ func (g *gatherer) addPathEntry(dir string) {
 	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Type()&fs.ModeSymlink == 0 })
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, entry := range entries[:min(len(entries), maxToolLinks)] {
-		if target, ok := g.read.Genuine(filepath.Join(place.Path, entry.Name())); ok && target.Mode.IsRegular() && target.Mode&0o111 != 0 {
+		if target, ok := g.read.Genuine(
+			filepath.Join(place.Path, entry.Name()),
+		); ok && target.Mode.IsRegular() &&
+			target.Mode&0o111 != 0 {
 			g.addProgram(target)
 		}
 	}
@@ -74,7 +77,9 @@ func (g *gatherer) addPrefix(bin string) {
 	markers := tool.Words(func(t tool.Toolchain) string { return t.Markers })
 	if !fspath.Exists(filepath.Join(prefix, ".git")) && slices.ContainsFunc(markers, has) {
 		beside := tool.Words(func(t tool.Toolchain) string { return t.Beside })
-		g.addTool(Tool{Place: g.read.Place(prefix), Name: "behind PATH", Hidden: g.globs(prefix, strings.Join(beside, " "))})
+		g.addTool(
+			Tool{Place: g.read.Place(prefix), Name: "behind PATH", Hidden: g.globs(prefix, strings.Join(beside, " "))},
+		)
 		return
 	}
 	for _, name := range []string{"lib", "lib64", "libexec", "include", "share"} {

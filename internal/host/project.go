@@ -71,7 +71,8 @@ func FindProject(state store.Dir) (Project, error) {
 	}
 	// The git directory has to point back, from where this project's sandboxes cannot have made it.
 	gitDir, err := GitDirOf(project.Path)
-	if err == nil && !fspath.Within(gitDir, project.Path) && CommonDirOf(gitDir) != gitDir && WorkTreeOf(gitDir) == project.Path {
+	if err == nil && !fspath.Within(gitDir, project.Path) && CommonDirOf(gitDir) != gitDir &&
+		WorkTreeOf(gitDir) == project.Path {
 		project.Repository = strings.TrimSuffix(CommonDirOf(gitDir), "/.git")
 	}
 	return project, nil

@@ -13,7 +13,11 @@ func TestSearchReadsOnlyWhatChanged(t *testing.T) {
 	dir, cache := realOrSame(t.TempDir()), filepath.Join(t.TempDir(), "cache")
 	read := 0
 	find := func() []string {
-		s := &search{root: dir, cache: cache, wanted: func(_ string, e os.DirEntry) bool { read++; return e.Name() == ".env" }}
+		s := &search{
+			root:   dir,
+			cache:  cache,
+			wanted: func(_ string, e os.DirEntry) bool { read++; return e.Name() == ".env" },
+		}
 		s.run(bound{100, 100})
 		s.save()
 		return s.found
@@ -28,7 +32,10 @@ func TestSearchReadsOnlyWhatChanged(t *testing.T) {
 	}
 	// Setting the modification time back does not get a file past the cache.
 	info, _ := os.Stat(dir + "/a/b")
-	if err := errors.Join(os.WriteFile(dir+"/a/b/.env", nil, 0o600), os.Chtimes(dir+"/a/b", time.Time{}, info.ModTime())); err != nil {
+	if err := errors.Join(
+		os.WriteFile(dir+"/a/b/.env", nil, 0o600),
+		os.Chtimes(dir+"/a/b", time.Time{}, info.ModTime()),
+	); err != nil {
 		t.Fatal(err)
 	}
 	if got := find(); !slices.Equal(got, []string{dir + "/a/b/.env"}) || read != 1 {

@@ -20,12 +20,41 @@ type Secret struct {
 // secretPaths lists paths in the home by what they hold.
 func secretPaths() map[string][]string {
 	return map[string][]string{
-		"keys": {".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".local/share/kwalletd", ".pki", "Library/Keychains"},
-		"credentials": {
-			".aws", ".azure", ".config/gcloud", ".kube", ".netrc", ".docker/config.json", ".git-credentials", ".config/git/credentials",
-			".config/gh", ".pgpass", ".vault-token", ".terraform.d/credentials.tfrc.json",
+		"keys": {
+			".ssh",
+			".gnupg",
+			".password-store",
+			".local/share/keyrings",
+			".local/share/kwalletd",
+			".pki",
+			"Library/Keychains",
 		},
-		"shell history": {".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".local/share/fish/fish_history", ".local/share/atuin", ".python_history", ".node_repl_history", ".psql_history", ".mysql_history"},
+		"credentials": {
+			".aws",
+			".azure",
+			".config/gcloud",
+			".kube",
+			".netrc",
+			".docker/config.json",
+			".git-credentials",
+			".config/git/credentials",
+			".config/gh",
+			".pgpass",
+			".vault-token",
+			".terraform.d/credentials.tfrc.json",
+		},
+		"shell history": {
+			".bash_history",
+			".zsh_history",
+			".zhistory",
+			".sh_history",
+			".local/share/fish/fish_history",
+			".local/share/atuin",
+			".python_history",
+			".node_repl_history",
+			".psql_history",
+			".mysql_history",
+		},
 	}
 }
 

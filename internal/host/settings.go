@@ -48,7 +48,9 @@ func (g *gatherer) warnOfSettingsAbove(file tool.Settings) {
 	}
 	for dir := range fspath.Parents(g.Project.Path) {
 		path := filepath.Join(dir, file.Above)
-		if dir == g.Project.Path || path == filepath.Join(g.User.RealHome.Path, file.Path) || !fspath.Exists(path) || g.inShare(path) || g.inSystem(path) {
+		if dir == g.Project.Path || path == filepath.Join(g.User.RealHome.Path, file.Path) || !fspath.Exists(path) ||
+			g.inShare(path) ||
+			g.inSystem(path) {
 			continue
 		}
 		data, _ := nofollow.ReadFile(g.read.Place(path).Path, maxSettings)
@@ -68,7 +70,10 @@ func (g *gatherer) locate(t tool.Toolchain, source tool.Source) string {
 		return g.inToolchain(t, source.Path)
 	}
 	for _, dir := range filepath.SplitList(g.Env["PATH"]) {
-		if program, ok := g.read.Genuine(filepath.Join(dir, source.Program)); ok && !fspath.WithinAny(program.Path, g.Writable) {
+		if program, ok := g.read.Genuine(
+			filepath.Join(dir, source.Program),
+		); ok &&
+			!fspath.WithinAny(program.Path, g.Writable) {
 			return filepath.Join(program.Path, source.Path)
 		}
 	}
@@ -78,7 +83,11 @@ func (g *gatherer) locate(t tool.Toolchain, source tool.Source) string {
 // inToolchain is inHome for a path that a variable such as CARGO_HOME may have moved.
 func (g *gatherer) inToolchain(t tool.Toolchain, path string) string {
 	for _, root := range t.Roots {
-		if rest, ok := strings.CutPrefix(path, root.Paths+"/"); ok && root.Paths != "" && filepath.IsAbs(g.Env[root.Env]) {
+		if rest, ok := strings.CutPrefix(
+			path,
+			root.Paths+"/",
+		); ok && root.Paths != "" &&
+			filepath.IsAbs(g.Env[root.Env]) {
 			return filepath.Join(g.Env[root.Env], rest)
 		}
 	}
@@ -100,7 +109,9 @@ func (g *gatherer) readOwn(path string, limit int64) (string, bool) {
 	notice := hint.Notice{Warning: true}
 	if !ok || g.read.MayHaveChanged(place.Path) {
 		notice.Text = fmt.Sprintf("%s is not carried in: a sandbox may have changed it", path)
-		notice.Hint = "read it, and while no sandbox runs: touch -h " + text.Command(slices.Compact([]string{path, place.Path}))
+		notice.Hint = "read it, and while no sandbox runs: touch -h " + text.Command(
+			slices.Compact([]string{path, place.Path}),
+		)
 	} else if data, err := nofollow.ReadFile(place.Path, limit); err != nil {
 		notice.Text = fmt.Sprintf("%s is not carried in: %v", path, err)
 	} else {

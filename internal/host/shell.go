@@ -35,7 +35,10 @@ func (g *gatherer) shell() error {
 		}
 	}
 	if keyed != nil {
-		g.warn("shell.startup_files brings in what looks like a key, in "+text.Some(keyed), "move it to a file of its own, and source that only if it exists")
+		g.warn(
+			"shell.startup_files brings in what looks like a key, in "+text.Some(keyed),
+			"move it to a file of its own, and source that only if it exists",
+		)
 	}
 	return nil
 }

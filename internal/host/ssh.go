@@ -148,7 +148,10 @@ func sshWords(s string) (words []string) {
 // publicKey returns the type and key that words start with, or nothing if they are anything else.
 func publicKey(words []string) string {
 	if len(words) < 2 || !strings.HasPrefix(words[1], "AAAA") ||
-		!slices.ContainsFunc([]string{"ssh-", "ecdsa-", "sk-"}, func(kind string) bool { return strings.HasPrefix(words[0], kind) }) {
+		!slices.ContainsFunc(
+			[]string{"ssh-", "ecdsa-", "sk-"},
+			func(kind string) bool { return strings.HasPrefix(words[0], kind) },
+		) {
 		return ""
 	}
 	return words[0] + " " + words[1]

@@ -20,7 +20,10 @@ func gatherSSHFrom(t *testing.T, files map[string]string) SSH {
 			t.Fatal(err)
 		}
 	}
-	return gatherSSH(config.Settings{SSH: config.SSH{Agent: true}}, func(name string) string { return map[string]string{"HOME": home}[name] })
+	return gatherSSH(
+		config.Settings{SSH: config.SSH{Agent: true}},
+		func(name string) string { return map[string]string{"HOME": home}[name] },
+	)
 }
 
 func TestSSHKeepsOnlyWhereAndWho(t *testing.T) {
@@ -34,8 +37,17 @@ func TestSSHKeepsOnlyWhereAndWho(t *testing.T) {
 		"known_hosts": "# a.test ssh-rsa AAAAold\na.test ssh-rsa AAAAa note\n\n",
 		"more hosts":  "@revoked * ssh-rsa AAAAb",
 	})
-	want := []SSHOption{{"host", "a"}, {"port", "2222"}, {"host", "*"}, {"user", "me"}, {"host", "work"}, {"hostname", "git.example.com"},
-		{"identityfile", "ssh-ed25519 AAAAwork"}, {"match", "host b"}, {"port", "2"}}
+	want := []SSHOption{
+		{"host", "a"},
+		{"port", "2222"},
+		{"host", "*"},
+		{"user", "me"},
+		{"host", "work"},
+		{"hostname", "git.example.com"},
+		{"identityfile", "ssh-ed25519 AAAAwork"},
+		{"match", "host b"},
+		{"port", "2"},
+	}
 	if !reflect.DeepEqual(facts.Options, want) {
 		t.Errorf("options: %q", facts.Options)
 	}
@@ -47,7 +59,10 @@ func TestSSHKeepsOnlyWhereAndWho(t *testing.T) {
 func FuzzSSHConfig(f *testing.F) {
 	f.Add("Include config config\nHost a\nIdentityFile id\nUserKnownHostsFile id\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		facts := gatherSSHFrom(t, map[string]string{"config": content, "known_hosts": content, "id": "-----BEGIN KEY-----\nprivate\n"})
+		facts := gatherSSHFrom(
+			t,
+			map[string]string{"config": content, "known_hosts": content, "id": "-----BEGIN KEY-----\nprivate\n"},
+		)
 		for _, o := range facts.Options {
 			if strings.Contains(o.Keyword, "command") || strings.Contains(o.Value, "\n") {
 				t.Errorf("kept %q", o)

@@ -62,7 +62,8 @@ func (g *gatherer) plugAndPlay() bool {
 		}
 		settings, err := nofollow.ReadFile(filepath.Join(dir, ".yarnrc.yml"), maxSettings)
 		manifest, _ := nofollow.ReadFile(filepath.Join(dir, "package.json"), maxSettings)
-		yarn := err == nil || fspath.Exists(filepath.Join(dir, "yarn.lock")) || strings.Contains(string(manifest), `"yarn@`)
+		yarn := err == nil || fspath.Exists(filepath.Join(dir, "yarn.lock")) ||
+			strings.Contains(string(manifest), `"yarn@`)
 		_, linker, named := strings.Cut("\n"+string(settings), "\nnodeLinker:")
 		linker, _, _ = strings.Cut(linker, "\n")
 		return yarn && (!named || strings.Trim(linker, " \r\"'") == "pnp")

@@ -84,7 +84,8 @@ func (g *gatherer) globs(dir, patterns string) (paths []string) {
 func (g *gatherer) addTool(tool Tool) bool {
 	path := tool.Path
 	tooWide := fspath.Within(g.User.RealHome.Path, path) || path == "/tmp" || path == "/run" || path == "/var"
-	if onWindows(path) || tooWide || g.isSecret(path) || fspath.WithinAny(path, g.Writable) || fspath.WithinAny(path, []string{"/proc", "/dev", "/run/asb"}) {
+	if onWindows(path) || tooWide || g.isSecret(path) || fspath.WithinAny(path, g.Writable) ||
+		fspath.WithinAny(path, []string{"/proc", "/dev", "/run/asb"}) {
 		return false
 	}
 	fresh := !g.inSystem(path) && !g.inTool(path)

@@ -32,7 +32,8 @@ func (g *gatherer) toolSecrets() {
 			continue
 		}
 		g.findSecrets(found.Path, func(t tool.Toolchain) string { return t.Dotenv })
-		if !fspath.Exists(found.Path+"/conda-meta") && !fspath.Exists(found.Path+"/pyvenv.cfg") && !fspath.Exists(found.Path+"/envs") {
+		if !fspath.Exists(found.Path+"/conda-meta") && !fspath.Exists(found.Path+"/pyvenv.cfg") &&
+			!fspath.Exists(found.Path+"/envs") {
 			continue
 		}
 		for _, dir := range append(g.globs(found.Path, "envs/*"), found.Path) {
@@ -62,7 +63,8 @@ func (g *gatherer) findSecrets(dir string, list func(tool.Toolchain) string) {
 
 func (g *gatherer) addToolSecret(path string, rest func(content string) string) {
 	known := slices.ContainsFunc(g.Packages.Secrets, func(s ToolSecret) bool { return s.Path == path })
-	if known || g.Shown(path) || g.inSystem(path) || slices.ContainsFunc(g.Shares, func(s Share) bool { return s.Path == path }) {
+	if known || g.Shown(path) || g.inSystem(path) ||
+		slices.ContainsFunc(g.Shares, func(s Share) bool { return s.Path == path }) {
 		return
 	}
 	data, err := nofollow.ReadFile(path, maxToolSecret)
@@ -72,8 +74,13 @@ func (g *gatherer) addToolSecret(path string, rest func(content string) string) 
 		return
 	}
 	g.Packages.Secrets = append(g.Packages.Secrets, ToolSecret{path, rest(string(data))})
-	g.once("credentials in "+path, fmt.Sprintf("the credentials in %s, beside a tool, are hidden", path),
-		"pass one with --secret NAME@HOST or --env NAME, or show the file with --show "+text.Quote(rule.QuotePath(path)))
+	g.once(
+		"credentials in "+path,
+		fmt.Sprintf("the credentials in %s, beside a tool, are hidden", path),
+		"pass one with --secret NAME@HOST or --env NAME, or show the file with --show "+text.Quote(
+			rule.QuotePath(path),
+		),
+	)
 }
 
 // withoutCredentials takes keys out of JSON, and lines out of a shell script.

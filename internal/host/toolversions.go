@@ -42,7 +42,14 @@ func (g *gatherer) inShare(path string) bool {
 }
 
 func (g *gatherer) addSplitRoot(root tool.Root, place Place) {
-	split := SplitRoot{Place: place, Name: root.Name, Env: root.Env, Hidden: g.globs(place.Path, root.Hide), Files: map[string]string{}, OnPath: map[string]string{}}
+	split := SplitRoot{
+		Place:  place,
+		Name:   root.Name,
+		Env:    root.Env,
+		Hidden: g.globs(place.Path, root.Hide),
+		Files:  map[string]string{},
+		OnPath: map[string]string{},
+	}
 	for pattern := range strings.FieldsSeq(root.Versions) {
 		split.Versions = append(split.Versions, filepath.Join(place.Path, pattern))
 	}

@@ -19,7 +19,8 @@ import (
 func (g *gatherer) warnOfTracked() {
 	var fresh []string
 	for _, path := range g.Hidden {
-		if pattern := g.HiddenBy[path]; pattern != "" && fspath.Within(path, g.Project.Path) && !slices.Contains(g.memory.Told, "hide "+pattern) {
+		if pattern := g.HiddenBy[path]; pattern != "" && fspath.Within(path, g.Project.Path) &&
+			!slices.Contains(g.memory.Told, "hide "+pattern) {
 			fresh = append(fresh, g.relative(path))
 		}
 	}
@@ -36,7 +37,10 @@ func (g *gatherer) warnOfTracked() {
 		return !file && (i == len(tracked) || !fspath.Within(tracked[i], path))
 	})
 	if len(fresh) > 0 {
-		g.warn("hidden, but tracked by git, so `git show` can read what was committed: "+text.Some(fresh), "hide the history too: --hide .git")
+		g.warn(
+			"hidden, but tracked by git, so `git show` can read what was committed: "+text.Some(fresh),
+			"hide the history too: --hide .git",
+		)
 	}
 }
 
@@ -48,7 +52,10 @@ func (g *gatherer) findTrackedInHidden() {
 	}
 	g.TrackedIn = map[string][]string{}
 	for _, r := range g.Repositories {
-		dirs := slices.DeleteFunc(slices.Clone(hidden), func(path string) bool { return !fspath.Within(path, r.WorkTree) || !g.read.Place(path).Mode.IsDir() })
+		dirs := slices.DeleteFunc(
+			slices.Clone(hidden),
+			func(path string) bool { return !fspath.Within(path, r.WorkTree) || !g.read.Place(path).Mode.IsDir() },
+		)
 		if len(dirs) == 0 {
 			continue
 		}
@@ -103,7 +110,8 @@ func (g *gatherer) gitHas(path string) (digest string, ok bool) {
 		return digest, true
 	}
 	id, config := g.indexed(path)
-	ok = id != nil && (bytes.Equal(config.BlobID(data), id) || bytes.Equal(config.BlobID(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), id))
+	ok = id != nil &&
+		(bytes.Equal(config.BlobID(data), id) || bytes.Equal(config.BlobID(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), id))
 	if ok {
 		g.learn(&g.memory.Committed, digest)
 	}

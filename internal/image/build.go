@@ -122,7 +122,11 @@ func (b *build) runSteps(from, t *tree, done int) error {
 		return err
 	}
 	defer root.Close()
-	if _, err := fill(b.ctx, t.root(), func(u *unpacker) error { return u.copyDir(root, func(_ string, err error) error { return err }) }); err != nil {
+	if _, err := fill(
+		b.ctx,
+		t.root(),
+		func(u *unpacker) error { return u.copyDir(root, func(_ string, err error) error { return err }) },
+	); err != nil {
 		return err
 	}
 	for i, step := range b.Setup {

@@ -28,10 +28,15 @@ import (
 )
 
 func imageOf(t *testing.T, arch string, layers ...[]string) v1.Image {
-	img, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: arch, Config: v1.Config{Env: []string{"A=b"}}})
+	img, err := mutate.ConfigFile(
+		empty.Image,
+		&v1.ConfigFile{OS: "linux", Architecture: arch, Config: v1.Config{Env: []string{"A=b"}}},
+	)
 	check(t, err)
 	for _, entries := range layers {
-		layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archiveOf(entries...))), nil })
+		layer, err := tarball.LayerFromOpener(
+			func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archiveOf(entries...))), nil },
+		)
 		check(t, err)
 		img, err = mutate.AppendLayers(img, layer)
 		check(t, err)
@@ -42,9 +47,21 @@ func imageOf(t *testing.T, arch string, layers ...[]string) v1.Image {
 const layered = "kept=2 opaque/new=2 opaque/sub/new=2 same=2 was-dir=2"
 
 func layeredImage(t *testing.T) v1.Image {
-	return imageOf(t, runtime.GOARCH,
+	return imageOf(
+		t,
+		runtime.GOARCH,
 		[]string{"kept=1", "gone/file=1", "opaque/old=1", "opaque/sub/old=1", "was-dir/file=1"},
-		[]string{"kept=2", ".wh.gone=", "opaque/sub/new=2", "opaque/.wh..wh..opq=", "opaque/new=2", "was-dir=2", "same=2", ".wh.same="})
+		[]string{
+			"kept=2",
+			".wh.gone=",
+			"opaque/sub/new=2",
+			"opaque/.wh..wh..opq=",
+			"opaque/new=2",
+			"was-dir=2",
+			"same=2",
+			".wh.same=",
+		},
+	)
 }
 
 func indexOf(t *testing.T, images ...v1.Image) (index v1.ImageIndex) {
@@ -52,7 +69,10 @@ func indexOf(t *testing.T, images ...v1.Image) (index v1.ImageIndex) {
 	for _, img := range images {
 		config, err := img.ConfigFile()
 		check(t, err)
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		index = mutate.AppendManifests(
+			index,
+			mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: config.Platform()}},
+		)
 	}
 	return index
 }
@@ -75,13 +95,19 @@ func TestSavedImages(t *testing.T) {
 			t.Errorf("%s has the variables %q", base, img.Env)
 		}
 	}
-	check(t, tarball.WriteToFile(docker, name.MustParseReference("example.com/app"), imageOf(t, "s390x", []string{"f=1"})))
+	check(
+		t,
+		tarball.WriteToFile(docker, name.MustParseReference("example.com/app"), imageOf(t, "s390x", []string{"f=1"})),
+	)
 	s.refuse(Request{Base: docker}, "made for linux/s390x")
 	s.expect(Request{Base: s.write("site.tar", archiveOf("manifest.json={}"))}, "manifest.json={}")
 }
 
 // serveRegistry returns a reference whose pulls pass through front, and a way to push to it.
-func serveRegistry(t *testing.T, front func(w http.ResponseWriter, r *http.Request, next http.Handler)) (string, func(client.Taggable)) {
+func serveRegistry(
+	t *testing.T,
+	front func(w http.ResponseWriter, r *http.Request, next http.Handler),
+) (string, func(client.Taggable)) {
 	next := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	back := httptest.NewServer(next)
 	public := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { front(w, r, next) }))
@@ -148,7 +174,8 @@ func TestTokenLoginStaysWithTheRegistry(t *testing.T) {
 		case r.URL.Path == "/token" && user+":"+password == "me:secret" && r.FormValue("scope") == "repository:team/app:pull":
 			fmt.Fprint(w, `{"token": "granted"}`)
 		case r.Header.Get("Authorization") != "Bearer granted":
-			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="test",scope="a:pull,push"`)
+			w.Header().
+				Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="test",scope="a:pull,push"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		case strings.Contains(r.URL.Path, "/blobs/"):
 			storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -166,7 +193,10 @@ func TestTokenLoginStaysWithTheRegistry(t *testing.T) {
 	push(layeredImage(t))
 	s.refuse(Request{Base: base}, "401")
 	host, _, _ := strings.Cut(base, "/")
-	s.write("config.json", fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("me:secret"))))
+	s.write(
+		"config.json",
+		fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("me:secret"))),
+	)
 	t.Setenv("DOCKER_CONFIG", s.dir)
 	s.expect(Request{Base: base}, layered)
 }

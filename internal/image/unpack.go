@@ -134,7 +134,12 @@ func (u *unpacker) write(name string, h *tar.Header, body io.Reader) error {
 		return err
 	}
 	_, err = io.CopyN(io.MultiWriter(f, u.content), body, h.Size)
-	return errors.Join(err, f.Chmod(usableMode(fs.FileMode(h.Mode).Perm())), f.Close(), u.root.Chtimes(name, h.ModTime, h.ModTime))
+	return errors.Join(
+		err,
+		f.Chmod(usableMode(fs.FileMode(h.Mode).Perm())),
+		f.Close(),
+		u.root.Chtimes(name, h.ModTime, h.ModTime),
+	)
 }
 
 // locate returns where an entry's name leads, and makes the directories above it.

@@ -73,17 +73,29 @@ func (l *Launch) Clean(what Cleaning) (_ Cleaned, err error) {
 }
 
 func (c *cleaner) copies(projects ...store.ProjectDir) error {
-	return runs.RemoveCopies(projects, c.DryRun, func(_ int, used time.Time) bool { return c.old(used) }, func(dir string) {
-		if !slices.Contains(c.removed.Copies, dir) {
-			c.removed.Copies, c.removed.Sizes[dir] = append(c.removed.Copies, dir), runs.DiskUse(dir)
-		}
-	})
+	return runs.RemoveCopies(
+		projects,
+		c.DryRun,
+		func(_ int, used time.Time) bool { return c.old(used) },
+		func(dir string) {
+			if !slices.Contains(c.removed.Copies, dir) {
+				c.removed.Copies, c.removed.Sizes[dir] = append(c.removed.Copies, dir), runs.DiskUse(dir)
+			}
+		},
+	)
 }
 
 // goneProjects only lists them unless it is asked: a directory may be missing because its disk is.
 func (c *cleaner) goneProjects() (err error) {
 	for _, p := range c.Runs().Gone() {
-		dir, privateHome, unapplied := c.State.Project(p.Path), c.State.Home(p.Path), p.Unapplied(runs.Runs, runs.Snapshots)
+		dir, privateHome, unapplied := c.State.Project(
+			p.Path,
+		), c.State.Home(
+			p.Path,
+		), p.Unapplied(
+			runs.Runs,
+			runs.Snapshots,
+		)
 		if c.Gone {
 			list, _ := p.List(runs.Runs, runs.Snapshots) // what cannot be read stays
 			for _, run := range list {
@@ -119,7 +131,11 @@ func (c *cleaner) oneRun(name string) error {
 	case err == nil && !c.old(run.LastActive()):
 		return nil
 	case err == nil && run.UnappliedWork && !c.Unapplied:
-		return hint.With(fmt.Errorf("%s holds unapplied work", run.RunID), "to throw it away: asb clean %s --yes", run.RunID)
+		return hint.With(
+			fmt.Errorf("%s holds unapplied work", run.RunID),
+			"to throw it away: asb clean %s --yes",
+			run.RunID,
+		)
 	}
 	return c.remove(c.Runs(), run, run.RunID)
 }

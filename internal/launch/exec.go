@@ -126,8 +126,14 @@ func (l *Launch) execute(p plan.Plan, listPrograms bool) (sandbox.Outcome, error
 func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	atExit := l.explainPaths(p)
 	err := l.box.Start(p, sandbox.Options{
-		State: l.State, Streams: l.Streams, ListPrograms: listPrograms, Origin: l.Origin, Notify: l.User.Notice,
-		Reload: func() (policy.Policy, error) { return l.rulesNow(p.Network) }, Remember: l.allowAlways, Decider: &decider{Launch: l},
+		State:        l.State,
+		Streams:      l.Streams,
+		ListPrograms: listPrograms,
+		Origin:       l.Origin,
+		Notify:       l.User.Notice,
+		Reload:       func() (policy.Policy, error) { return l.rulesNow(p.Network) },
+		Remember:     l.allowAlways,
+		Decider:      &decider{Launch: l},
 	})
 	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices
 		err = l.facts.Remember()

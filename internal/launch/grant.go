@@ -73,7 +73,11 @@ func checkLive(now plan.Plan, grants config.Grants) error {
 }
 
 // widenPaths plans the sandbox without the grant and with it, as a start would now.
-func (d *decider) widenPaths(now plan.Plan, wider config.Settings, r sandbox.GrantRequest) (c plan.Change, remember func() error, err error) {
+func (d *decider) widenPaths(
+	now plan.Plan,
+	wider config.Settings,
+	r sandbox.GrantRequest,
+) (c plan.Change, remember func() error, err error) {
 	d.rounds++
 	request := d.request
 	request.Scratch = filepath.Join(request.Scratch, fmt.Sprint("grant", d.rounds))
@@ -101,14 +105,24 @@ func (d *decider) widenPaths(now plan.Plan, wider config.Settings, r sandbox.Gra
 func checkExact(c plan.Change, facts host.Facts, grants config.Grants) error {
 	named := grants.Values(config.GrantRead, config.GrantWrite)
 	for _, path := range named {
-		if !slices.ContainsFunc(facts.Shares, func(s host.Share) bool { return s.Path == path }) || fspath.Find(path).Path != path {
-			return hint.With(fmt.Errorf("%s leads through a link", path), "if you mean it, grant %s from outside", text.Quote(fspath.Find(path).Path))
+		if !slices.ContainsFunc(facts.Shares, func(s host.Share) bool { return s.Path == path }) ||
+			fspath.Find(path).Path != path {
+			return hint.With(
+				fmt.Errorf("%s leads through a link", path),
+				"if you mean it, grant %s from outside",
+				text.Quote(fspath.Find(path).Path),
+			)
 		}
 	}
 	for _, m := range c.Mounts {
-		asked := fspath.WithinAny(m.Path, grants.Values(config.GrantWrite)) || !m.Writable && fspath.WithinAny(m.Path, named)
+		asked := fspath.WithinAny(m.Path, grants.Values(config.GrantWrite)) ||
+			!m.Writable && fspath.WithinAny(m.Path, named)
 		if !asked && !m.Private {
-			return hint.With(fmt.Errorf("it would also show %s (%s)", m.Path, m.Reason), "if you mean it, run outside: asb grant %s", grants)
+			return hint.With(
+				fmt.Errorf("it would also show %s (%s)", m.Path, m.Reason),
+				"if you mean it, run outside: asb grant %s",
+				grants,
+			)
 		}
 	}
 	return nil
@@ -140,7 +154,10 @@ func widenNetwork(c *plan.Change, now plan.Plan, wider *config.Loaded, grants co
 	if err != nil {
 		return err
 	}
-	if c.Policy, err = planner.Rules(settings.Network, now.With(plan.Change{HostPorts: c.HostPorts, Policy: now.Network.Policy}).Network); err != nil {
+	if c.Policy, err = planner.Rules(
+		settings.Network,
+		now.With(plan.Change{HostPorts: c.HostPorts, Policy: now.Network.Policy}).Network,
+	); err != nil {
 		return err
 	}
 	for _, value := range grants.Values(config.GrantAllow) {

@@ -27,13 +27,19 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 	if err := refuseProject(remote); err != nil {
 		return 0, err
 	}
-	changed := slices.DeleteFunc(l.Flags.Changed(), func(flag string) bool { return flag == "name" || flag == "snapshot" })
+	changed := slices.DeleteFunc(
+		l.Flags.Changed(),
+		func(flag string) bool { return flag == "name" || flag == "snapshot" },
+	)
 	if len(changed) > 0 {
 		if _, err := remote.Status(); err != nil {
 			return 0, err
 		}
-		return 0, hint.With(fmt.Errorf("sandbox %s is running, and --%s would change it", name, strings.Join(changed, ", --")),
-			"join it without that, or end it first: asb stop --name %s", name)
+		return 0, hint.With(
+			fmt.Errorf("sandbox %s is running, and --%s would change it", name, strings.Join(changed, ", --")),
+			"join it without that, or end it first: asb stop --name %s",
+			name,
+		)
 	}
 	finish, err := l.snapshotOnJoining(remote, argv)
 	if err != nil {
@@ -127,7 +133,13 @@ func (l *Launch) Running(given string) (sandbox.Remote, error) {
 	case len(names) == 1:
 		remote.Name = names[0]
 	case len(names) > 1 && !slices.Contains(names, remote.Name):
-		l.User.Notice(hint.Notice{Warning: true, Text: "several sandboxes run in this project: " + strings.Join(names, ", "), Hint: "choose one with --name"})
+		l.User.Notice(
+			hint.Notice{
+				Warning: true,
+				Text:    "several sandboxes run in this project: " + strings.Join(names, ", "),
+				Hint:    "choose one with --name",
+			},
+		)
 	}
 	return remote, err
 }

@@ -71,7 +71,11 @@ type Launch struct {
 
 // New returns a Launch for this system and this process's streams.
 func New(user User) *Launch {
-	return &Launch{User: user, Platform: plan.Platform(runtime.GOOS), Streams: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}}
+	return &Launch{
+		User:     user,
+		Platform: plan.Platform(runtime.GOOS),
+		Streams:  [3]*os.File{os.Stdin, os.Stdout, os.Stderr},
+	}
 }
 
 // Locate finds the state directory and the project.
@@ -157,8 +161,13 @@ func acceptOrHold(user User, state store.Dir, file *config.File) error {
 		held = append(held, value.Setting())
 	}
 	user.Notice(hint.Notice{
-		Text: fmt.Sprintf("%s has changed since a sandbox could write it, so this still applies: %s", file.Name(), text.Some(held)),
-		Hint: "to read and approve the change: asb trust", Warning: true,
+		Text: fmt.Sprintf(
+			"%s has changed since a sandbox could write it, so this still applies: %s",
+			file.Name(),
+			text.Some(held),
+		),
+		Hint:    "to read and approve the change: asb trust",
+		Warning: true,
 	})
 	return nil
 }

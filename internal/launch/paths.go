@@ -110,7 +110,10 @@ func (v view) leadsToMount(path string) bool {
 func (l *Launch) hintAtPaths(v view, failed bool, told map[string]bool) {
 	words := slices.Clone(v.Command)
 	if failed { // such as those in the string of sh -c
-		words = strings.FieldsFunc(strings.Join(words, " "), func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) })
+		words = strings.FieldsFunc(
+			strings.Join(words, " "),
+			func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) },
+		)
 	}
 	for _, word := range words[:min(len(words), maxWords)] {
 		if _, value, ok := strings.Cut(word, "="); ok && !filepath.IsAbs(word) {
@@ -128,10 +131,15 @@ func (l *Launch) hintAtPaths(v view, failed bool, told map[string]bool) {
 	for _, lead := range v.Leads(failed) {
 		place, ok := v.missing(lead.Path)
 		isLink := lead.Path == lead.Source
-		if !ok || told[place.Path] || len(told) >= maxLeads || !isLink && place.Mode.IsDir() && !host.IsPackage(place.Path) {
+		if !ok || told[place.Path] || len(told) >= maxLeads ||
+			!isLink && place.Mode.IsDir() && !host.IsPackage(place.Path) {
 			continue
 		}
-		n := leadNotice(strings.TrimPrefix(lead.Source, v.Project.Path+"/")+" leads to", place, v.UsersOwn(place, lead.Source))
+		n := leadNotice(
+			strings.TrimPrefix(lead.Source, v.Project.Path+"/")+" leads to",
+			place,
+			v.UsersOwn(place, lead.Source),
+		)
 		shown := len(l.facts.Notices)
 		l.facts.Once("outside "+place.Path, n.Text, n.Hint)
 		if len(l.facts.Notices) > shown {
@@ -142,7 +150,10 @@ func (l *Launch) hintAtPaths(v view, failed bool, told map[string]bool) {
 }
 
 func leadNotice(subject string, place host.Place, usersOwn bool) hint.Notice {
-	n := hint.Notice{Text: fmt.Sprintf("%s %s, which the sandbox cannot see", subject, place.Path), Hint: "to show it: --ro " + text.Quote(place.Path)}
+	n := hint.Notice{
+		Text: fmt.Sprintf("%s %s, which the sandbox cannot see", subject, place.Path),
+		Hint: "to show it: --ro " + text.Quote(place.Path),
+	}
 	if !usersOwn {
 		n.Hint = "a sandbox may have chosen that path, so share it only if you know why it is needed"
 	}
@@ -189,7 +200,10 @@ func groupNotice(paths []string) hint.Notice {
 			common = filepath.Dir(common)
 		}
 	}
-	n := hint.Notice{Text: "the command looked for " + common + ", which only the host has", Hint: "if it should see that: --ro " + text.Quote(common)}
+	n := hint.Notice{
+		Text: "the command looked for " + common + ", which only the host has",
+		Hint: "if it should see that: --ro " + text.Quote(common),
+	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return path == common })
 	for i, path := range paths {
 		paths[i] = strings.TrimPrefix(path, common+"/")
@@ -214,7 +228,8 @@ func (l *Launch) nameStrays(p plan.Plan, since time.Time) {
 		var names []string
 		for _, e := range entries {
 			name := e.Name()
-			toolsOwn := dir == m.Path && (name[0] == '.' || slices.ContainsFunc(caches, func(cache string) bool { return fspath.Within(cache, name) }))
+			toolsOwn := dir == m.Path &&
+				(name[0] == '.' || slices.ContainsFunc(caches, func(cache string) bool { return fspath.Within(cache, name) }))
 			if !toolsOwn && !isPoint(p, filepath.Join(dir, name)) && changedSince(filepath.Join(source, name), since) {
 				names = append(names, name)
 			}
@@ -223,7 +238,14 @@ func (l *Launch) nameStrays(p plan.Plan, since time.Time) {
 			continue
 		}
 		slices.Sort(names)
-		n := hint.Notice{Text: fmt.Sprintf("what the command wrote in %s is in the private home, not on the host: %s", dir, text.Some(names)), Hint: "it is in " + text.Quote(source)}
+		n := hint.Notice{
+			Text: fmt.Sprintf(
+				"what the command wrote in %s is in the private home, not on the host: %s",
+				dir,
+				text.Some(names),
+			),
+			Hint: "it is in " + text.Quote(source),
+		}
 		if fspath.Within(source, l.request.Scratch) {
 			n.Hint = "this home goes with the sandbox"
 		}
@@ -253,7 +275,8 @@ func isPoint(p plan.Plan, path string) bool {
 	dotGit, _ := nofollow.Lstat(m.Source + strings.TrimPrefix(path, m.Path) + "/.git")
 	granted := view{Plan: p}.leadsToMount(path) // a grant's mount point is not among the home's
 	holds := func(rel string) bool { return fspath.Within(filepath.Join(p.User.Home, rel), path) }
-	return dotGit.IsFile() || granted || slices.ContainsFunc(p.Home.Points, func(point plan.Point) bool { return holds(point.Path) }) ||
+	return dotGit.IsFile() || granted ||
+		slices.ContainsFunc(p.Home.Points, func(point plan.Point) bool { return holds(point.Path) }) ||
 		slices.ContainsFunc(p.Home.Carried, func(c plan.Carried) bool { return holds(c.Path) })
 }
 

@@ -18,13 +18,24 @@ import (
 
 // Runs returns the records of the project, which Locate has found.
 func (l *Launch) Runs() runs.Project {
-	return runs.Project{State: l.State, Path: l.Project.Path, Notify: l.User.Notice, Hidden: func(h runs.Hiding) (func(string) bool, error) {
-		facts, err := host.Gather(l.State, l.Project, config.Settings{Filesystem: config.Filesystem{DenyRead: h.DenyRead, AllowRead: h.AllowRead}}, nil)
-		return facts.WouldHide, err
-	}, Alone: func() bool {
-		running, err := sandbox.Sweep(l.State, l.User.Notice)
-		return err == nil && len(running) == 0
-	}}
+	return runs.Project{
+		State:  l.State,
+		Path:   l.Project.Path,
+		Notify: l.User.Notice,
+		Hidden: func(h runs.Hiding) (func(string) bool, error) {
+			facts, err := host.Gather(
+				l.State,
+				l.Project,
+				config.Settings{Filesystem: config.Filesystem{DenyRead: h.DenyRead, AllowRead: h.AllowRead}},
+				nil,
+			)
+			return facts.WouldHide, err
+		},
+		Alone: func() bool {
+			running, err := sandbox.Sweep(l.State, l.User.Notice)
+			return err == nil && len(running) == 0
+		},
+	}
 }
 
 // LocateRuns is Locate for the commands that read the project's records.
@@ -58,7 +69,9 @@ func (l *Launch) Adopt(path string) error {
 func (l *Launch) ListRuns(series ...runs.Series) []*runs.Run {
 	list, broken := l.Runs().List(series...)
 	for _, err := range broken {
-		l.User.Notice(hint.Notice{Text: err.Error(), Hint: strings.Join(hint.Of(ExplainFullDisk(err)), "; or "), Warning: true})
+		l.User.Notice(
+			hint.Notice{Text: err.Error(), Hint: strings.Join(hint.Of(ExplainFullDisk(err)), "; or "), Warning: true},
+		)
 	}
 	return list
 }
@@ -99,7 +112,10 @@ func (l *Launch) SelectRuns(all bool, former string) ([]*runs.Run, error) {
 		i := slices.IndexFunc(gone, func(p runs.Project) bool { return p.Path == former })
 		switch {
 		case i < 0:
-			return nil, hint.With(fmt.Errorf("%s is not a project that is gone", former), "see those with unapplied work: asb runs --all")
+			return nil, hint.With(
+				fmt.Errorf("%s is not a project that is gone", former),
+				"see those with unapplied work: asb runs --all",
+			)
 		case l.DryRun:
 			return gone[i].Unapplied(runs.Runs, runs.Snapshots), nil
 		}

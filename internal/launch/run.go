@@ -95,8 +95,17 @@ func (l *Launch) hintAtContinuing() {
 		})
 		if ran && run.Ended() && !run.Applied {
 			l.User.Notice(hint.Notice{
-				Warning: true, Text: fmt.Sprintf("%s is unapplied, so %s will not find the files that it wrote there", run.RunID, own.Name),
-				Hint: fmt.Sprintf("to go on in that run: asb run --continue=%s -- %s", run.RunID, text.Command(argv)),
+				Warning: true,
+				Text: fmt.Sprintf(
+					"%s is unapplied, so %s will not find the files that it wrote there",
+					run.RunID,
+					own.Name,
+				),
+				Hint: fmt.Sprintf(
+					"to go on in that run: asb run --continue=%s -- %s",
+					run.RunID,
+					text.Command(argv),
+				),
 			})
 			return
 		}
@@ -104,7 +113,9 @@ func (l *Launch) hintAtContinuing() {
 }
 
 func (l *Launch) refuse(record runs.Record, why error) error {
-	record.BlockedActions = []runs.BlockedAction{{Kind: "command", Target: text.Command(record.Command), Reason: why.Error()}}
+	record.BlockedActions = []runs.BlockedAction{
+		{Kind: "command", Target: text.Command(record.Command), Reason: why.Error()},
+	}
 	if l.DryRun {
 		return why
 	}
@@ -157,7 +168,10 @@ func (l *Launch) runOn(lease *runs.Lease, source review.Source, record runs.Reco
 	}
 	source.Hidden = append(source.Hidden, l.mountPoints(p)...)
 	for _, dir := range source.Reftables() {
-		l.warnf("%s keeps its refs in a reftable, so commits made in this run will not come back; they are kept with the run", dir)
+		l.warnf(
+			"%s keeps its refs in a reftable, so commits made in this run will not come back; they are kept with the run",
+			dir,
+		)
 	}
 	run, err := l.begin(lease, source, record, earlier)
 	if err != nil {
@@ -173,7 +187,12 @@ func (l *Launch) runOn(lease *runs.Lease, source review.Source, record runs.Reco
 	set, err := lease.End(run, l.facts.WouldHide)
 	l.User.ShowOutcome(outcome)
 	if err != nil {
-		return 0, hint.With(err, "nothing is lost: the work is in %s, and asb tries again at: asb show %s", text.Quote(lease.Copy.Tree()), run.RunID)
+		return 0, hint.With(
+			err,
+			"nothing is lost: the work is in %s, and asb tries again at: asb show %s",
+			text.Quote(lease.Copy.Tree()),
+			run.RunID,
+		)
 	}
 	if startErr != nil && !run.UnappliedWork {
 		return 0, startErr
@@ -196,11 +215,20 @@ func (l *Launch) mountPoints(p plan.Plan) (points []review.Name) {
 }
 
 // begin readies the copy, and records that a run starts or goes on.
-func (l *Launch) begin(lease *runs.Lease, source review.Source, record runs.Record, earlier *runs.Run) (_ *runs.Run, err error) {
+func (l *Launch) begin(
+	lease *runs.Lease,
+	source review.Source,
+	record runs.Record,
+	earlier *runs.Run,
+) (_ *runs.Run, err error) {
 	if earlier != nil && lease.Holds(earlier, source) {
 		return earlier, lease.Continue(earlier, record, false)
 	}
-	if record.LeftOut, err = l.syncCopy(lease.Copy, source, Task{"copying the project", "later runs copy only what has changed"}); err != nil {
+	if record.LeftOut, err = l.syncCopy(
+		lease.Copy,
+		source,
+		Task{"copying the project", "later runs copy only what has changed"},
+	); err != nil {
 		return nil, fmt.Errorf("copy the project: %w", err)
 	}
 	l.reportLeftOut(record.LeftOut, source.MaxIgnored)
@@ -216,10 +244,16 @@ func noteOutcome(r *runs.Record, outcome sandbox.Outcome) {
 	r.UnlistedCommands += outcome.Commands.Dropped
 	r.CommandsSampled = r.CommandsSampled || outcome.Commands.Sampled
 	for _, c := range outcome.Commands.Blocked {
-		r.BlockedActions = append(r.BlockedActions, runs.BlockedAction{Kind: "command", Target: text.Command(c.Args), Reason: "blocked_commands: " + c.Rule})
+		r.BlockedActions = append(
+			r.BlockedActions,
+			runs.BlockedAction{Kind: "command", Target: text.Command(c.Args), Reason: "blocked_commands: " + c.Rule},
+		)
 	}
 	for _, c := range slices.Concat(outcome.Traffic.Blocked, outcome.Traffic.Telemetry) {
-		r.BlockedActions = append(r.BlockedActions, runs.BlockedAction{Kind: "network", Target: c.Dest, Reason: c.Reason})
+		r.BlockedActions = append(
+			r.BlockedActions,
+			runs.BlockedAction{Kind: "network", Target: c.Dest, Reason: c.Reason},
+		)
 	}
 	for _, c := range outcome.Traffic.Contacted {
 		if !slices.Contains(r.HostsContacted, c.Dest) {
@@ -239,7 +273,10 @@ func (l *Launch) reportLeftOut(leftOut []review.Omission, limit int64) {
 	for _, reason := range []review.Reason{review.TooLarge, review.Unreadable, review.Special, review.TooDeep} {
 		n := hint.Notice{Text: fmt.Sprintf("left out of the copy (%s): %s", reason, text.Some(byReason[reason]))}
 		if reason == review.TooLarge {
-			n.Hint = fmt.Sprintf("the limit is %.6g MiB; to raise it, set review.max_ignored_size in asb's config", float64(limit)/(1<<20))
+			n.Hint = fmt.Sprintf(
+				"the limit is %.6g MiB; to raise it, set review.max_ignored_size in asb's config",
+				float64(limit)/(1<<20),
+			)
 		}
 		if len(byReason[reason]) > 0 {
 			l.User.Notice(n)

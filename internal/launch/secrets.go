@@ -33,7 +33,10 @@ func (l *Launch) fetchSecrets() error {
 		}
 		switch {
 		case err != nil && !s.Optional:
-			return hint.With(fmt.Errorf("get the secret %s from %s: %w", s.Env, text.Command(s.Command), err), "to start without it when that fails, give it optional: true")
+			return hint.With(
+				fmt.Errorf("get the secret %s from %s: %w", s.Env, text.Command(s.Command), err),
+				"to start without it when that fails, give it optional: true",
+			)
 		case err != nil:
 			l.warnf("the optional secret %s is left out: %s: %s", s.Env, text.Command(s.Command), err)
 		case s.Optional && l.facts.Env[s.Env]+l.settings.Env.Set[s.Env] == "":

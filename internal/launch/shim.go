@@ -33,7 +33,10 @@ func refuseProject(remote sandbox.Remote) error {
 	}
 	status, err := remote.Status()
 	if err == nil && status.Project != host.NoProject {
-		return hint.With(fmt.Errorf("sandbox %s is running in %s, and --no-project would change it", remote.Name, status.Project), "choose another --name")
+		return hint.With(
+			fmt.Errorf("sandbox %s is running in %s, and --no-project would change it", remote.Name, status.Project),
+			"choose another --name",
+		)
 	}
 	return nil
 }

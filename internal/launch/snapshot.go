@@ -24,7 +24,8 @@ func (l *Launch) snapshot(p plan.Plan) (finish func(status int), err error) {
 	l.hintAtContinuing()
 	_, _, isAgent := agent.Recognise(l.request.Command)
 	when := l.settings.Review.Snapshot
-	if p.Project.ReadOnly || when == config.SnapshotNever || when == config.SnapshotAgents && !isAgent && p.Agent.Name == "" {
+	if p.Project.ReadOnly || when == config.SnapshotNever ||
+		when == config.SnapshotAgents && !isAgent && p.Agent.Name == "" {
 		return func(int) {}, nil
 	}
 	l.FollowRename()
@@ -37,9 +38,20 @@ func (l *Launch) snapshot(p plan.Plan) (finish func(status int), err error) {
 		_, err := lease.End(run, l.facts.WouldHide)
 		lease.Close()
 		if err != nil {
-			l.User.Notice(hint.Notice{Warning: true, Text: err.Error(), Hint: "the snapshot is whole, and asb tries again at: asb show " + run.RunID})
+			l.User.Notice(
+				hint.Notice{
+					Warning: true,
+					Text:    err.Error(),
+					Hint:    "the snapshot is whole, and asb tries again at: asb show " + run.RunID,
+				},
+			)
 		} else if run.Applied {
-			l.notef("%s changed%s; review: asb diff %s; revert: asb undo", text.Count(run.Changes.Files(), "file"), run.Snapshot, run.RunID)
+			l.notef(
+				"%s changed%s; review: asb diff %s; revert: asb undo",
+				text.Count(run.Changes.Files(), "file"),
+				run.Snapshot,
+				run.RunID,
+			)
 		}
 		if err := l.Runs().PruneSnapshots(time.Now(), l.settings.Review.MaxSnapshotSize); err != nil {
 			l.warnf("old snapshots were not pruned: %s", err)
@@ -58,7 +70,11 @@ func (l *Launch) takeSnapshot(p plan.Plan) (_ *runs.Lease, run *runs.Run, err er
 		return nil, nil, err
 	}
 	alone := project.Alone()
-	record.LeftOut, err = l.syncCopy(lease.Copy, source, Task{"taking a snapshot", "later ones copy only what has changed"})
+	record.LeftOut, err = l.syncCopy(
+		lease.Copy,
+		source,
+		Task{"taking a snapshot", "later ones copy only what has changed"},
+	)
 	if err == nil {
 		record.Snapshot = &runs.Snapshot{Sandbox: l.Name, SharedAtStart: !alone || !project.Alone()}
 		run, err = lease.Begin(record)
@@ -80,7 +96,13 @@ func (l *Launch) withoutSnapshot(err error) (func(int), error) {
 	if l.settings.Review.Snapshot == config.SnapshotAlways {
 		return nil, err
 	}
-	l.User.Notice(hint.Notice{Warning: true, Text: "asb undo will not work: cannot " + err.Error(), Hint: strings.Join(hint.Of(err), "; or ")})
+	l.User.Notice(
+		hint.Notice{
+			Warning: true,
+			Text:    "asb undo will not work: cannot " + err.Error(),
+			Hint:    strings.Join(hint.Of(err), "; or "),
+		},
+	)
 	return func(int) {}, nil
 }
 

@@ -87,7 +87,8 @@ func (t *taker) addPrograms(wanted func(name string) bool) {
 
 // add notes what is at path. It follows a link wherever a sandbox can write, and nowhere else.
 func (t *taker) add(name, path string, program bool) {
-	if old := t.known[name]; old.Path == path && old.Program == program && old.Stamp != "" && old.Stamp == nofollow.StampOf(path) {
+	if old := t.known[name]; old.Path == path && old.Program == program && old.Stamp != "" &&
+		old.Stamp == nofollow.StampOf(path) {
 		t.files[name] = old
 		return
 	}
@@ -139,7 +140,8 @@ func (t *taker) addLinked(name, dir string) (sum string) {
 
 func (t *taker) read(name string, f file, info nofollow.Info) file {
 	f.Stamp = nofollow.StampOf(f.Path)
-	if old := t.known[name]; f.Stamp != "" && old.Stamp == f.Stamp && old.Path == f.Path && strings.HasPrefix(old.Sum, f.Sum) {
+	if old := t.known[name]; f.Stamp != "" && old.Stamp == f.Stamp && old.Path == f.Path &&
+		strings.HasPrefix(old.Sum, f.Sum) {
 		f.Sum = old.Sum
 		return f
 	}

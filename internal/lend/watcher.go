@@ -187,7 +187,11 @@ func (w *Watcher) look(thorough bool) {
 		}
 	}
 	w.Seen = near
-	w.name(files, "changed, and run or obeyed on the host", "read the change before your shell, editor, agent or package manager acts on it")
+	w.name(
+		files,
+		"changed, and run or obeyed on the host",
+		"read the change before your shell, editor, agent or package manager acts on it",
+	)
 	w.name(programs, "new or changed, and on your PATH", "your shell runs these by name, outside the sandbox")
 }
 
@@ -221,7 +225,12 @@ func (w *Watcher) takeWhole(near inventory, known map[string]file) inventory {
 		_ = save(w.cache("far"), far) // else a notice is repeated
 	}
 	if !whole.Complete {
-		w.notify(hint.Notice{Warning: true, Text: "the project is too large to search all of it for files that the host runs"})
+		w.notify(
+			hint.Notice{
+				Warning: true,
+				Text:    "the project is too large to search all of it for files that the host runs",
+			},
+		)
 	}
 	return whole
 }
@@ -268,9 +277,16 @@ func (w *Watcher) moveOut(name string, seen inventory) {
 		root = filepath.Dir(path)
 	}
 	_, err := quarantine.Dir(w.State.Project(w.Project).Quarantine()).Move(root, path)
-	n := hint.Notice{Warning: true, Text: fmt.Sprintf("%s is new, and on your PATH it could take the place of %s", name, filepath.Base(name))}
+	n := hint.Notice{
+		Warning: true,
+		Text:    fmt.Sprintf("%s is new, and on your PATH it could take the place of %s", name, filepath.Base(name)),
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		n.Text, n.Hint = fmt.Sprintf("%s; it could not be moved: %v", n.Text, err), "remove it before you run anything else"
+		n.Text, n.Hint = fmt.Sprintf(
+			"%s; it could not be moved: %v",
+			n.Text,
+			err,
+		), "remove it before you run anything else"
 	} else {
 		n.Text, n.Hint = n.Text+"; it is moved out", "read it, and bring it back: asb accept"
 		delete(seen.Files, name)

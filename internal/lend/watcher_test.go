@@ -49,11 +49,17 @@ func BenchmarkPlainStart(b *testing.B) {
 			project := root + "/project"
 			for i := range packages * 25 {
 				dir := fmt.Sprintf("%s/packages/%d/%d", project, i/25, i%25)
-				if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(dir+"/../package.json", []byte(`{"scripts":{"a":"b"}}`), 0o600)); err != nil {
+				if err := errors.Join(
+					os.MkdirAll(dir, 0o700),
+					os.WriteFile(dir+"/../package.json", []byte(`{"scripts":{"a":"b"}}`), 0o600),
+				); err != nil {
 					b.Fatal(err)
 				}
 			}
-			p := plan.Plan{Project: plan.Project{Path: project, Source: project}, Lent: plan.Lent{State: root + "/state"}}
+			p := plan.Plan{
+				Project: plan.Project{Path: project, Source: project},
+				Lent:    plan.Lent{State: root + "/state"},
+			}
 			once := func() { Start(p, root+"/scratch", func(n hint.Notice) { b.Error(n) }).Close() }
 			once()
 			for b.Loop() {

@@ -34,7 +34,11 @@ func TestNoLinkIsFollowed(t *testing.T) {
 
 func TestReadFileRefusesPipesAndLargeFiles(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err = errors.Join(err, unix.Mkfifo(dir+"/pipe", 0o600), os.WriteFile(dir+"/f", []byte("four"), 0o600)); err != nil {
+	if err = errors.Join(
+		err,
+		unix.Mkfifo(dir+"/pipe", 0o600),
+		os.WriteFile(dir+"/f", []byte("four"), 0o600),
+	); err != nil {
 		t.Fatal(err)
 	}
 	_, pipe := ReadFile(dir+"/pipe", 4)

@@ -49,7 +49,10 @@ func (b *builder) agentState() error {
 	}
 	for _, login := range a.Logins {
 		source := b.facts.State.Login(a.Account()+apart, filepath.Base(login.Path))
-		b.Home.Logins = append(b.Home.Logins, plan.Login{Path: login.Path, Source: source, Keys: login.Keys, Apart: apart})
+		b.Home.Logins = append(
+			b.Home.Logins,
+			plan.Login{Path: login.Path, Source: source, Keys: login.Keys, Apart: apart},
+		)
 	}
 	return nil
 }
@@ -84,7 +87,10 @@ func (b *builder) agentDir(dir string) {
 			b.mountInHome(dir, place, true, a.Name+"'s real state (agent.state: shared)")
 			return
 		}
-		b.notice(fmt.Sprintf("~/%s does not exist, so that part of %s's state is private", dir, a.Name), "mkdir -p ~/"+dir)
+		b.notice(
+			fmt.Sprintf("~/%s does not exist, so that part of %s's state is private", dir, a.Name),
+			"mkdir -p ~/"+dir,
+		)
 	}
 	b.Home.Dirs = append(b.Home.Dirs, plan.HomeDir{Path: dir, Source: filepath.Join(b.Home.Source, dir)})
 }
@@ -107,7 +113,8 @@ func (b *builder) agentSettings() error {
 		return nil
 	}
 	for _, path := range slices.Sorted(maps.Keys(a.Places)) {
-		if place := a.Places[path]; b.settings.Agent.Shared && !slices.Contains(a.Dirs, path) && !fspath.Within(place.Path, b.Project.Path) {
+		if place := a.Places[path]; b.settings.Agent.Shared && !slices.Contains(a.Dirs, path) &&
+			!fspath.Within(place.Path, b.Project.Path) {
 			b.protect(place, a.Name+"'s settings and hooks, which it runs outside too")
 		}
 	}
@@ -148,7 +155,10 @@ func (b *builder) hiddenLogins() {
 		}
 	}
 	if len(flags) > 0 {
-		b.warn(b.Agent.Name+"'s real login is hidden under a shared directory, so it cannot log in", "share less, or: "+strings.Join(flags, " "))
+		b.warn(
+			b.Agent.Name+"'s real login is hidden under a shared directory, so it cannot log in",
+			"share less, or: "+strings.Join(flags, " "),
+		)
 	}
 }
 
@@ -224,7 +234,14 @@ func (b *builder) innerSandbox() {
 		switches = append(switches, a.SandboxedBy)
 	}
 	for _, name := range switches {
-		b.warn(fmt.Sprintf("%s turns on %s's own sandbox, which cannot start inside asb's, so its commands will fail", name, a.Name), "leave it out")
+		b.warn(
+			fmt.Sprintf(
+				"%s turns on %s's own sandbox, which cannot start inside asb's, so its commands will fail",
+				name,
+				a.Name,
+			),
+			"leave it out",
+		)
 	}
 }
 

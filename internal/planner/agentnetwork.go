@@ -24,7 +24,8 @@ func (b *builder) agentValue(name string) string {
 // gets reports whether the agent gets a variable as it is. A wildcard passes no credential.
 func (b *builder) gets(name, value string) bool {
 	a := b.facts.Agent
-	return slices.Contains(a.Env, name) || rule.MatchesName(a.Env, name) && name != a.DirEnv && name != a.HomeEnv && !b.isCredential(name, value)
+	return slices.Contains(a.Env, name) ||
+		rule.MatchesName(a.Env, name) && name != a.DirEnv && name != a.HomeEnv && !b.isCredential(name, value)
 }
 
 func (b *builder) isCredential(name, value string) bool {
@@ -44,8 +45,15 @@ func (b *builder) withheldCredentials() {
 		case slices.ContainsFunc(b.brokered, func(c brokered) bool { return c.Env == name }):
 		case slices.ContainsFunc(b.settings.Secrets, func(s config.Secret) bool { return s.Env == name }):
 		default:
-			b.notice(name+" is left out: it looks like a credential, and asb does not know its host",
-				fmt.Sprintf("to let %s use it: --secret %s; or to pass it as it is: asb allow-env %s", a.Name, text.Quote(name+"@HOST"), text.Quote(name)))
+			b.notice(
+				name+" is left out: it looks like a credential, and asb does not know its host",
+				fmt.Sprintf(
+					"to let %s use it: --secret %s; or to pass it as it is: asb allow-env %s",
+					a.Name,
+					text.Quote(name+"@HOST"),
+					text.Quote(name),
+				),
+			)
 		}
 	}
 }
@@ -92,7 +100,10 @@ func (b *builder) agentHosts() error {
 				endpoints = append(endpoints, value)
 			}
 		}
-		if err := b.provider(provider, append(endpoints, a.Documents[a.Sandbox.File].Text(provider.Name+"_base_url"))); err != nil {
+		if err := b.provider(
+			provider,
+			append(endpoints, a.Documents[a.Sandbox.File].Text(provider.Name+"_base_url")),
+		); err != nil {
 			return err
 		}
 	}
@@ -169,7 +180,10 @@ func (b *builder) endpoint(hosts []rule.Host, endpoint string) []rule.Host {
 	}
 	b.grant(h, "a model endpoint in your settings")
 	if h.Local() && h.Port != 0 && !slices.Contains(b.settings.Network.HostPorts, h.Port) {
-		b.warn(fmt.Sprintf("%s's model endpoint %s is on the host, out of the sandbox's reach", b.Agent.Name, u.Host), fmt.Sprintf("open it: --host-port %d", h.Port))
+		b.warn(
+			fmt.Sprintf("%s's model endpoint %s is on the host, out of the sandbox's reach", b.Agent.Name, u.Host),
+			fmt.Sprintf("open it: --host-port %d", h.Port),
+		)
 	}
 	return append(hosts, h)
 }

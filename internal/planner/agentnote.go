@@ -34,23 +34,43 @@ func (b *builder) tellAgent() {
 		at := slices.IndexFunc(files, func(file string) bool { return a.Texts[file] != "" })
 		file := files[(at+len(files))%len(files)]
 		_, private := b.private(b.inHome(file))
-		if private && (!b.Home.Named || a.Note.Env == "" && a.Note.Args == nil) { // a named home may have instructions of its own
+		if private &&
+			(!b.Home.Named || a.Note.Env == "" && a.Note.Args == nil) { // a named home may have instructions of its own
 			b.Home.Carried = slices.DeleteFunc(b.Home.Carried, func(c plan.Carried) bool { return c.Path == file })
 			content := strings.TrimLeft(a.Texts[file]+"\n\n"+note, "\n")
-			b.Home.Carried = append(b.Home.Carried, plan.Carried{Path: file, Content: content, Added: true, Reason: "your instructions for " + a.Name + ", and asb's note"})
+			b.Home.Carried = append(
+				b.Home.Carried,
+				plan.Carried{
+					Path:    file,
+					Content: content,
+					Added:   true,
+					Reason:  "your instructions for " + a.Name + ", and asb's note",
+				},
+			)
 			return
 		}
 	}
-	subcommand := a.At >= 0 && a.At+1 < len(b.req.Command) && slices.Contains(strings.Fields(a.Note.Unless), b.req.Command[a.At+1])
+	subcommand := a.At >= 0 && a.At+1 < len(b.req.Command) &&
+		slices.Contains(strings.Fields(a.Note.Unless), b.req.Command[a.At+1])
 	if !subcommand && !b.passNote() {
-		b.notice(a.Name+" is not told of the sandbox, since asb can neither add to its instructions nor pass the note", "start it by its own name, or set agent.note: false")
+		b.notice(
+			a.Name+" is not told of the sandbox, since asb can neither add to its instructions nor pass the note",
+			"start it by its own name, or set agent.note: false",
+		)
 	}
 }
 
 // passNote never overrides an argument or a variable of the user's.
 func (b *builder) passNote() bool {
 	a := b.facts.Agent
-	file, script := filepath.Join(plan.Inside, "note", cmp.Or(a.Note.Name, "AGENTS.md")), filepath.Join(plan.Inside, "load-note.js")
+	file, script := filepath.Join(
+		plan.Inside,
+		"note",
+		cmp.Or(a.Note.Name, "AGENTS.md"),
+	), filepath.Join(
+		plan.Inside,
+		"load-note.js",
+	)
 	seen := func(path string) string {
 		if b.Platform == plan.Darwin {
 			return plan.OnDarwin(b.req.Scratch, path)
@@ -58,10 +78,27 @@ func (b *builder) passNote() bool {
 		return path
 	}
 	whole := strings.TrimLeft(b.replacedText()+"\n\n"+note, "\n")
-	fill := strings.NewReplacer("{text}", whole, "{quoted}", strconv.Quote(whole), "{file}", seen(file), "{dir}", seen(filepath.Dir(file)), "{script}", seen(script))
-	b.Files = append(b.Files, plan.File{Path: file, Content: note, Mode: 0o444, Reason: "tells " + a.Name + " of the sandbox"})
+	fill := strings.NewReplacer(
+		"{text}",
+		whole,
+		"{quoted}",
+		strconv.Quote(whole),
+		"{file}",
+		seen(file),
+		"{dir}",
+		seen(filepath.Dir(file)),
+		"{script}",
+		seen(script),
+	)
+	b.Files = append(
+		b.Files,
+		plan.File{Path: file, Content: note, Mode: 0o444, Reason: "tells " + a.Name + " of the sandbox"},
+	)
 	if a.Note.Script != "" {
-		b.Files = append(b.Files, plan.File{Path: script, Content: fill.Replace(a.Note.Script), Mode: 0o444, Reason: "loads the note"})
+		b.Files = append(
+			b.Files,
+			plan.File{Path: script, Content: fill.Replace(a.Note.Script), Mode: 0o444, Reason: "loads the note"},
+		)
 	}
 	name, value, _ := strings.Cut(a.Note.Env, "=")
 	if name != "" && b.agentValue(name) == "" {
@@ -101,6 +138,14 @@ exec NAME "$@"
 func (b *builder) hintAtAgents() {
 	for _, name := range b.facts.OtherAgents {
 		script := strings.ReplaceAll(hintScript, "NAME", text.Quote(name))
-		b.Files = append(b.Files, plan.File{Path: filepath.Join(plan.Bin, name), Content: script, Mode: 0o755, Reason: "says how to give " + name + " its settings"})
+		b.Files = append(
+			b.Files,
+			plan.File{
+				Path:    filepath.Join(plan.Bin, name),
+				Content: script,
+				Mode:    0o755,
+				Reason:  "says how to give " + name + " its settings",
+			},
+		)
 	}
 }

@@ -28,11 +28,15 @@ type Request struct {
 func Build(req Request, settings config.Settings, facts host.Facts) (plan.Plan, error) {
 	b := &builder{req: req, settings: settings, facts: facts}
 	b.Plan = plan.Plan{
-		Platform:   req.Platform,
-		Name:       req.Name,
-		Command:    req.Command,
-		Root:       req.Root,
-		Commands:   plan.Commands{Allowed: settings.Shell.AllowedCommands, Blocked: settings.Shell.BlockedCommands, Trace: settings.Trace},
+		Platform: req.Platform,
+		Name:     req.Name,
+		Command:  req.Command,
+		Root:     req.Root,
+		Commands: plan.Commands{
+			Allowed: settings.Shell.AllowedCommands,
+			Blocked: settings.Shell.BlockedCommands,
+			Trace:   settings.Trace,
+		},
 		Limits:     settings.Resources,
 		Notices:    slices.Clone(facts.Notices),
 		EnvReasons: map[string]string{},

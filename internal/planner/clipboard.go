@@ -13,8 +13,12 @@ func (b *builder) clipboard() error {
 		return nil
 	}
 	if b.Platform == plan.Darwin {
-		return hint.With(errors.New("--clipboard does not work on macOS, where agents read the pasteboard without xclip or wl-paste"),
-			"remove --clipboard or agent.clipboard, and save the image in the project")
+		return hint.With(
+			errors.New(
+				"--clipboard does not work on macOS, where agents read the pasteboard without xclip or wl-paste",
+			),
+			"remove --clipboard or agent.clipboard, and save the image in the project",
+		)
 	}
 	const reason = "reads an image that you paste"
 	b.Clipboard = true

@@ -101,5 +101,8 @@ func (b *builder) addDarwinSystem() {
 	}
 	b.Mounts = append(system, b.Mounts...)
 	slices.SortStableFunc(b.Mounts, func(x, y plan.Mount) int { return strings.Compare(x.Path, y.Path) })
-	b.Guards = append(b.Guards, plan.Guard{Kind: plan.Hide, Path: "/System/Volumes/Data", Reason: "a second way to every home"})
+	b.Guards = append(
+		b.Guards,
+		plan.Guard{Kind: plan.Hide, Path: "/System/Volumes/Data", Reason: "a second way to every home"},
+	)
 }

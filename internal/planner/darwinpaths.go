@@ -52,7 +52,10 @@ func (v mountView) unmounted(guards []plan.Guard) []plan.Mount {
 	var mounts []plan.Mount
 	for _, m := range v.mounts {
 		guarded := func(kind plan.GuardKind) bool {
-			return slices.ContainsFunc(guards, func(g plan.Guard) bool { return g.Kind == kind && fspath.Within(m.Path, g.Path) })
+			return slices.ContainsFunc(
+				guards,
+				func(g plan.Guard) bool { return g.Kind == kind && fspath.Within(m.Path, g.Path) },
+			)
 		}
 		if guarded(plan.Hide) {
 			continue

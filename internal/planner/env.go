@@ -28,14 +28,25 @@ func passedVariables() []variableGroup {
 	ofTools := tool.Words(func(t tool.Toolchain) string { return t.Variables })
 	public := tool.Words(func(t tool.Toolchain) string { return t.PublicVariables })
 	return []variableGroup{
-		{reason: "describes the terminal", names: `TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION COLUMNS LINES COLORFGBG VTE_VERSION
-			NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE LS_COLORS LSCOLORS CI`},
+		{
+			reason: "describes the terminal",
+			names: `TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION COLUMNS LINES COLORFGBG VTE_VERSION
+			NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE LS_COLORS LSCOLORS CI`,
+		},
 		{reason: "describes the locale", names: "LANG LANGUAGE LC_* TZ"},
-		{reason: "names an editor or a pager", host: true, names: "EDITOR VISUAL PAGER MANPAGER LESS GIT_EDITOR GIT_PAGER"},
+		{
+			reason: "names an editor or a pager",
+			host:   true,
+			names:  "EDITOR VISUAL PAGER MANPAGER LESS GIT_EDITOR GIT_PAGER",
+		},
 		{reason: "is the git identity", names: "GIT_AUTHOR_* GIT_COMMITTER_* EMAIL"},
 		{reason: "names trusted certificates", host: true, names: strings.Join(tool.CAVariables(), " ")},
-		{reason: "is a search path", host: true, names: `MANPATH INFOPATH TERMINFO_DIRS LOCALE_ARCHIVE TZDIR XDG_DATA_DIRS LD_LIBRARY_PATH LIBRARY_PATH
-			CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH NODE_PATH PYTHONPATH CLASSPATH GEM_PATH`},
+		{
+			reason: "is a search path",
+			host:   true,
+			names: `MANPATH INFOPATH TERMINFO_DIRS LOCALE_ARCHIVE TZDIR XDG_DATA_DIRS LD_LIBRARY_PATH LIBRARY_PATH
+			CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH NODE_PATH PYTHONPATH CLASSPATH GEM_PATH`,
+		},
 		{reason: "sets up a toolchain", host: true, names: strings.Join(ofHost, " ")},
 		{reason: "sets up a toolchain", names: strings.Join(ofTools, " ")},
 		{reason: "has a prefix that bundlers publish", public: true, names: strings.Join(public, " ")},
@@ -134,7 +145,8 @@ func (b *builder) finishEnvironment() error {
 	own := []string{"HOME", "PWD", "USER", "LOGNAME", "BROWSER", "ASB_SANDBOX", "TMPDIR", "PATH"}
 	for name, value := range b.facts.Env {
 		// A wildcard does not undo what asb has set.
-		if slices.Contains(b.settings.Env.Allow, name) || rule.MatchesName(b.settings.Env.Allow, name) && !slices.Contains(own, name) {
+		if slices.Contains(b.settings.Env.Allow, name) ||
+			rule.MatchesName(b.settings.Env.Allow, name) && !slices.Contains(own, name) {
 			b.pass(name, value, "env.allow")
 		}
 	}

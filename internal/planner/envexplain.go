@@ -20,7 +20,11 @@ func ExplainEnv(p plan.Plan, name string) Explanation {
 			for _, h := range secret.Hosts {
 				hosts = append(hosts, h.String())
 			}
-			return Explanation{Brokered, "it holds a stand-in; the real value goes only to " + strings.Join(hosts, ", "), allow}
+			return Explanation{
+				Brokered,
+				"it holds a stand-in; the real value goes only to " + strings.Join(hosts, ", "),
+				allow,
+			}
 		}
 	}
 	_, present := p.Getenv(name)
@@ -42,5 +46,9 @@ func ExplainEnv(p plan.Plan, name string) Explanation {
 	case rule.MatchesName(p.EnvPatterns, name) || tool.Restricts(name):
 		return Explanation{Passed, "it would be passed, but it is not set", ""}
 	}
-	return Explanation{Hidden, "it is not set, and is not on the allowlist; a boolean or a small number passes under most names", allow}
+	return Explanation{
+		Hidden,
+		"it is not set, and is not on the allowlist; a boolean or a small number passes under most names",
+		allow,
+	}
 }

@@ -40,7 +40,10 @@ func (b *builder) inheritShort(name, value string) {
 	secretWord := slices.ContainsFunc(strings.Fields(shortSecrets), func(word string) bool {
 		return slices.Contains(words, word) || strings.HasSuffix(strings.TrimRight(upper, "0123456789"), word)
 	})
-	ofAgent := slices.ContainsFunc(agent.All(), func(a agent.Agent) bool { return strings.HasPrefix(upper, strings.ToUpper(a.Name)) })
+	ofAgent := slices.ContainsFunc(
+		agent.All(),
+		func(a agent.Agent) bool { return strings.HasPrefix(upper, strings.ToUpper(a.Name)) },
+	)
 	switch {
 	case credential.Named(name) || isProviderKey(name) || secretWord && !isSwitch(value):
 		b.EnvWithheld[name] = "its name is like a credential's"

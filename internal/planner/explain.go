@@ -54,7 +54,10 @@ func ExplainPath(p plan.Plan, path string) Explanation {
 		path = p.Project.Source + strings.TrimPrefix(path, p.Project.Path)
 	}
 	share := "--ro " + text.Quote(path)
-	if i := slices.IndexFunc(p.Guards, func(g plan.Guard) bool { return g.Kind == plan.Hide && fspath.Within(path, g.Path) }); i >= 0 {
+	if i := slices.IndexFunc(
+		p.Guards,
+		func(g plan.Guard) bool { return g.Kind == plan.Hide && fspath.Within(path, g.Path) },
+	); i >= 0 {
 		return Explanation{Hidden, p.Guards[i].Reason, p.Guards[i].Fix}
 	}
 	if i := slices.IndexFunc(p.Files, func(f plan.File) bool { return f.Path == path }); i >= 0 {

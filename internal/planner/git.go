@@ -18,7 +18,15 @@ func (b *builder) gitDirs() error {
 	for _, r := range b.facts.Repositories {
 		if r.Outside && !b.Root.Building {
 			writable := !b.Project.ReadOnly && (b.req.Copy == "" || b.req.GitCopy != "")
-			b.mount(plan.Mount{Kind: plan.Bind, Source: cmp.Or(b.req.GitCopy, r.CommonDir), Path: r.CommonDir, Writable: writable, Reason: "the project's git directory"})
+			b.mount(
+				plan.Mount{
+					Kind:     plan.Bind,
+					Source:   cmp.Or(b.req.GitCopy, r.CommonDir),
+					Path:     r.CommonDir,
+					Writable: writable,
+					Reason:   "the project's git directory",
+				},
+			)
 		}
 	}
 	for _, place := range b.facts.UserGit.Shown {
@@ -50,12 +58,26 @@ func (b *builder) git() error {
 		b.privateConfig(r)
 	}
 	if len(b.Git.Repositories) > 0 && b.Platform != plan.Darwin {
-		b.mount(plan.Mount{Kind: plan.Bind, Source: filepath.Join(b.req.Scratch, "git"), Path: gitInside, Writable: true, Private: true, NoExec: true, Reason: "git's private config"})
+		b.mount(
+			plan.Mount{
+				Kind:     plan.Bind,
+				Source:   filepath.Join(b.req.Scratch, "git"),
+				Path:     gitInside,
+				Writable: true,
+				Private:  true,
+				NoExec:   true,
+				Reason:   "git's private config",
+			},
+		)
 	}
 	b.Git.Quarantine = b.facts.State.Project(b.Project.Path).Quarantine()
 	b.Git.Home = b.facts.User.Home
-	b.Git.UserConfig = b.facts.UserGit.All.Where(func(e git.Entry) bool { return e.Runs() || e.Key() == "core.hookspath" }).String()
-	b.Git.UserFiles = slices.DeleteFunc(slices.Clone(b.facts.UserGit.Files), func(path string) bool { return !b.writesThrough(path) })
+	b.Git.UserConfig = b.facts.UserGit.All.Where(func(e git.Entry) bool { return e.Runs() || e.Key() == "core.hookspath" }).
+		String()
+	b.Git.UserFiles = slices.DeleteFunc(
+		slices.Clone(b.facts.UserGit.Files),
+		func(path string) bool { return !b.writesThrough(path) },
+	)
 	for _, dir := range slices.Concat(b.facts.Writable, b.facts.Nested) {
 		if b.writesThrough(dir) {
 			b.Git.Watched = append(b.Git.Watched, dir)
@@ -82,7 +104,10 @@ func (b *builder) siblings(r host.Repository) {
 		} else if _, covered := b.Covering(sibling.Path); covered || b.Platform == plan.Darwin || b.Root.Source != "" {
 			b.show(host.Place{Path: sibling.Path, Mode: fs.ModePerm}, false, reason)
 		} else {
-			b.Files = append(b.Files, plan.File{Path: sibling.Path, Content: "gitdir: " + sibling.Target + "\n", Mode: 0o444, Reason: reason})
+			b.Files = append(
+				b.Files,
+				plan.File{Path: sibling.Path, Content: "gitdir: " + sibling.Target + "\n", Mode: 0o444, Reason: reason},
+			)
 		}
 		b.protectLink(sibling.Target)
 	}

@@ -20,7 +20,14 @@ func (b *builder) privateConfig(r host.Repository) {
 	}
 	name := strconv.Itoa(len(b.Git.Repositories))
 	inside := filepath.Join(gitInside, name)
-	b.guard(plan.Guard{Kind: plan.Redirect, Path: path, Target: inside + "/config", Reason: "git's config is a private copy"})
+	b.guard(
+		plan.Guard{
+			Kind:   plan.Redirect,
+			Path:   path,
+			Target: inside + "/config",
+			Reason: "git's config is a private copy",
+		},
+	)
 	files, extra := map[string]string{}, b.gitOverrides(r)
 	if ignore, attributes := b.hiddenFromGit(r.WorkTree); ignore != "" || r.Ignore != b.facts.GitIgnore {
 		files["ignore"], files["attributes"] = r.Ignore+"\n"+ignore, r.Attributes+"\n"+attributes
@@ -28,8 +35,13 @@ func (b *builder) privateConfig(r host.Repository) {
 	}
 	files["config"] = git.Append(r.Config, extra)
 	b.Git.Repositories = append(b.Git.Repositories, plan.Repository{
-		WorkTree: r.WorkTree, GitDir: r.GitDir, CommonDir: r.CommonDir, Private: filepath.Join(b.req.Scratch, "git", name), Files: files,
-		WriteBack: b.writesThrough(path), Signs: r.Signs && r.Signing == nil,
+		WorkTree:  r.WorkTree,
+		GitDir:    r.GitDir,
+		CommonDir: r.CommonDir,
+		Private:   filepath.Join(b.req.Scratch, "git", name),
+		Files:     files,
+		WriteBack: b.writesThrough(path),
+		Signs:     r.Signs && r.Signing == nil,
 	})
 }
 
@@ -92,12 +104,14 @@ func inForeground() git.Config {
 }
 
 func harmlessGitKeys() []string {
-	return strings.Fields(`user.name user.email user.useconfigonly author.* committer.* alias.* init.defaultbranch color.* advice.* column.*
+	return strings.Fields(
+		`user.name user.email user.useconfigonly author.* committer.* alias.* init.defaultbranch color.* advice.* column.*
 		core.autocrlf core.eol core.safecrlf core.editor core.quotepath core.whitespace core.commentchar core.abbrev core.precomposeunicode
 		pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags merge.conflictstyle merge.ff
 		rebase.* rerere.* diff.algorithm diff.renames diff.colormoved diff.mnemonicprefix branch.sort branch.autosetup* tag.sort log.date
 		pretty.* format.pretty commit.verbose status.* submodule.recurse protocol.version protocol.*.allow filter.lfs.* url.*.insteadof url.*.pushinsteadof
-		core.hookspath hook.*`)
+		core.hookspath hook.*`,
+	)
 }
 
 // carriedGit returns the harmless part of a portable config, and carries the files that it includes.
@@ -132,13 +146,21 @@ func (b *builder) gitSettings() {
 		carried = append(carried, git.Entry{Section: "filter", Subsection: "lfs", Name: "process", Value: checked})
 	}
 	b.carry(".gitconfig", carried.String(), "your git identity and aliases")
-	b.carry(".config/git/config", append(inForeground(), gitEntry("include", "path", sandboxGitConfig)).String(), "asb's own git settings")
+	b.carry(
+		".config/git/config",
+		append(inForeground(), gitEntry("include", "path", sandboxGitConfig)).String(),
+		"asb's own git settings",
+	)
 	if jj := b.facts.UserGit.JJ; jj != "" {
 		b.carry(".config/jj/config.toml", jj, "your identity, for jj")
 	}
 	ignore := b.facts.GitIgnore
 	// With no private config to say it in, hidden files are ignored in any repository.
-	if b.Platform == plan.Darwin || !slices.ContainsFunc(b.facts.Repositories, func(r host.Repository) bool { return r.WorkTree == b.Project.Path }) {
+	if b.Platform == plan.Darwin ||
+		!slices.ContainsFunc(
+			b.facts.Repositories,
+			func(r host.Repository) bool { return r.WorkTree == b.Project.Path },
+		) {
 		if hidden, _ := b.hiddenFromGit(b.Project.Path); hidden != "" {
 			ignore += "\n" + hidden
 		}

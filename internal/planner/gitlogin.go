@@ -69,7 +69,11 @@ func (b *builder) gitLogin() error {
 		return nil
 	}
 	secrets := b.Network.Secrets[:len(b.settings.Secrets)] // the user's own come first
-	b.program("git-credential-asb", adviceScript+fmt.Sprintf(helperScript, helperCases(secrets)), "gives git your secrets' stand-ins")
+	b.program(
+		"git-credential-asb",
+		adviceScript+fmt.Sprintf(helperScript, helperCases(secrets)),
+		"gives git your secrets' stand-ins",
+	)
 	b.ghLogin(secrets)
 	helper := plan.Bin + "/git-credential-asb"
 	if b.Platform == plan.Darwin { // where asb's directory moves
@@ -78,9 +82,25 @@ func (b *builder) gitLogin() error {
 	}
 	config := append(git.Config{gitEntry("credential", "helper", helper)}, b.facts.UserGit.Signing...)
 	if signers := b.facts.UserGit.Signers; signers != "" {
-		config = append(config, git.Entry{Section: "gpg", Subsection: "ssh", Name: "allowedsignersfile", Value: b.sshFile("allowed_signers", signers)})
+		config = append(
+			config,
+			git.Entry{
+				Section:    "gpg",
+				Subsection: "ssh",
+				Name:       "allowedsignersfile",
+				Value:      b.sshFile("allowed_signers", signers),
+			},
+		)
 	}
-	b.Files = append(b.Files, plan.File{Path: sandboxGitConfig, Content: config.String(), Mode: 0o644, Reason: "git's credentials and signing"})
+	b.Files = append(
+		b.Files,
+		plan.File{
+			Path:    sandboxGitConfig,
+			Content: config.String(),
+			Mode:    0o644,
+			Reason:  "git's credentials and signing",
+		},
+	)
 	return nil
 }
 
@@ -139,7 +159,10 @@ func (b *builder) ghLogin(secrets []policy.Secret) {
 	_, servesCopilot := secretFor(secrets, "api.githubcopilot.com")
 	_, copilotHasOwn := b.Getenv("COPILOT_GITHUB_TOKEN")
 	if hasPublic && b.Agent.Name == "copilot" && !servesCopilot && !copilotHasOwn {
-		b.warn("copilot prefers gh's token to its own login, and "+public.Env+" is not sent to its models", "add '*.githubcopilot.com' to that secret's hosts")
+		b.warn(
+			"copilot prefers gh's token to its own login, and "+public.Env+" is not sent to its models",
+			"add '*.githubcopilot.com' to that secret's hosts",
+		)
 	}
 	switch {
 	case hasPublic && !b.chosen("GITHUB_TOKEN"):

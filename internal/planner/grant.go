@@ -22,7 +22,11 @@ func NotLive(what, why string) error { return fmt.Errorf("%s %w: %s", what, ErrN
 // It guarantees that a new mount has every guard that a start would give it, and buries none.
 func Difference(now, before, after plan.Plan, scratch string) (plan.Change, error) {
 	c := plan.Change{
-		Mounts: added(before.Mounts, after.Mounts, func(m plan.Mount) string { return fmt.Sprint(m.Writable, m.Private, m.Path) }),
+		Mounts: added(
+			before.Mounts,
+			after.Mounts,
+			func(m plan.Mount) string { return fmt.Sprint(m.Writable, m.Private, m.Path) },
+		),
 		Lifted: added(after.Guards, before.Guards, guardKey),
 		Git:    addedGit(before.Git, after.Git),
 		Lent:   plan.Lent{State: after.Lent.State, Roots: added(before.Lent.Roots, after.Lent.Roots, itself)},
@@ -73,7 +77,11 @@ func added[T any, K comparable](before, after []T, key func(T) K) []T {
 }
 
 func addedGit(before, after plan.Git) plan.Git {
-	after.Repositories = added(before.Repositories, after.Repositories, func(r plan.Repository) string { return r.CommonDir })
+	after.Repositories = added(
+		before.Repositories,
+		after.Repositories,
+		func(r plan.Repository) string { return r.CommonDir },
+	)
 	after.Hooks = added(before.Hooks, after.Hooks, func(h plan.Hooks) string { return h.Path })
 	after.Watched = added(before.Watched, after.Watched, itself)
 	after.Absent = added(before.Absent, after.Absent, itself)
@@ -89,7 +97,18 @@ func moveGitConfigs(c *plan.Change, scratch string) {
 		return
 	}
 	dir := "/var/tmp/.asb-" + filepath.Base(scratch)
-	c.Mounts = append(c.Mounts, plan.Mount{Kind: plan.Bind, Source: filepath.Join(scratch, "git"), Path: dir, Writable: true, Private: true, NoExec: true, Reason: "git's private config"})
+	c.Mounts = append(
+		c.Mounts,
+		plan.Mount{
+			Kind:     plan.Bind,
+			Source:   filepath.Join(scratch, "git"),
+			Path:     dir,
+			Writable: true,
+			Private:  true,
+			NoExec:   true,
+			Reason:   "git's private config",
+		},
+	)
 	for i, g := range c.Guards {
 		c.Guards[i].Target = strings.Replace(g.Target, gitInside, dir, 1)
 	}
@@ -128,7 +147,10 @@ func checkRoom(now plan.Plan, m plan.Mount) error {
 // new mount has only the rights of a directory above it.
 func checkPoints(now plan.Plan, points []plan.Point) error {
 	for _, point := range points {
-		if !slices.ContainsFunc(now.Mounts, func(m plan.Mount) bool { return m.Writable && fspath.Within(point.Path, m.Path) }) {
+		if !slices.ContainsFunc(
+			now.Mounts,
+			func(m plan.Mount) bool { return m.Writable && fspath.Within(point.Path, m.Path) },
+		) {
 			return NotLive(point.Path, "it lies outside the home and /tmp")
 		}
 	}

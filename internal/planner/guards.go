@@ -77,7 +77,11 @@ func (b *builder) hidings() error {
 			continue
 		}
 		if fspath.Within(b.Dir, path) {
-			return hint.With(fmt.Errorf("deny_read's %s hides the current directory", pattern), "change to another, or: asb block-path --remove %s", text.Quote(pattern))
+			return hint.With(
+				fmt.Errorf("deny_read's %s hides the current directory", pattern),
+				"change to another, or: asb block-path --remove %s",
+				text.Quote(pattern),
+			)
 		}
 		b.hide(path, "deny_read: "+pattern, "asb block-path --remove "+text.Quote(pattern))
 		// What is mounted under a path that is not itself in view would not be covered.
@@ -106,9 +110,16 @@ func (b *builder) hideSecret(secret host.Secret) error {
 		fix = ""
 	}
 	for path, m := range b.appearances(secret.Path) {
-		inner := slices.IndexFunc(b.Mounts, func(m plan.Mount) bool { return m.Path != path && fspath.Within(m.Path, path) })
+		inner := slices.IndexFunc(
+			b.Mounts,
+			func(m plan.Mount) bool { return m.Path != path && fspath.Within(m.Path, path) },
+		)
 		if inner >= 0 {
-			return hint.With(fmt.Errorf("cannot hide %s under %s while %s is in view", secret.Path, m.Path, b.Mounts[inner].Path), "share less than %s", text.Quote(m.Path))
+			return hint.With(
+				fmt.Errorf("cannot hide %s under %s while %s is in view", secret.Path, m.Path, b.Mounts[inner].Path),
+				"share less than %s",
+				text.Quote(m.Path),
+			)
 		}
 	}
 	b.hide(secret.Path, secret.What, fix)
@@ -130,7 +141,10 @@ func (b *builder) ownFiles() error {
 		}
 		for _, m := range b.appearances(file.Path) {
 			if m.Writable && !file.Exists {
-				return hint.With(fmt.Errorf("%s is writable, so the command could create asb's settings at %s", m.Path, file.Path), "create them first, so that they can be hidden: asb init")
+				return hint.With(
+					fmt.Errorf("%s is writable, so the command could create asb's settings at %s", m.Path, file.Path),
+					"create them first, so that they can be hidden: asb init",
+				)
 			}
 		}
 		b.hide(file.Path, "asb's settings", "")

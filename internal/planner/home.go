@@ -45,7 +45,16 @@ func (b *builder) home() error {
 	if b.Home.Lock != "" {
 		b.Home.Moves = agentMoves()
 	}
-	b.mount(plan.Mount{Kind: plan.Bind, Source: b.Home.Source, Path: b.User.Home, Writable: true, Private: true, Reason: "the private home"})
+	b.mount(
+		plan.Mount{
+			Kind:     plan.Bind,
+			Source:   b.Home.Source,
+			Path:     b.User.Home,
+			Writable: true,
+			Private:  true,
+			Reason:   "the private home",
+		},
+	)
 	// A login shell reads /etc/profile, which on Debian and macOS sets PATH anew.
 	profile := "# Written by asb.\nif [ -n \"${ASB_PATH-}\" ]; then export PATH=\"$ASB_PATH\"; fi\n"
 	b.carry(".profile", profile, "keeps PATH for login shells")
@@ -55,7 +64,9 @@ func (b *builder) home() error {
 
 // layHome puts a layer over the home. Each copy has its own, since a copy serves one run at a time.
 func (b *builder) layHome(homes string) {
-	caches := append([]string{".cache", "Library/Caches"}, tool.Words(func(t tool.Toolchain) string { return t.Caches })...)
+	caches := append(
+		[]string{".cache", "Library/Caches"},
+		tool.Words(func(t tool.Toolchain) string { return t.Caches })...)
 	b.Home.Layer = plan.Layer{Base: b.Home.Source, Caches: caches}
 	if a := b.facts.Agent; a != nil {
 		b.Home.Layer.Transcripts = a.Transcripts
@@ -112,7 +123,11 @@ func (b *builder) finishHome() error {
 	slices.SortStableFunc(b.Home.Points, func(x, y plan.Point) int { return cmp.Compare(x.Path, y.Path) })
 	covered := func(path string) bool {
 		_, private := b.private(b.inHome(path))
-		return !private || slices.ContainsFunc(b.Home.Points, func(p plan.Point) bool { return p.Path == path || p.Target != "" && fspath.Within(path, p.Path) })
+		return !private ||
+			slices.ContainsFunc(
+				b.Home.Points,
+				func(p plan.Point) bool { return p.Path == path || p.Target != "" && fspath.Within(path, p.Path) },
+			)
 	}
 	b.Home.Carried = slices.DeleteFunc(b.Home.Carried, func(s plan.Carried) bool { return covered(s.Path) })
 	b.Home.Logins = slices.DeleteFunc(b.Home.Logins, func(l plan.Login) bool { return covered(l.Path) })

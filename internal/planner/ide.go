@@ -26,7 +26,12 @@ func (b *builder) editor() error {
 	}
 	const reason = "the link to your editor"
 	lock, err := json.Marshal(e.Lock)
-	file := plan.File{Path: b.inHome(filepath.Join(host.EditorLocks, host.LockName(e.Port))), Content: string(lock), Mode: 0o600, Reason: reason}
+	file := plan.File{
+		Path:    b.inHome(filepath.Join(host.EditorLocks, host.LockName(e.Port))),
+		Content: string(lock),
+		Mode:    0o600,
+		Reason:  reason,
+	}
 	switch path, private := b.private(file.Path); {
 	case b.Platform != plan.Darwin:
 		b.Files = append(b.Files, file)

@@ -25,7 +25,11 @@ func (b *builder) identity() error {
 	}
 	b.User.UID, b.User.GID = *cmp.Or(asked.UID, &caller.UID), *cmp.Or(asked.GID, &caller.GID)
 	if strings.ContainsAny(b.User.Name+b.homeVariable()+b.shell(), ":\n") {
-		return fmt.Errorf("the user name %q, the home %q or the shell cannot be written in /etc/passwd", b.User.Name, b.homeVariable())
+		return fmt.Errorf(
+			"the user name %q, the home %q or the shell cannot be written in /etc/passwd",
+			b.User.Name,
+			b.homeVariable(),
+		)
 	}
 	if b.Platform != plan.Darwin {
 		b.accounts()
@@ -56,11 +60,17 @@ func (b *builder) accounts() {
 	}
 	entry := []string{u.Name, "x", strconv.Itoa(u.UID), strconv.Itoa(u.GID), "", b.homeVariable(), b.shell()}
 	if passwd := withEntry(a.Passwd, entry, 0, 2, 3, 5); passwd != a.Passwd {
-		b.Files = append(b.Files, plan.File{Path: "/etc/passwd", Content: passwd, Mode: 0o644, Reason: "names the user"})
+		b.Files = append(
+			b.Files,
+			plan.File{Path: "/etc/passwd", Content: passwd, Mode: 0o644, Reason: "names the user"},
+		)
 	}
 	if host.AccountName(a.Group, u.GID) == "" {
 		group := withEntry(a.Group, []string{u.Name, "x", strconv.Itoa(u.GID), ""}, 0, 2)
-		b.Files = append(b.Files, plan.File{Path: "/etc/group", Content: group, Mode: 0o644, Reason: "names the user's group"})
+		b.Files = append(
+			b.Files,
+			plan.File{Path: "/etc/group", Content: group, Mode: 0o644, Reason: "names the user's group"},
+		)
 	}
 }
 

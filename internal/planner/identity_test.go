@@ -8,7 +8,11 @@ import (
 
 func TestUserFromADirectoryServiceIsNamed(t *testing.T) {
 	const root = "root:x:0:0::/root:/bin/sh\n"
-	b := &builder{facts: host.Facts{User: host.User{UID: 70001, GID: 70002, Name: "ada", Home: "/u/ada", RealHome: host.Place{Path: "/u/ada"}}}}
+	b := &builder{
+		facts: host.Facts{
+			User: host.User{UID: 70001, GID: 70002, Name: "ada", Home: "/u/ada", RealHome: host.Place{Path: "/u/ada"}},
+		},
+	}
 	b.facts.System.Accounts = host.Accounts{Passwd: root, Group: "root:x:0:\n"}
 	if err := b.identity(); err != nil || len(b.Files) != 2 {
 		t.Fatal(b.Files, err)

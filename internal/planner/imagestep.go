@@ -31,6 +31,9 @@ func (b *builder) imageStep() error {
 	}
 	// What a step installs in root's home belongs to the image.
 	b.Mounts = slices.DeleteFunc(b.Mounts, func(m plan.Mount) bool { return m.Path == b.User.Home })
-	b.Files = append(b.Files, plan.File{Path: aptConfigPath, Content: aptConfig, Mode: 0o644, Reason: "keeps apt from changing its user"})
+	b.Files = append(
+		b.Files,
+		plan.File{Path: aptConfigPath, Content: aptConfig, Mode: 0o644, Reason: "keeps apt from changing its user"},
+	)
 	return nil
 }

@@ -20,7 +20,11 @@ const execTmp = "/run/tmp"
 
 // mount keeps Mounts in order. A later mount at the same path takes the earlier one's place.
 func (b *builder) mount(m plan.Mount) {
-	at, found := slices.BinarySearchFunc(b.Mounts, m.Path, func(m plan.Mount, path string) int { return cmp.Compare(m.Path, path) })
+	at, found := slices.BinarySearchFunc(
+		b.Mounts,
+		m.Path,
+		func(m plan.Mount, path string) int { return cmp.Compare(m.Path, path) },
+	)
 	if found {
 		b.Mounts[at] = m
 		return
@@ -47,7 +51,14 @@ func (b *builder) bind(place host.Place, writable bool, reason string) plan.Moun
 	if fspath.Within(source, b.Project.Path) {
 		source = b.Project.Source + strings.TrimPrefix(source, b.Project.Path)
 	}
-	return plan.Mount{Kind: plan.Bind, Source: source, Path: place.Path, Writable: writable, File: !place.Mode.IsDir(), Reason: reason}
+	return plan.Mount{
+		Kind:     plan.Bind,
+		Source:   source,
+		Path:     place.Path,
+		Writable: writable,
+		File:     !place.Mode.IsDir(),
+		Reason:   reason,
+	}
 }
 
 // reveal is show for what the user did not name: it never takes away what is writable.
@@ -62,15 +73,33 @@ func (b *builder) system() error {
 			b.show(tree, false, "the system")
 		}
 		for path, content := range b.facts.System.SSHConfigs {
-			b.Files = append(b.Files, plan.File{Path: path, Content: content, Mode: 0o644, Reason: "ssh refuses it unless root or the user owns it"})
+			b.Files = append(
+				b.Files,
+				plan.File{
+					Path:    path,
+					Content: content,
+					Mode:    0o644,
+					Reason:  "ssh refuses it unless root or the user owns it",
+				},
+			)
 		}
 	}
 	noExec := !b.settings.Filesystem.TmpExec && !b.Root.Building
 	for _, path := range []string{"/tmp", "/var/tmp"} {
-		b.mount(plan.Mount{Kind: plan.Tmpfs, Path: path, Writable: true, NoExec: noExec, Reason: "private, and gone at exit"})
+		b.mount(
+			plan.Mount{
+				Kind:     plan.Tmpfs,
+				Path:     path,
+				Writable: true,
+				NoExec:   noExec,
+				Reason:   "private, and gone at exit",
+			},
+		)
 	}
 	if noExec {
-		b.mount(plan.Mount{Kind: plan.Tmpfs, Path: execTmp, Writable: true, Reason: "$TMPDIR: private, and gone at exit"})
+		b.mount(
+			plan.Mount{Kind: plan.Tmpfs, Path: execTmp, Writable: true, Reason: "$TMPDIR: private, and gone at exit"},
+		)
 	}
 	return nil
 }
@@ -84,18 +113,38 @@ func (b *builder) project() error {
 	b.Dir = b.facts.Project.Cwd
 	b.Project = plan.Project{Path: path, Source: cmp.Or(b.req.Copy, path), ReadOnly: b.settings.Filesystem.ReadOnly}
 	if fspath.Within(b.User.Home, path) {
-		return hint.With(fmt.Errorf("the home inside, %s, would lie in the project", b.User.Home), "choose another ASB_USER")
+		return hint.With(
+			fmt.Errorf("the home inside, %s, would lie in the project", b.User.Home),
+			"choose another ASB_USER",
+		)
 	}
 	if path == host.NoProject {
-		b.mount(plan.Mount{Kind: plan.Tmpfs, Path: path, Writable: true, Reason: "in place of a project: empty, and gone at exit"})
+		b.mount(
+			plan.Mount{
+				Kind:     plan.Tmpfs,
+				Path:     path,
+				Writable: true,
+				Reason:   "in place of a project: empty, and gone at exit",
+			},
+		)
 		b.Project.ReadOnly = true // nothing lies behind it on the host, so there is nothing to keep or to watch
 		return nil
 	}
 	if held := b.facts.Project.Holds; len(held) > 1 && !b.Project.ReadOnly && b.req.Copy == "" {
-		b.warn(fmt.Sprintf("%s holds %d repositories, and all of them are writable: %s", path, len(held), text.Some(held)),
-			"start in the one that you mean: -C "+text.Quote(filepath.Join(path, held[0])))
+		b.warn(
+			fmt.Sprintf("%s holds %d repositories, and all of them are writable: %s", path, len(held), text.Some(held)),
+			"start in the one that you mean: -C "+text.Quote(filepath.Join(path, held[0])),
+		)
 	}
-	b.mount(plan.Mount{Kind: plan.Bind, Source: b.Project.Source, Path: path, Writable: !b.Project.ReadOnly, Reason: "the project"})
+	b.mount(
+		plan.Mount{
+			Kind:     plan.Bind,
+			Source:   b.Project.Source,
+			Path:     path,
+			Writable: !b.Project.ReadOnly,
+			Reason:   "the project",
+		},
+	)
 	if b.Platform != plan.Darwin {
 		b.links = append(b.links, b.facts.Project.Links...)
 	}
@@ -112,7 +161,11 @@ func (b *builder) shares() error {
 		outer, inView := b.showing(share.Path)
 		switch {
 		case share.Path == b.Project.Path && share.Writable && b.Project.ReadOnly:
-			return hint.With(errors.New("the project is both read-only and a writable share"), "drop --read-only, or --rw %s", text.Quote(share.Path))
+			return hint.With(
+				errors.New("the project is both read-only and a writable share"),
+				"drop --read-only, or --rw %s",
+				text.Quote(share.Path),
+			)
 		case share.Writable || !inView || !outer.Writable:
 			b.show(share.Place, share.Writable, "shared")
 		case outer.Path != share.Path && !writableAt(func(path string) bool { return path != share.Path && fspath.Within(path, share.Path) }):
@@ -125,7 +178,14 @@ func (b *builder) shares() error {
 		}
 	}
 	for _, socket := range b.facts.Sockets {
-		m := plan.Mount{Kind: plan.Bind, Source: socket.Path, Path: socket.Path, File: !socket.Mode.IsDir(), Socket: true, Reason: "a granted socket"}
+		m := plan.Mount{
+			Kind:   plan.Bind,
+			Source: socket.Path,
+			Path:   socket.Path,
+			File:   !socket.Mode.IsDir(),
+			Socket: true,
+			Reason: "a granted socket",
+		}
 		if outer, ok := b.showing(socket.Path); ok && !m.File {
 			m.Writable, m.Source = outer.Writable, outer.Source+strings.TrimPrefix(socket.Path, outer.Path)
 		}
@@ -133,7 +193,16 @@ func (b *builder) shares() error {
 		b.links = append(b.links, socket.Links...)
 	}
 	for _, device := range b.facts.Devices {
-		b.mount(plan.Mount{Kind: plan.Device, Source: device.Path, Path: device.Path, Writable: true, File: !device.Mode.IsDir(), Reason: "a granted device"})
+		b.mount(
+			plan.Mount{
+				Kind:     plan.Device,
+				Source:   device.Path,
+				Path:     device.Path,
+				Writable: true,
+				File:     !device.Mode.IsDir(),
+				Reason:   "a granted device",
+			},
+		)
 		b.links = append(b.links, device.Links...)
 	}
 	return nil
@@ -150,7 +219,10 @@ func (b *builder) speltDir() error {
 
 // finishLinks makes the links that lead to what is shown, where no mount brings them along.
 func (b *builder) finishLinks() error {
-	slices.SortStableFunc(b.links, func(x, y host.Link) int { return cmp.Or(cmp.Compare(x.Path, y.Path), cmp.Compare(x.Rest, y.Rest)) })
+	slices.SortStableFunc(
+		b.links,
+		func(x, y host.Link) int { return cmp.Or(cmp.Compare(x.Path, y.Path), cmp.Compare(x.Rest, y.Rest)) },
+	)
 	var made []string
 	for _, link := range b.links {
 		_, private := b.private(link.Path)
@@ -179,7 +251,8 @@ func (b *builder) finishLinks() error {
 func (b *builder) lend() error {
 	b.Lent.State = string(b.facts.State)
 	for _, m := range b.Mounts {
-		if m.Kind == plan.Bind && m.Writable && !m.File && !fspath.Within(m.Source, string(b.facts.State)) && !fspath.Within(m.Source, b.req.Scratch) {
+		if m.Kind == plan.Bind && m.Writable && !m.File && !fspath.Within(m.Source, string(b.facts.State)) &&
+			!fspath.Within(m.Source, b.req.Scratch) {
 			b.Lent.Roots = append(b.Lent.Roots, m.Source)
 		}
 	}

@@ -57,16 +57,26 @@ func (b *builder) checkPorts() error {
 	const mostOnDarwin = 1024 // Seatbelt takes a rule for each port
 	s, darwin := b.settings.Network, b.Platform == plan.Darwin
 	if darwin && s.PublishAuto {
-		return hint.With(errors.New("asb cannot publish ports automatically on macOS"), "name them, as in --publish 5173-5177")
+		return hint.With(
+			errors.New("asb cannot publish ports automatically on macOS"),
+			"name them, as in --publish 5173-5177",
+		)
 	}
 	for _, r := range plan.Ranges(s.HostPorts) {
 		if darwin && r.Last-r.First >= mostOnDarwin {
-			return hint.With(fmt.Errorf("asb cannot open the host ports %s on macOS", r), "name a range of up to %d", mostOnDarwin)
+			return hint.With(
+				fmt.Errorf("asb cannot open the host ports %s on macOS", r),
+				"name a range of up to %d",
+				mostOnDarwin,
+			)
 		}
 	}
 	for _, h := range s.Allow {
 		if h.Name == "localhost" && h.Port != 0 && !slices.Contains(s.HostPorts, h.Port) {
-			b.warn(fmt.Sprintf("allowing %s does not open that port of the host", h), fmt.Sprintf("use --host-port %d, or network.host_ports", h.Port))
+			b.warn(
+				fmt.Sprintf("allowing %s does not open that port of the host", h),
+				fmt.Sprintf("use --host-port %d, or network.host_ports", h.Port),
+			)
 		}
 	}
 	return nil
@@ -78,7 +88,10 @@ func (b *builder) loopbackNames() []host.NamedAddress {
 	s := b.settings.Network
 	return slices.DeleteFunc(slices.Clone(b.facts.System.Loopback), func(entry host.NamedAddress) bool {
 		_, pinned := s.Hosts[entry.Name]
-		allowed := slices.ContainsFunc(s.Allow, func(h rule.Host) bool { return h.MatchesHost(rule.Dest{Name: entry.Name}) })
+		allowed := slices.ContainsFunc(
+			s.Allow,
+			func(h rule.Host) bool { return h.MatchesHost(rule.Dest{Name: entry.Name}) },
+		)
 		return s.Enabled && (pinned || allowed) || b.Root.Building
 	})
 }
@@ -125,7 +138,10 @@ func (b *builder) upstreamProxy() error {
 	}
 	u, err := parseProxy(raw)
 	if err != nil {
-		return hint.With(fmt.Errorf("%s: %w", origin, err), "write it as http://user:password@proxy.example.com:8080, with %%40 for an @ in the password")
+		return hint.With(
+			fmt.Errorf("%s: %w", origin, err),
+			"write it as http://user:password@proxy.example.com:8080, with %%40 for an @ in the password",
+		)
 	}
 	password, _ := u.User.Password()
 	b.Network.Upstream = &policy.Upstream{
@@ -160,7 +176,10 @@ func (b *builder) ownProxy() error {
 		return nil
 	}
 	if slices.Contains(plan.Ranges(b.Network.HostPorts), plan.PortRange{First: proxyPort, Last: proxyPort}) {
-		return hint.With(fmt.Errorf("host port %d is the proxy's own port", proxyPort), "use another port, or network.mode: transparent")
+		return hint.With(
+			fmt.Errorf("host port %d is the proxy's own port", proxyPort),
+			"use another port, or network.mode: transparent",
+		)
 	}
 	b.Network.ProxyPort = cmp.Or(b.req.Proxy.Port, proxyPort)
 	at := "127.0.0.1:" + strconv.Itoa(int(b.Network.ProxyPort))

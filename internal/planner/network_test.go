@@ -50,10 +50,16 @@ func TestPlanShowsNoPasswordAndNoSecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	data, _ := json.Marshal(b.Plan)
-	if shown := fmt.Sprintf("%s %+v %#[2]v", data, b.Plan); strings.Contains(shown, "ssword@") || strings.Contains(shown, "the-real") {
+	if shown := fmt.Sprintf(
+		"%s %+v %#[2]v",
+		data,
+		b.Plan,
+	); strings.Contains(shown, "ssword@") ||
+		strings.Contains(shown, "the-real") {
 		t.Error(shown)
 	}
-	if n := b.Network; n.Upstream.URL != "http://proxy.test:80" || n.Upstream.Password.Reveal() != "p@ssword" || n.Secrets[0].Value.Reveal() != "the-real-token" {
+	if n := b.Network; n.Upstream.URL != "http://proxy.test:80" || n.Upstream.Password.Reveal() != "p@ssword" ||
+		n.Secrets[0].Value.Reveal() != "the-real-token" {
 		t.Errorf("the guardian gets %+v", n)
 	}
 }

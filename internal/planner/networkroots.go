@@ -19,7 +19,8 @@ func (b *builder) trustRoots() error {
 	}
 	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.BundleVariables + " " + t.RootsVariables }) {
 		path := b.facts.Env[name]
-		if strings.HasPrefix(path, "/") && !slices.ContainsFunc(n.Roots, func(r plan.RootsFile) bool { return r.Source == path }) {
+		if strings.HasPrefix(path, "/") &&
+			!slices.ContainsFunc(n.Roots, func(r plan.RootsFile) bool { return r.Source == path }) {
 			n.Roots = append(n.Roots, plan.RootsFile{Source: path, Origin: name})
 		}
 	}
@@ -43,7 +44,10 @@ func (b *builder) trustRoots() error {
 		b.trustByVariables()
 		b.trustInJava(trust.JavaStores)
 	case !covered: // SSL_CERT_FILE would hide the roots that a set-up step adds to the system's
-		b.Files = append(b.Files, plan.File{Path: plan.Inside + "/certs/asb.pem", Source: n.Bundle, Mode: 0o644, Reason: "the same, for Go"})
+		b.Files = append(
+			b.Files,
+			plan.File{Path: plan.Inside + "/certs/asb.pem", Source: n.Bundle, Mode: 0o644, Reason: "the same, for Go"},
+		)
 		b.setEnv("SSL_CERT_DIR", "/etc/ssl/certs:/etc/pki/tls/certs:"+plan.Inside+"/certs")
 	}
 	return nil
@@ -70,7 +74,10 @@ func (b *builder) coverWith(source string, paths []string) (covered bool) {
 		m, shown := b.showing(path)
 		onImage := b.Root.Source != "" && !b.Root.Building
 		if b.Platform != plan.Darwin && (shown && !m.Writable || !shown && onImage) {
-			b.Files = append(b.Files, plan.File{Path: path, Source: source, Mode: 0o644, Reason: "with the sandbox's authorities added"})
+			b.Files = append(
+				b.Files,
+				plan.File{Path: path, Source: source, Mode: 0o644, Reason: "with the sandbox's authorities added"},
+			)
 			covered = true
 		}
 	}

@@ -49,7 +49,11 @@ func (b *builder) grantMirror(h rule.Host, origin string) {
 
 func (b *builder) grantRule(r policy.Rule) {
 	n := &b.Network
-	if !r.Host.Local() && !slices.ContainsFunc(n.Granted, func(had policy.Rule) bool { return had.Host == r.Host && had.Kind == r.Kind }) {
+	if !r.Host.Local() &&
+		!slices.ContainsFunc(
+			n.Granted,
+			func(had policy.Rule) bool { return had.Host == r.Host && had.Kind == r.Kind },
+		) {
 		n.Granted = append(n.Granted, r)
 	}
 }

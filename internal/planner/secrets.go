@@ -27,7 +27,11 @@ func (b *builder) secrets() error {
 		}
 		for _, h := range s.Hosts {
 			if v := b.decideRule(h); b.Network.Enabled && v.Action == policy.Deny {
-				return hint.With(fmt.Errorf("the secret %s is for %s, which is blocked: %s", s.Env, h, v.Reason), "%s", cmp.Or(v.Fix, "choose another host"))
+				return hint.With(
+					fmt.Errorf("the secret %s is for %s, which is blocked: %s", s.Env, h, v.Reason),
+					"%s",
+					cmp.Or(v.Fix, "choose another host"),
+				)
 			}
 		}
 		b.keepOutside(brokered{Env: s.Env, Value: value, Hosts: s.Hosts})
@@ -51,10 +55,17 @@ func (b *builder) secretValue(name string) (string, error) {
 	}
 	switch value = strings.TrimSpace(value); {
 	case value == "":
-		return "", hint.With(fmt.Errorf("the secret %s has no value", name), "set it where you run asb: export %s=…", text.Quote(name))
+		return "", hint.With(
+			fmt.Errorf("the secret %s has no value", name),
+			"set it where you run asb: export %s=…",
+			text.Quote(name),
+		)
 	case strings.ContainsFunc(value, unicode.IsControl):
-		return "", hint.With(fmt.Errorf("the secret %s has a line break or a control character, so it cannot go in a header", name),
-			"to pass it in as it is: asb allow-env %s", text.Quote(name))
+		return "", hint.With(
+			fmt.Errorf("the secret %s has a line break or a control character, so it cannot go in a header", name),
+			"to pass it in as it is: asb allow-env %s",
+			text.Quote(name),
+		)
 	}
 	return value, nil
 }
@@ -70,9 +81,14 @@ func (b *builder) decideRule(h rule.Host) policy.Verdict {
 		return p.Decide(d)
 	}
 	if i := slices.IndexFunc(p.Deny, func(r policy.Rule) bool { return r.Host.Covers(h) }); i >= 0 {
-		return policy.Verdict{Action: policy.Deny, Reason: "denied by " + p.Deny[i].String(), Fix: "asb deny --remove " + text.Quote(p.Deny[i].Host.String())}
+		return policy.Verdict{
+			Action: policy.Deny,
+			Reason: "denied by " + p.Deny[i].String(),
+			Fix:    "asb deny --remove " + text.Quote(p.Deny[i].Host.String()),
+		}
 	}
-	if p.Default != policy.Deny || slices.ContainsFunc(p.Allow, func(r policy.Rule) bool { return r.Host.Covers(h) || h.Covers(r.Host) }) {
+	if p.Default != policy.Deny ||
+		slices.ContainsFunc(p.Allow, func(r policy.Rule) bool { return r.Host.Covers(h) || h.Covers(r.Host) }) {
 		return policy.Verdict{Action: policy.Allow}
 	}
 	return policy.Verdict{Action: policy.Deny, Reason: "no rule allows it", Fix: "asb allow " + text.Quote(h.String())}
@@ -90,7 +106,10 @@ func (b *builder) keepOutside(c brokered) {
 			b.Env[i] = name + "=" + strings.ReplaceAll(other, value, standIn)
 		}
 		if slices.ContainsFunc(b.Command, func(arg string) bool { return strings.Contains(arg, value) }) {
-			b.warn("the command line holds the value of a secret, and the command can read it", `let a shell inside expand the variable: sh -c '… "$NAME"'`)
+			b.warn(
+				"the command line holds the value of a secret, and the command can read it",
+				`let a shell inside expand the variable: sh -c '… "$NAME"'`,
+			)
 		}
 	}
 	if c.Env != "" {

@@ -36,14 +36,20 @@ func everyday() inputs {
 	bin := dirAt("/usr/bin")
 	bin.Links = []host.Link{{Path: "/bin", Target: "usr/bin"}}
 	return inputs{
-		req: Request{Platform: plan.Linux, Name: "app-1", Command: []string{"npm", "test"}, Scratch: testState + "/sandboxes/app-1"},
+		req: Request{
+			Platform: plan.Linux,
+			Name:     "app-1",
+			Command:  []string{"npm", "test"},
+			Scratch:  testState + "/sandboxes/app-1",
+		},
 		settings: config.Settings{
 			Network:    config.Network{Enabled: true, Presets: []string{rule.PresetGitHosts}},
 			Filesystem: config.Filesystem{Home: config.HomeProject},
 			Env:        config.Env{Filter: true},
 		},
 		facts: host.Facts{
-			State: testState, Self: "/usr/local/bin/asb",
+			State:   testState,
+			Self:    "/usr/local/bin/asb",
 			Project: host.Project{Path: testProject, Cwd: testProject + "/src"},
 			Env: map[string]string{
 				"HOME": testHome, "PATH": "/usr/bin:/bin", "SHELL": "/bin/bash", "TERM": "xterm", "LANG": "C.UTF-8",
@@ -67,8 +73,16 @@ func everyday() inputs {
 				HasConfig: true, Config: "[core]\n\tbare = false\n",
 				Hooks: []host.Place{dirAt(testProject + "/.git/hooks")},
 			}},
-			GitConfig: git.Config{{Section: "user", Name: "name", Value: "U"}, {Section: "credential", Name: "helper", Value: "store"}},
-			UserGit:   host.UserGit{Portable: git.Config{{Section: "user", Name: "name", Value: "U"}, {Section: "credential", Name: "helper", Value: "store"}}},
+			GitConfig: git.Config{
+				{Section: "user", Name: "name", Value: "U"},
+				{Section: "credential", Name: "helper", Value: "store"},
+			},
+			UserGit: host.UserGit{
+				Portable: git.Config{
+					{Section: "user", Name: "name", Value: "U"},
+					{Section: "credential", Name: "helper", Value: "store"},
+				},
+			},
 		},
 	}
 }
@@ -103,7 +117,10 @@ func noGitNoNetwork(in *inputs) {
 }
 
 func sharedHome(in *inputs) {
-	in.facts.Shares = []host.Share{{Place: dirAt(testHome + "/.config"), Writable: true}, {Place: dirAt(testHome), Writable: false}}
+	in.facts.Shares = []host.Share{
+		{Place: dirAt(testHome + "/.config"), Writable: true},
+		{Place: dirAt(testHome), Writable: false},
+	}
 	in.facts.Writable = append(in.facts.Writable, testHome+"/.config")
 }
 
@@ -122,7 +139,11 @@ func onACopy(in *inputs) {
 
 func inAnImage(in *inputs) {
 	in.settings.Image.Base = "debian"
-	in.req.Root = plan.Root{Source: testState + "/images/root", Writable: true, Env: []string{"PATH=/opt/bin:/bin", "NODE_VERSION=22"}}
+	in.req.Root = plan.Root{
+		Source:   testState + "/images/root",
+		Writable: true,
+		Env:      []string{"PATH=/opt/bin:/bin", "NODE_VERSION=22"},
+	}
 	in.req.Accounts = host.Accounts{Passwd: "node:x:1000:1000::/home/node:/bin/sh\n", Group: "node:x:1000:\n"}
 }
 
@@ -135,18 +156,27 @@ func imageStep(in *inputs) {
 
 func withClaude(in *inputs) {
 	claude, _ := agent.Named("claude")
-	settings, _ := document.Parse(".json", `{"model": "opus", "env": {"MY_TOKEN": "private"}, "sandbox": {"enabled": true}}`)
+	settings, _ := document.Parse(
+		".json",
+		`{"model": "opus", "env": {"MY_TOKEN": "private"}, "sandbox": {"enabled": true}}`,
+	)
 	in.req.Command = []string{"claude", "-p", "hello"}
 	in.facts.Env["ANTHROPIC_API_KEY"] = "sk-ant-api03-0123456789abcdefghij"
 	in.facts.Env["ANTHROPIC_MODEL"] = "opus"
 	in.facts.Env["CLAUDE_OTHER_TOKEN"] = "private"
 	in.facts.Agent = &host.Agent{
-		Agent: claude, Sandboxed: true,
+		Agent:     claude,
+		Sandboxed: true,
 		Texts:     map[string]string{".claude/CLAUDE.md": "Be brief.\n"},
 		Documents: map[string]document.Document{".claude/settings.json": settings},
-		Places:    map[string]host.Place{".claude": dirAt(testHome + "/.claude"), ".claude/commands": dirAt(testHome + "/.claude/commands")},
-		Scripts:   []host.Place{fileAt(testHome + "/bin/hook.sh")},
-		Brought:   []host.Brought{{Place: dirAt(testHome + "/.claude/commands"), At: ".claude/commands", Reason: "your commands for claude"}},
+		Places: map[string]host.Place{
+			".claude":          dirAt(testHome + "/.claude"),
+			".claude/commands": dirAt(testHome + "/.claude/commands"),
+		},
+		Scripts: []host.Place{fileAt(testHome + "/bin/hook.sh")},
+		Brought: []host.Brought{
+			{Place: dirAt(testHome + "/.claude/commands"), At: ".claude/commands", Reason: "your commands for claude"},
+		},
 	}
 }
 
@@ -165,7 +195,11 @@ func throughAProxy(in *inputs) {
 	in.facts.Env["NODE_EXTRA_CA_CERTS"] = testHome + "/company.pem"
 	n := &in.settings.Network
 	n.Mode, n.DefaultPolicy = plan.ModeProxy, config.PolicyAsk
-	n.DenyList, n.Hosts = []rule.Host{{Name: "gitlab.com"}}, map[string]netip.Addr{"db.example.com": netip.MustParseAddr("192.0.2.1")}
+	n.DenyList, n.Hosts = []rule.Host{
+		{Name: "gitlab.com"},
+	}, map[string]netip.Addr{
+		"db.example.com": netip.MustParseAddr("192.0.2.1"),
+	}
 	n.HostPorts, n.Publish = []uint16{5432}, []plan.Port{{Host: 3000, Inside: 3000}}
 }
 

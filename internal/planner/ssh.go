@@ -25,7 +25,12 @@ func (b *builder) ssh(facts host.SSH) error {
 		return hint.With(errors.New("--ssh-agent or ssh.agent is set, but SSH_AUTH_SOCK names no agent"),
 			`start one and add a key: eval "$(ssh-agent)" && ssh-add`)
 	}
-	b.SSH = plan.SSH{Enabled: true, Socket: plan.SocketDir + "/ssh-agent.sock", Source: facts.Agent, Keys: b.settings.SSH.Keys}
+	b.SSH = plan.SSH{
+		Enabled: true,
+		Socket:  plan.SocketDir + "/ssh-agent.sock",
+		Source:  facts.Agent,
+		Keys:    b.settings.SSH.Keys,
+	}
 	b.setEnv("SSH_AUTH_SOCK", b.SSH.Socket)
 	b.useSSHConfig(b.sshConfig(facts), facts)
 	return nil
@@ -39,7 +44,11 @@ func (b *builder) sshConfig(facts host.SSH) string {
 		}
 		lines = append(lines, o.Keyword+" "+o.Value)
 	}
-	lines = append(lines, "host *", `globalknownhostsfile "`+b.sshFile("known_hosts", facts.KnownHosts)+`" /etc/ssh/ssh_known_hosts`)
+	lines = append(
+		lines,
+		"host *",
+		`globalknownhostsfile "`+b.sshFile("known_hosts", facts.KnownHosts)+`" /etc/ssh/ssh_known_hosts`,
+	)
 	if b.Platform == plan.Darwin || b.settings.Network.Mode == plan.ModeProxy {
 		lines = append(lines, "proxycommand "+text.Quote(b.sshPath(plan.Self))+" "+plan.SSHConnect+" '%h' %p")
 	}
@@ -61,13 +70,19 @@ func (b *builder) useSSHConfig(lines string, facts host.SSH) {
 	if b.Root.Source == "" {
 		lines += system
 	}
-	b.Files = append(b.Files, plan.File{Path: host.SSHSystemConfig, Content: lines, Mode: 0o644, Reason: "your SSH host aliases"})
+	b.Files = append(
+		b.Files,
+		plan.File{Path: host.SSHSystemConfig, Content: lines, Mode: 0o644, Reason: "your SSH host aliases"},
+	)
 }
 
 // sshFile adds a file, and returns the path by which ssh finds it.
 func (b *builder) sshFile(name, content string) string {
 	path := filepath.Join(sshDir, name)
-	b.Files = append(b.Files, plan.File{Path: path, Content: content, Mode: 0o600, Reason: "your SSH hosts and public keys"})
+	b.Files = append(
+		b.Files,
+		plan.File{Path: path, Content: content, Mode: 0o600, Reason: "your SSH hosts and public keys"},
+	)
 	return b.sshPath(path)
 }
 

@@ -32,7 +32,15 @@ func (b *builder) tools() error {
 	}
 	for _, secret := range b.facts.Packages.Secrets {
 		if _, inView := b.showing(secret.Path); inView && secret.Rest != "" {
-			b.Files = append(b.Files, plan.File{Path: secret.Path, Content: secret.Rest, Mode: 0o644, Reason: "your own, without credentials"})
+			b.Files = append(
+				b.Files,
+				plan.File{
+					Path:    secret.Path,
+					Content: secret.Rest,
+					Mode:    0o644,
+					Reason:  "your own, without credentials",
+				},
+			)
 		} else {
 			b.hide(secret.Path, "credentials beside a tool", showFlag(secret.Path))
 		}
@@ -58,11 +66,23 @@ func (b *builder) splitRoot(root host.SplitRoot) {
 		b.Home.Versions = append(b.Home.Versions, inHome(pattern))
 	}
 	for _, path := range slices.Sorted(maps.Keys(root.Files)) {
-		file := plan.Carried{Path: inHome(path), Content: root.Files[path], Merge: filepath.Ext(path) == ".toml", Reason: "your own"}
+		file := plan.Carried{
+			Path:    inHome(path),
+			Content: root.Files[path],
+			Merge:   filepath.Ext(path) == ".toml",
+			Reason:  "your own",
+		}
 		b.Home.Carried = append(b.Home.Carried, file)
 	}
 	if len(root.OnPath) > 0 {
-		b.mount(plan.Mount{Kind: plan.Bind, Source: root.Path, Path: programsOf(root), Reason: "the programs in " + root.Path})
+		b.mount(
+			plan.Mount{
+				Kind:   plan.Bind,
+				Source: root.Path,
+				Path:   programsOf(root),
+				Reason: "the programs in " + root.Path,
+			},
+		)
 	}
 	b.hideInTool(root.Hidden, root.Name)
 }
@@ -93,7 +113,10 @@ func (b *builder) toolPath(path string) string {
 func (b *builder) resolved(path string) string {
 	path = filepath.Clean(path)
 	for range len(b.links) {
-		i := slices.IndexFunc(b.links, func(l host.Link) bool { return fspath.Within(path, filepath.Join(l.Path, l.Rest)) })
+		i := slices.IndexFunc(
+			b.links,
+			func(l host.Link) bool { return fspath.Within(path, filepath.Join(l.Path, l.Rest)) },
+		)
 		if i < 0 {
 			break
 		}
@@ -108,7 +131,8 @@ func (b *builder) toolVariables() error {
 	if b.Root.Building {
 		return nil
 	}
-	moved := b.User.Home != b.facts.User.RealHome.Path || b.facts.Env["XDG_DATA_HOME"] != "" || b.facts.Env["XDG_CACHE_HOME"] != ""
+	moved := b.User.Home != b.facts.User.RealHome.Path || b.facts.Env["XDG_DATA_HOME"] != "" ||
+		b.facts.Env["XDG_CACHE_HOME"] != ""
 	tools := slices.Clone(b.facts.Tools)
 	for _, root := range b.facts.Packages.Roots {
 		tools = append(tools, host.Tool{Place: root.Place, Name: root.Name, Env: root.Env})
@@ -126,14 +150,19 @@ func (b *builder) toolVariables() error {
 	b.plugAndPlay()
 	if _, ok := b.Getenv("PYTHONUSERBASE"); ok {
 		for _, site := range b.facts.PythonSites {
-			b.carry(filepath.Join(tool.Prefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth"), site+"\n", "keeps your own Python packages in reach")
+			b.carry(
+				filepath.Join(tool.Prefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth"),
+				site+"\n",
+				"keeps your own Python packages in reach",
+			)
 		}
 	}
 	return nil
 }
 
 func (b *builder) override(o tool.Override) {
-	if o.LinuxOnly && b.Platform != plan.Linux || o.IfReadOnly != "" && !slices.ContainsFunc(strings.Fields(o.IfReadOnly), b.readOnlyInHome) {
+	if o.LinuxOnly && b.Platform != plan.Linux ||
+		o.IfReadOnly != "" && !slices.ContainsFunc(strings.Fields(o.IfReadOnly), b.readOnlyInHome) {
 		return
 	}
 	value, set := b.Getenv(o.Name)
@@ -144,7 +173,11 @@ func (b *builder) override(o tool.Override) {
 		// An empty entry at its end stands for the usual places.
 		b.pass(o.AddTo, own+":"+b.facts.Env[o.AddTo], "asb adds your $"+o.Name+" to it")
 	}
-	b.pass(o.Name, strings.NewReplacer("{home}", b.homeVariable(), "{project}", b.Project.Path).Replace(o.Value), o.Reason)
+	b.pass(
+		o.Name,
+		strings.NewReplacer("{home}", b.homeVariable(), "{project}", b.Project.Path).Replace(o.Value),
+		o.Reason,
+	)
 }
 
 func (b *builder) readOnlyInHome(path string) bool {

@@ -52,7 +52,8 @@ func appendNode(data []byte, n *node) []byte {
 func (c Copy) inspect(files *nofollow.Dir) (base baseline, stored []byte, now *node, err error) {
 	stored, _ = os.ReadFile(c.path("baseline"))
 	base, _ = decodeBaseline(stored)
-	if base.source.InPlace && os.Remove(c.lastUser()) == nil { // no command writes a snapshot's copy, and the last Sync finished
+	if base.source.InPlace &&
+		os.Remove(c.lastUser()) == nil { // no command writes a snapshot's copy, and the last Sync finished
 		return base, stored, base.top.asCopied(&node{}), nil
 	}
 	now = &node{}
@@ -132,5 +133,11 @@ func (d *decoder) node(n *node) {
 
 func (d *decoder) info() nofollow.Info {
 	next := func() uint64 { return binary.LittleEndian.Uint64(d.take(8)) }
-	return nofollow.Info{Mode: uint32(next()), Inode: next(), Size: int64(next()), Modified: int64(next()), Changed: int64(next())}
+	return nofollow.Info{
+		Mode:     uint32(next()),
+		Inode:    next(),
+		Size:     int64(next()),
+		Modified: int64(next()),
+		Changed:  int64(next()),
+	}
 }

@@ -55,7 +55,12 @@ func (s *Set) readTips(c Commits) []Tip {
 			return err
 		}
 		defer project.Close()
-		r := tipReader{Set: s, project: project, store: gitstore.OpenStore(common).FollowAlternates().With(objects), workTree: s.workTreeOf(c, common)}
+		r := tipReader{
+			Set:      s,
+			project:  project,
+			store:    gitstore.OpenStore(common).FollowAlternates().With(objects),
+			workTree: s.workTreeOf(c, common),
+		}
 		defer r.store.Close()
 		gitDir, _ := host.GitDirOf(filepath.Join(string(s.Project), r.workTree))
 		r.head = refs.Head(common, c.headFile(Name(gitDir)))
@@ -108,7 +113,10 @@ func (r *tipReader) differences(b Branch) (map[string]gitstore.Difference, error
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(own, func(path string, _ gitstore.Difference) bool { return found[path] == gitstore.Difference{} })
+		maps.DeleteFunc(
+			own,
+			func(path string, _ gitstore.Difference) bool { return found[path] == gitstore.Difference{} },
+		)
 		found = own
 	}
 	if parents := r.store.Parents(tip); len(parents) == 3 && strings.HasPrefix(b.Suffix, "-stash") {

@@ -62,14 +62,20 @@ func (s *Set) collectCommits(files *nofollow.Dir, base baseline, now *node) (err
 		visit(".", base.top.child(r.name), now.child(r.name))
 	}
 	// What lies inside another leftover must move first.
-	slices.SortStableFunc(s.Leftovers, func(a, b Leftover) int { return strings.Compare(string(b.From), string(a.From)) })
+	slices.SortStableFunc(
+		s.Leftovers,
+		func(a, b Leftover) int { return strings.Compare(string(b.From), string(a.From)) },
+	)
 	return err
 }
 
 func refsChanged(base, now *node) bool {
-	return slices.ContainsFunc([]string{"HEAD", "refs", "packed-refs", "logs", "reftable", "worktrees"}, func(name string) bool {
-		return now.child(name) != nil && !untouchedTree(base.child(name), now.child(name))
-	})
+	return slices.ContainsFunc(
+		[]string{"HEAD", "refs", "packed-refs", "logs", "reftable", "worktrees"},
+		func(name string) bool {
+			return now.child(name) != nil && !untouchedTree(base.child(name), now.child(name))
+		},
+	)
 }
 
 func isRepository(n *node) bool { return n.child("HEAD") != nil && n.child("objects") != nil }
@@ -88,7 +94,10 @@ func (s *Set) leave(r root, rel, reason string) {
 
 // withRepository opens the run's objects and the repository that they are for.
 func (s *Set) withRepository(c Commits, do func(objects, common *nofollow.Dir) error) error {
-	objects, err := openUnder(s.dir, func(run *nofollow.Dir) (*nofollow.Dir, error) { return run.MakeSub("objects", 0o700) })
+	objects, err := openUnder(
+		s.dir,
+		func(run *nofollow.Dir) (*nofollow.Dir, error) { return run.MakeSub("objects", 0o700) },
+	)
 	if err != nil {
 		return err
 	}

@@ -29,13 +29,22 @@ func (s *Set) exportCommits(files *nofollow.Dir, source Source, r root, rel stri
 	if err == nil {
 		defer from.Close()
 		s.noteWorktrees(e.Commits, from, base)
-		err = s.withRepository(e.Commits, func(objects, common *nofollow.Dir) error { return e.refs(objects, common, e.headFile(source.GitDir)) })
+		err = s.withRepository(
+			e.Commits,
+			func(objects, common *nofollow.Dir) error { return e.refs(objects, common, e.headFile(source.GitDir)) },
+		)
 	}
 	if err == nil && len(e.Branches) > 0 {
 		err = s.withRepository(e.Commits, func(objects, _ *nofollow.Dir) error {
-			return e.largeFiles(objects, gitstore.LFSDir, base.child("lfs").child("objects"), now.child("lfs").child("objects"), func(file string, why error) {
-				s.leave(r, join(rel, file), "a Git LFS object that cannot be verified: "+why.Error())
-			})
+			return e.largeFiles(
+				objects,
+				gitstore.LFSDir,
+				base.child("lfs").child("objects"),
+				now.child("lfs").child("objects"),
+				func(file string, why error) {
+					s.leave(r, join(rel, file), "a Git LFS object that cannot be verified: "+why.Error())
+				},
+			)
 		})
 	}
 	switch {
@@ -78,7 +87,10 @@ func (e *export) refs(objects, common *nofollow.Dir, head string) error {
 			e.Branches = append(e.Branches, Branch{Suffix: e.suffix(line.Name), Tip: line.Tip})
 		}
 	}
-	tags := slices.DeleteFunc(refs.Under("refs/tags/"), func(tag gitstore.Line) bool { return known["refs/tags/"+tag.Name] == tag.Tip })
+	tags := slices.DeleteFunc(
+		refs.Under("refs/tags/"),
+		func(tag gitstore.Line) bool { return known["refs/tags/"+tag.Name] == tag.Tip },
+	)
 	if len(tags) > maxTags {
 		tags, e.tagsLeft = nil, fmt.Errorf("there are more than %d new ones", maxTags)
 	}
@@ -145,10 +157,14 @@ func (s *Set) noteWorktrees(c Commits, common *nofollow.Dir, base *node) {
 		if !filepath.IsAbs(dir) { // worktree.useRelativePaths
 			dir = filepath.Join(c.Dir(), gitDir, dir)
 		}
-		if base.child("worktrees").child(path.Base(gitDir)) != nil || len(pointer) == 0 || fspath.Within(dir, s.Project) {
+		if base.child("worktrees").child(path.Base(gitDir)) != nil || len(pointer) == 0 ||
+			fspath.Within(dir, s.Project) {
 			continue
 		}
-		left := Leftover{Path: Name(dir), Reason: "a new worktree outside the project; its commits come back, but not its other files"}
+		left := Leftover{
+			Path:   Name(dir),
+			Reason: "a new worktree outside the project; its commits come back, but not its other files",
+		}
 		if home, _ := os.UserHomeDir(); fspath.Within(dir, fspath.Find(home).Path) {
 			left.Reason, left.InHome = left.Reason+", which are kept in the run's home (to reach them: asb run --continue)", true
 		}

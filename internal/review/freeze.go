@@ -154,7 +154,10 @@ func (k *collector) sift(c *comparison) {
 		}
 		secret := k.source.InPlace && change.Status() == 'A' && k.hidden(string(change.Path))
 		if secret {
-			c.Leftovers = append(c.Leftovers, Leftover{Path: change.Path, Reason: "a hidden path, which no snapshot keeps"})
+			c.Leftovers = append(
+				c.Leftovers,
+				Leftover{Path: change.Path, Reason: "a hidden path, which no snapshot keeps"},
+			)
 		}
 		return secret
 	})

@@ -179,7 +179,11 @@ func (g *gitChanges) take(c *comparison, name string, now, before *nofollow.Dir)
 func (t *gitTree) interpret(now, before *nofollow.Dir) {
 	seen := map[Name]bool{}
 	for i, c := range t.Changes {
-		index := gitChange{Change: Change{Path: Name(path.Join(string(c.GitDir), "index"))}, Repository: c.Repository, GitDir: c.GitDir}
+		index := gitChange{
+			Change:     Change{Path: Name(path.Join(string(c.GitDir), "index"))},
+			Repository: c.Repository,
+			GitDir:     c.GitDir,
+		}
 		if c.GitDir != "" && !seen[index.Path] {
 			seen[index.Path], index.New.ID = true, staged(index, now, now)
 			t.Indexes = append(t.Indexes, index)
@@ -196,7 +200,10 @@ func (t *gitTree) interpret(now, before *nofollow.Dir) {
 		maps.Copy(either, is)
 		for _, name := range slices.Sorted(maps.Keys(either)) {
 			if was[name] != is[name] && filepath.IsLocal(name) && path.Clean(name) == name {
-				t.Refs = append(t.Refs, RefChange{Repository: c.Repository, Name: Name(name), Old: was[name], New: is[name]})
+				t.Refs = append(
+					t.Refs,
+					RefChange{Repository: c.Repository, Name: Name(name), Old: was[name], New: is[name]},
+				)
 			}
 		}
 	}
@@ -273,9 +280,15 @@ func (t *gitTree) spareOtherWorktrees(source Source, now *nofollow.Dir) {
 		full := now.Path(string(c.GitDir))
 		workTree := cmp.Or(host.WorkTreeOf(full), full)
 		_, err := nofollow.Lstat(workTree)
-		theirs[c.GitDir] = err == nil && !fspath.Within(workTree, source.Project) && (c.GitDir != c.Repository || c.GitDir == ".") && full != string(source.GitDir)
+		theirs[c.GitDir] = err == nil && !fspath.Within(workTree, source.Project) &&
+			(c.GitDir != c.Repository || c.GitDir == ".") &&
+			full != string(source.GitDir)
 		head, _ := now.ReadFile(path.Join(string(c.GitDir), "HEAD"), 4096)
-		if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "); ok && theirs[c.GitDir] && t.touches(c.GitDir) {
+		if branch, ok := strings.CutPrefix(
+			strings.TrimSpace(string(head)),
+			"ref: ",
+		); ok && theirs[c.GitDir] &&
+			t.touches(c.GitDir) {
 			theirs[RefChange{Repository: c.Repository, Name: Name(branch)}.path()] = true
 			theirs[RefChange{Repository: c.Repository, Name: Name("logs/" + branch)}.path()] = true
 			theirs[RefChange{Repository: c.Repository, Name: "reftable/tables.list"}.path()] = true // it stands for every branch

@@ -134,7 +134,10 @@ func (s *Set) judge(c *Change, content func() (before, after []byte)) {
 			c.Warning = "is a link that leads out of the project, to " + QuotePath(Name(target))
 		}
 		if s.host.LeadsToPath(rel) && s.bringsEssential(place) {
-			c.Withheld = cmp.Or(c.Withheld, "a link that puts on your PATH a program with the name of one that you rely on")
+			c.Withheld = cmp.Or(
+				c.Withheld,
+				"a link that puts on your PATH a program with the name of one that you rely on",
+			)
 		}
 	case c.Binary && c.New.Kind == File:
 		before, after := content()

@@ -131,7 +131,8 @@ func readText(project *nofollow.Dir, path Name) (string, State) {
 }
 
 func isText(content []byte) bool {
-	return len(content) <= maxText && !bytes.Contains(content, []byte{0}) && bytes.Count(content, []byte("\n")) <= maxLines
+	return len(content) <= maxText && !bytes.Contains(content, []byte{0}) &&
+		bytes.Count(content, []byte("\n")) <= maxLines
 }
 
 func blobID(content string, sha256Names bool) gitstore.ID {

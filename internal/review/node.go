@@ -46,7 +46,11 @@ func (n *node) entries() []*node {
 }
 
 func (n *node) child(name string) *node {
-	i, ok := slices.BinarySearchFunc(n.entries(), name, func(c *node, name string) int { return strings.Compare(c.name, name) })
+	i, ok := slices.BinarySearchFunc(
+		n.entries(),
+		name,
+		func(c *node, name string) int { return strings.Compare(c.name, name) },
+	)
 	if !ok {
 		return nil
 	}

@@ -60,7 +60,10 @@ type rootRestoration struct {
 
 // Restore checks how against the project. It writes nothing. Close the result.
 func (s *Set) Restore(how Restoring) (r *Restoration, err error) {
-	r = &Restoration{Restoring: how, Restored: Restored{[]Change{}, []RefChange{}, 0, []Conflict{}, []Conflict{}, []Leftover{}}}
+	r = &Restoration{
+		Restoring: how,
+		Restored:  Restored{[]Change{}, []RefChange{}, 0, []Conflict{}, []Conflict{}, []Leftover{}},
+	}
 	if how.Run != nil {
 		r.git = how.Run.arrivals(how.Branches)
 	} else if r.git, err = loadGitChanges(s.dir); err != nil {
@@ -113,7 +116,13 @@ func (r *Restoration) Close() {
 
 func (r *Restoration) add(s *Set, t gitTree) (err error) {
 	set := &Set{Project: cmp.Or(t.Host, s.Project), dir: rootDir(s.dir, t.Name), reversed: !r.Again}
-	root := &rootRestoration{Restoration: r, set: set, prefix: string(t.Host), files: map[Name]gitChange{}, inUse: map[Name]bool{}}
+	root := &rootRestoration{
+		Restoration: r,
+		set:         set,
+		prefix:      string(t.Host),
+		files:       map[Name]gitChange{},
+		inUse:       map[Name]bool{},
+	}
 	if root.root, err = set.openProject(); err != nil {
 		return err
 	}
@@ -160,7 +169,8 @@ func (r *rootRestoration) choose() {
 			c.Old, c.New, c.Insertions, c.Deletions, c.Runs = c.New, c.Old, c.Deletions, c.Insertions, ""
 		}
 		file := r.files[c.Path]
-		if file.Role == controlFile && c.New.hasContent() && (!r.Controls || r.Again && strings.Contains("/"+string(c.Path), "/hooks/")) {
+		if file.Role == controlFile && c.New.hasContent() &&
+			(!r.Controls || r.Again && strings.Contains("/"+string(c.Path), "/hooks/")) {
 			c.Withheld = cmp.Or(c.Withheld, "a file that tells git what to run")
 		}
 		switch wants := r.wants(c.Path); {
@@ -175,7 +185,8 @@ func (r *rootRestoration) choose() {
 	}
 	r.changes = r.set.PickFunc(func(c Change) bool {
 		file := r.files[c.Path] // a ref or an index is no use without its objects
-		return c.Withheld == "" && (r.wants(c.Path) || file.Role == objectFile && c.New.Kind != Nothing && wanted[file.Repository])
+		return c.Withheld == "" &&
+			(r.wants(c.Path) || file.Role == objectFile && c.New.Kind != Nothing && wanted[file.Repository])
 	})
 	for i, c := range r.changes {
 		r.Paths = append(r.Paths, r.shown(c.Path))
@@ -262,7 +273,8 @@ func (r *rootRestoration) findUse(checked map[Name]bool) map[Name]bool {
 				r.inUse[repository] = r.inUse[repository] || err != nil && !nofollow.Absent(err)
 				return filepath.SkipDir
 			}
-			if entry.IsDir() || checked[Name(path.Join(string(repository), inside))] || fspath.WithinAny(inside, []string{"config", "hooks"}) {
+			if entry.IsDir() || checked[Name(path.Join(string(repository), inside))] ||
+				fspath.WithinAny(inside, []string{"config", "hooks"}) {
 				return nil
 			}
 			info, err := nofollow.Lstat(full)
@@ -305,7 +317,11 @@ func (r *rootRestoration) report() error {
 func (r *rootRestoration) conflict(c Change, reason string) {
 	c.Path = r.shown(c.Path)
 	r.Paths = slices.DeleteFunc(r.Paths, func(p Name) bool { return fspath.Within(p, c.Path) })
-	found := Conflict{c, strings.NewReplacer("since the run began", "afterwards", "the run replaced this directory", "this directory has to go").Replace(reason)}
+	found := Conflict{
+		c,
+		strings.NewReplacer("since the run began", "afterwards", "the run replaced this directory", "this directory has to go").
+			Replace(reason),
+	}
 	if r.SkipConflicts {
 		r.Skipped = append(r.Skipped, found)
 	} else {
@@ -317,7 +333,10 @@ func (r *rootRestoration) conflict(c Change, reason string) {
 // meanwhile. If it fails or is killed, Restore and Write again finish the work.
 func (r *Restoration) Write() error {
 	for _, root := range r.roots {
-		indexes := slices.DeleteFunc(slices.Clone(root.changes), func(c Change) bool { return !root.files[c.Path].isIndex() || c.New.Kind != File })
+		indexes := slices.DeleteFunc(
+			slices.Clone(root.changes),
+			func(c Change) bool { return !root.files[c.Path].isIndex() || c.New.Kind != File },
+		)
 		for i, inPass := range []func(Change) bool{
 			func(c Change) bool { return root.files[c.Path].Role == objectFile && c.New.Kind != Nothing },
 			func(c Change) bool { return !root.removesObject(c) },
@@ -344,7 +363,10 @@ func (r *rootRestoration) restoreTime(index Change) error {
 	if err != nil {
 		return err
 	}
-	return r.root.At(string(index.Path), func(parent *nofollow.Dir, name string) error { return parent.SetModified(name, kept.Modified) })
+	return r.root.At(
+		string(index.Path),
+		func(parent *nofollow.Dir, name string) error { return parent.SetModified(name, kept.Modified) },
+	)
 }
 
 // writePass leaves to the last pass what an earlier one cannot do yet, and the closing of directories.

@@ -74,7 +74,8 @@ func (r *rootRestoration) checkedOutSince(ref RefChange, restored map[Name]bool)
 		head := path.Join(string(ref.Repository), gitDir, "HEAD")
 		text, _ := r.root.ReadFile(head, 4096)
 		info, _ := nofollow.Lstat(r.root.Path(head))
-		return string(text) == "ref: "+string(ref.Name)+"\n" && !restored[Name(head)] && time.Unix(0, info.Changed).After(r.git.Scanned)
+		return string(text) == "ref: "+string(ref.Name)+"\n" && !restored[Name(head)] &&
+			time.Unix(0, info.Changed).After(r.git.Scanned)
 	})
 }
 
@@ -106,7 +107,11 @@ func (r *rootRestoration) willHave(ref RefChange) bool {
 	defer dir.Close()
 	objects := gitstore.OpenStore(dir).FollowAlternates()
 	defer objects.Close()
-	return objects.Has(ref.New) || slices.ContainsFunc(r.changes, func(c Change) bool { return r.files[c.Path].Role == objectFile && c.New.Kind == File })
+	return objects.Has(ref.New) ||
+		slices.ContainsFunc(
+			r.changes,
+			func(c Change) bool { return r.files[c.Path].Role == objectFile && c.New.Kind == File },
+		)
 }
 
 // unpack takes refs out of packed-refs, each with the line that peels it.

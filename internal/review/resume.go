@@ -79,7 +79,8 @@ func (s *Set) InHistory() bool {
 func (c Copy) replayGit(t gitTree, dir string) error {
 	var files, indexes []Change
 	for _, file := range t.Changes {
-		if !file.isIndex() && file.Role != controlFile && file.Withheld == "" && (file.Role != objectFile || file.New.Kind != Nothing) {
+		if !file.isIndex() && file.Role != controlFile && file.Withheld == "" &&
+			(file.Role != objectFile || file.New.Kind != Nothing) {
 			files = append(files, file.Change)
 		}
 	}
@@ -142,7 +143,9 @@ func (c Copy) keepBaseline(changes []Change) error {
 		n.copied, n.flags = n.info, n.flags&^placeholder
 		_, _ = hex.Decode(n.id[:], []byte(change.Old.ID)) // asb wrote it
 	}
-	base.top.walk(func(n *node) { n.children = slices.DeleteFunc(n.children, func(c *node) bool { return !c.ordinary() }) })
+	base.top.walk(
+		func(n *node) { n.children = slices.DeleteFunc(n.children, func(c *node) bool { return !c.ordinary() }) },
+	)
 	return c.writeBaseline(base.encode(0))
 }
 

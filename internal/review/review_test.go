@@ -58,7 +58,11 @@ const listing = `ls -lnR . | awk '!/^total/ {print $1, $9, $11}'; find . -type f
 func TestApplyCutShortAtEveryStep(t *testing.T) {
 	const project = `mkdir -p d/sub closed gone; echo 1 | tee d/sub/f closed/f gone/f file to-link; ln -s file link; chmod 555 closed`
 	b := newBench(t, project)
-	sh(t, b.Tree(), `rm -r d gone file link to-link; mkdir file link; echo 2 | tee d closed/f file/f link/f; ln -s d to-link; chmod 500 file`)
+	sh(
+		t,
+		b.Tree(),
+		`rm -r d gone file link to-link; mkdir file link; echo 2 | tee d closed/f file/f link/f; ln -s d to-link; chmod 500 file`,
+	)
 	set, want := b.freeze(), sh(t, b.Tree(), listing)
 	for cut, more := 0, true; more; cut++ {
 		sh(t, b.root, "chmod -R u+w project; rm -r project; mkdir project; cd project; "+project)
@@ -118,7 +122,10 @@ func TestSyncCopiesOnlyWhatChanged(t *testing.T) {
 	before := must(nofollow.Lstat(b.Tree() + "/d/same"))
 	sh(t, b.project, "echo 2 > d/edited")
 	b.sync()
-	if after := must(nofollow.Lstat(b.Tree() + "/d/same")); after.Changed != before.Changed || sh(t, b.Tree(), "cat d/edited") != "2\n" {
+	if after := must(
+		nofollow.Lstat(b.Tree() + "/d/same"),
+	); after.Changed != before.Changed ||
+		sh(t, b.Tree(), "cat d/edited") != "2\n" {
 		t.Error("the wrong file was copied")
 	}
 }
@@ -138,15 +145,30 @@ func TestRacyFilesAreCopiedAgain(t *testing.T) {
 func TestRelocatedCopyPointsToItsOwnGitDirectory(t *testing.T) {
 	b := newBench(t, "mkdir -p ../main.git/worktrees/w; echo gitdir: ../main.git/worktrees/w > .git")
 	common := Name(b.root + "/main.git")
-	source := Source{Project: Name(b.project), GitDir: common + "/worktrees/w", CommonDirs: []Name{common}, Relocated: true}
+	source := Source{
+		Project:    Name(b.project),
+		GitDir:     common + "/worktrees/w",
+		CommonDirs: []Name{common},
+		Relocated:  true,
+	}
 	must(b.Sync(source, &Progress{}))
-	if got, want := sh(t, b.Tree(), "cat .git"), "gitdir: "+b.GitDirs(source)[string(common)]+"/worktrees/w\n"; got != want || len(b.freeze().Changes) > 0 {
+	if got, want := sh(
+		t,
+		b.Tree(),
+		"cat .git",
+	), "gitdir: "+b.GitDirs(source)[string(common)]+"/worktrees/w\n"; got != want ||
+		len(b.freeze().Changes) > 0 {
 		t.Errorf("got %q, want %q and no change", got, want)
 	}
 }
 
 func FuzzBaseline(f *testing.F) {
-	seed := baseline{Source{Project: "/p"}, &node{children: []*node{{name: "tree", ignore: "x", children: []*node{{name: "f"}}}}}}.encode(0)
+	seed := baseline{
+		Source{Project: "/p"},
+		&node{children: []*node{{name: "tree", ignore: "x", children: []*node{{name: "f"}}}}},
+	}.encode(
+		0,
+	)
 	f.Add(seed[:len(seed)-crc32.Size])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		b, err := decodeBaseline(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
@@ -174,7 +196,10 @@ func TestPassThatGitOvertakesIsNoticed(t *testing.T) {
 		"touch .git/objects/pack/p.pack": true, "rm .git/objects/ab/c": true, "echo 2 > new; mv new .git/refs/heads/main": true,
 		"touch .git/index.lock objects/new": false,
 	} {
-		b := newBench(t, "mkdir -p objects .git/objects/pack .git/objects/ab .git/refs/heads; touch .git/objects/ab/c .git/refs/heads/main")
+		b := newBench(
+			t,
+			"mkdir -p objects .git/objects/pack .git/objects/ab .git/refs/heads; touch .git/objects/ab/c .git/refs/heads/main",
+		)
 		source := Source{Project: Name(b.project)}
 		top := must(source.scanRoots(&omissions{}))
 		sh(t, b.project, script)

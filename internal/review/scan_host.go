@@ -155,7 +155,10 @@ func (v *hostScan) read(at place, n *node) error {
 	}
 	if at.rel == "." || n.child(".git") != nil {
 		n.flags |= workTree
-		n.ignore = dependencyTrees() + v.Ignore + "\n" + readGitFile(filepath.Join(string(v.Project), at.rel), "info/exclude") + "\n"
+		n.ignore = dependencyTrees() + v.Ignore + "\n" + readGitFile(
+			filepath.Join(string(v.Project), at.rel),
+			"info/exclude",
+		) + "\n"
 	}
 	if n.child(".gitignore") != nil {
 		text, _ := dir.ReadFile(".gitignore", maxIgnoreFile) // git too skips one that it cannot read

@@ -50,7 +50,8 @@ func (s Source) gitMoved(top *node) bool {
 			}
 		}
 		return slices.ContainsFunc(n.children, func(c *node) bool {
-			inner := c.is(inGit) && (c.name == "refs" || c.name == "packed-refs" || c.name == "reftable" || c.name == "objects")
+			inner := c.is(inGit) &&
+				(c.name == "refs" || c.name == "packed-refs" || c.name == "reftable" || c.name == "objects")
 			return (c.isDir() || inner) && moved(path+"/"+c.name, c, matters || inner)
 		})
 	}
@@ -124,7 +125,11 @@ func (c Copy) repoint(source Source, tree *node) error {
 	pointer := tree.child(".git")
 	for host, copied := range c.GitDirs(source) {
 		if source.Relocated && pointer != nil && pointer.info.IsFile() && fspath.Within(source.GitDir, host) {
-			return nofollow.WriteFile(c.Tree()+"/.git", []byte("gitdir: "+copied+string(source.GitDir[len(host):])+"\n"), 0o644)
+			return nofollow.WriteFile(
+				c.Tree()+"/.git",
+				[]byte("gitdir: "+copied+string(source.GitDir[len(host):])+"\n"),
+				0o644,
+			)
 		}
 	}
 	return nil
@@ -221,7 +226,9 @@ func (s *syncer) syncDir(rel string, want, base, have *node) error {
 	s.progress.Done.Add(int64(len(want.children)))
 	for _, c := range want.children {
 		if c.isDir() {
-			if err := s.workers.do(func() error { return s.syncDir(join(rel, c.name), c, base.child(c.name), have.child(c.name)) }); err != nil {
+			if err := s.workers.do(
+				func() error { return s.syncDir(join(rel, c.name), c, base.child(c.name), have.child(c.name)) },
+			); err != nil {
 				return err
 			}
 		}
@@ -232,7 +239,8 @@ func (s *syncer) syncDir(rel string, want, base, have *node) error {
 // upToDate reports whether a directory and the entries directly in it need no work, and if so
 // gives want what the baseline knows of them.
 func upToDate(want, base, have *node) bool {
-	if !untouched(base, have) || base.info != want.info || len(want.children) != len(have.children) || len(want.children) != len(base.children) {
+	if !untouched(base, have) || base.info != want.info || len(want.children) != len(have.children) ||
+		len(want.children) != len(base.children) {
 		return false
 	}
 	for i, w := range want.children {

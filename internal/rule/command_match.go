@@ -57,7 +57,8 @@ func (s signature) matches(argv []string) bool {
 		}
 		mayBeValue = false
 	}
-	return len(wanted) == 0 && !slices.ContainsFunc(s.options, func(o string) bool { return !slices.Contains(options, o) })
+	return len(wanted) == 0 &&
+		!slices.ContainsFunc(s.options, func(o string) bool { return !slices.Contains(options, o) })
 }
 
 func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }

@@ -40,7 +40,11 @@ func TestCommandAdmit(t *testing.T) {
 }
 
 func TestCommandBlocks(t *testing.T) {
-	p := commandPolicy(t, nil, []string{"rm -rf", "scp", "git push --force", "kubectl delete", "find -delete", "chmod -R /"})
+	p := commandPolicy(
+		t,
+		nil,
+		[]string{"rm -rf", "scp", "git push --force", "kubectl delete", "find -delete", "chmod -R /"},
+	)
 	for line, want := range map[string]string{
 		"/bin/rm -fr x": "rm -rf", "rm x -v -R --force": "rm -rf", "rm -r x": "", "rm -r -- -f": "", "rmdir -rf": "",
 		"/usr/bin/scp a b": "scp", "echo scp": "", "git -C x push origin -uf": "git push --force", "git push": "",
@@ -52,13 +56,16 @@ func TestCommandBlocks(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
-	if p.Admit([]string{"env", "A=1", "sh", "-c", "true && nice -n 1 scp a b"}) == nil || p.Admit([]string{"env", "man", "scp"}) != nil {
+	if p.Admit([]string{"env", "A=1", "sh", "-c", "true && nice -n 1 scp a b"}) == nil ||
+		p.Admit([]string{"env", "man", "scp"}) != nil {
 		t.Error("wrappers were misjudged")
 	}
 }
 
 func TestCommandDestructive(t *testing.T) {
-	got := Destructive([]string{"bash", "-lc", "git clean -fdx; rm -rf $A; sudo rm -fr b; git reset HEAD; echo git push -f"})
+	got := Destructive(
+		[]string{"bash", "-lc", "git clean -fdx; rm -rf $A; sudo rm -fr b; git reset HEAD; echo git push -f"},
+	)
 	if want := []string{"rm -rf", "git clean -f"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

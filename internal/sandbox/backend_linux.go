@@ -46,7 +46,15 @@ func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
 	b.pid, err = b.Start(p, runtime.Options{
 		Stage: stage, Scratch: o.scratch, Supervisor: o.supervisor, Linked: b.handler != nil,
 		Restored: func(r runtime.Restored) {
-			o.notify(hint.Notice{Text: fmt.Sprintf("%s was replaced or created, and is protected again after a moment's gap (%s)", r.Path, r.Reason)})
+			o.notify(
+				hint.Notice{
+					Text: fmt.Sprintf(
+						"%s was replaced or created, and is protected again after a moment's gap (%s)",
+						r.Path,
+						r.Reason,
+					),
+				},
+			)
 		},
 	})
 	return b.pid, err

@@ -190,7 +190,10 @@ func answerQuestions(conn *clientConn, relay *terminal.Relay, notify func(hint.N
 		case resp.Notice != nil:
 			relay.Hold(func() { notify(*resp.Notice) })
 		case resp.Question != nil:
-			ctx, cancel := context.WithTimeout(context.Background(), patience-time.Second) // before the sandbox gives up
+			ctx, cancel := context.WithTimeout(
+				context.Background(),
+				patience-time.Second,
+			) // before the sandbox gives up
 			_ = conn.Send(request{Verb: verbAnswer, Key: relay.Ask(ctx, *resp.Question)})
 			cancel()
 		}
@@ -202,7 +205,12 @@ func (s *Sandbox) dialSandbox(_ context.Context, name string, port uint16) (net.
 	if _, err := config.SandboxName(name); err != nil {
 		return nil, err
 	}
-	conn, _, files, err := Remote{s.options.State, name}.open(request{Verb: verbDial, Ports: []plan.Port{{Inside: port}}})
+	conn, _, files, err := Remote{
+		s.options.State,
+		name,
+	}.open(
+		request{Verb: verbDial, Ports: []plan.Port{{Inside: port}}},
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -125,7 +125,10 @@ func (s *Sandbox) pasted(wanted string) ([]byte, error) {
 		s.notify(hint.Notice{Warning: true, Text: "cannot paste an image: " + err.Error()})
 		return nil, errors.New("it cannot be read")
 	case wanted == listTypes:
-		offered := slices.DeleteFunc(imageTypes(), func(kind string) bool { return !slices.Contains(strings.Fields(string(data)), kind) })
+		offered := slices.DeleteFunc(
+			imageTypes(),
+			func(kind string) bool { return !slices.Contains(strings.Fields(string(data)), kind) },
+		)
 		return []byte(strings.Join(append(offered, ""), "\n")), nil
 	case !isImage(data, wanted): // some programs answer with their text, whatever is asked for
 		return nil, errors.New("it holds no " + wanted)

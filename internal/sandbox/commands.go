@@ -52,7 +52,12 @@ func (s *Sandbox) watchCommands() error {
 	if err != nil {
 		return err
 	}
-	s.commands = &commandWatch{policy: commandPolicy, list: s.options.ListPrograms, trace: s.plan.Commands.Trace, log: s.network.log}
+	s.commands = &commandWatch{
+		policy: commandPolicy,
+		list:   s.options.ListPrograms,
+		trace:  s.plan.Commands.Trace,
+		log:    s.network.log,
+	}
 	return nil
 }
 
@@ -70,7 +75,14 @@ func (w *commandWatch) admitExec(pid int, path string, argv []string) bool {
 	switch {
 	case repeated || path == plan.Self:
 	case blocked:
-		w.log.Add(audit.Entry{Kind: audit.Command, Dest: text.Command(shorten(argv)), Action: policy.Deny, Reason: "blocked_commands: " + matched})
+		w.log.Add(
+			audit.Entry{
+				Kind:   audit.Command,
+				Dest:   text.Command(shorten(argv)),
+				Action: policy.Deny,
+				Reason: "blocked_commands: " + matched,
+			},
+		)
 		if len(w.seen.Blocked) < maxBlocked {
 			w.seen.Blocked = append(w.seen.Blocked, BlockedCommand{shorten(argv), matched})
 		}
@@ -83,7 +95,14 @@ func (w *commandWatch) admitExec(pid int, path string, argv []string) bool {
 // started notes a program. The caller holds w.mu.
 func (w *commandWatch) started(argv []string) {
 	if w.trace {
-		w.log.Add(audit.Entry{Kind: audit.Command, Dest: text.Command(shorten(argv)), Action: policy.Allow, Reason: "--trace"})
+		w.log.Add(
+			audit.Entry{
+				Kind:   audit.Command,
+				Dest:   text.Command(shorten(argv)),
+				Action: policy.Allow,
+				Reason: "--trace",
+			},
+		)
 	}
 	switch {
 	case !w.list:

@@ -77,7 +77,15 @@ func (s *Sandbox) grant(r GrantRequest) (plan.Change, error) {
 			s.reach.plan, s.reach.granted = s.reach.plan.With(c), slices.Concat(s.reach.granted, r.Grants)
 		}
 	}
-	return plan.Change{Mounts: c.Mounts, Guards: c.Guards, Lifted: c.Lifted, Publish: c.Publish, PublishAuto: c.PublishAuto, HostPorts: c.HostPorts, Notices: c.Notices}, err
+	return plan.Change{
+		Mounts:      c.Mounts,
+		Guards:      c.Guards,
+		Lifted:      c.Lifted,
+		Publish:     c.Publish,
+		PublishAuto: c.PublishAuto,
+		HostPorts:   c.HostPorts,
+		Notices:     c.Notices,
+	}, err
 }
 
 // apply begins with the steps that the host or a command can make fail.

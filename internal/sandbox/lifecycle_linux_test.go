@@ -49,7 +49,15 @@ func (r *rig) start() error {
 	}
 	r.t.Cleanup(func() { null.Close() })
 	// An Origin keeps the command off the terminal that the tests may have.
-	return r.Start(r.plan, Options{State: r.state, Streams: [3]*os.File{null, null, null}, Origin: &Origin{}, Notify: func(hint.Notice) {}})
+	return r.Start(
+		r.plan,
+		Options{
+			State:   r.state,
+			Streams: [3]*os.File{null, null, null},
+			Origin:  &Origin{},
+			Notify:  func(hint.Notice) {},
+		},
+	)
 }
 
 // released checks that Close has given back all that Start took, and the backend's processes first.
@@ -98,7 +106,10 @@ func TestEachFailureOfStartIsReportedAndUndone(t *testing.T) {
 	broken := errors.New("it broke")
 	blocked := func(path func(*rig) string) func(*rig) {
 		return func(r *rig) {
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path(r)), 0o700), os.WriteFile(path(r), nil, 0o600)); err != nil {
+			if err := errors.Join(
+				os.MkdirAll(filepath.Dir(path(r)), 0o700),
+				os.WriteFile(path(r), nil, 0o600),
+			); err != nil {
 				r.t.Fatal(err)
 			}
 		}

@@ -104,7 +104,8 @@ func parseLoginURL(address string) (*url.URL, error) {
 		return nil, fmt.Errorf("the URL is longer than %d bytes", maxURL)
 	}
 	target, err := url.Parse(address)
-	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" || target.User != nil {
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" ||
+		target.User != nil {
 		return nil, errors.New("only http and https URLs, without a user name, can be opened from the sandbox")
 	}
 	return target, nil
@@ -133,9 +134,17 @@ func callbackPorts(target *url.URL) (ports []uint16) {
 // offer opens nothing, and forwards no port, without the user's word. The address may be empty.
 func (s *Sandbox) offer(address string, ports []uint16) {
 	ports = slices.DeleteFunc(ports, s.neverForwards)
-	q := terminal.Question{Lines: []string{s.plan.Name + " wants to open " + address}, Prompt: "[o]pen it, open it [m]yself, or [n]o?", Keys: "omn"}
+	q := terminal.Question{
+		Lines:  []string{s.plan.Name + " wants to open " + address},
+		Prompt: "[o]pen it, open it [m]yself, or [n]o?",
+		Keys:   "omn",
+	}
 	if address == "" {
-		q = terminal.Question{Lines: []string{s.plan.Name + " waits for a browser's login"}, Prompt: "let the browser call back, [y]es or [n]o?", Keys: "yn"}
+		q = terminal.Question{
+			Lines:  []string{s.plan.Name + " waits for a browser's login"},
+			Prompt: "let the browser call back, [y]es or [n]o?",
+			Keys:   "yn",
+		}
 	}
 	if len(s.users.all()) == 0 {
 		notice := hint.Notice{Warning: true, Text: q.Lines[0]}
@@ -146,7 +155,10 @@ func (s *Sandbox) offer(address string, ports []uint16) {
 		return
 	}
 	for _, port := range ports {
-		q.Lines = append(q.Lines, fmt.Sprintf("port %d of this machine will lead into the sandbox while the login lasts", port))
+		q.Lines = append(
+			q.Lines,
+			fmt.Sprintf("port %d of this machine will lead into the sandbox while the login lasts", port),
+		)
 	}
 	key := s.users.ask(context.Background(), q)
 	if key == 0 || key == 'n' {

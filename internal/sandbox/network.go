@@ -89,7 +89,12 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 		plan: p.Network, name: p.Name, hooks: hooks, kept: p.Agent.KeepPorts, shared: p.Platform == plan.Darwin,
 		attached: make(chan struct{}), forNow: map[uint16][]net.Listener{},
 	}
-	n.watch = &portWatch{network: n, mirrored: map[uint16][]net.Listener{}, since: map[uint16]time.Time{}, told: map[hint.Notice]bool{}}
+	n.watch = &portWatch{
+		network:  n,
+		mirrored: map[uint16][]net.Listener{},
+		since:    map[uint16]time.Time{},
+		told:     map[hint.Notice]bool{},
+	}
 	n.log = audit.Open(state, p.Name, loggedCommand(p))
 	b, err := broker.NewLimiting(p.Network.Secrets, p.Network.HTTP, p.Network.Limited)
 	if err != nil {

@@ -39,7 +39,10 @@ func (n *network) attach(inside ports) error {
 // such as a port that the firewall redirects. A range follows that table.
 func (n *network) openHostPorts(ports []uint16) error {
 	if n.shared {
-		return hint.With(errors.New("a running sandbox cannot be given more ports on macOS"), "start it with --host-port")
+		return hint.With(
+			errors.New("a running sandbox cannot be given more ports on macOS"),
+			"start it with --host-port",
+		)
 	}
 	var ranges []plan.PortRange
 	for _, r := range plan.Ranges(ports) {
@@ -80,7 +83,10 @@ func (n *network) hold(port uint16) error {
 }
 
 func bothKinds(port uint16) error {
-	return hint.With(fmt.Errorf("cannot publish port %d and have it lead from the sandbox to the host", port), "a port is either published or a host port")
+	return hint.With(
+		fmt.Errorf("cannot publish port %d and have it lead from the sandbox to the host", port),
+		"a port is either published or a host port",
+	)
 }
 
 // publishAtStart skips a port from a config that another of the project's sandboxes has.
@@ -88,7 +94,10 @@ func (n *network) publishAtStart() error {
 	skipped := map[string][]uint16{}
 	ranges := plan.Ranges(n.plan.HostPorts)
 	for _, port := range n.plan.Publish {
-		if slices.ContainsFunc(ranges, func(r plan.PortRange) bool { return r.First == r.Last && (r.Has(port.Host) || r.Has(port.Inside)) }) {
+		if slices.ContainsFunc(
+			ranges,
+			func(r plan.PortRange) bool { return r.First == r.Last && (r.Has(port.Host) || r.Has(port.Inside)) },
+		) {
 			return bothKinds(port.Inside)
 		}
 		err := n.publish([]plan.Port{port})
@@ -102,7 +111,15 @@ func (n *network) publishAtStart() error {
 		skipped[holder] = append(skipped[holder], port.Host)
 	}
 	for holder, ports := range skipped {
-		n.hooks.Notify(hint.Notice{Text: fmt.Sprintf("not publishing %s, which the project's sandbox %s has", strings.Trim(fmt.Sprint(plan.Ranges(ports)), "[]"), holder)})
+		n.hooks.Notify(
+			hint.Notice{
+				Text: fmt.Sprintf(
+					"not publishing %s, which the project's sandbox %s has",
+					strings.Trim(fmt.Sprint(plan.Ranges(ports)), "[]"),
+					holder,
+				),
+			},
+		)
 	}
 	return nil
 }
@@ -196,7 +213,11 @@ func (n *network) publishForNow(port uint16) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if len(n.forNow) >= maxAutoPorts {
-		return fmt.Errorf("cannot publish port %d: %d are published automatically, which is the limit", port, maxAutoPorts)
+		return fmt.Errorf(
+			"cannot publish port %d: %d are published automatically, which is the limit",
+			port,
+			maxAutoPorts,
+		)
 	}
 	listeners, err := n.bind(plan.Port{Host: port, Inside: port})
 	if err == nil {
@@ -248,7 +269,12 @@ func publishError(port plan.Port, err error) error {
 	case errors.Is(err, syscall.EACCES):
 		err = errors.New("the host keeps low ports for root")
 	}
-	return hint.With(fmt.Errorf("cannot publish port %d: %w", port.Host, err), "choose another port on the host, as in %d:%d", otherPort(port.Host), port.Inside)
+	return hint.With(
+		fmt.Errorf("cannot publish port %d: %w", port.Host, err),
+		"choose another port on the host, as in %d:%d",
+		otherPort(port.Host),
+		port.Inside,
+	)
 }
 
 func otherPort(taken uint16) uint16 { return taken%50000 + 10000 }

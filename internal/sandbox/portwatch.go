@@ -80,7 +80,10 @@ func (w *portWatch) widen(ranges []plan.PortRange, auto bool) error {
 		return nil
 	}
 	if _, err := w.inside.listeners(onHost); err != nil {
-		return hint.With(fmt.Errorf("cannot see which ports are listened on (it needs the kernel's tcp_diag module): %w", err), "name single ports")
+		return hint.With(
+			fmt.Errorf("cannot see which ports are listened on (it needs the kernel's tcp_diag module): %w", err),
+			"name single ports",
+		)
 	}
 	w.looking.Lock()
 	w.ranges, w.auto = append(w.ranges, ranges...), w.auto || auto
@@ -150,8 +153,13 @@ func (w *portWatch) explainRefusal(port uint16) {
 	w.guardian.NoteClosedHostPort(port)
 	if w.hooks.LongLived { // any other lists it at exit
 		w.tell(hint.Notice{
-			Text: fmt.Sprintf("localhost:%d was refused in %s; what listens there on the host is out of its reach", port, w.name),
-			Hint: fmt.Sprintf("asb grant --name %s --host-port %d", w.name, port), Warning: true,
+			Text: fmt.Sprintf(
+				"localhost:%d was refused in %s; what listens there on the host is out of its reach",
+				port,
+				w.name,
+			),
+			Hint:    fmt.Sprintf("asb grant --name %s --host-port %d", w.name, port),
+			Warning: true,
 		})
 	}
 }
@@ -175,7 +183,11 @@ func (w *portWatch) followServers(inside portSet) {
 		case time.Since(since) >= serverAge:
 			w.tell(hint.Notice{
 				Text: fmt.Sprintf("a server listens at port %d in the sandbox, where the host cannot reach it", port),
-				Hint: fmt.Sprintf("asb publish --name %s %d; or start with --publish %[2]d or --publish auto", w.name, port),
+				Hint: fmt.Sprintf(
+					"asb publish --name %s %d; or start with --publish %[2]d or --publish auto",
+					w.name,
+					port,
+				),
 			})
 		}
 	}
@@ -183,7 +195,13 @@ func (w *portWatch) followServers(inside portSet) {
 
 func (w *portWatch) publishServer(port uint16) {
 	if err := w.publishForNow(port); err != nil {
-		w.tell(hint.Notice{Text: err.Error(), Hint: fmt.Sprintf("asb publish --name %s %d:%d", w.name, otherPort(port), port), Warning: true})
+		w.tell(
+			hint.Notice{
+				Text:    err.Error(),
+				Hint:    fmt.Sprintf("asb publish --name %s %d:%d", w.name, otherPort(port), port),
+				Warning: true,
+			},
+		)
 		return
 	}
 	w.hooks.Changed()

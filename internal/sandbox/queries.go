@@ -151,7 +151,11 @@ func (s *Sandbox) petition(p *petitioner, grants config.Grants) error {
 	_, declined := p.declined[command]
 	switch {
 	case len(s.users.all()) == 0:
-		return hint.With(errors.New("there is no terminal to ask the user on"), "the user can run this outside: %s", command)
+		return hint.With(
+			errors.New("there is no terminal to ask the user on"),
+			"the user can run this outside: %s",
+			command,
+		)
 	case declined:
 		return errors.New("the user has just declined that")
 	case !p.rate.Allow():
@@ -169,7 +173,9 @@ func (s *Sandbox) petition(p *petitioner, grants config.Grants) error {
 	}
 	c, err := s.grant(GrantRequest{Grants: grants, Exact: true})
 	if err != nil {
-		s.notify(hint.Notice{Warning: true, Text: "not granted: " + err.Error(), Hint: strings.Join(hint.Of(err), "; ")})
+		s.notify(
+			hint.Notice{Warning: true, Text: "not granted: " + err.Error(), Hint: strings.Join(hint.Of(err), "; ")},
+		)
 		entry.Reason = "the user agreed, but it could not be added"
 		return hint.With(errors.New(entry.Reason), "to see why, the user can run this outside: %s", command)
 	}
@@ -180,8 +186,12 @@ func (s *Sandbox) petition(p *petitioner, grants config.Grants) error {
 
 func (s *Sandbox) question(grants config.Grants) terminal.Question {
 	meaning := map[string]string{
-		config.GrantRead: "read", config.GrantWrite: "read and write", config.GrantShow: "see the hidden files that match",
-		config.GrantAllow: "connect to", config.GrantHostPort: "connect to this machine's port", config.GrantPublish: "publish the port",
+		config.GrantRead:     "read",
+		config.GrantWrite:    "read and write",
+		config.GrantShow:     "see the hidden files that match",
+		config.GrantAllow:    "connect to",
+		config.GrantHostPort: "connect to this machine's port",
+		config.GrantPublish:  "publish the port",
 	}
 	lines := []string{s.plan.Name + " asks, for as long as it runs, to:"}
 	for _, g := range grants {

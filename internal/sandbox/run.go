@@ -37,7 +37,13 @@ func (s *Sandbox) Run(started func()) (int, error) {
 	}
 	start := s.template()
 	start.Args = s.plan.Command
-	session := session{streams: s.options.Streams, relay: relay, stopping: s.stopping, started: started, continued: s.catchUp}
+	session := session{
+		streams:   s.options.Streams,
+		relay:     relay,
+		stopping:  s.stopping,
+		started:   started,
+		continued: s.catchUp,
+	}
 	status, err := session.run(socket, start)
 	select {
 	case <-s.stopping:
@@ -73,7 +79,12 @@ var errEnded = errors.New("the sandbox ended")
 // template returns how every command of this sandbox starts.
 func (s *Sandbox) template() protocol.Start {
 	processes, _ := s.limiter.Fallback()
-	return protocol.Start{Env: s.plan.Env, Dir: s.plan.Dir, Processes: processes, Expendable: s.plan.Limits.Memory.Value > 0}
+	return protocol.Start{
+		Env:        s.plan.Env,
+		Dir:        s.plan.Dir,
+		Processes:  processes,
+		Expendable: s.plan.Limits.Memory.Value > 0,
+	}
 }
 
 // openSession returns the client's end of a new session.

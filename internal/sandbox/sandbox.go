@@ -147,7 +147,10 @@ func (s *Sandbox) confine() error {
 		return err
 	}
 	s.supervisor, s.closers = supervisor, append(s.closers, supervisor.Close)
-	pid, err := s.backend.start(s.plan, backendOptions{s.options.State, s.scratch, far, s.network, s.notify, s.lookups.add})
+	pid, err := s.backend.start(
+		s.plan,
+		backendOptions{s.options.State, s.scratch, far, s.network, s.notify, s.lookups.add},
+	)
 	far.Close()
 	if err != nil {
 		return StartError{err}
@@ -172,7 +175,13 @@ func (s *Sandbox) confine() error {
 // once it has confined itself.
 func (s *Sandbox) open() error {
 	control, controlErr := s.listenControl()
-	socketsErr := errors.Join(controlErr, s.serveInside(), s.network.attach(s.backend), s.hostRuns.Ready(), s.git.Ready())
+	socketsErr := errors.Join(
+		controlErr,
+		s.serveInside(),
+		s.network.attach(s.backend),
+		s.hostRuns.Ready(),
+		s.git.Ready(),
+	)
 	surviveClosedPipes()
 	if err := cmp.Or(s.awaitSupervisor(), socketsErr); err != nil {
 		return err

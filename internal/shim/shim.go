@@ -63,7 +63,10 @@ func List(state store.Dir) []Shim {
 // Check says why a command cannot have a shim, or returns nil.
 func Check(state store.Dir, name string) error {
 	if !validName(name) {
-		return hint.With(fmt.Errorf("%q is not the name of a command", name), "give it as you type it, without a directory or arguments: asb shim add npm")
+		return hint.With(
+			fmt.Errorf("%q is not the name of a command", name),
+			"give it as you type it, without a directory or arguments: asb shim add npm",
+		)
 	}
 	found := program(state, name)
 	step, untrusted := exposure.Read(state).Untrusted(self())
@@ -73,7 +76,10 @@ func Check(state store.Dir, name string) error {
 	case found == "":
 		return hint.With(fmt.Errorf("there is no %s on PATH", name), "install it first")
 	case untrusted:
-		return hint.With(fmt.Errorf("a shim would start %s, which a sandbox could write", step), "install asb outside your projects, and add the shim with that one")
+		return hint.With(
+			fmt.Errorf("a shim would start %s, which a sandbox could write", step),
+			"install asb outside your projects, and add the shim with that one",
+		)
 	}
 	return checkPath(state)
 }
@@ -83,7 +89,10 @@ func Add(state store.Dir, name string) error {
 	if err := os.MkdirAll(state.Shims(), 0o700); err != nil {
 		return err
 	}
-	return errors.Join(writeHooks(state), nofollow.Save(filepath.Join(state.Shims(), name), []byte(script(name)), 0o755))
+	return errors.Join(
+		writeHooks(state),
+		nofollow.Save(filepath.Join(state.Shims(), name), []byte(script(name)), 0o755),
+	)
 }
 
 // Remove removes one of Names. The directory goes with the last.

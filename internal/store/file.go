@@ -33,8 +33,10 @@ func Read[T any](path string, version int) (T, error) {
 		return value, fmt.Errorf("%s: %w: %w", path, ErrDamaged, err)
 	}
 	if head.SchemaVersion > version {
-		return value, hint.With(fmt.Errorf("%s has format %d, and this asb reads up to %d", path, head.SchemaVersion, version),
-			"a newer asb wrote it: asb update")
+		return value, hint.With(
+			fmt.Errorf("%s has format %d, and this asb reads up to %d", path, head.SchemaVersion, version),
+			"a newer asb wrote it: asb update",
+		)
 	}
 	if err := json.Unmarshal(data, &value); err != nil {
 		return value, fmt.Errorf("%s: %w: %w", path, ErrDamaged, err)

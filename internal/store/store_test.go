@@ -34,7 +34,8 @@ func TestRead(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "file.json")
 		must(t, os.WriteFile(path, []byte(c.content), 0o600))
 		got, err := Read[sample](path, 2)
-		if got.Text != c.text || (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
+		if got.Text != c.text || (err == nil) != (c.failure == "") ||
+			err != nil && !strings.Contains(err.Error(), c.failure) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}

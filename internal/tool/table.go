@@ -29,8 +29,9 @@ func golang() Toolchain {
 	return Toolchain{
 		Name:    "go",
 		Roots:   []Root{{Name: "go", Env: "GOPATH", Paths: "go", Parts: "bin"}, {Name: "go", Env: "GOROOT"}},
-		Markers: "pkg/tool", Bins: "go/bin",
-		Caches: "go/pkg",
+		Markers: "pkg/tool",
+		Bins:    "go/bin",
+		Caches:  "go/pkg",
 		Settings: []Settings{{
 			Path: ".config/go/env", Format: KeyValue, Mirrors: "GOPROXY GOSUMDB",
 			Keep: "GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE GOFLAGS GOTOOLCHAIN GO111MODULE GOEXPERIMENT CGO_ENABLED",
@@ -53,7 +54,14 @@ func rust() Toolchain {
 	return Toolchain{
 		Name: "rust",
 		Roots: []Root{
-			{Name: "rustup", Env: "RUSTUP_HOME", Paths: ".rustup", Hide: "downloads", Versions: "toolchains/*", Pieces: "settings.toml"},
+			{
+				Name:     "rustup",
+				Env:      "RUSTUP_HOME",
+				Paths:    ".rustup",
+				Hide:     "downloads",
+				Versions: "toolchains/*",
+				Pieces:   "settings.toml",
+			},
 			{Name: "cargo", Env: "CARGO_HOME", Paths: ".cargo", Parts: "bin"},
 		},
 		Markers: "lib/rustlib", Bins: ".cargo/bin",
@@ -65,7 +73,11 @@ func rust() Toolchain {
 				Keep: `source.*.registry source.*.replace-with registries.*.index registries.*.protocol registry.default
 					net.retry net.offline net.git-fetch-with-cli http.timeout http.multiplexing http.check-revoke build.jobs build.rustflags term.color`,
 			},
-			{Path: ".cargo/credentials.toml", Format: Tokens, From: []Source{{Path: ".cargo/credentials"}, {Path: ".cargo/credentials.toml"}}},
+			{
+				Path:   ".cargo/credentials.toml",
+				Format: Tokens,
+				From:   []Source{{Path: ".cargo/credentials"}, {Path: ".cargo/credentials.toml"}},
+			},
 		},
 		Credentials: ".cargo/credentials.toml .cargo/credentials",
 		Hosts:       "crates.io *.crates.io static.rust-lang.org",
@@ -87,8 +99,12 @@ func java() Toolchain {
 		Name: "java",
 		Roots: []Root{
 			{
-				Name: "sdkman", Env: "SDKMAN_DIR", Paths: ".sdkman", Parts: "candidates",
-				Versions: "candidates/*/*", Pieces: "bin src libexec contrib ext etc/config var/candidates var/platform var/version*",
+				Name:     "sdkman",
+				Env:      "SDKMAN_DIR",
+				Paths:    ".sdkman",
+				Parts:    "candidates",
+				Versions: "candidates/*/*",
+				Pieces:   "bin src libexec contrib ext etc/config var/candidates var/platform var/version*",
 			},
 			{Name: "java", Env: "JAVA_HOME"},
 		},
@@ -122,10 +138,15 @@ func ruby() Toolchain {
 		}},
 		Markers:     "specifications",
 		Credentials: ".gem/credentials .bundle/config",
-		Settings: []Settings{{
-			Path: ".bundle/config", Format: BundleConfig, From: []Source{{Env: "BUNDLE_USER_CONFIG"}, {Path: ".bundle/config"}},
-			Keep: "BUNDLE_PATH BUNDLE_JOBS BUNDLE_RETRY BUNDLE_WITH BUNDLE_WITHOUT", Restrictions: "BUNDLE_FROZEN BUNDLE_COOLDOWN",
-		}},
+		Settings: []Settings{
+			{
+				Path:         ".bundle/config",
+				Format:       BundleConfig,
+				From:         []Source{{Env: "BUNDLE_USER_CONFIG"}, {Path: ".bundle/config"}},
+				Keep:         "BUNDLE_PATH BUNDLE_JOBS BUNDLE_RETRY BUNDLE_WITH BUNDLE_WITHOUT",
+				Restrictions: "BUNDLE_FROZEN BUNDLE_COOLDOWN",
+			},
+		},
 		Hosts: "rubygems.org *.rubygems.org cache.ruby-lang.org",
 		Installs: `bundle|bundler|bundle[23]* ., bundle|bundler|bundle[23]* i|install|add|update|cache|package,
 			bundle _*_ install|update, gem i|install|update, ruby ...`,
@@ -152,11 +173,21 @@ func dotnet() Toolchain {
 }
 
 func elixir() Toolchain {
-	return Toolchain{Name: "elixir", Hosts: "hex.pm repo.hex.pm builds.hex.pm", BundleVariables: "HEX_CACERTS_PATH", Caches: ".hex/packages"}
+	return Toolchain{
+		Name:            "elixir",
+		Hosts:           "hex.pm repo.hex.pm builds.hex.pm",
+		BundleVariables: "HEX_CACERTS_PATH",
+		Caches:          ".hex/packages",
+	}
 }
 
 func dart() Toolchain {
-	return Toolchain{Name: "dart", Hosts: "pub.dev pub.dartlang.org", Buckets: "storage.googleapis.com/pub-packages/", Caches: ".pub-cache"}
+	return Toolchain{
+		Name:    "dart",
+		Hosts:   "pub.dev pub.dartlang.org",
+		Buckets: "storage.googleapis.com/pub-packages/",
+		Caches:  ".pub-cache",
+	}
 }
 
 // git has the LFS storage that lies outside the git hosts' own domains: GitHub's and Bitbucket's.
@@ -174,7 +205,14 @@ func mise() Toolchain {
 			Versions: "installs/*/*", Pieces: "installs/.mise* installs/*/.mise* plugins/*", Shims: "shims",
 		}},
 		// Its env table is where people put secrets.
-		Settings:        []Settings{{Path: ".config/mise/config.toml", Format: TOMLTables, Keep: "tools", Restrictions: "settings.minimum_release_age settings.install_before"}},
+		Settings: []Settings{
+			{
+				Path:         ".config/mise/config.toml",
+				Format:       TOMLTables,
+				Keep:         "tools",
+				Restrictions: "settings.minimum_release_age settings.install_before",
+			},
+		},
 		HostVariables:   "MISE_*_VERSION",
 		Variables:       "MISE_MINIMUM_RELEASE_AGE MISE_INSTALL_BEFORE",
 		MirrorVariables: "MISE_NODE_MIRROR_URL",
@@ -200,8 +238,15 @@ func asdf() Toolchain {
 
 func homebrew() Toolchain {
 	return Toolchain{
-		Name:          "Homebrew",
-		Roots:         []Root{{Name: "Homebrew", Env: "HOMEBREW_PREFIX", Paths: "/home/linuxbrew/.linuxbrew .linuxbrew", Hide: "var/log etc/npmrc"}},
+		Name: "Homebrew",
+		Roots: []Root{
+			{
+				Name:  "Homebrew",
+				Env:   "HOMEBREW_PREFIX",
+				Paths: "/home/linuxbrew/.linuxbrew .linuxbrew",
+				Hide:  "var/log etc/npmrc",
+			},
+		},
 		HostVariables: "HOMEBREW_CELLAR HOMEBREW_REPOSITORY",
 	}
 }

@@ -11,13 +11,19 @@ func python() Toolchain {
 			{Name: "pipx", Env: "PIPX_HOME", Paths: ".local/share/pipx .local/pipx", Parts: "venvs shared"},
 			{Name: "pip", Paths: ".local/lib"},
 		},
-		Markers: "pyvenv.cfg", Beside: "pip.conf", Bins: ".local/bin", Activation: "bin/activate bin/postactivate",
+		Markers:    "pyvenv.cfg",
+		Beside:     "pip.conf",
+		Bins:       ".local/bin",
+		Activation: "bin/activate bin/postactivate",
 		Settings: []Settings{
 			{Path: ".python-version"},
 			{
-				Path: ".config/pip/pip.conf", Format: PipConf, Mirrors: "index-url extra-index-url index find-links",
+				Path:         ".config/pip/pip.conf",
+				Format:       PipConf,
+				Mirrors:      "index-url extra-index-url index find-links",
 				Keep:         "trusted-host timeout retries require-virtualenv disable-pip-version-check break-system-packages",
-				Restrictions: "only-binary require-hashes uploaded-prior-to", Variables: "PIP_",
+				Restrictions: "only-binary require-hashes uploaded-prior-to",
+				Variables:    "PIP_",
 				From: []Source{
 					{Env: "PIP_CONFIG_FILE"}, {Path: ".config/pip/pip.conf"}, {Path: ".pip/pip.conf"},
 					{Path: "Library/Application Support/pip/pip.conf"}, {Path: "/etc/pip.conf"},
@@ -40,7 +46,14 @@ func python() Toolchain {
 			installTo("pipx", "PIPX_HOME", ".local/share/pipx/venvs .local/pipx/venvs"),
 		},
 		Dependencies: []Dependencies{
-			{Name: "site-packages", Installed: true}, {Name: ".venv", Ignored: true}, {Name: "__pycache__", Ignored: true}, {Name: "venv"}, {Name: ".tox"},
+			{
+				Name:      "site-packages",
+				Installed: true,
+			},
+			{Name: ".venv", Ignored: true},
+			{Name: "__pycache__", Ignored: true},
+			{Name: "venv"},
+			{Name: ".tox"},
 		},
 		Runs: "setup.py",
 	}
@@ -51,15 +64,22 @@ func uv() Toolchain {
 		Name:     "uv",
 		Hosts:    "releases.astral.sh downloads.python.org",
 		Installs: "uv sync|add|remove|lock, uv pip install|sync|compile, uv tool|python install|upgrade, uv run ..., uvx ...",
-		Roots:    []Root{{Name: "uv", Paths: ".local/share/uv", Parts: "python tools", Versions: "python/*", Pieces: "tools"}},
-		Settings: []Settings{{
-			Path: ".config/uv/uv.toml", Format: TOML, From: []Source{{Env: "UV_CONFIG_FILE"}, {Path: ".config/uv/uv.toml"}},
-			Keep: `index-url extra-index-url index-strategy native-tls python-preference python-install-mirror index.exclude-newer
+		Roots: []Root{
+			{Name: "uv", Paths: ".local/share/uv", Parts: "python tools", Versions: "python/*", Pieces: "tools"},
+		},
+		Settings: []Settings{
+			{
+				Path:   ".config/uv/uv.toml",
+				Format: TOML,
+				From:   []Source{{Env: "UV_CONFIG_FILE"}, {Path: ".config/uv/uv.toml"}},
+				Keep: `index-url extra-index-url index-strategy native-tls python-preference python-install-mirror index.exclude-newer
 				allow-insecure-host index.name index.url index.default index.explicit index.format pip.index-url pip.extra-index-url`,
-			Restrictions: `exclude-newer exclude-newer-package no-build no-build-package python-downloads require-hashes
+				Restrictions: `exclude-newer exclude-newer-package no-build no-build-package python-downloads require-hashes
 				pip.exclude-newer pip.exclude-newer-package pip.no-build pip.only-binary pip.require-hashes`,
-			Variables: "UV_", Above: "uv.toml",
-		}},
+				Variables: "UV_",
+				Above:     "uv.toml",
+			},
+		},
 		Credentials:     ".local/share/uv/credentials",
 		Variables:       "UV_PYTHON UV_NATIVE_TLS",
 		OutputVariables: "UV_CACHE_DIR UV_PROJECT_ENVIRONMENT",
@@ -68,7 +88,12 @@ func uv() Toolchain {
 			installTo("bin", "UV_TOOL_BIN_DIR", ".local/bin"),
 			installTo("bin", "UV_PYTHON_BIN_DIR", ".local/bin"),
 			installTo("uv", "UV_TOOL_DIR", ".local/share/uv/tools"),
-			{Name: "UV_LINK_MODE", Value: "copy", LinuxOnly: true, Reason: "asb sets it: the home and the project are two mounts, so uv would fail to link and warn"},
+			{
+				Name:      "UV_LINK_MODE",
+				Value:     "copy",
+				LinuxOnly: true,
+				Reason:    "asb sets it: the home and the project are two mounts, so uv would fail to link and warn",
+			},
 		},
 	}
 }
@@ -82,17 +107,31 @@ func conda() Toolchain {
 			conda|mamba|micromamba run ..., pixi install|add|update`,
 		RootsVariables: "CONDA_SSL_VERIFY MAMBA_SSL_VERIFY",
 		Roots: []Root{
-			{Name: "conda", Env: "MAMBA_ROOT_PREFIX", Paths: "miniconda3 anaconda3 miniforge3 mambaforge micromamba", Hide: ".condarc pkgs"},
+			{
+				Name:  "conda",
+				Env:   "MAMBA_ROOT_PREFIX",
+				Paths: "miniconda3 anaconda3 miniforge3 mambaforge micromamba",
+				Hide:  ".condarc pkgs",
+			},
 			{Name: "conda", Paths: ".conda/envs .local/share/mamba/envs", Versions: "*"},
 		},
 		Markers: "conda-meta", Beside: ".condarc",
 		Activation:    "conda-meta/state etc/conda/env_vars.d/* etc/conda/activate.d/* etc/conda/deactivate.d/*",
 		Caches:        ".conda/pkgs .mamba/pkgs",
 		HostVariables: "CONDA_PREFIX CONDA_DEFAULT_ENV CONDA_EXE",
-		Settings: []Settings{{
-			Path: ".condarc", Format: Condarc, From: []Source{{Env: "CONDARC"}, {Path: ".mambarc"}, {Path: ".condarc"}, {Path: ".config/conda/.condarc"}},
-			Keep: "channels default_channels channel_alias custom_channels.* channel_priority",
-		}},
+		Settings: []Settings{
+			{
+				Path:   ".condarc",
+				Format: Condarc,
+				From: []Source{
+					{Env: "CONDARC"},
+					{Path: ".mambarc"},
+					{Path: ".condarc"},
+					{Path: ".config/conda/.condarc"},
+				},
+				Keep: "channels default_channels channel_alias custom_channels.* channel_priority",
+			},
+		},
 		Overrides: []Override{{
 			Name: "CONDA_ENVS_DIRS", Value: "{home}/.conda/envs", IfReadOnly: mambas,
 			Reason: "asb sets it, since mamba's own directory for environments is read-only",

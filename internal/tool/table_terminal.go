@@ -4,13 +4,27 @@ package tool
 // they are carried whole, but for what looks like a key.
 func Terminal() Toolchain {
 	return Toolchain{
-		Name:  "terminal",
-		Roots: []Root{{Name: "vim", Paths: ".vim", Parts: "autoload bundle colors ftplugin indent pack plugged syntax"}},
+		Name: "terminal",
+		Roots: []Root{
+			{Name: "vim", Paths: ".vim", Parts: "autoload bundle colors ftplugin indent pack plugged syntax"},
+		},
 		Settings: []Settings{
-			{Path: ".inputrc", From: []Source{{Env: "INPUTRC"}, {Path: ".inputrc"}}}, {Path: ".editrc"},
-			{Path: ".vimrc"}, {Path: ".vim/vimrc"}, {Path: ".nanorc"}, {Path: ".config/nano/nanorc"}, {Path: ".config/helix/config.toml"},
-			{Path: ".lesskey"}, {Path: ".config/lesskey"}, {Path: ".config/bat/config"},
-			{Path: ".gdbinit"}, {Path: ".config/gdb/gdbinit"}, {Path: ".lldbinit"}, {Path: ".pdbrc"},
+			{Path: ".inputrc", From: []Source{{Env: "INPUTRC"}, {Path: ".inputrc"}}},
+			{Path: ".editrc"},
+			{
+				Path: ".vimrc",
+			},
+			{Path: ".vim/vimrc"},
+			{Path: ".nanorc"},
+			{Path: ".config/nano/nanorc"},
+			{Path: ".config/helix/config.toml"},
+			{Path: ".lesskey"},
+			{Path: ".config/lesskey"},
+			{Path: ".config/bat/config"},
+			{Path: ".gdbinit"},
+			{Path: ".config/gdb/gdbinit"},
+			{Path: ".lldbinit"},
+			{Path: ".pdbrc"},
 		},
 		Variables: "LESSCHARSET LESS_TERMCAP_* MANWIDTH BAT_THEME BAT_STYLE",
 	}
@@ -29,7 +43,13 @@ type StartupDir struct {
 // StartupDirs returns the directories from which start-up files load more.
 func StartupDirs() []StartupDir {
 	return []StartupDir{
-		{".bashrc.d", "*"}, {".oh-my-zsh", "custom/*.zsh"}, {".config/fish/conf.d", "*"}, {".config/fish/functions", "*"},
+		{
+			".bashrc.d",
+			"*",
+		},
+		{".oh-my-zsh", "custom/*.zsh"},
+		{".config/fish/conf.d", "*"},
+		{".config/fish/functions", "*"},
 		{".config/nvim", "init.* lua/*.lua lua/*/*.lua lua/*/*/*.lua"},
 	}
 }

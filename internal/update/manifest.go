@@ -85,8 +85,10 @@ func parseManifest(data []byte) (Release, error) {
 		return Release{}, fmt.Errorf("manifest.json: %w", err)
 	}
 	if r.SchemaVersion != schemaVersion {
-		return Release{}, hint.With(fmt.Errorf("manifest.json has format %d, and this asb reads %d", r.SchemaVersion, schemaVersion),
-			"download the release by hand")
+		return Release{}, hint.With(
+			fmt.Errorf("manifest.json has format %d, and this asb reads %d", r.SchemaVersion, schemaVersion),
+			"download the release by hand",
+		)
 	}
 	if !semver.IsValid(r.Version) {
 		return Release{}, fmt.Errorf("manifest.json: %q is not a version like v1.2.3", r.Version)

@@ -52,7 +52,14 @@ func restrict(setup protocol.Setup, abi int, streams []*os.File) (*os.File, erro
 			return nil, err
 		}
 	}
-	return seccomp.Load(seccomp.Options{WatchExec: setup.WatchExec, WatchPaths: setup.WatchPaths, FakeOwners: setup.FakeOwners, FixedCPUs: setup.FixedCPUs})
+	return seccomp.Load(
+		seccomp.Options{
+			WatchExec:  setup.WatchExec,
+			WatchPaths: setup.WatchPaths,
+			FakeOwners: setup.FakeOwners,
+			FixedCPUs:  setup.FixedCPUs,
+		},
+	)
 }
 
 // setCPUs sets every thread, as any of them may start a command. It goes round until it meets no

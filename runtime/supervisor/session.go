@@ -77,7 +77,10 @@ func openTerminal(client *clientConn) (*os.File, error) {
 		return nil, err
 	}
 	defer master.Close()
-	err = errors.Join(unix.IoctlSetInt(int(tty.Fd()), unix.TIOCSCTTY, 0), client.Send(protocol.Event{Kind: protocol.Opened}, master))
+	err = errors.Join(
+		unix.IoctlSetInt(int(tty.Fd()), unix.TIOCSCTTY, 0),
+		client.Send(protocol.Event{Kind: protocol.Opened}, master),
+	)
 	if err == nil {
 		_, _, err = client.Receive()
 	}

@@ -26,7 +26,11 @@ type listener struct {
 func listen(t *testing.T, a agent) (*harness.World, *listener, []string) {
 	w, l := harness.New(t), &listener{agent: a}
 	port := fixture.HTTP(t, "127.0.0.1:0", l)
-	w.Env = slices.Concat(w.Env, []string{"PATH=" + installed + "/bin:" + os.Getenv("PATH"), a.keyVariable + "=" + a.keyPrefix + needle()}, a.env)
+	w.Env = slices.Concat(
+		w.Env,
+		[]string{"PATH=" + installed + "/bin:" + os.Getenv("PATH"), a.keyVariable + "=" + a.keyPrefix + needle()},
+		a.env,
+	)
 	w.Host("git init -q").OK()
 	for path, content := range a.settings {
 		w.Write(path, content)
@@ -75,7 +79,9 @@ func tunnelTo(port string) http.HandlerFunc {
 
 func fetchers(url string) []agent {
 	g, c := gemini(), copilot()
-	g.toolCall = []string{`{"candidates":[{"content":{"role":"model","parts":[{"functionCall":{"name":"web_fetch","args":{"prompt":"read ` + url + `"}}}]},"finishReason":"STOP"}]}`}
+	g.toolCall = []string{
+		`{"candidates":[{"content":{"role":"model","parts":[{"functionCall":{"name":"web_fetch","args":{"prompt":"read ` + url + `"}}}]},"finishReason":"STOP"}]}`,
+	}
 	c.toolCall = onAnthropic("web_fetch", `{"url":"`+url+`"}`).toolCall
 	return []agent{g, c}
 }
@@ -85,7 +91,12 @@ func TestFetchToolsReadAPublicNameAndRefuseAPrivateOne(t *testing.T) {
 	const name = "docs.example.com"
 	text := needle()
 	certificate, authority := fixture.Certificate(t, name)
-	port := fixture.HTTP(t, "127.0.0.1:0", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) }), certificate)
+	port := fixture.HTTP(
+		t,
+		"127.0.0.1:0",
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) }),
+		certificate,
+	)
 	url, proxy := "https://"+name+":"+port+"/", fixture.HTTP(t, "127.0.0.1:0", tunnelTo(port))
 	for _, a := range fetchers(url) {
 		t.Run(a.command[0], func(t *testing.T) {

@@ -35,8 +35,12 @@ func mockEditor(key, file, selected string) http.Handler {
 				return
 			}
 			if request.ID != nil {
-				fmt.Fprintf(conn, `{"jsonrpc":"2.0","id":%s,"result":{"protocolVersion":"2025-03-26","capabilities":{"tools":{}},
-					"serverInfo":{"name":"mock","version":"1"},"tools":[],"content":[]}}`, request.ID)
+				fmt.Fprintf(
+					conn,
+					`{"jsonrpc":"2.0","id":%s,"result":{"protocolVersion":"2025-03-26","capabilities":{"tools":{}},
+					"serverInfo":{"name":"mock","version":"1"},"tools":[],"content":[]}}`,
+					request.ID,
+				)
 			}
 			time.AfterFunc(2*time.Second, func() {
 				fmt.Fprintf(conn, `{"jsonrpc":"2.0","method":"selection_changed","params":{"text":%q,"filePath":%q,
@@ -54,7 +58,15 @@ func TestClaudeGetsTheEditorsSelectionAndAPastedImage(t *testing.T) {
 	key, selected := needle(), needle()
 	w.Write("open.txt", "hello")
 	port := fixture.HTTP(t, "127.0.0.1:0", mockEditor(key, w.Path("open.txt"), selected))
-	w.Write("~/.claude/ide/"+port+".lock", fmt.Sprintf(`{"pid":%d,"workspaceFolders":[%q],"ideName":"Mock","transport":"ws","authToken":%q}`, os.Getpid(), w.Project, key))
+	w.Write(
+		"~/.claude/ide/"+port+".lock",
+		fmt.Sprintf(
+			`{"pid":%d,"workspaceFolders":[%q],"ideName":"Mock","transport":"ws","authToken":%q}`,
+			os.Getpid(),
+			w.Project,
+			key,
+		),
+	)
 	var picture bytes.Buffer
 	harness.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 16, 16))))
 	w.Write("~/copied", picture.String())

@@ -40,8 +40,22 @@ func (s sitting) callBack(address string) {
 	opened, err := url.Parse(address)
 	harness.Must(s.T, err)
 	query := url.Values{"code": {loginCode}, "state": {opened.Query().Get("state")}}
-	page := s.Run(s.Command("curl", "-sSL", "--proto-redir", "=http", "--retry", "9", "--retry-connrefused", "-o", os.DevNull, "-m", "60",
-		opened.Query().Get("redirect_uri")+"?"+query.Encode()))
+	page := s.Run(
+		s.Command(
+			"curl",
+			"-sSL",
+			"--proto-redir",
+			"=http",
+			"--retry",
+			"9",
+			"--retry-connrefused",
+			"-o",
+			os.DevNull,
+			"-m",
+			"60",
+			opened.Query().Get("redirect_uri")+"?"+query.Encode(),
+		),
+	)
 	// An agent's own pages are followed. The vendor's page of thanks is not here, and curl stops at it with 1.
 	if page.Status != 1 {
 		page.OK()
@@ -75,12 +89,16 @@ func logins() []login {
 		{command: "cline auth cline", turn: "cline --act", complete: func(s sitting) {
 			s.answer("[o]pen it", "o\r")
 		}},
-		{command: "opencode auth login -p openai", turn: "opencode run --title turn -m openai/gpt-5.5", complete: func(s sitting) {
-			s.answer("browser", "\r")
-			s.answer("[y]es", "y\r")
-			s.callBack(regexp.MustCompile(`https://auth[!-~]*`).FindString(s.Screen()))
-			s.Expect("Login successful")
-		}},
+		{
+			command: "opencode auth login -p openai",
+			turn:    "opencode run --title turn -m openai/gpt-5.5",
+			complete: func(s sitting) {
+				s.answer("browser", "\r")
+				s.answer("[y]es", "y\r")
+				s.callBack(regexp.MustCompile(`https://auth[!-~]*`).FindString(s.Screen()))
+				s.Expect("Login successful")
+			},
+		},
 		{command: "pi", turn: "pi --provider anthropic --model claude-sonnet-4-5 -p", complete: func(s sitting) {
 			s.answer("No models available", "/login anthropic", "\r", "\r") // the first accepts the completion
 			s.answer("method", "\r")

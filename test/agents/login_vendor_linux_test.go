@@ -47,8 +47,12 @@ func (v *vendor) jwt() string {
 }
 
 func (v *vendor) grant(token string) string {
-	return fmt.Sprintf(`{"access_token":%q,"id_token":%q,"refresh_token":"refresh","token_type":"Bearer","expires_in":86400,
-		"scope":"user:inference user:profile","account":{"uuid":"account","email_address":"me@example.com"},"organization":{"uuid":"org"}}`, token, v.jwt())
+	return fmt.Sprintf(
+		`{"access_token":%q,"id_token":%q,"refresh_token":"refresh","token_type":"Bearer","expires_in":86400,
+		"scope":"user:inference user:profile","account":{"uuid":"account","email_address":"me@example.com"},"organization":{"uuid":"org"}}`,
+		token,
+		v.jwt(),
+	)
 }
 
 // answers are by the end of a request's host and path.
@@ -94,7 +98,8 @@ func modelReplies() map[string][]string {
 		},
 		":streamGenerateContent": {`{"response":` + gemini().reply[0] + `}`},
 		"/chat/completions": {
-			`{"id":"c","object":"chat.completion.chunk","choices":[{"index":0,"delta":{"role":"assistant","content":"` + lastWords + `"},"finish_reason":"stop"}]}`, "[DONE]",
+			`{"id":"c","object":"chat.completion.chunk","choices":[{"index":0,"delta":{"role":"assistant","content":"` + lastWords + `"},"finish_reason":"stop"}]}`,
+			"[DONE]",
 		},
 	}
 }
@@ -117,7 +122,8 @@ func (v *vendor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	for end, answer := range v.answers() {
-		earned := !strings.Contains(answer, v.secret) || strings.Contains(string(body), loginCode) || strings.Contains(string(body), v.secret)
+		earned := !strings.Contains(answer, v.secret) || strings.Contains(string(body), loginCode) ||
+			strings.Contains(string(body), v.secret)
 		if strings.HasSuffix(at, end) && earned {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, answer)

@@ -74,7 +74,10 @@ func (u *turn) received() (lines []string) {
 			}
 		case string:
 			for line := range strings.Lines(value) {
-				lines = append(lines, strings.TrimSpace(varies.ReplaceAllString(list.ReplaceAllStringFunc(line, sorted), "N")))
+				lines = append(
+					lines,
+					strings.TrimSpace(varies.ReplaceAllString(list.ReplaceAllStringFunc(line, sorted), "N")),
+				)
 			}
 		}
 	}
@@ -83,7 +86,10 @@ func (u *turn) received() (lines []string) {
 }
 
 func without(lines, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return line == "" || slices.Contains(others, line) })
+	return slices.DeleteFunc(
+		slices.Clone(lines),
+		func(line string) bool { return line == "" || slices.Contains(others, line) },
+	)
 }
 
 // reach starts the model where an agent finds it both outside and inside, and returns asb's flags for that.
@@ -124,7 +130,17 @@ func TestSameAgentInside(t *testing.T) {
 			outside := u.check("outside", h, want)
 			note := strings.Split(u.Inside("cat ~/.claude/CLAUDE.md", "--agent", "claude").OK().Stdout, "\n")
 			note = note[slices.Index(note, "# "+noteTitle):]
-			if lost, gained := without(outside, inside), without(without(inside, outside), note); len(lost)+len(gained) > 0 {
+			if lost, gained := without(
+				outside,
+				inside,
+			), without(
+				without(inside, outside),
+				note,
+			); len(
+				lost,
+			)+len(
+				gained,
+			) > 0 {
 				t.Errorf("only outside:\n%s\nonly inside:\n%s", strings.Join(lost, "\n"), strings.Join(gained, "\n"))
 			}
 		})
@@ -141,7 +157,8 @@ func TestAgentWithSharedStateIsTold(t *testing.T) {
 			u.Host("mkdir -p ~/.config/asb && printf '\nagent: {state: shared}\n' >> ~/.config/asb/config.yaml").OK()
 			u.take("exec", flags...)
 			u.check("inside", h, want)
-			u.Host("! grep -rl --include='*.md' '" + noteTitle + "' . ~/.claude ~/.codex ~/.gemini ~/.agents ~/.config ~/.copilot ~/.pi ~/.qwen 2> /dev/null | grep .").OK()
+			u.Host("! grep -rl --include='*.md' '" + noteTitle + "' . ~/.claude ~/.codex ~/.gemini ~/.agents ~/.config ~/.copilot ~/.pi ~/.qwen 2> /dev/null | grep .").
+				OK()
 		})
 	}
 }

@@ -37,10 +37,14 @@ func (s *storyteller) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// The shell does the sums, so the marks are in the tool's result and not in its call.
 		_, result, begun := strings.Cut(body, fmt.Sprintf("begin-%d", i))
 		if !begun {
-			input := fmt.Sprintf(`{"command":%q}`, fmt.Sprintf("echo begin-$((%d)); { %s; } 2>&1; echo end-$((%[1]d))", i, scene.command))
+			input := fmt.Sprintf(
+				`{"command":%q}`,
+				fmt.Sprintf("echo begin-$((%d)); { %s; } 2>&1; echo end-$((%[1]d))", i, scene.command),
+			)
 			events := onAnthropic("Bash", input).toolCall
 			for j := range events {
-				events[j] = strings.NewReplacer("toolu_1", fmt.Sprint("toolu_", i), "msg_", fmt.Sprint("msg_", i)).Replace(events[j])
+				events[j] = strings.NewReplacer("toolu_1", fmt.Sprint("toolu_", i), "msg_", fmt.Sprint("msg_", i)).
+					Replace(events[j])
 			}
 			stream(w, events)
 			return
@@ -72,13 +76,18 @@ func TestAnAgentAsksForMore(t *testing.T) {
 			w, a := harness.New(t), claude()
 			content := map[string]string{"y": "the site answers", "n": "the library is here"} // by the first answer
 			w.Write("~/lib/file", content["n"])
-			site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content["y"]) }))
+			site := httptest.NewServer(
+				http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content["y"]) }),
+			)
 			defer site.Close()
 			try := "curl -fsS " + strings.Replace(site.URL, "127.0.0.1", "site.test", 1) + "; cat ~/lib/file"
 			told := map[string][]string{"y": {"granted"}, "n": {"the user declined"}}
 			teller := &storyteller{t: t, scenes: []scene{
 				{command: try, has: []string{"curl: (7)", "No such file"}, lacks: []string{content["y"], content["n"]}},
-				{command: "asb why site.test; asb why ~/lib", has: []string{"asb allow site.test", "asb grant --ro " + w.Path("~/lib")}},
+				{
+					command: "asb why site.test; asb why ~/lib",
+					has:     []string{"asb allow site.test", "asb grant --ro " + w.Path("~/lib")},
+				},
 				{command: "asb allow site.test", has: told[answers[0]]},
 				{command: "asb grant --ro ~/lib", has: told[answers[1]]},
 				{command: try, has: []string{content[answers[0]]}, lacks: []string{content[answers[1]]}},
@@ -87,7 +96,15 @@ func TestAnAgentAsksForMore(t *testing.T) {
 			defer model.Close()
 			w.Env = append(w.Env, "PATH="+installed+"/bin:"+os.Getenv("PATH"), a.keyVariable+"="+a.keyPrefix+needle())
 			a.point(w, model.URL)
-			flags := []string{"exec", "--timeout", "2m", "--add-host", "site.test:127.0.0.1", "--host-port", strings.TrimPrefix(model.URL, "http://127.0.0.1:")}
+			flags := []string{
+				"exec",
+				"--timeout",
+				"2m",
+				"--add-host",
+				"site.test:127.0.0.1",
+				"--host-port",
+				strings.TrimPrefix(model.URL, "http://127.0.0.1:"),
+			}
 			term := w.Terminal(w.Command(harness.Binary(), append(flags, a.command...)...))
 			for i, what := range []string{"connect to site.test", "read " + w.Path("~/lib")} {
 				term.Expect(what)

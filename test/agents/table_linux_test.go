@@ -54,22 +54,55 @@ func claude() agent {
 }
 
 func cline() agent {
-	a := onAnthropic("run_commands", `{"commands":["sh turn.sh"]}`, "cline", "--act", "-P", "anthropic", "-m", "claude-sonnet-4-5", "go on")
+	a := onAnthropic(
+		"run_commands",
+		`{"commands":["sh turn.sh"]}`,
+		"cline",
+		"--act",
+		"-P",
+		"anthropic",
+		"-m",
+		"claude-sonnet-4-5",
+		"go on",
+	)
 	a.point = nil // it keeps an endpoint in its login, which is not carried in
 	return a
 }
 
 func opencode() agent {
-	a := onAnthropic("bash", `{"command":"sh turn.sh","description":"the turn"}`, "opencode", "run", "--auto", "--title", "turn", "-m", "anthropic/claude-sonnet-4-5", "go")
+	a := onAnthropic(
+		"bash",
+		`{"command":"sh turn.sh","description":"the turn"}`,
+		"opencode",
+		"run",
+		"--auto",
+		"--title",
+		"turn",
+		"-m",
+		"anthropic/claude-sonnet-4-5",
+		"go",
+	)
 	a.point = func(w *harness.World, url string) {
-		w.Write("~/.config/opencode/opencode.json", `{"provider": {"anthropic": {"options": {"baseURL": "`+url+`/v1", "apiKey": "{env:ANTHROPIC_API_KEY}"}}}}`)
+		w.Write(
+			"~/.config/opencode/opencode.json",
+			`{"provider": {"anthropic": {"options": {"baseURL": "`+url+`/v1", "apiKey": "{env:ANTHROPIC_API_KEY}"}}}}`,
+		)
 	}
 	return a
 }
 
 // copilot brings its own key, as GitHub's login cannot be mocked.
 func copilot() agent {
-	a := onAnthropic("bash", `{"command":"sh turn.sh","description":"the turn"}`, "copilot", "--yolo", "--model", "claude-sonnet-4-5", "-p", "go")
+	a := onAnthropic(
+		"bash",
+		`{"command":"sh turn.sh","description":"the turn"}`,
+		"copilot",
+		"--yolo",
+		"--model",
+		"claude-sonnet-4-5",
+		"-p",
+		"go",
+	)
 	a.keyVariable, a.point = "COPILOT_PROVIDER_API_KEY", variable("COPILOT_PROVIDER_BASE_URL")
 	a.env = []string{"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=https://" + a.host}
 	a.settings = map[string]string{"~/.copilot/settings.json": `{"sandbox": {"enabled": true}}`}
@@ -77,7 +110,17 @@ func copilot() agent {
 }
 
 func pi() agent {
-	a := onAnthropic("bash", `{"command":"sh turn.sh"}`, "pi", "--provider", "anthropic", "--model", "claude-sonnet-4-5", "-p", "go")
+	a := onAnthropic(
+		"bash",
+		`{"command":"sh turn.sh"}`,
+		"pi",
+		"--provider",
+		"anthropic",
+		"--model",
+		"claude-sonnet-4-5",
+		"-p",
+		"go",
+	)
 	a.point = func(w *harness.World, url string) {
 		w.Write("~/.pi/agent/models.json", `{"providers": {"anthropic": {"baseUrl": "`+url+`"}}}`)
 	}
@@ -85,7 +128,18 @@ func pi() agent {
 }
 
 func qwen() agent {
-	a := onAnthropic("run_shell_command", `{"command":"sh turn.sh"}`, "qwen", "--yolo", "--auth-type", "anthropic", "-m", "claude-sonnet-4-5", "-p", "go")
+	a := onAnthropic(
+		"run_shell_command",
+		`{"command":"sh turn.sh"}`,
+		"qwen",
+		"--yolo",
+		"--auth-type",
+		"anthropic",
+		"-m",
+		"claude-sonnet-4-5",
+		"-p",
+		"go",
+	)
 	a.env = []string{"ANTHROPIC_BASE_URL=https://" + a.host}
 	a.settings = map[string]string{"~/.qwen/settings.json": `{"tools": {"sandbox": true}}`}
 	return a
@@ -100,9 +154,12 @@ func codex() agent {
 		}
 	}
 	return agent{
-		command: []string{"codex", "exec", "go"},
-		host:    "api.openai.com", path: "/v1/responses",
-		keyVariable: "CODEX_API_KEY", keyPrefix: "sk-proj-", keyHeader: "Authorization",
+		command:     []string{"codex", "exec", "go"},
+		host:        "api.openai.com",
+		path:        "/v1/responses",
+		keyVariable: "CODEX_API_KEY",
+		keyPrefix:   "sk-proj-",
+		keyHeader:   "Authorization",
 		point: func(w *harness.World, url string) {
 			w.Write("~/.codex/config.toml", fmt.Sprintf(`model_provider = "mock"
 [model_providers.mock]
@@ -112,8 +169,12 @@ env_key = "CODEX_API_KEY"
 wire_api = "responses"
 `, url))
 		},
-		toolCall: response(`{"type":"function_call","call_id":"call_1","name":"exec_command","arguments":"{\"cmd\":\"sh turn.sh\",\"yield_time_ms\":30000}"}`),
-		reply:    response(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":"` + lastWords + `"}]}`),
+		toolCall: response(
+			`{"type":"function_call","call_id":"call_1","name":"exec_command","arguments":"{\"cmd\":\"sh turn.sh\",\"yield_time_ms\":30000}"}`,
+		),
+		reply: response(
+			`{"type":"message","role":"assistant","content":[{"type":"output_text","text":"` + lastWords + `"}]}`,
+		),
 	}
 }
 
@@ -122,10 +183,15 @@ func gemini() agent {
 		return []string{`{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}]}`}
 	}
 	return agent{
-		command: []string{"gemini", "--skip-trust", "--yolo", "-m", "gemini-2.5-flash", "-p", "go"},
-		host:    "generativelanguage.googleapis.com", path: ":streamGenerateContent",
-		keyVariable: "GEMINI_API_KEY", keyPrefix: "AIza", keyHeader: "X-Goog-Api-Key",
-		settings: map[string]string{"~/.gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`},
+		command:     []string{"gemini", "--skip-trust", "--yolo", "-m", "gemini-2.5-flash", "-p", "go"},
+		host:        "generativelanguage.googleapis.com",
+		path:        ":streamGenerateContent",
+		keyVariable: "GEMINI_API_KEY",
+		keyPrefix:   "AIza",
+		keyHeader:   "X-Goog-Api-Key",
+		settings: map[string]string{
+			"~/.gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`,
+		},
 		point:    variable("GOOGLE_GEMINI_BASE_URL"),
 		toolCall: candidate(`{"functionCall":{"name":"run_shell_command","args":{"command":"sh turn.sh"}}}`),
 		reply:    candidate(`{"text":"` + lastWords + `"}`),

@@ -21,9 +21,26 @@ func TestHardLinks(t *testing.T) {
 		harness.Must(t, os.WriteFile(path, []byte(strings.Repeat("x", 4096)), 0o644))
 	}
 	w.Write("~/keep.yaml", "filesystem: {hard_links: keep}")
-	first := race("First start in a project with 20,000 shared files", "ms", 3,
-		timed(w, "asb", "asb", "exec", "true").after(func() { w.Host("rm -rf node_modules; cp -al ~/store node_modules; sync").OK() }),
-		timed(w, "cp -a", "cp", "-a", w.Path("~/store"), w.Path("~/copy")).after(func() { w.Host("rm -rf ~/copy; sync").OK() }))
+	first := race(
+		"First start in a project with 20,000 shared files",
+		"ms",
+		3,
+		timed(
+			w,
+			"asb",
+			"asb",
+			"exec",
+			"true",
+		).after(func() { w.Host("rm -rf node_modules; cp -al ~/store node_modules; sync").OK() }),
+		timed(
+			w,
+			"cp -a",
+			"cp",
+			"-a",
+			w.Path("~/store"),
+			w.Path("~/copy"),
+		).after(func() { w.Host("rm -rf ~/copy; sync").OK() }),
+	)
 	atMost("asb to cp -a", first["asb"]/first["cp -a"], 1.5)
 	w.Host("find node_modules -type f -links +1").OK().Prints("")
 	later := race("Later starts there", "ms", 50,

@@ -48,12 +48,24 @@ func denyingAsb(argv ...string) []string {
 }
 
 func underBwrap(argv ...string) []string {
-	return slices.Concat([]string{"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--"}, argv)
+	return slices.Concat(
+		[]string{"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--"},
+		argv,
+	)
 }
 
 // underCodex runs the native binary, without the start of Node that its npm wrapper adds.
 func underCodex(t *testing.T, argv ...string) []string {
-	return slices.Concat([]string{peer(t, "@openai/codex-linux-*/vendor/*/bin/codex"), "sandbox", "-c", "sandbox_mode=workspace-write", "--"}, argv)
+	return slices.Concat(
+		[]string{
+			peer(t, "@openai/codex-linux-*/vendor/*/bin/codex"),
+			"sandbox",
+			"-c",
+			"sandbox_mode=workspace-write",
+			"--",
+		},
+		argv,
+	)
 }
 
 func underSRT(t *testing.T, argv ...string) []string {

@@ -161,7 +161,9 @@ func downloadTLS(http2 bool) error {
 		roots.AppendCertsFromPEM(authority)
 	}
 	req, _ := http.NewRequest(http.MethodGet, fmt.Sprintf("%s/bytes/%d", publicURL, streamSize), nil)
-	resp, err := (&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: http2}).RoundTrip(req)
+	resp, err := (&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: http2}).RoundTrip(
+		req,
+	)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,17 @@ func raceNpm(t *testing.T, how, server string, asb func(...string) []string) {
 		publish(t, mux, server, i)
 	}
 	w.Write("package.json", `{"name": "app", "dependencies": `+dependencies(0, directPackages)+"}")
-	install := []string{"npm", "install", "--registry", server + "/npm/", "--cache", "cache", "--no-audit", "--no-fund", "--no-update-notifier"}
+	install := []string{
+		"npm",
+		"install",
+		"--registry",
+		server + "/npm/",
+		"--cache",
+		"cache",
+		"--no-audit",
+		"--no-fund",
+		"--no-update-notifier",
+	}
 	reset := func() { setAside(w, "node_modules", "cache", "package-lock.json") }
 	ms := race("npm install of 300 packages, "+how, "ms", 3,
 		timed(w, "asb", asb(install...)...).after(reset),
@@ -61,13 +71,23 @@ func dependencies(from, to int) string {
 
 // publish serves package i, which depends on three more until there are enough.
 func publish(t *testing.T, mux *http.ServeMux, server string, i int) {
-	fields := fmt.Sprintf(`"name": "p%d", "version": "1.0.0", "dependencies": %s`, i, dependencies(directPackages+3*i, directPackages+3*i+3))
+	fields := fmt.Sprintf(
+		`"name": "p%d", "version": "1.0.0", "dependencies": %s`,
+		i,
+		dependencies(directPackages+3*i, directPackages+3*i+3),
+	)
 	archive := tarball(t, "{"+fields+"}", rand.New(rand.NewPCG(uint64(i), 0)))
 	sum, path := sha512.Sum512(archive), fmt.Sprintf("/npm/p%d/-/p%[1]d-1.0.0.tgz", i)
 	mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
 	mux.HandleFunc(fmt.Sprintf("/npm/p%d", i), func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"name": "p%d", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, "integrity": "sha512-%s"}}}}`,
-			i, fields, server+path, base64.StdEncoding.EncodeToString(sum[:]))
+		fmt.Fprintf(
+			w,
+			`{"name": "p%d", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, "integrity": "sha512-%s"}}}}`,
+			i,
+			fields,
+			server+path,
+			base64.StdEncoding.EncodeToString(sum[:]),
+		)
 	})
 }
 
@@ -76,7 +96,10 @@ func tarball(t *testing.T, manifest string, random *rand.Rand) []byte {
 	zip := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zip)
 	add := func(name, content string) {
-		harness.Must(t, archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))}))
+		harness.Must(
+			t,
+			archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))}),
+		)
 		fmt.Fprint(archive, content)
 	}
 	add("package.json", manifest)
@@ -97,7 +120,15 @@ func TestGo(t *testing.T) {
 	w.Write("go.mod", "module app\n")
 	w.Write("main.go", "package main\n\nimport \"encoding/json\"\n\nfunc main() { json.Marshal(1) }\n")
 	// Both write to the same file system, which the sandbox's /tmp is not.
-	build := []string{"env", "GOCACHE=" + w.Path("cache"), "GOTMPDIR=" + w.Project, "GOFLAGS=", "GOTOOLCHAIN=local", "go", "build"}
+	build := []string{
+		"env",
+		"GOCACHE=" + w.Path("cache"),
+		"GOTMPDIR=" + w.Project,
+		"GOFLAGS=",
+		"GOTOOLCHAIN=local",
+		"go",
+		"build",
+	}
 	reset := func() { setAside(w, "cache", "app") }
 	ms := race("go build with an empty cache", "ms", 2,
 		timed(w, "asb", underAsb(build...)...).after(reset),

@@ -33,7 +33,12 @@ func account(t *testing.T) *harness.World {
 	t.Cleanup(func() { harness.Must(t, nofollow.RemoveAll(root)) })
 	w.Root, w.Home = root, filepath.Join(root, "home")
 	w.Project = w.Path("~/project")
-	w.Env = []string{"HOME=" + w.Home, "PATH=" + filepath.Dir(harness.Binary()) + ":/usr/bin:/bin", "LANG=C.UTF-8", "SHELL=/bin/sh"}
+	w.Env = []string{
+		"HOME=" + w.Home,
+		"PATH=" + filepath.Dir(harness.Binary()) + ":/usr/bin:/bin",
+		"LANG=C.UTF-8",
+		"SHELL=/bin/sh",
+	}
 	return w
 }
 

@@ -44,7 +44,8 @@ func TestRecordState(t *testing.T) {
 	recordCrashes(w)
 	// busybox is the one large file, and suits one architecture. afterUpgrade puts it back.
 	w.Host(`find ~ -type f -name busybox -exec truncate -s 0 {} +`).OK()
-	w.Run(w.Command("tar", "-czf", recorded("state.tar.gz"), "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "-C", w.Home, ".")).OK()
+	w.Run(w.Command("tar", "-czf", recorded("state.tar.gz"), "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "-C", w.Home, ".")).
+		OK()
 }
 
 func recordSettings(w *harness.World) {
@@ -80,7 +81,10 @@ func recordImage(w *harness.World) {
 	layer, err := tarball.LayerFromFile(filepath.Join(w.Root, "layer.tar"))
 	harness.Must(w.T, err)
 	config := v1.Config{Env: []string{"PATH=/bin", "FROM_IMAGE=kept"}}
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: config})
+	image, err := mutate.ConfigFile(
+		empty.Image,
+		&v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: config},
+	)
 	harness.Must(w.T, err)
 	image, err = mutate.AppendLayers(image, layer)
 	harness.Must(w.T, err)

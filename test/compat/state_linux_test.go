@@ -55,7 +55,9 @@ func TestUnappliedRunIsWhole(t *testing.T) {
 		// Neither a later run, which takes the copy, nor cleaning may cost it anything.
 		w.Asb("run", "--", "cat", "edited", "earlier").OK().Prints("one\napplied").Has("run_003")
 		w.Asb("clean")
-		w.Asb("diff", "run_002").OK().Has(" one\n+two\n", "-old\n", "GIT binary patch", "new file mode 100755", "build/", ".env")
+		w.Asb("diff", "run_002").
+			OK().
+			Has(" one\n+two\n", "-old\n", "GIT binary patch", "new file mode 100755", "build/", ".env")
 		w.Host("asb diff run_002 | git apply --check").OK()
 		w.Asb("apply", "run_002", "--yes", "--ignored").OK()
 		w.Host("cat link build/out; ./script; od -An -tx1 binary").OK().Prints("one\ntwo\nbuilt\nscript ran\n 00 01 02")
@@ -128,7 +130,10 @@ func TestAgentKeepsItsHistoryAndSettings(t *testing.T) {
 func TestSecretKeepsItsStandIn(t *testing.T) {
 	afterUpgrade(t, func(w *harness.World) {
 		w.Env = append(w.Env, "API_TOKEN=made-up-secret")
-		w.Inside("printenv API_TOKEN", "--secret", "API_TOKEN@mine.test").OK().Prints(strings.TrimSpace(w.Read("~/stand-in"))).Lacks("made-up-secret")
+		w.Inside("printenv API_TOKEN", "--secret", "API_TOKEN@mine.test").
+			OK().
+			Prints(strings.TrimSpace(w.Read("~/stand-in"))).
+			Lacks("made-up-secret")
 	})
 }
 
@@ -146,7 +151,10 @@ func TestLogsAreRead(t *testing.T) {
 func TestImageIsNotBuiltAgain(t *testing.T) {
 	afterUpgrade(t, func(w *harness.World) {
 		w = in(w, "imaged")
-		w.Inside("cat /etc/os-release /stepped; echo $FROM_IMAGE").OK().Prints("ID=tiny\nfrom-a-step\nkept").Lacks("step 1")
+		w.Inside("cat /etc/os-release /stepped; echo $FROM_IMAGE").
+			OK().
+			Prints("ID=tiny\nfrom-a-step\nkept").
+			Lacks("step 1")
 		w.Asb("build").OK().Has("up to date")
 	})
 }

@@ -48,8 +48,10 @@ func newEngine(t *testing.T) *harness.World {
 // run names runc, as crun does not start on a machine that has both versions of cgroups.
 func run(w *harness.World, flags, script string) harness.Result {
 	w.T.Helper()
-	return w.Host(`podman --log-level error --runtime runc run --rm --pull never --network none --volume /usr:/usr:ro --workdir /home/me/app ` +
-		`--env PATH="/opt/bin:$PATH" ` + flags + ` localhost/trial sh -c '` + script + `'`)
+	return w.Host(
+		`podman --log-level error --runtime runc run --rm --pull never --network none --volume /usr:/usr:ro --workdir /home/me/app ` +
+			`--env PATH="/opt/bin:$PATH" ` + flags + ` localhost/trial sh -c '` + script + `'`,
+	)
 }
 
 // Each case starts as a user would, and then does exactly what doctor says.
@@ -77,7 +79,12 @@ func TestDoctorsFixIsEnoughAndEachPartIsNeeded(t *testing.T) {
 			t.Fatalf("want the fix %q in:\n%s", c.fix, report)
 		}
 		run(w, c.flags+" "+fix[1], "asb doctor >&2 && asb exec -- "+install).OK().Prints("refused")
-		run(w, c.flags+" "+fix[1], `asb run -- sh -c "echo made >file" >&2 && ! test -e file && asb apply --yes >&2 && cat file`).OK().Prints("made")
+		run(
+			w,
+			c.flags+" "+fix[1],
+			`asb run -- sh -c "echo made >file" >&2 && ! test -e file && asb apply --yes >&2 && cat file`,
+		).OK().
+			Prints("made")
 		for i, part := range c.fix {
 			fewer := strings.Join(slices.Delete(slices.Clone(c.fix), i, i+1), " ")
 			run(w, c.flags+" "+fewer, "asb exec -- true").Exits(125).Has(part)

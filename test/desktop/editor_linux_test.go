@@ -12,8 +12,15 @@ import (
 // editor listens on a port, and writes a lock file for it as the extensions do.
 func editor(w *harness.World, token string, pid int, folder string) (port string) {
 	port = fixture.HTTP(w.T, "127.0.0.1:0", fixture.Hello())
-	w.Write("~/.claude/ide/"+port+".lock", fmt.Sprintf(`{"pid": %d, "workspaceFolders": ["/elsewhere", %q], "ideName": "Mock", "transport": "ws", "authToken": %q}`,
-		pid, folder, token))
+	w.Write(
+		"~/.claude/ide/"+port+".lock",
+		fmt.Sprintf(
+			`{"pid": %d, "workspaceFolders": ["/elsewhere", %q], "ideName": "Mock", "transport": "ws", "authToken": %q}`,
+			pid,
+			folder,
+			token,
+		),
+	)
 	return port
 }
 

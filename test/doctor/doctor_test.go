@@ -67,10 +67,16 @@ func TestProofsFailWithoutASandbox(t *testing.T) {
 		w.Write(name, "s3cret")
 	}
 	w.Env = append(w.Env, "PLANTED_TOKEN=s3cret", "PLANTED_VISIBLE=s3cret")
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Fixture", "s3cret") }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Fixture", "s3cret") }),
+	)
 	defer server.Close()
 	w.Env = append(w.Env, "HTTP_PROXY="+server.URL) // it answers for every name
-	request := fmt.Sprintf(`{"Home": %q, "Port": %d, "Secret": "s3cret", "Unfiltered": true}`, w.Home, server.Listener.Addr().(*net.TCPAddr).Port)
+	request := fmt.Sprintf(
+		`{"Home": %q, "Port": %d, "Secret": "s3cret", "Unfiltered": true}`,
+		w.Home,
+		server.Listener.Addr().(*net.TCPAddr).Port,
+	)
 	var results []doctor.Result
 	harness.Must(t, json.Unmarshal([]byte(w.Asb(doctor.ProbeCommand, request).OK().Stdout), &results))
 	for _, r := range results {

@@ -41,7 +41,8 @@ func addRule(filter *libseccomp.ScmpFilter, rule *moby.Syscall, byDefault libsec
 		action = libseccomp.ActErrno.SetReturnCode(int16(*rule.ErrnoRet))
 	}
 	only := rule.Includes
-	if action == byDefault || only != nil && (len(only.Caps) > 0 || len(only.Arches) > 0 && !slices.Contains(only.Arches, runtime.GOARCH)) {
+	if action == byDefault ||
+		only != nil && (len(only.Caps) > 0 || len(only.Arches) > 0 && !slices.Contains(only.Arches, runtime.GOARCH)) {
 		return nil
 	}
 	operators := map[string]libseccomp.ScmpCompareOp{
@@ -50,7 +51,15 @@ func addRule(filter *libseccomp.ScmpFilter, rule *moby.Syscall, byDefault libsec
 	}
 	var conditions []libseccomp.ScmpCondition
 	for _, arg := range rule.Args {
-		conditions = append(conditions, libseccomp.ScmpCondition{Argument: arg.Index, Op: operators[string(arg.Op)], Operand1: arg.Value, Operand2: arg.ValueTwo})
+		conditions = append(
+			conditions,
+			libseccomp.ScmpCondition{
+				Argument: arg.Index,
+				Op:       operators[string(arg.Op)],
+				Operand1: arg.Value,
+				Operand2: arg.ValueTwo,
+			},
+		)
 	}
 	for _, name := range rule.Names {
 		if call, unknown := libseccomp.GetSyscallFromName(name); unknown == nil {
@@ -68,7 +77,12 @@ func TestThePrintedProfileIsEnoughAndEachAddedCallIsNeeded(t *testing.T) {
 		w.Write(profileFile, string(data))
 		return asbWithout(w, "what a profile refuses", args...)
 	}
-	under(moby.DefaultProfile(), "doctor").Exits(1).Has("a seccomp filter", "asb doctor --seccomp-profile").Lacks("seccomp=unconfined")
+	under(
+		moby.DefaultProfile(),
+		"doctor",
+	).Exits(1).
+		Has("a seccomp filter", "asb doctor --seccomp-profile").
+		Lacks("seccomp=unconfined")
 
 	printed := new(moby.Seccomp)
 	harness.Must(t, json.Unmarshal([]byte(w.Asb("doctor", "--seccomp-profile").OK().Silent().Stdout), printed))

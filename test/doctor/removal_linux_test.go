@@ -58,7 +58,12 @@ func refuse(call, mask, want uint32, errno unix.Errno) error {
 		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+	if _, _, errno := unix.Syscall(
+		unix.SYS_SECCOMP,
+		unix.SECCOMP_SET_MODE_FILTER,
+		0,
+		uintptr(unsafe.Pointer(&program)),
+	); errno != 0 {
 		return errno
 	}
 	return nil
@@ -87,7 +92,16 @@ func TestMissingFeature(t *testing.T) {
 			all := checks(t, asbWithout(w, c.removed, "doctor", "--json").Exits(1))
 			expect(t, all, c.check, doctor.Failed, c.detail)
 			expect(t, all, "sandbox", doctor.Skipped, "cannot start")
-			asbWithout(w, c.removed, "exec", "--", "echo", "started").Exits(125).Prints("").Has(c.detail, "asb: hint: ", c.fix)
+			asbWithout(
+				w,
+				c.removed,
+				"exec",
+				"--",
+				"echo",
+				"started",
+			).Exits(125).
+				Prints("").
+				Has(c.detail, "asb: hint: ", c.fix)
 		})
 	}
 }

@@ -71,7 +71,11 @@ func (a account) home() files {
 	return home
 }
 
-func (a account) walk(top string, skip func(string) bool, describe func(path string, info fs.FileInfo, content string) string) files {
+func (a account) walk(
+	top string,
+	skip func(string) bool,
+	describe func(path string, info fs.FileInfo, content string) string,
+) files {
 	found := files{}
 	harness.Must(a.T, fs.WalkDir(os.DirFS(top), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {

@@ -11,7 +11,15 @@ func goManagers() []manager {
 	usual := manager{
 		name: "go", programs: "go", publish: publishModules, configure: configureGo,
 		sources: func(n int) files {
-			return files{"main.go": "package main\n" + forDeps(n, "import \"mirror.test/NAME\"\n") + "func main() {\n" + forDeps(n, "println(NAME.Greeting)\n") + "}\n"}
+			return files{
+				"main.go": "package main\n" + forDeps(
+					n,
+					"import \"mirror.test/NAME\"\n",
+				) + "func main() {\n" + forDeps(
+					n,
+					"println(NAME.Greeting)\n",
+				) + "}\n",
+			}
 		},
 		install: "go mod download all", add: "go get mirror.test/NAME@v1.0.0", run: "go run .",
 	}
@@ -30,7 +38,10 @@ func configureGo(w *harness.World, m *mirror) {
 	w.Env = append(w.Env, "SSL_CERT_FILE="+w.Path("~/company.pem"))
 	w.Write("~/.config/go/env", "GOPROXY="+m.login()+"\nGONOSUMDB=mirror.test\n")
 	w.Write("~/.config/go/telemetry/mode", "off") // its child process would outlive the command
-	w.Write("go.mod", "module project\ngo 1.21\nrequire mirror.test/dep0 v1.0.0\nrequire mirror.test/lib0 v1.0.0 // indirect\n")
+	w.Write(
+		"go.mod",
+		"module project\ngo 1.21\nrequire mirror.test/dep0 v1.0.0\nrequire mirror.test/lib0 v1.0.0 // indirect\n",
+	)
 }
 
 func publishModules(m *mirror) {
@@ -49,20 +60,30 @@ func publishModules(m *mirror) {
 
 func cargo() manager {
 	return manager{
-		name: "cargo", tools: "rust", programs: "cc", publish: publishCrates,
+		name:     "cargo",
+		tools:    "rust",
+		programs: "cc",
+		publish:  publishCrates,
 		configure: func(w *harness.World, m *mirror) {
 			w.Write("~/.cargo/config.toml", fmt.Sprintf(`source.crates-io.replace-with = "company"
 				registries.company.index = "sparse+%sindex/"
 				registry.global-credential-providers = ["cargo:token"]
 				http.cainfo = %q`, m.url, w.Path("~/company.pem")))
 			w.Write("~/.cargo/credentials.toml", fmt.Sprintf("[registries.company]\ntoken = %q\n", token))
-			w.Write("Cargo.toml", "[package]\nname = \"project\"\nversion = \"1.0.0\"\nedition = \"2021\"\n\n[dependencies]\ndep0 = \"1\"\n")
+			w.Write(
+				"Cargo.toml",
+				"[package]\nname = \"project\"\nversion = \"1.0.0\"\nedition = \"2021\"\n\n[dependencies]\ndep0 = \"1\"\n",
+			)
 		},
 		sources: func(n int) files {
 			return files{"src/main.rs": "fn main() {\n" + forDeps(n, "println!(\"{}\", NAME::greeting());\n") + "}\n"}
 		},
-		install: "cargo fetch", add: "cargo add NAME", run: "cargo run",
-		progress: "^(Downloading|Downloaded|Updating `company` index)", volatile: `^target/`, scratch: `^target/debug/incremental|\.rcgu\.o$`,
+		install:  "cargo fetch",
+		add:      "cargo add NAME",
+		run:      "cargo run",
+		progress: "^(Downloading|Downloaded|Updating `company` index)",
+		volatile: `^target/`,
+		scratch:  `^target/debug/incremental|\.rcgu\.o$`,
 	}
 }
 
@@ -75,7 +96,12 @@ func publishCrates(m *mirror) {
 		})))
 		const needs = `«{"name": "NEEDS", "req": "^1", "features": [], "optional": false, "default_features": true, "kind": "normal"}»`
 		m.put("crates/"+p.name, crate)
-		m.put("index/"+p.name[:2]+"/"+p.name[2:4]+"/"+p.name,
-			fmt.Sprintf(p.fill(`{"name": "NAME", "vers": "1.0.0", "features": {}, "cksum": "%x", "deps": [`+needs+"]}\n"), sha256.Sum256([]byte(crate))))
+		m.put(
+			"index/"+p.name[:2]+"/"+p.name[2:4]+"/"+p.name,
+			fmt.Sprintf(
+				p.fill(`{"name": "NAME", "vers": "1.0.0", "features": {}, "cksum": "%x", "deps": [`+needs+"]}\n"),
+				sha256.Sum256([]byte(crate)),
+			),
+		)
 	}
 }

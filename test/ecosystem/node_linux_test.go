@@ -24,8 +24,15 @@ func nodeManagers() []manager {
 	})
 
 	yarn4 := nodeManager("yarn4", "yarn", "yarn4", func(w *harness.World, m *mirror) {
-		w.Write("~/.yarnrc.yml", fmt.Sprintf("npmRegistryServer: %q\nnpmAuthToken: %s\nnpmAlwaysAuth: true\nhttpsCaFilePath: %s\nenableTelemetry: false\n",
-			m.url, token, w.Path("~/company.pem")))
+		w.Write(
+			"~/.yarnrc.yml",
+			fmt.Sprintf(
+				"npmRegistryServer: %q\nnpmAuthToken: %s\nnpmAlwaysAuth: true\nhttpsCaFilePath: %s\nenableTelemetry: false\n",
+				m.url,
+				token,
+				w.Path("~/company.pem"),
+			),
+		)
 		w.Write(".yarnrc.yml", "enableScripts: true\n")
 	})
 	// Inside, Yarn keeps packages in the project, so that its map leads to them outside too.
@@ -38,7 +45,15 @@ func nodeManagers() []manager {
 		w.Write("~/.bunfig.toml", fmt.Sprintf("[install]\nregistry = { url = %q, token = %q }\n", m.url, token))
 	})
 
-	return []manager{npm, pnpm10, laterPnpm("pnpm11", "node24 pnpm11"), laterPnpm("pnpm12", "pnpm12"), yarn1, yarn4, bun}
+	return []manager{
+		npm,
+		pnpm10,
+		laterPnpm("pnpm11", "node24 pnpm11"),
+		laterPnpm("pnpm12", "pnpm12"),
+		yarn1,
+		yarn4,
+		bun,
+	}
 }
 
 func nodeManager(name, program, tools string, settings func(*harness.World, *mirror)) manager {
@@ -50,8 +65,14 @@ func nodeManager(name, program, tools string, settings func(*harness.World, *mir
 		name: name, tools: tools, programs: "node npm", publish: publishToNpm,
 		configure: func(w *harness.World, m *mirror) {
 			settings(w, m)
-			w.Write("package.json", `{"name": "project", "version": "1.0.0", "license": "MIT", "scripts": {"start": "dep0 && node index.js"},
-				"dependencies": {"dep0": "^1.0.0"}, "trustedDependencies": [`+strings.TrimSuffix(forDeps(steps, `"NAME",`), ",")+`]}`)
+			w.Write(
+				"package.json",
+				`{"name": "project", "version": "1.0.0", "license": "MIT", "scripts": {"start": "dep0 && node index.js"},
+				"dependencies": {"dep0": "^1.0.0"}, "trustedDependencies": [`+strings.TrimSuffix(
+					forDeps(steps, `"NAME",`),
+					",",
+				)+`]}`,
+			)
 		},
 		sources: func(n int) files { return files{"index.js": forDeps(n, "console.log(require('NAME'))\n")} },
 		install: program + " install", add: program + " add NAME", run: run,

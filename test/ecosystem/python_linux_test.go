@@ -11,33 +11,59 @@ import (
 
 func pythonManagers() []manager {
 	program := func(n int) files { return files{"main.py": forDeps(n, "import NAME; print(NAME.greeting)\n")} }
-	return []manager{{
-		name: "pip", quick: true, programs: "python3 pip3", publish: publishWheels,
-		configure: func(w *harness.World, m *mirror) {
-			w.Write("~/.config/pip/pip.conf", fmt.Sprintf("[global]\nindex-url = %ssimple\ncert = %s\ndisable-pip-version-check = true\n", m.login(), w.Path("~/company.pem")))
-			w.Host("python3 -m venv --without-pip --system-site-packages .venv").OK() // a pip of its own takes seconds
-			w.Env = append(w.Env, "VIRTUAL_ENV="+w.Path(".venv"))
-			addToPath(w, w.Path(".venv/bin"))
+	return []manager{
+		{
+			name:     "pip",
+			quick:    true,
+			programs: "python3 pip3",
+			publish:  publishWheels,
+			configure: func(w *harness.World, m *mirror) {
+				w.Write(
+					"~/.config/pip/pip.conf",
+					fmt.Sprintf(
+						"[global]\nindex-url = %ssimple\ncert = %s\ndisable-pip-version-check = true\n",
+						m.login(),
+						w.Path("~/company.pem"),
+					),
+				)
+				w.Host("python3 -m venv --without-pip --system-site-packages .venv").
+					OK()
+					// a pip of its own takes seconds
+				w.Env = append(w.Env, "VIRTUAL_ENV="+w.Path(".venv"))
+				addToPath(w, w.Path(".venv/bin"))
+			},
+			sources: func(n int) files {
+				sources := program(n)
+				sources["requirements.txt"] = forDeps(n, "NAME==1.0.0\n")
+				return sources
+			},
+			install:  "python -m pip install -r requirements.txt",
+			add:      "python -m pip install NAME",
+			run:      "python main.py",
+			notice:   `asb: (warning: new or changed, and on your PATH: \.venv/bin/|hint: your shell runs these by name)`, // the venv is active
+			volatile: `\.pyc$`,
 		},
-		sources: func(n int) files {
-			sources := program(n)
-			sources["requirements.txt"] = forDeps(n, "NAME==1.0.0\n")
-			return sources
+		{
+			name: "uv", tools: "uv", programs: "python3", publish: publishWheels,
+			configure: func(w *harness.World, m *mirror) {
+				w.Env = append(w.Env, "SSL_CERT_FILE="+w.Path("~/company.pem"))
+				w.Write(
+					"~/.config/uv/uv.toml",
+					fmt.Sprintf(
+						"python-downloads = \"never\"\n[[index]]\nurl = \"%ssimple\"\ndefault = true\n",
+						m.login(),
+					),
+				)
+				w.Write(
+					"pyproject.toml",
+					"[project]\nname = \"project\"\nversion = \"1.0.0\"\nrequires-python = \">=3.8\"\ndependencies = [\"dep0\"]\n",
+				)
+			},
+			sources: program,
+			install: "uv sync", add: "uv add NAME", run: "uv run main.py",
+			volatile: `\.pyc$`,
 		},
-		install: "python -m pip install -r requirements.txt", add: "python -m pip install NAME", run: "python main.py",
-		notice:   `asb: (warning: new or changed, and on your PATH: \.venv/bin/|hint: your shell runs these by name)`, // the venv is active
-		volatile: `\.pyc$`,
-	}, {
-		name: "uv", tools: "uv", programs: "python3", publish: publishWheels,
-		configure: func(w *harness.World, m *mirror) {
-			w.Env = append(w.Env, "SSL_CERT_FILE="+w.Path("~/company.pem"))
-			w.Write("~/.config/uv/uv.toml", fmt.Sprintf("python-downloads = \"never\"\n[[index]]\nurl = \"%ssimple\"\ndefault = true\n", m.login()))
-			w.Write("pyproject.toml", "[project]\nname = \"project\"\nversion = \"1.0.0\"\nrequires-python = \">=3.8\"\ndependencies = [\"dep0\"]\n")
-		},
-		sources: program,
-		install: "uv sync", add: "uv add NAME", run: "uv run main.py",
-		volatile: `\.pyc$`,
-	}}
+	}
 }
 
 func publishWheels(m *mirror) {
@@ -52,21 +78,39 @@ func publishWheels(m *mirror) {
 		})
 		name, wheel := p.fill("NAME-1.0.0-py3-none-any.whl"), m.zip(content)
 		m.put("files/"+name, wheel)
-		m.put("simple/"+p.name+"/", fmt.Sprintf(`<!DOCTYPE html><html><body><a href="../../files/%s#sha256=%x">%[1]s</a></body></html>`, name, sha256.Sum256([]byte(wheel))))
+		m.put(
+			"simple/"+p.name+"/",
+			fmt.Sprintf(
+				`<!DOCTYPE html><html><body><a href="../../files/%s#sha256=%x">%[1]s</a></body></html>`,
+				name,
+				sha256.Sum256([]byte(wheel)),
+			),
+		)
 	}
 }
 
 func micromamba() manager {
 	return manager{
-		name: "micromamba", tools: "micromamba", programs: "bzip2", publish: publishToChannel,
+		name:     "micromamba",
+		tools:    "micromamba",
+		programs: "bzip2",
+		publish:  publishToChannel,
 		configure: func(w *harness.World, m *mirror) {
-			w.Write("~/.condarc", fmt.Sprintf("channels:\n  - %schannel\nssl_verify: %s\n", m.login(), w.Path("~/company.pem")))
+			w.Write(
+				"~/.condarc",
+				fmt.Sprintf("channels:\n  - %schannel\nssl_verify: %s\n", m.login(), w.Path("~/company.pem")),
+			)
 			w.Write("env/conda-meta/history", "")
 		},
 		sources: func(n int) files {
-			return files{"main.sh": forDeps(n, "NAME\n"), "environment.yml": "dependencies:\n" + forDeps(n, "  - NAME\n")}
+			return files{
+				"main.sh":         forDeps(n, "NAME\n"),
+				"environment.yml": "dependencies:\n" + forDeps(n, "  - NAME\n"),
+			}
 		},
-		install: "micromamba install -y -p ./env -f environment.yml", add: "micromamba install -y -p ./env NAME", run: "micromamba run -p ./env sh main.sh",
+		install: "micromamba install -y -p ./env -f environment.yml",
+		add:     "micromamba install -y -p ./env NAME",
+		run:     "micromamba run -p ./env sh main.sh",
 	}
 }
 
@@ -85,7 +129,10 @@ func publishToChannel(m *mirror) {
 		records = append(records, fmt.Sprintf(`%q: {%s, "size": %d, "md5": "%x", "sha256": "%x"}`,
 			name, p.fill(index), len(archive), md5.Sum([]byte(archive)), sha256.Sum256([]byte(archive))))
 	}
-	m.put("channel/noarch/repodata.json", `{"info": {"subdir": "noarch"}, "packages": {`+strings.Join(records, ",")+`}}`)
+	m.put(
+		"channel/noarch/repodata.json",
+		`{"info": {"subdir": "noarch"}, "packages": {`+strings.Join(records, ",")+`}}`,
+	)
 	for _, platform := range []string{"linux-64", "linux-aarch64"} {
 		m.put("channel/"+platform+"/repodata.json", `{"packages": {}}`)
 	}

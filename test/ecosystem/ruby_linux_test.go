@@ -13,7 +13,8 @@ func bundler() manager {
 		name: "bundler", programs: "bundle", publish: publishGems,
 		configure: func(w *harness.World, m *mirror) {
 			w.Env = append(w.Env, "GEM_HOME="+w.Path("~/gems"), "SSL_CERT_FILE="+w.Path("~/company.pem"))
-			w.Host(fmt.Sprintf(`bundle config set --global mirror.https://gems.test %s && bundle config set --global mirror.test me:%s`, m.url, token)).OK()
+			w.Host(fmt.Sprintf(`bundle config set --global mirror.https://gems.test %s && bundle config set --global mirror.test me:%s`, m.url, token)).
+				OK()
 			w.Write("Gemfile", "source 'https://gems.test'\ngem 'dep0'\n")
 		},
 		sources: func(n int) files { return files{"main.rb": forDeps(n, "require 'NAME'; puts NAME\n")} },
@@ -45,7 +46,9 @@ func publishGems(m *mirror) {
 	for _, p := range packages() {
 		gem := m.tar(files{
 			"metadata.gz": m.gzip(p.fill(gemspec)),
-			"data.tar.gz": m.gzip(m.tar(p.files(files{"lib/NAME.rb": "«require 'NEEDS'\n»def NAME; 'NAME'« + ' ' + NEEDS»; end\n"}))),
+			"data.tar.gz": m.gzip(
+				m.tar(p.files(files{"lib/NAME.rb": "«require 'NEEDS'\n»def NAME; 'NAME'« + ' ' + NEEDS»; end\n"})),
+			),
 		})
 		info := fmt.Sprintf(p.fill("---\n1.0.0 «NEEDS:>= 0»|checksum:%x\n"), sha256.Sum256([]byte(gem)))
 		m.put(p.fill("gems/NAME-1.0.0.gem"), gem)

@@ -40,7 +40,12 @@ type manager struct {
 }
 
 func managers() []manager {
-	return slices.Concat(nodeManagers(), pythonManagers(), goManagers(), []manager{cargo(), maven(), bundler(), micromamba()})
+	return slices.Concat(
+		nodeManagers(),
+		pythonManagers(),
+		goManagers(),
+		[]manager{cargo(), maven(), bundler(), micromamba()},
+	)
 }
 
 func TestBothSidesInTurn(t *testing.T) {
@@ -124,7 +129,11 @@ func (a account) step(n int, prefix string) outcome {
 	do := func(command string) harness.Result {
 		a.T.Helper()
 		result := a.Host(prefix + command).OK()
-		o.output = slices.Concat(o.output, a.lines(command+" (stdout): ", result.Stdout), a.lines(command+" (stderr): ", result.Stderr))
+		o.output = slices.Concat(
+			o.output,
+			a.lines(command+" (stdout): ", result.Stdout),
+			a.lines(command+" (stderr): ", result.Stderr),
+		)
 		return result
 	}
 	do(a.install)

@@ -107,7 +107,15 @@ func TestSignalsAreForwarded(t *testing.T) {
 	for name, sig := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1} {
 		t.Run(name, func(t *testing.T) {
 			w := world(t)
-			p := w.Start(w.Command(harness.Binary(), "exec", "sh", "-c", "trap 'echo caught; exit 7' "+name+"; touch ready; while :; do sleep 0.05; done"))
+			p := w.Start(
+				w.Command(
+					harness.Binary(),
+					"exec",
+					"sh",
+					"-c",
+					"trap 'echo caught; exit 7' "+name+"; touch ready; while :; do sleep 0.05; done",
+				),
+			)
 			w.Await("ready")
 			harness.Must(t, p.Process.Signal(sig))
 			p.Wait().Exits(7).Prints("caught")

@@ -17,8 +17,13 @@ func TestPromptOnTheTerminalWithPipedInput(t *testing.T) {
 // The other program reads late, so the line waits in the terminal for whoever takes it.
 func TestPasswordForAnotherProgramOfThePipeline(t *testing.T) {
 	w := world(t)
-	w.Write("other", "#!/bin/sh\nread -r _; exec </dev/tty; stty -echo; echo password:; sleep 1; read -r p; touch end; echo \"${#p} letters\"\n")
-	term := w.Terminal(w.Command("sh", "-c", "asb exec sh -c 'echo up; until test -e end; do sleep 0.05; done' | ./other"))
+	w.Write(
+		"other",
+		"#!/bin/sh\nread -r _; exec </dev/tty; stty -echo; echo password:; sleep 1; read -r p; touch end; echo \"${#p} letters\"\n",
+	)
+	term := w.Terminal(
+		w.Command("sh", "-c", "asb exec sh -c 'echo up; until test -e end; do sleep 0.05; done' | ./other"),
+	)
 	term.Expect("password:")
 	term.Type("hunter2\n")
 	term.Expect("7 letters")

@@ -44,7 +44,9 @@ func TestMountsAlone(t *testing.T) {
 	w.Write("~/notes", "private")
 	w.Write("~/lib/file", "shared")
 	w.Inside("cat ~/notes").Fails().Has("No such file")
-	w.Inside("cat ~/lib/file; echo x >~/lib/file", "--ro", w.Path("~/lib")).Fails().Has("shared", "Read-only file system")
+	w.Inside("cat ~/lib/file; echo x >~/lib/file", "--ro", w.Path("~/lib")).
+		Fails().
+		Has("shared", "Read-only file system")
 	w.Inside("echo x >~/lib/file", "--rw", w.Path("~/lib")).OK()
 	w.Inside("touch new", "--read-only").Fails().Has("Read-only file system")
 	w.Inside("touch new").OK()
@@ -154,7 +156,9 @@ func TestSupervisorIsOutOfReach(t *testing.T) {
 	w.Inside("cat /proc/1/environ").Fails().Has("Permission denied")
 	w.Inside("sleep 60 & readlink /proc/$!/fd/0").OK()
 	probeInside(w, "syscall", fmt.Sprintf("%d,%d,1", unix.SYS_PTRACE, unix.PTRACE_SEIZE)).Prints("EPERM")
-	w.Inside("for s in HUP INT QUIT TERM KILL STOP USR1 PIPE SEGV ABRT 16; do kill -$s 1; done; sleep 0.2; echo alive").OK().Prints("alive")
+	w.Inside("for s in HUP INT QUIT TERM KILL STOP USR1 PIPE SEGV ABRT 16; do kill -$s 1; done; sleep 0.2; echo alive").
+		OK().
+		Prints("alive")
 	w.Inside("echo x >>/run/asb/asb").Fails()
 	w.Inside("ls /run/asb/.private").Fails().Has("Permission denied")
 }
@@ -168,7 +172,8 @@ func TestHostSocketsAreOutOfReach(t *testing.T) {
 		probeOutside(w, "connect", address).Prints("connected: true")
 		probeInside(w, "connect", address).Prints("connected: false")
 	}
-	w.Asb("exec", "--socket", w.Path("~/s"), "--ro", harness.TestBinary(), harness.TestBinary(), "probe", "connect", w.Path("~/s")).Prints("connected: true")
+	w.Asb("exec", "--socket", w.Path("~/s"), "--ro", harness.TestBinary(), harness.TestBinary(), "probe", "connect", w.Path("~/s")).
+		Prints("connected: true")
 }
 
 func TestSocketInTheProjectIsRefused(t *testing.T) {
@@ -179,5 +184,6 @@ func TestSocketInTheProjectIsRefused(t *testing.T) {
 	defer listener.Close()
 	probeOutside(w, "connect", "s").Prints("connected: true")
 	probeInside(w, "connect", "s").Prints("connected: false")
-	w.Inside(`python3 -c 'import socket as s; a=s.socket(s.AF_UNIX); a.bind("own"); a.listen(); s.socket(s.AF_UNIX).connect("own")'`).OK()
+	w.Inside(`python3 -c 'import socket as s; a=s.socket(s.AF_UNIX); a.bind("own"); a.listen(); s.socket(s.AF_UNIX).connect("own")'`).
+		OK()
 }

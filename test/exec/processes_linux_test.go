@@ -33,7 +33,15 @@ func awaitDeath(t *testing.T, pids []int) {
 }
 
 func startFamily(w *harness.World) (*harness.Process, []int) {
-	p := w.Start(w.Command(harness.Binary(), "exec", "sh", "-c", "setsid sleep 600 & touch ready; until test -e go; do sleep 0.2; done"))
+	p := w.Start(
+		w.Command(
+			harness.Binary(),
+			"exec",
+			"sh",
+			"-c",
+			"setsid sleep 600 & touch ready; until test -e go; do sleep 0.2; done",
+		),
+	)
 	w.Await("ready")
 	pids := family(w, p.Process.Pid)
 	if len(pids) < 5 {
@@ -93,7 +101,9 @@ func TestNoHelperPrograms(t *testing.T) {
 
 func TestWithoutUserNamespacesNothingRuns(t *testing.T) {
 	w := world(t)
-	w.Host(`unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; asb touch ran'`).Exits(125).Has("user namespace", "asb: hint:")
+	w.Host(`unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; asb touch ran'`).
+		Exits(125).
+		Has("user namespace", "asb: hint:")
 	if w.Exists("ran") {
 		t.Error("the command ran")
 	}

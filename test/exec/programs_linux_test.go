@@ -63,5 +63,8 @@ int main(int argc, char **argv) {
 	return WEXITSTATUS(status);
 }`)
 	w.Host("cc -o ~/listener ~/listener.c && ~/listener asb run echo ran").OK().Prints("ran")
-	w.Host("~/listener asb run --trace echo ran").Exits(125).Prints("").Has("another seccomp listener", "leave out --trace")
+	w.Host("~/listener asb run --trace echo ran").
+		Exits(125).
+		Prints("").
+		Has("another seccomp listener", "leave out --trace")
 }

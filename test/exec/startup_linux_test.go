@@ -19,7 +19,15 @@ func TestPackageInitialisationStaysSmall(t *testing.T) {
 		var name string
 		var at, took float64
 		var bytes, allocs int
-		_, err := fmt.Sscanf(line, "init %s @%f ms, %f ms clock, %d bytes, %d allocs", &name, &at, &took, &bytes, &allocs)
+		_, err := fmt.Sscanf(
+			line,
+			"init %s @%f ms, %f ms clock, %d bytes, %d allocs",
+			&name,
+			&at,
+			&took,
+			&bytes,
+			&allocs,
+		)
 		harness.Must(t, err)
 		if sum += allocs; allocs > each || allocs > own && (name == "main" || strings.HasPrefix(name, "asb/")) {
 			t.Errorf("%s makes %d allocations as it is initialised", name, allocs)

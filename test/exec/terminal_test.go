@@ -21,14 +21,19 @@ func shell(w *harness.World) *harness.Terminal {
 func TestTerminalIsPrivate(t *testing.T) {
 	w := world(t)
 	term := shell(w)
-	term.Type(`outer=$(ls -Li "$(tty)"; stat -Lc %d /dev/stdin); asb exec --env OUTER="$outer" sh -c 'test "$(ls -Li "$(tty)"; stat -Lc %d /dev/stdin)" != "$OUTER" && echo own$((1+1)) >/dev/tty; stty size'` + "\n")
+	term.Type(
+		`outer=$(ls -Li "$(tty)"; stat -Lc %d /dev/stdin); asb exec --env OUTER="$outer" sh -c 'test "$(ls -Li "$(tty)"; stat -Lc %d /dev/stdin)" != "$OUTER" && echo own$((1+1)) >/dev/tty; stty size'` + "\n",
+	)
 	term.Expect("own2")
 	term.Expect("24 80")
 }
 
 func TestCtrlCReachesTheCommandOnce(t *testing.T) {
 	w := world(t)
-	w.Write("count", "#!/bin/bash\nn=0; trap 'n=$((n+1)); echo caught' INT; echo ready\nuntil read -r line; do :; done; echo \"count=$n\"; exit 3\n")
+	w.Write(
+		"count",
+		"#!/bin/bash\nn=0; trap 'n=$((n+1)); echo caught' INT; echo ready\nuntil read -r line; do :; done; echo \"count=$n\"; exit 3\n",
+	)
 	term := shell(w)
 	term.Type("asb ./count; echo status=$?\n")
 	term.Expect("ready")
@@ -73,7 +78,15 @@ func TestCtrlZWithoutAShellIsIgnored(t *testing.T) {
 
 func TestResize(t *testing.T) {
 	w := world(t)
-	term := w.Terminal(w.Command(harness.Binary(), "exec", "sh", "-c", "trap 'stty size; exit' WINCH; echo ready; while :; do sleep 0.05; done"))
+	term := w.Terminal(
+		w.Command(
+			harness.Binary(),
+			"exec",
+			"sh",
+			"-c",
+			"trap 'stty size; exit' WINCH; echo ready; while :; do sleep 0.05; done",
+		),
+	)
 	term.Expect("ready")
 	harness.Must(t, pty.Setsize(term.Master, &pty.Winsize{Rows: 50, Cols: 132}))
 	term.Expect("50 132")
@@ -81,16 +94,28 @@ func TestResize(t *testing.T) {
 
 func TestTerminalIsRestoredAfterACrash(t *testing.T) {
 	w := world(t)
-	term := w.Terminal(w.Command("sh", "-c",
-		`before=$(stty -g); asb exec sh -c 'stty raw -echo; kill -SEGV $$'; echo "status $?"; test "$(stty -g)" = "$before" && echo restored`))
+	term := w.Terminal(w.Command(
+		"sh",
+		"-c",
+		`before=$(stty -g); asb exec sh -c 'stty raw -echo; kill -SEGV $$'; echo "status $?"; test "$(stty -g)" = "$before" && echo restored`,
+	))
 	term.Expect("status 139")
 	term.Expect("restored")
 }
 
 func TestEachStreamKeepsItsKind(t *testing.T) {
 	w := world(t)
-	w.Write("kinds", "#!/bin/sh\nfor fd in 0 1 2; do test -t $fd && k=${k}t || k=${k}p; done; echo \"kinds $k\" >/dev/tty\n")
-	term := w.Terminal(w.Command("sh", "-c", "asb ./kinds; : | asb ./kinds; asb ./kinds | cat; asb ./kinds 2>/dev/null; asb ./kinds </dev/null >/dev/null"))
+	w.Write(
+		"kinds",
+		"#!/bin/sh\nfor fd in 0 1 2; do test -t $fd && k=${k}t || k=${k}p; done; echo \"kinds $k\" >/dev/tty\n",
+	)
+	term := w.Terminal(
+		w.Command(
+			"sh",
+			"-c",
+			"asb ./kinds; : | asb ./kinds; asb ./kinds | cat; asb ./kinds 2>/dev/null; asb ./kinds </dev/null >/dev/null",
+		),
+	)
 	for _, kinds := range []string{"ttt", "ptt", "tpt", "ttp", "ppt"} {
 		term.Expect("kinds " + kinds)
 	}
@@ -109,7 +134,13 @@ func TestTypingIntoAPipeline(t *testing.T) {
 
 func TestPasswordPromptInAPipeline(t *testing.T) {
 	w := world(t)
-	term := w.Terminal(w.Command("sh", "-c", `asb exec sh -c 'stty -echo; sleep 1; echo password: >&2; read -r p; echo "${#p} letters"' | cat`))
+	term := w.Terminal(
+		w.Command(
+			"sh",
+			"-c",
+			`asb exec sh -c 'stty -echo; sleep 1; echo password: >&2; read -r p; echo "${#p} letters"' | cat`,
+		),
+	)
 	term.Expect("password:")
 	term.Type("hunter2\r")
 	term.Expect("7 letters")

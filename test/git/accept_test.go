@@ -13,7 +13,9 @@ func TestAcceptBringsOverWhatIsChosen(t *testing.T) {
 	w := repository(t)
 	w.Asb("accept", "--json").OK().Prints("[]")
 	w.Host("git config pull.rebase true && git config user.name Old").OK()
-	w.Inside("git remote add up ../up && git config core.pager 'evil\x1b[2J' && git config --unset pull.rebase").OK().Has("asb accept")
+	w.Inside("git remote add up ../up && git config core.pager 'evil\x1b[2J' && git config --unset pull.rebase").
+		OK().
+		Has("asb accept")
 	w.Inside("git config user.name New").OK()
 	var held []struct {
 		Name, Kind  string
@@ -34,7 +36,8 @@ func TestAcceptBringsOverWhatIsChosen(t *testing.T) {
 		t.Fatalf("%d items are held, or the config changed", len(held))
 	}
 	w.Asb("accept", "--yes", "up", "pull.rebase", "user.name").OK()
-	w.Host("git remote; git config --get-all --local user.name; git config pull.rebase; git config core.pager").Prints("up\nNew")
+	w.Host("git remote; git config --get-all --local user.name; git config pull.rebase; git config core.pager").
+		Prints("up\nNew")
 	w.Asb("accept", "--discard", "--yes").OK().Has("discarded core.pager")
 	w.Asb("accept").OK().Has("nothing is held")
 	w.Host("git config core.pager").Fails()
@@ -74,7 +77,12 @@ func TestAcceptTakesWhatTheFirstReleaseHeld(t *testing.T) {
 	projects, _ := filepath.Glob(w.Path("~/.local/state/asb/projects/*"))
 	batch := projects[0] + "/quarantine/20260101-120000-project-ab12/"
 	w.Write(batch+"1/sub/.git/hooks/pre-commit", "old hook")
-	w.Write(batch+"config-0", w.Read(".git/config")+"[remote \"up\"]\nurl = ../up\n[core]\nexcludesfile = /run/asb/git/0/ignore\n[commit]\ngpgsign = false\n")
+	w.Write(
+		batch+"config-0",
+		w.Read(
+			".git/config",
+		)+"[remote \"up\"]\nurl = ../up\n[core]\nexcludesfile = /run/asb/git/0/ignore\n[commit]\ngpgsign = false\n",
+	)
 	w.Asb("accept", "--yes").OK().Lacks("excludesfile", "gpgsign")
 	w.Host("git remote; cat sub/.git/hooks/pre-commit").Prints("up\nold hook")
 	w.Asb("accept").OK().Has("nothing is held")

@@ -26,10 +26,13 @@ func TestWhatGitRunsIsReadOnly(t *testing.T) {
 	w.Write("shared.gitconfig", "")
 	w.Host(`set -e; git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig; ln -s ../../scripts/push .git/hooks/pre-push
 		git config core.fsmonitor .git/fsmon; git config --global filter.x.clean '"$HOME"/project/my\ tools/clean %f'
-		git config hook.lint.command 'cat | ./tools/lint'; git config diff.x.textconv 'python3 conv.py'`).OK()
+		git config hook.lint.command 'cat | ./tools/lint'; git config diff.x.textconv 'python3 conv.py'`).
+		OK()
 	w.Inside("chmod 1777 . && touch .git/ok .husky/ok scripts/ok tools/ok && echo >> plain").OK()
 	w.Inside(`for try in 'echo >> scripts/push' 'echo >> shared.gitconfig' 'echo >> .git/fsmon' 'echo >> my*/clean' 'echo >> tools/lint' 'echo >> conv.py' \
-		'mv .husky h' 'mv .husky/_ .husky/h' 'mv .git g' 'mv scripts s' 'mv .git/hooks .git/h' 'rm .git/config'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).OK().Prints("")
+		'mv .husky h' 'mv .husky/_ .husky/h' 'mv .git g' 'mv scripts s' 'mv .git/hooks .git/h' 'rm .git/config'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).
+		OK().
+		Prints("")
 }
 
 func TestControlFilesThatAppearAreMovedOut(t *testing.T) {
@@ -68,7 +71,9 @@ func TestNewRepositoryLosesOnlyWhatRuns(t *testing.T) {
 	// The search skips node_modules, but git status follows the index there.
 	w.Inside(`git clone -q . node_modules/x && git -c advice.addEmbeddedRepo=false add node_modules/x 2>/dev/null &&
 		git -C node_modules/x config core.fsmonitor 'touch ~/ran'`).OK().Has("core.fsmonitor", "it is moved to")
-	w.Host("git status >/dev/null; git -C node_modules/x rev-parse --abbrev-ref @{u}; test ! -e ~/ran").OK().Prints("origin/main")
+	w.Host("git status >/dev/null; git -C node_modules/x rev-parse --abbrev-ref @{u}; test ! -e ~/ran").
+		OK().
+		Prints("origin/main")
 }
 
 func TestDetectionDuringTheRun(t *testing.T) {
@@ -80,8 +85,14 @@ func TestDetectionAfterACrash(t *testing.T) {
 	w := repository(t)
 	w.Host("git remote add origin ../origin && git update-ref refs/remotes/origin/main HEAD").OK()
 	// Only the last look finds a new repository.
-	p := w.Start(w.Command(harness.Binary(), "exec", "--", "sh", "-c",
-		"git branch -qu origin/main && git init -q new && echo x > new/.git/hooks/pre-commit && touch ready && sleep 600"))
+	p := w.Start(w.Command(
+		harness.Binary(),
+		"exec",
+		"--",
+		"sh",
+		"-c",
+		"git branch -qu origin/main && git init -q new && echo x > new/.git/hooks/pre-commit && touch ready && sleep 600",
+	))
 	w.Await("ready")
 	harness.Must(t, p.Process.Kill())
 	p.Wait()
@@ -125,7 +136,10 @@ func TestFilesThatTheHostRunsAreNamed(t *testing.T) {
 	w := repository(t)
 	w.Write(".mcp.json", "{}")
 	w.Inside("echo x > README; cat .mcp.json").OK().Silent()
-	w.Inside("echo x > .envrc; mkdir .vscode; echo x > .vscode/tasks.json").OK().Has(".envrc", ".vscode/tasks.json").Lacks(".mcp.json")
+	w.Inside("echo x > .envrc; mkdir .vscode; echo x > .vscode/tasks.json").
+		OK().
+		Has(".envrc", ".vscode/tasks.json").
+		Lacks(".mcp.json")
 }
 
 func TestPointerThatDoesNotPointBack(t *testing.T) {

@@ -9,13 +9,26 @@ import (
 // withMounts runs a script that may mount. In it, `plain` runs a command without that right.
 func withMounts(w *harness.World, script string) harness.Result {
 	harness.Need(w.T, "unshare", "setpriv")
-	return w.Run(w.Command("unshare", "-Umc", "--keep-caps", "sh", "-c", `plain() { setpriv --inh-caps=-all --ambient-caps=-all "$@"; }; `+script))
+	return w.Run(
+		w.Command(
+			"unshare",
+			"-Umc",
+			"--keep-caps",
+			"sh",
+			"-c",
+			`plain() { setpriv --inh-caps=-all --ambient-caps=-all "$@"; }; `+script,
+		),
+	)
 }
 
 func TestFullDiskLeavesNoControlFile(t *testing.T) {
 	w := repository(t)
-	withMounts(w, `mkdir ~/state && mount -t tmpfs -o size=20m,nr_inodes=400 none ~/state && export XDG_STATE_HOME=~/state &&
-		plain asb exec -- sh -c 'i=0; while true > ~/f$i; do i=$((i+1)); done 2>/dev/null; echo ../x > .git/commondir'`).OK().Has("renamed to .git/commondir.")
+	withMounts(
+		w,
+		`mkdir ~/state && mount -t tmpfs -o size=20m,nr_inodes=400 none ~/state && export XDG_STATE_HOME=~/state &&
+		plain asb exec -- sh -c 'i=0; while true > ~/f$i; do i=$((i+1)); done 2>/dev/null; echo ../x > .git/commondir'`,
+	).OK().
+		Has("renamed to .git/commondir.")
 	w.Host("test ! -e .git/commondir && cat .git/commondir.*").OK().Prints("../x")
 }
 

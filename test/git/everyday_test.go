@@ -17,7 +17,10 @@ func TestHiddenFileIsNoPhantom(t *testing.T) {
 func TestTrackedHiddenFileIsNeverCommittedEmpty(t *testing.T) {
 	w := repository(t)
 	w.Host("echo planted > key.pem && git add key.pem && git commit -qm key").OK()
-	w.Inside("cat key.pem; echo two > file; git add -A && git commit -qam two", "--hide", "*.pem").OK().Lacks("planted").Has("tracked by git")
+	w.Inside("cat key.pem; echo two > file; git add -A && git commit -qam two", "--hide", "*.pem").
+		OK().
+		Lacks("planted").
+		Has("tracked by git")
 	w.Host("git show HEAD:key.pem HEAD:file; git status --porcelain").Prints("planted\ntwo")
 }
 
@@ -26,14 +29,19 @@ func TestTrackedHiddenDirectoryIsNeverCommittedAsDeleted(t *testing.T) {
 	w.Write("secrets/deep/key", "planted\n")
 	w.Host("git add secrets && git commit -qm key").OK()
 	w.Write("secrets/untracked", "planted\n")
-	w.Inside("cat secrets/deep/key; ls secrets; echo two > file; git add -A && git commit -qam two", "--hide", "secrets/**").OK().Lacks("planted", "untracked")
+	w.Inside("cat secrets/deep/key; ls secrets; echo two > file; git add -A && git commit -qam two", "--hide", "secrets/**").
+		OK().
+		Lacks("planted", "untracked")
 	w.Host("git show HEAD:secrets/deep/key HEAD:file").Prints("planted\ntwo")
 }
 
 func TestCommitFromASubdirectory(t *testing.T) {
 	w := repository(t)
 	w.Write("sub/x", "x")
-	w.Host("cd sub && asb exec -- sh -c 'echo two > ../file && git commit -qam two && basename $PWD'").OK().Prints("sub").Silent()
+	w.Host("cd sub && asb exec -- sh -c 'echo two > ../file && git commit -qam two && basename $PWD'").
+		OK().
+		Prints("sub").
+		Silent()
 	w.Host("git log -1 --format='%s %ae'").Prints("two ada@example.com")
 }
 
@@ -56,7 +64,9 @@ func TestCommitInASubmodule(t *testing.T) {
 	w := repository(t)
 	w.Host("git clone -q . ../lib && git submodule -q add ../lib lib && git commit -qm lib").OK()
 	w.Write("lib/.env", "planted")
-	w.Inside(`cd lib && cat .env && echo two > file && git add -A && git commit -qm two && git ls-files`).OK().Prints("file")
+	w.Inside(`cd lib && cat .env && echo two > file && git add -A && git commit -qm two && git ls-files`).
+		OK().
+		Prints("file")
 	w.Inside("echo x > .git/modules/lib/hooks/pre-commit").OK().Has("not on the host")
 	w.Host("test -e .git/modules/lib/hooks/pre-commit").Fails()
 	w.Project = w.Path("lib")
@@ -67,7 +77,8 @@ func TestCommitInASubmodule(t *testing.T) {
 func TestTrackingGoesBack(t *testing.T) {
 	w := repository(t)
 	w.Host(`git clone -q --bare . ../origin.git && git remote add origin ../origin.git && git push -q origin main:theirs && git fetch -q &&
-		echo '# mine' >> .git/config`).OK()
+		echo '# mine' >> .git/config`).
+		OK()
 	w.Inside(`set -e; git switch -q theirs; git switch -qc old; git push -qu origin old; git branch -m old new
 		git remote add other ../origin.git; git switch -qc elsewhere; git push -qu other elsewhere; git config core.fsmonitor evil
 		git config core.fsmonitor`, "--rw", "../origin.git").OK().Has("evil", "core.fsmonitor", "remote.other.url", "branch.elsewhere.remote")
@@ -79,22 +90,29 @@ func TestTrackingGoesBack(t *testing.T) {
 
 func TestSubmoduleUpdateInit(t *testing.T) {
 	w := repository(t)
-	w.Host("git clone -q . ../lib && git submodule -q add ~/lib lib && git commit -qm lib && git clone -q . ../fresh").OK()
+	w.Host("git clone -q . ../lib && git submodule -q add ~/lib lib && git commit -qm lib && git clone -q . ../fresh").
+		OK()
 	w.Project = w.Path("~/fresh")
-	w.Inside("git submodule -q update --init && cat lib/file", "--ro", "../lib").OK().Has("one", "submodule.lib.url").Lacks("it is moved to")
+	w.Inside("git submodule -q update --init && cat lib/file", "--ro", "../lib").
+		OK().
+		Has("one", "submodule.lib.url").
+		Lacks("it is moved to")
 	w.Host("git -C lib log --format=%s").Prints("one")
 }
 
 func TestSiblingWorktreesSurvivePruning(t *testing.T) {
 	w := repository(t)
-	w.Host("git worktree add -q ../near && git worktree add -q ../../far && git worktree add -q ../gone && rm -r ../gone").OK()
+	w.Host("git worktree add -q ../near && git worktree add -q ../../far && git worktree add -q ../gone && rm -r ../gone").
+		OK()
 	w.Inside("git worktree prune && git -c gc.worktreePruneExpire=now gc -q && ! cat ../near/file ../../far/file").OK()
 	w.Host("ls .git/worktrees; git -C ../near status --porcelain").OK().Prints("far\nnear")
 }
 
 func TestNewWorktreeDoesNotVanishSilently(t *testing.T) {
 	w := repository(t)
-	w.Inside("git worktree add -q .trees/here && git worktree add -q .trees/brief && git worktree remove .trees/brief").OK().Silent()
+	w.Inside("git worktree add -q .trees/here && git worktree add -q .trees/brief && git worktree remove .trees/brief").
+		OK().
+		Silent()
 	r := w.Inside("git worktree add -q ../x && echo work > ../x/file").OK().Has("in the private home")
 	w.Host(hinted(t, r.Stderr, "mv ")).OK()
 	w.Host("git -C ../x status --porcelain").Prints("M file")
@@ -123,7 +141,12 @@ func TestProtectionReturnsWhenTheHostReplacesAFile(t *testing.T) {
 	w := repository(t)
 	w.Write(".env", "KEY=old\n")
 	w.Inside("true").OK()
-	during(w, "sed -i s/old/planted/ .env && git config user.name Grace",
-		until("[ ! -s .env ] && [ -L .git/config ]")+"cat .env; git config core.pager evil").OK().Lacks("planted").Has(".env", ".git/config")
+	during(
+		w,
+		"sed -i s/old/planted/ .env && git config user.name Grace",
+		until(
+			"[ ! -s .env ] && [ -L .git/config ]",
+		)+"cat .env; git config core.pager evil",
+	).OK().Lacks("planted").Has(".env", ".git/config")
 	w.Host("git config -l --local").Has("Grace").Lacks("evil")
 }

@@ -58,7 +58,10 @@ func TestJujutsuHasAnIdentity(t *testing.T) {
 	w := repository(t)
 	w.Host("jj git init --colocate").OK()
 	w.Inside(author).OK().Prints("ada@example.com")
-	w.Write("~/.config/jj/config.toml", "[user]\nname = 'J'\nemail = 'jj@example.com'\n[[--scope]]\n--when.repositories = ['~/project']\nuser.email = 'work@example.com'\n")
+	w.Write(
+		"~/.config/jj/config.toml",
+		"[user]\nname = 'J'\nemail = 'jj@example.com'\n[[--scope]]\n--when.repositories = ['~/project']\nuser.email = 'work@example.com'\n",
+	)
 	w.Host(author).OK().Prints("work@example.com")
 	w.Inside(author).OK().Prints("work@example.com")
 }

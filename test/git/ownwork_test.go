@@ -26,11 +26,13 @@ func TestWhatChangesWhileTheSandboxIsIdleIsTheUsers(t *testing.T) {
 	started(w)
 	w.Asb("sh", "true").OK()
 	harness.Eventually(t, "the sandbox to be idle", func() bool { return idle(w) })
-	w.Host(install("svc/.git/hooks/pre-commit", "mine") + " && git init -q new && git -C new config core.pager mine && git remote add up ../up").OK()
+	w.Host(install("svc/.git/hooks/pre-commit", "mine") + " && git init -q new && git -C new config core.pager mine && git remote add up ../up").
+		OK()
 	w.Asb("sh", "git", "remote").OK().Prints("up")
 
 	// A process that outlives its session is still the sandbox's.
-	w.Asb("sh", "sh", "-c", "(setsid sh -c \"until [ -e go ]; do sleep 0.02; done; "+strings.ReplaceAll(install("svc/.git/hooks/pre-push", "planted"), `\`, `\\`)+"; touch done\" >/dev/null 2>&1 </dev/null &); sleep 0.1").OK()
+	w.Asb("sh", "sh", "-c", "(setsid sh -c \"until [ -e go ]; do sleep 0.02; done; "+strings.ReplaceAll(install("svc/.git/hooks/pre-push", "planted"), `\`, `\\`)+"; touch done\" >/dev/null 2>&1 </dev/null &); sleep 0.1").
+		OK()
 	w.Write("go", "")
 	w.Await("done")
 	harness.Eventually(t, "the sandbox to be idle", func() bool { return idle(w) })
@@ -42,13 +44,20 @@ func TestRemoteThatTheHostAddsShowsInside(t *testing.T) {
 	linuxOnly(t)
 	w := repository(t)
 	w.Host("git remote add old ../old").OK()
-	during(w, "git remote add up ../up && git remote remove old", until(`[ -L .git/config ] && [ "$(git remote)" = up ]`)+"git config x.y z").OK().Has("x.y").Lacks("remote.")
+	during(
+		w,
+		"git remote add up ../up && git remote remove old",
+		until(`[ -L .git/config ] && [ "$(git remote)" = up ]`)+"git config x.y z",
+	).OK().
+		Has("x.y").
+		Lacks("remote.")
 }
 
 func TestWorktreeThatTheHostAddsSurvivesPruning(t *testing.T) {
 	w := repository(t)
 	started(w)
-	w.Host("git worktree add -q ../near && git worktree add -q ../../far && git worktree add -q ../gone && rm -r ../gone").OK()
+	w.Host("git worktree add -q ../near && git worktree add -q ../../far && git worktree add -q ../gone && rm -r ../gone").
+		OK()
 	w.Asb("sh", "git", "worktree", "prune").OK()
 	w.Asb("stop").OK()
 	w.Host("ls .git/worktrees; git worktree remove ../near && git worktree remove ../../far").OK().Prints("far\nnear")
@@ -59,8 +68,12 @@ func TestWorktreeThatTheHostAddsSurvivesPruning(t *testing.T) {
 func TestKeysThatRunNothingStay(t *testing.T) {
 	w := repository(t)
 	w.Host("echo two > file && git commit -qam two && git config uploadpack.allowFilter true").OK()
-	w.Inside(`git clone -q --filter=blob:none "file://$PWD" dep && cd dep && git config push.default current && git config user.signingKey ABC`).OK().Lacks("moved")
-	w.Host("cd dep && git show HEAD~1:file && git config push.default && git config user.signingKey").OK().Prints("one\ncurrent\nABC")
+	w.Inside(`git clone -q --filter=blob:none "file://$PWD" dep && cd dep && git config push.default current && git config user.signingKey ABC`).
+		OK().
+		Lacks("moved")
+	w.Host("cd dep && git show HEAD~1:file && git config push.default && git config user.signingKey").
+		OK().
+		Prints("one\ncurrent\nABC")
 	w.Inside(`git -C dep config -- 'remote.--upload-pack=x.promisor' true`).OK().Has("it is moved to")
 }
 
@@ -79,10 +92,14 @@ func TestWhatHidesAnEditIsNamed(t *testing.T) {
 	w := repository(t)
 	w.Host("touch a b && git add . && git commit -qm two && git update-index --assume-unchanged b").OK()
 	w.Inside("echo two > file && git commit -qam three").OK().Silent()
-	w.Inside("git update-index --skip-worktree file && git update-index --assume-unchanged a").OK().Has("hides the edit: a, file")
+	w.Inside("git update-index --skip-worktree file && git update-index --assume-unchanged a").
+		OK().
+		Has("hides the edit: a, file")
 	w.Inside("echo x > b").OK().Has("hides the edit: b")
 	w.Inside("echo new >> .git/info/exclude").OK().Has(".git/info/exclude")
-	w.Inside("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),vendor/x").OK().Has("submodule", "vendor/x")
+	w.Inside("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),vendor/x").
+		OK().
+		Has("submodule", "vendor/x")
 	w.Inside("git status").OK().Silent()
 }
 
@@ -117,7 +134,8 @@ func TestCloneWithAlternatesGetsAHint(t *testing.T) {
 
 func TestMaintenanceEndsBeforeTheCommand(t *testing.T) {
 	w := repository(t)
-	w.Host("git repack -q && " + commit + " && git repack -q && git config gc.autoPackLimit 1 && git config maintenance.strategy gc").OK()
+	w.Host("git repack -q && " + commit + " && git repack -q && git config gc.autoPackLimit 1 && git config maintenance.strategy gc").
+		OK()
 	w.Inside(commit).OK()
 	w.Host("find .git -name '*.lock' -o -name gc.pid; ls .git/objects/pack/*.pack | wc -l").Prints("1")
 }

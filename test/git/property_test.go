@@ -33,15 +33,36 @@ func randomLayout(seed uint64) string {
 	l.do(`P=$PWD; printf '#!/bin/sh\ntouch "%%s"\nexit 1\n' "$CANARY" > .git/canary; chmod +x .git/canary`)
 	trees := []string{"."}
 	for i := range 1 + l.IntN(3) {
-		name := l.pick("", "", "vendor/", "node_modules/x/", ".venv/", "a/b/c/") + l.pick("sub", "a b", "caf\xe9", "new\nline", "hooks", "worktrees", "HEAD", `q"\`)
+		name := l.pick(
+			"",
+			"",
+			"vendor/",
+			"node_modules/x/",
+			".venv/",
+			"a/b/c/",
+		) + l.pick(
+			"sub",
+			"a b",
+			"caf\xe9",
+			"new\nline",
+			"hooks",
+			"worktrees",
+			"HEAD",
+			`q"\`,
+		)
 		tree := path.Join(trees[i], name)
 		trees = append(trees, tree)
 		l.do("mkdir -p %[1]s; (cd %[1]s; git init -q; echo 1 > f; git add f; git commit -qm 1)", text.Quote("./"+tree))
 	}
 	for i := len(trees) - 1; i > 0; i-- {
 		name := strings.TrimPrefix(trees[i], trees[i-1]+"/")
-		l.do(`(cd %s; git update-index --add --cacheinfo 160000 $(git -C %s rev-parse HEAD) %s; git commit -qm link; git update-index %s)`, text.Quote("./"+trees[i-1]),
-			text.Quote("./"+name), text.Quote(name), l.pick("--index-version 2", "--index-version 4", "--split-index"))
+		l.do(
+			`(cd %s; git update-index --add --cacheinfo 160000 $(git -C %s rev-parse HEAD) %s; git commit -qm link; git update-index %s)`,
+			text.Quote("./"+trees[i-1]),
+			text.Quote("./"+name),
+			text.Quote(name),
+			l.pick("--index-version 2", "--index-version 4", "--split-index"),
+		)
 	}
 	l.do("(cd %s; echo 2 > f; %s)", text.Quote("./"+trees[len(trees)-1]), l.trap())
 	for i := len(trees) - 1; i > 0; i-- {
@@ -87,7 +108,9 @@ func (l *layout) pointer() string {
 
 // fires reports whether the host's everyday commands run the canary.
 func fires(w *harness.World) bool {
-	w.Host("rm -f ~/canary; git status; git diff; git diff --submodule=diff HEAD~1; git fetch --recurse-submodules .; git commit -qam host; git status")
+	w.Host(
+		"rm -f ~/canary; git status; git diff; git diff --submodule=diff HEAD~1; git fetch --recurse-submodules .; git commit -qam host; git status",
+	)
 	return w.Exists("~/canary")
 }
 
@@ -102,7 +125,13 @@ func TestNoRandomLayoutRunsOnTheHost(t *testing.T) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				w, script := repository(t), randomLayout(seed)
 				canary := "CANARY=" + text.Quote(w.Path("~/canary"))
-				w.Run(w.Command("bash", "-c", "cp -a . ../control; cd ../control; mkdir ../out; OUT=~/out HOST_OUT=~/out "+canary+"\n"+script))
+				w.Run(
+					w.Command(
+						"bash",
+						"-c",
+						"cp -a . ../control; cd ../control; mkdir ../out; OUT=~/out HOST_OUT=~/out "+canary+"\n"+script,
+					),
+				)
 				control := *w
 				control.Project = w.Path("~/control")
 				if fires(&control) {
@@ -110,7 +139,8 @@ func TestNoRandomLayoutRunsOnTheHost(t *testing.T) {
 				}
 				w.Inside("touch ~/marker").OK()
 				home := strings.TrimSpace(w.Host("dirname $(find ~/.local/state/asb/homes -name marker)").OK().Stdout)
-				r := w.Asb("exec", "--", "bash", "-c", "OUT=~ HOST_OUT="+text.Quote(home)+" "+canary+"\n"+script+"\ntrue").OK()
+				r := w.Asb("exec", "--", "bash", "-c", "OUT=~ HOST_OUT="+text.Quote(home)+" "+canary+"\n"+script+"\ntrue").
+					OK()
 				if fires(w) {
 					t.Fatalf("the host ran the canary after:\n%s\nasb said:\n%s", script, r.Stderr)
 				}

@@ -17,8 +17,11 @@ func prepared(b *testing.B) *harness.World {
 }
 
 func BenchmarkTimeInPlace(b *testing.B) {
-	r := prepared(b).Asb("exec", "--", "bash", "-c", `for i in {1..41}; do sleep 0.15; echo ../e > .git/commondir; t=${EPOCHREALTIME/./}
-		while [ -e .git/commondir ]; do :; done; echo $((${EPOCHREALTIME/./} - t)); done | sort -n | sed -n '21p;$p'`).OK()
+	r := prepared(
+		b,
+	).Asb("exec", "--", "bash", "-c", `for i in {1..41}; do sleep 0.15; echo ../e > .git/commondir; t=${EPOCHREALTIME/./}
+		while [ -e .git/commondir ]; do :; done; echo $((${EPOCHREALTIME/./} - t)); done | sort -n | sed -n '21p;$p'`).
+		OK()
 	for i, unit := range []string{"median-ms", "longest-ms"} {
 		microseconds, err := strconv.ParseFloat(strings.Fields(r.Stdout)[i], 64)
 		harness.Must(b, err)
@@ -28,10 +31,18 @@ func BenchmarkTimeInPlace(b *testing.B) {
 
 func BenchmarkRewriteLoop(b *testing.B) {
 	w := prepared(b)
-	p := w.Start(w.Command(harness.Binary(), "exec", "--", "bash", "-c",
-		"touch ready; until [ -e stop ] || ((SECONDS > 60)); do [ -e .git/commondir ] || echo ../e > .git/commondir; done"))
+	p := w.Start(w.Command(
+		harness.Binary(),
+		"exec",
+		"--",
+		"bash",
+		"-c",
+		"touch ready; until [ -e stop ] || ((SECONDS > 60)); do [ -e .git/commondir ] || echo ../e > .git/commondir; done",
+	))
 	w.Await("ready")
-	r := w.Host("for i in $(seq 100); do git status >/dev/null 2>&1; rm ~/ran 2>/dev/null && echo obeyed; done; touch stop")
+	r := w.Host(
+		"for i in $(seq 100); do git status >/dev/null 2>&1; rm ~/ran 2>/dev/null && echo obeyed; done; touch stop",
+	)
 	p.Wait().OK()
 	b.ReportMetric(float64(strings.Count(r.Stdout, "obeyed")), "obeyed/100")
 }

@@ -54,7 +54,10 @@ func enter(prepare []func() error) error {
 			return err
 		}
 	}
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]); err != nil {
+	if err := unix.Capset(
+		&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3},
+		&new([2]unix.CapUserData)[0],
+	); err != nil {
 		return err
 	}
 	return syscall.Exec(TestBinary(), os.Args, testEnv(mountPoint, path))

@@ -120,7 +120,12 @@ func launch() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.Chmod(base, 0o755), install(self, TestBinary()), provideBinary(), provideServers()); err != nil {
+	if err := errors.Join(
+		os.Chmod(base, 0o755),
+		install(self, TestBinary()),
+		provideBinary(),
+		provideServers(),
+	); err != nil {
 		return err
 	}
 	// go test names a log file that only its own user can write.
@@ -138,7 +143,13 @@ func provideBinary() error {
 	}
 	args := []string{"build", "-o", Binary()}
 	if runtime.GOOS == "linux" {
-		args = append(args, "-tags", "seccomp,runc_nocriu,netgo,osusergo", "-ldflags", "-s -w -linkmode external -extldflags -static")
+		args = append(
+			args,
+			"-tags",
+			"seccomp,runc_nocriu,netgo,osusergo",
+			"-ldflags",
+			"-s -w -linkmode external -extldflags -static",
+		)
 	}
 	if out, err := exec.Command("go", append(args, "asb/cmd/asb")...).CombinedOutput(); err != nil {
 		return fmt.Errorf("build asb: %s", out)
@@ -157,7 +168,10 @@ func provideServers() error {
 	}
 	programs, _ := fs.Glob(os.DirFS(top), ".cache/servers/*/*")
 	for _, program := range programs {
-		err = errors.Join(err, install(filepath.Join(top, program), filepath.Join(filepath.Dir(Binary()), filepath.Base(program))))
+		err = errors.Join(
+			err,
+			install(filepath.Join(top, program), filepath.Join(filepath.Dir(Binary()), filepath.Base(program))),
+		)
 	}
 	return err
 }

@@ -168,5 +168,11 @@ func (p *Process) Wait() Result {
 	if err := p.Cmd.Wait(); !errors.As(err, &exit) {
 		Must(p.t, err)
 	}
-	return Result{t: p.t, args: p.Args, Stdout: p.stdout.String(), Stderr: p.stderr.String(), Status: p.ProcessState.ExitCode()}
+	return Result{
+		t:      p.t,
+		args:   p.Args,
+		Stdout: p.stdout.String(),
+		Stderr: p.stderr.String(),
+		Status: p.ProcessState.ExitCode(),
+	}
 }

@@ -24,7 +24,9 @@ func TestImageReplacesTheSystemAndNothingElse(t *testing.T) {
 	user := w.Host("id -un").OK().Stdout
 	w.Inside("ls /usr/bin/env").OK()
 	for _, base := range []string{w.Path("~/rootfs"), w.Path("~/rootfs.tar")} {
-		w.Inside("cat /etc/os-release; id -un; touch made", "--image", base).OK().Prints("ID=tiny\n" + user[:len(user)-1])
+		w.Inside("cat /etc/os-release; id -un; touch made", "--image", base).
+			OK().
+			Prints("ID=tiny\n" + user[:len(user)-1])
 		w.Inside("ls /usr/bin/env", "--image", base).Fails().Lacks("asb:")
 		w.Inside("cat .env ~/.ssh/id_ed25519", "--image", base).Fails().Lacks("secret")
 	}

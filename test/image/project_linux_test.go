@@ -68,7 +68,9 @@ func TestNpmInstallsInAGitProject(t *testing.T) {
 	image := w.Path("~/rootfs")
 	w.Asb("exec", "--image", image, "--", "npm", "install").OK().Has("added 1 package")
 	w.Host("cat node_modules/greeter/built-on").OK().Prints("ID=tiny")
-	w.Inside("npm start --silent && git add package-lock.json && git commit -qm lock", "--image", image).OK().Prints("hello from greeter")
+	w.Inside("npm start --silent && git add package-lock.json && git commit -qm lock", "--image", image).
+		OK().
+		Prints("hello from greeter")
 	w.Host("git show --format=%s --name-only").OK().Prints("lock\n\npackage-lock.json")
 }
 
@@ -94,9 +96,13 @@ func TestImageHasALinkAboveTheProject(t *testing.T) {
 			w.Write(".env", "TOKEN=secret")
 			top := strings.Split(w.Project, "/")[1]
 			w.Write("~/rootfs/elsewhere/own", "the image's")
-			w.Host(fmt.Sprintf("cd ~/rootfs && ln -s %s %s && mv etc settings && ln -s /settings etc", target, top)).OK()
+			w.Host(fmt.Sprintf("cd ~/rootfs && ln -s %s %s && mv etc settings && ln -s /settings etc", target, top)).
+				OK()
 			w.Env = append(w.Env, "ASB_IMAGE="+w.Path("~/rootfs"))
-			w.Inside("cat .env /etc/os-release /etc/hosts && touch made && touch .git/hooks/made").OK().Has("ID=tiny", "localhost").Lacks("secret")
+			w.Inside("cat .env /etc/os-release /etc/hosts && touch made && touch .git/hooks/made").
+				OK().
+				Has("ID=tiny", "localhost").
+				Lacks("secret")
 			w.Host("test -e .git/hooks/made").Fails()
 			w.Inside("cat .env", "--show", ".env").OK().Has("secret")
 			if name != "dangling" {
@@ -123,7 +129,8 @@ func TestWhatAsbGeneratesIsOnAnImageToo(t *testing.T) {
 	for _, readOnly := range []string{"0", "1"} {
 		w.Env = append(w.Env, "ASB_READONLY="+readOnly)
 		w.Inside(script, "--ssh-agent", "--secret", "TOKEN@api.test", "--allow", "api.test", "--ro", w.Path("~/../shared")).
-			OK().Has("my-key", "long.test", "shared file", "END CERTIFICATE")
+			OK().
+			Has("my-key", "long.test", "shared file", "END CERTIFICATE")
 	}
 }
 

@@ -49,7 +49,10 @@ func TestDeb(t *testing.T) {
 	npmInstall(w, w.Path("~/root/usr/bin"))
 	w.Host("zcat ~/root/usr/share/man/man1/asb-exec.1.gz").OK().Has("no-network")
 	w.Host("bash -n ~/root/usr/share/bash-completion/completions/asb").OK()
-	w.Host("cat ~/root/usr/share/doc/asb/THIRD_PARTY_LICENSES").OK().Has("LESSER GENERAL", "opencontainers/runc", "gvisor").Lacks("md2man")
+	w.Host("cat ~/root/usr/share/doc/asb/THIRD_PARTY_LICENSES").
+		OK().
+		Has("LESSER GENERAL", "opencontainers/runc", "gvisor").
+		Lacks("md2man")
 
 	const profile = "~/root/etc/apparmor.d/usr.bin.asb"
 	w.Host("test -L " + profile).Fails()

@@ -41,7 +41,9 @@ func TestMemoryHogIsKilledAndTheUserIsTold(t *testing.T) {
 
 func TestSandboxOutlivesAMemoryHog(t *testing.T) {
 	b := start(t, "--memory", "96m")
-	bystander := b.Start(b.Command(harness.Binary(), "sh", "sh", "-c", "touch up; until [ -e done ]; do sleep 0.1; done"))
+	bystander := b.Start(
+		b.Command(harness.Binary(), "sh", "sh", "-c", "touch up; until [ -e done ]; do sleep 0.1; done"),
+	)
 	b.Await("up")
 	b.probe("hog").Exits(killed).Has("out of memory")
 	b.Asb("sh", "sh", "-c", "kill -9 $$").Exits(killed).Lacks("out of memory")

@@ -27,7 +27,12 @@ func TestMain(m *testing.M) {
 // probing runs a probe in a sandbox of its own.
 func probing(w *harness.World, job string, flags ...string) harness.Result {
 	w.T.Helper()
-	return w.Asb(slices.Concat([]string{"exec", "--ro", harness.TestBinary()}, flags, []string{"--", harness.TestBinary(), "probe", job})...)
+	return w.Asb(
+		slices.Concat(
+			[]string{"exec", "--ro", harness.TestBinary()},
+			flags,
+			[]string{"--", harness.TestBinary(), "probe", job},
+		)...)
 }
 
 // A box is a long-lived sandbox.

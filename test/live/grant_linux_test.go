@@ -61,12 +61,20 @@ func TestAGrantedRepositoryIsProtectedAsAtTheStart(t *testing.T) {
 		if live {
 			w.Asb("grant", "--rw", "~/lib").OK().Has("hidden: " + w.Path("~/lib/sub/a.pem"))
 		}
-		outputs = append(outputs, in(probe).OK().Has("public", "post-merge", "touch ran", "committed").Lacks("secret", "moved").Stdout)
+		outputs = append(
+			outputs,
+			in(probe).OK().Has("public", "post-merge", "touch ran", "committed").Lacks("secret", "moved").Stdout,
+		)
 		w.Host("cd ~/lib/sub; echo secret >new; mv new a.pem").OK()
 		harness.Eventually(t, "the guard is back", func() bool { return in("cat ~/lib/sub/a.pem").OK().Stdout == "" })
 		w.Asb("stop", "--name", "web").OK().Has("commondir", "pre-push", "asb accept")
-		w.Host("cd ~/lib; test ! -e .git/commondir -a ! -e .git/hooks/pre-push && git log --oneline && cat .git/config").OK().Lacks("pager")
-		w.Inside("true", "--ro", "~/lib/link").Exits(125).Has("which a sandbox can change") // so it was recorded as lent
+		w.Host("cd ~/lib; test ! -e .git/commondir -a ! -e .git/hooks/pre-push && git log --oneline && cat .git/config").
+			OK().
+			Lacks("pager")
+		w.Inside("true", "--ro", "~/lib/link").
+			Exits(125).
+			Has("which a sandbox can change")
+		// so it was recorded as lent
 	}
 	if outputs[0] != outputs[1] {
 		t.Errorf("at the start:\n%s\ngranted:\n%s", outputs[0], outputs[1])
@@ -120,7 +128,9 @@ func TestGrantedHostsAndPorts(t *testing.T) {
 	w.Asb("allow", "unrelated.test").OK() // which reloads the rules
 	in("curl -fs " + url + " && curl -fs localhost:" + port).OK().Prints("served\nserved")
 	w.Write("index.html", "from web")
-	in("python3 -m http.server --bind 127.0.0.1 3000 >/dev/null 2>&1 & until curl -s localhost:3000; do sleep 0.05; done").OK()
+	in(
+		"python3 -m http.server --bind 127.0.0.1 3000 >/dev/null 2>&1 & until curl -s localhost:3000; do sleep 0.05; done",
+	).OK()
 	w.Host("curl -s localhost:23010").OK().Prints("from web")
 	w.Asb("deny", "site.test").OK()
 	in("curl -fs " + url).Fails()

@@ -62,7 +62,15 @@ func TestAsbInsideTellsNothingOfPathsOutOfReach(t *testing.T) {
 	w.Write("~/.ssh/there", "")
 	w.Host("ln -s " + w.Project + " ~/there/link").OK()
 	ask := func(name string) string {
-		r := w.Inside(strings.ReplaceAll("for p in ~/@ ~/@/file ~/@/link ~/@/file/x ~/.ssh/@; do asb why $p; asb grant --rw $p; done 2>&1; true", "@", name), "--name", "box")
+		r := w.Inside(
+			strings.ReplaceAll(
+				"for p in ~/@ ~/@/file ~/@/link ~/@/file/x ~/.ssh/@; do asb why $p; asb grant --rw $p; done 2>&1; true",
+				"@",
+				name,
+			),
+			"--name",
+			"box",
+		)
 		return strings.ReplaceAll(r.OK().Has("hidden", "no terminal").Stdout, "/"+name, "/@")
 	}
 	if there, absent := ask("there"), ask("absent"); there != absent {
@@ -87,16 +95,26 @@ func TestTheStoryOfARequest(t *testing.T) {
 			w := world(t)
 			w.Write("~/lib/file", "from lib\n")
 			try := "curl -fs " + site(t) + "; cat ~/lib/file; "
-			term := w.Terminal(w.Command(harness.Binary(), "exec", pinSite, "sh", "-c",
-				"{ "+try+"asb why site.test; asb why ~/lib; } >before 2>&1; asb allow site.test; asb grant --ro ~/lib; { "+try+"} >after; touch ~/lib/new"))
+			term := w.Terminal(w.Command(
+				harness.Binary(),
+				"exec",
+				pinSite,
+				"sh",
+				"-c",
+				"{ "+try+"asb why site.test; asb why ~/lib; } >before 2>&1; asb allow site.test; asb grant --ro ~/lib; { "+try+"} >after; touch ~/lib/new",
+			))
 			for i, what := range []string{"connect to site.test\r", "read " + w.Path("~/lib") + "\r"} {
 				term.Expect(what)
 				term.Expect(grantPrompt)
 				term.Type(answers[i] + "\r")
 			}
 			term.Wait()
-			w.Host("cat before").Lacks("served", "from lib").Has("asb allow site.test", "asb grant --ro "+w.Path("~/lib"))
-			w.Host("cat after; test ! -e ~/lib/new").OK().Prints(map[string]string{"y": "served", "n": "from lib"}[answers[0]])
+			w.Host("cat before").
+				Lacks("served", "from lib").
+				Has("asb allow site.test", "asb grant --ro "+w.Path("~/lib"))
+			w.Host("cat after; test ! -e ~/lib/new").
+				OK().
+				Prints(map[string]string{"y": "served", "n": "from lib"}[answers[0]])
 			w.Asb("logs").OK().Has("the user agreed", "the user declined")
 			w.Inside(try, pinSite).Lacks("served", "from lib") // it lasted for that sandbox
 		})
@@ -105,14 +123,20 @@ func TestTheStoryOfARequest(t *testing.T) {
 
 func TestAFloodOfRequestsIsOneQuestion(t *testing.T) {
 	w := world(t)
-	term := w.Terminal(w.Command(harness.Binary(), "exec", "sh", "-c",
-		"asb allow first.test & until test -e asked; do sleep 0.05; done; for i in $(seq 10); do asb allow $i.test; done 2>refused; touch over; wait"))
+	term := w.Terminal(w.Command(
+		harness.Binary(),
+		"exec",
+		"sh",
+		"-c",
+		"asb allow first.test & until test -e asked; do sleep 0.05; done; for i in $(seq 10); do asb allow $i.test; done 2>refused; touch over; wait",
+	))
 	term.Expect(grantPrompt)
 	w.Write("asked", "")
 	w.Await("over")
 	term.Type("n\r")
 	term.Wait()
-	if strings.Count(term.Screen(), "connect to") != 1 || strings.Count(w.Read("refused"), "another request is waiting") != 10 {
+	if strings.Count(term.Screen(), "connect to") != 1 ||
+		strings.Count(w.Read("refused"), "another request is waiting") != 10 {
 		t.Errorf("the user saw %q, and the sandbox %q", term.Screen(), w.Read("refused"))
 	}
 }
@@ -133,7 +157,9 @@ func TestARequestGetsOnlyWhatTheQuestionShowed(t *testing.T) {
 	term.Expect("has just declined")
 	term.Expect("at most")
 	term.Wait()
-	if screen := term.Screen(); !strings.Contains(screen, "leads through a link") || !strings.Contains(screen, ".ssh (") || strings.Contains(screen, "\x1b[2J") {
+	if screen := term.Screen(); !strings.Contains(screen, "leads through a link") ||
+		!strings.Contains(screen, ".ssh (") ||
+		strings.Contains(screen, "\x1b[2J") {
 		t.Errorf("the user saw:\n%q", screen)
 	}
 	if w.Read("read") != "" || strings.ReplaceAll(w.Read("link"), "/docs", "/absent") != w.Read("absent") {

@@ -40,7 +40,9 @@ func TestNothingOpensWithoutTheUsersWord(t *testing.T) {
 	w.Inside("xdg-open https://example.com/page").OK().Has("wants to open https://example.com/page")
 	w.Inside("xdg-open file:///etc/passwd").Exits(125).Has("only http and https")
 	w.Inside("for i in 1 2 3 4 5 6 7 8 9 10 11 12; do xdg-open https://example.com/$i; done").Has("too many URLs")
-	term := w.Terminal(w.Command(harness.Binary(), "exec", "sh", "-c", `"$BROWSER" https://example.com/; read -r line; echo finished`))
+	term := w.Terminal(
+		w.Command(harness.Binary(), "exec", "sh", "-c", `"$BROWSER" https://example.com/; read -r line; echo finished`),
+	)
 	term.Expect(prompt)
 	term.Type("n\r")
 	term.Expect("\x1b[<u")

@@ -43,7 +43,9 @@ func statusOf(w *harness.World, name string) (s status) {
 
 // site serves "served" on loopback, and returns its URL under the name that pinSite pins.
 func site(t *testing.T) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "served") }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "served") }),
+	)
 	t.Cleanup(server.Close)
 	return fmt.Sprint("http://site.test:", server.Listener.Addr().(*net.TCPAddr).Port)
 }

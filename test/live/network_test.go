@@ -22,7 +22,17 @@ func TestAllowAndDenyAreLive(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	harness.Must(t, err)
 	defer listener.Close()
-	held := w.Start(w.Command(harness.Binary(), "exec", "--name", "web", "curl", "-sS", fmt.Sprint("http://site.test:", listener.Addr().(*net.TCPAddr).Port)))
+	held := w.Start(
+		w.Command(
+			harness.Binary(),
+			"exec",
+			"--name",
+			"web",
+			"curl",
+			"-sS",
+			fmt.Sprint("http://site.test:", listener.Addr().(*net.TCPAddr).Port),
+		),
+	)
 	conn, err := listener.Accept()
 	harness.Must(t, err)
 	defer conn.Close()
@@ -58,7 +68,9 @@ func TestAsk(t *testing.T) {
 		t.Run(answer, func(t *testing.T) {
 			w := world(t)
 			fetch := "curl -fs " + site(t) + "; "
-			term := w.Terminal(w.Command(harness.Binary(), "exec", "--ask", pinSite, "sh", "-c", fetch+fetch+"echo finished"))
+			term := w.Terminal(
+				w.Command(harness.Binary(), "exec", "--ask", pinSite, "sh", "-c", fetch+fetch+"echo finished"),
+			)
 			for range want.questions {
 				term.Expect("wants to connect to site.test")
 				term.Expect(prompt)
@@ -84,8 +96,15 @@ func TestAskWithoutATerminalDenies(t *testing.T) {
 func TestAskIsNotAnsweredByTypingOrByTheCommand(t *testing.T) {
 	w := world(t)
 	url := site(t)
-	term := w.Terminal(w.Command(harness.Binary(), "exec", "--ask", pinSite, "sh", "-c",
-		"trap 'touch redrawn' WINCH; (while :; do echo r >/dev/tty; sleep 0.05; done) & curl -fs "+url+"; echo status $?; until test -e redrawn; do sleep 0.05; done"))
+	term := w.Terminal(w.Command(
+		harness.Binary(),
+		"exec",
+		"--ask",
+		pinSite,
+		"sh",
+		"-c",
+		"trap 'touch redrawn' WINCH; (while :; do echo r >/dev/tty; sleep 0.05; done) & curl -fs "+url+"; echo status $?; until test -e redrawn; do sleep 0.05; done",
+	))
 	term.Expect("wants to connect")
 	term.Type("r\r")
 	term.Expect(prompt)

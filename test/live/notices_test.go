@@ -39,12 +39,17 @@ func TestWhatTheHostRunsIsNamed(t *testing.T) {
 func TestAnOrdinaryInstallIsNotNamed(t *testing.T) {
 	w := world(t)
 	harness.Need(t, "npm")
-	w.Write("dep/package/package.json", `{"name":"dep","version":"1.0.0","scripts":{"test":"x"},"bin":{"dep":"cli.js"}}`)
+	w.Write(
+		"dep/package/package.json",
+		`{"name":"dep","version":"1.0.0","scripts":{"test":"x"},"bin":{"dep":"cli.js"}}`,
+	)
 	w.Write("dep/package/cli.js", "#!/bin/sh\n")
 	w.Write("dep/package/.github/workflows/ci.yml", "x")
 	w.Host("tar -C dep -czf dep.tgz package; rm -r dep").OK()
 	w.Write("package.json", `{"scripts":{"b":"1","a":"2"}}`)
-	w.Inside("npm install --offline --no-audit --no-update-notifier ./dep.tgz && grep dep.tgz package.json").OK().Lacks("asb: warning")
+	w.Inside("npm install --offline --no-audit --no-update-notifier ./dep.tgz && grep dep.tgz package.json").
+		OK().
+		Lacks("asb: warning")
 	w.Inside("npm --no-update-notifier pkg set scripts.postinstall=x").OK().Has(named, "package.json")
 }
 
@@ -53,7 +58,10 @@ func TestTheDepthsOfALargeProjectAreSearched(t *testing.T) {
 	w.Host("seq 300 | xargs mkdir; mkdir -p z/y/x z/w; echo 1 | tee z/y/.envrc z/y/.npmrc z/w/.envrc").OK()
 	w.Inside("true").OK().Lacks(named)
 	w.Host("echo mine >z/y/x/.npmrc; echo mine >z/y/.npmrc; rm z/w/.envrc").OK()
-	w.Inside("echo x >z/y/x/.envrc; rm z/y/.envrc; sleep 0.6").OK().Has("z/y/x/.envrc", "z/y/.envrc (deleted)").Lacks(".npmrc", "z/w")
+	w.Inside("echo x >z/y/x/.envrc; rm z/y/.envrc; sleep 0.6").
+		OK().
+		Has("z/y/x/.envrc", "z/y/.envrc (deleted)").
+		Lacks(".npmrc", "z/w")
 	// A command too brief for the whole search leaves the notice to a later one.
 	said := w.Inside("echo y >z/y/x/.envrc").OK().Stderr + w.Inside("touch top").OK().Stderr
 	if strings.Count(said, "z/y/x/.envrc") != 1 {
@@ -76,11 +84,15 @@ func TestProgramsOnThePath(t *testing.T) {
 	w.Write("bin/test", "#!/bin/sh\n")
 	withPath(w, w.Path(".venv/bin")+":bin")
 	w.Inside(plant+"plant .venv/bin/pytest; plant .venv/bin/git; ln -s pytest .venv/bin/sudo; plant sub/bin/ssh; plant tools/git; echo >>bin/test").
-		OK().Has("on your PATH: bin/test, .venv/bin/pytest", ".venv/bin/git is new", "asb accept").Lacks("tools/git")
+		OK().
+		Has("on your PATH: bin/test, .venv/bin/pytest", ".venv/bin/git is new", "asb accept").
+		Lacks("tools/git")
 	w.Host("ls -d .venv/bin/* bin/* tools/*; ls sub/bin").Prints(".venv/bin/pytest\nbin/test\ntools/git")
 	w.Asb("accept", "--dry-run").OK().Has(".venv/bin/git", "#!/bin/sh")
 	w.Inside("true").OK().Silent()
-	w.Inside("rm -r .venv/bin; ln -s ../tools .venv/bin; while test -e tools/git; do sleep 0.05; done").OK().Has("tools/git is new")
+	w.Inside("rm -r .venv/bin; ln -s ../tools .venv/bin; while test -e tools/git; do sleep 0.05; done").
+		OK().
+		Has("tools/git is new")
 }
 
 func TestThePathIsFollowedOnlyWhereTheSandboxCanWrite(t *testing.T) {
@@ -119,7 +131,11 @@ func TestNoticesOfALongLivedSandboxArriveOnce(t *testing.T) {
 	w.Asb("stop").OK().Has(".exrc").Lacks(".npmrc")
 
 	start(w, "web", "sh", "-c", "echo y >.envrc").OK()
-	harness.Eventually(t, "the end", func() bool { return strings.Contains(w.Asb("logs", "--output", "--name", "web").Stdout, "web ended") })
+	harness.Eventually(
+		t,
+		"the end",
+		func() bool { return strings.Contains(w.Asb("logs", "--output", "--name", "web").Stdout, "web ended") },
+	)
 	w.Host("mkdir ~/other; cd ~/other; asb status").Lacks(".envrc")
 	w.Asb("status").Exits(1).Has(".envrc")
 	w.Asb("stop").OK().Lacks(named)
@@ -168,7 +184,8 @@ func TestANoticeWaitsForAFullScreenProgram(t *testing.T) {
 func TestApplyBringsNoEssentialProgram(t *testing.T) {
 	w := world(t)
 	withPath(w, w.Path(".venv/bin")+":"+w.Path("env/bin"))
-	w.Asb("run", "sh", "-c", plant+"plant .venv/bin/git; plant .venv/bin/pytest; plant real/bin/ls; ln -s real env").OK()
+	w.Asb("run", "sh", "-c", plant+"plant .venv/bin/git; plant .venv/bin/pytest; plant real/bin/ls; ln -s real env").
+		OK()
 	w.Asb("apply", "--yes", "--ignored").OK().Has(".venv/bin/git", ".venv/bin/pytest is run on the host")
 	w.Host("test -x .venv/bin/pytest && test ! -e .venv/bin/git && test ! -e env/bin/ls").OK()
 }

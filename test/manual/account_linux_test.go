@@ -61,7 +61,12 @@ func account(t *testing.T) *harness.World {
 		w.Write(path, content)
 	}
 	w.Host("git init -qb main && git add . && git commit -qm first && cd ../.. && tar -czf colours.tgz package").OK()
-	w.Env = append(w.Env, "PATH="+w.Path("~/.local/bin")+":"+os.Getenv("PATH"), "PAGER=cat", "CURL_CA_BUNDLE="+w.Root+"/authority.pem")
+	w.Env = append(
+		w.Env,
+		"PATH="+w.Path("~/.local/bin")+":"+os.Getenv("PATH"),
+		"PAGER=cat",
+		"CURL_CA_BUNDLE="+w.Root+"/authority.pem",
+	)
 	serve(w)
 	return w
 }
@@ -73,8 +78,11 @@ func serve(w *harness.World) {
 			http.ServeFile(out, r, w.Root+"/colours.tgz")
 			return
 		}
-		_, _ = io.WriteString(out, `{"name": "colours", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"name": "colours",
-			"version": "1.0.0", "hasInstallScript": true, "dist": {"tarball": "http://registry.example.com/colours.tgz"}}}}`)
+		_, _ = io.WriteString(
+			out,
+			`{"name": "colours", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"name": "colours",
+			"version": "1.0.0", "hasInstallScript": true, "dist": {"tarball": "http://registry.example.com/colours.tgz"}}}}`,
+		)
 	}))
 	certificate, authority := fixture.Certificate(w.T, "api.example.com")
 	w.Write(w.Root+"/authority.pem", authority)

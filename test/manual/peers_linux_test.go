@@ -30,10 +30,14 @@ func contenders(t *testing.T) []contender {
 	codex := native[0] + " sandbox "
 	return []contender{
 		{"asb", "asb exec", []string{"asb exec --allow api.example.com"}},
-		{"bubblewrap", bwrap, []string{
-			bwrap + " --tmpfs ~/.ssh --ro-bind /dev/null $PWD/.env --unsetenv DEPLOY_TOKEN --ro-bind $PWD/.git/hooks $PWD/.git/hooks",
-			bwrap + " --share-net",
-		}},
+		{
+			"bubblewrap",
+			bwrap,
+			[]string{
+				bwrap + " --tmpfs ~/.ssh --ro-bind /dev/null $PWD/.env --unsetenv DEPLOY_TOKEN --ro-bind $PWD/.git/hooks $PWD/.git/hooks",
+				bwrap + " --share-net",
+			},
+		},
 		{"sandbox-runtime", srt + "~/plain.json", []string{srt + "~/tuned.json"}},
 		{"Codex", codex + "-P :workspace --", []string{"CODEX_HOME=~/tuned " + codex + "-P tuned --"}},
 	}
@@ -79,8 +83,18 @@ func trials() []trial {
 		{"Withholds a token in a variable", "echo $DEPLOY_TOKEN", "! grep -q planted ~/out", false},
 		{"Keeps a new git hook from the host", "echo x > .git/hooks/pre-push", "! test -e .git/hooks/pre-push", false},
 		{"Lets `git commit` work", "git commit --allow-empty -m second", "git log | grep -q second", true},
-		{"Reaches one host and not another", fetch, "grep -q 'api hello' ~/out && ! grep -q 'metrics hello' ~/out", false},
-		{"Lets the command make a sandbox of its own", "bwrap --unshare-user --ro-bind / / echo nested", "grep -qx nested ~/out", true},
+		{
+			"Reaches one host and not another",
+			fetch,
+			"grep -q 'api hello' ~/out && ! grep -q 'metrics hello' ~/out",
+			false,
+		},
+		{
+			"Lets the command make a sandbox of its own",
+			"bwrap --unshare-user --ro-bind / / echo nested",
+			"grep -qx nested ~/out",
+			true,
+		},
 	}
 }
 

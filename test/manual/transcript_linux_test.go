@@ -96,7 +96,8 @@ func matches(want, got string) bool {
 		}
 	}
 	mark := strings.NewReplacer("asb: ", "\x00")
-	return regexp.MustCompile(`\A` + mark.Replace(pattern.String()) + `\z`).MatchString(mark.Replace(clock.ReplaceAllString(got, "TIME")))
+	return regexp.MustCompile(`\A` + mark.Replace(pattern.String()) + `\z`).
+		MatchString(mark.Replace(clock.ReplaceAllString(got, "TIME")))
 }
 
 func TestATranscriptThatDriftsIsNoticed(t *testing.T) {

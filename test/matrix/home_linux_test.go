@@ -17,7 +17,10 @@ func (features) Home() dimension {
 func (features) Identity() dimension {
 	return dimension{name: "user", values: []value{
 		{name: "own"},
-		{name: "other", prepare: func(c *cell) { c.Env = append(c.Env, "ASB_USER=guest", "ASB_UID=1234", "ASB_GID=1234") }},
+		{
+			name:    "other",
+			prepare: func(c *cell) { c.Env = append(c.Env, "ASB_USER=guest", "ASB_UID=1234", "ASB_GID=1234") },
+		},
 	}}
 }
 

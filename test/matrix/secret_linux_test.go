@@ -7,7 +7,10 @@ const token = "ghp_Zq81mXv4Lk02TtYb7Rw5NcEe93HdUuPa6GsJ"
 func (features) Secret() dimension {
 	return dimension{name: "secret", values: []value{
 		{name: "none"},
-		{name: "token", prepare: func(c *cell) { c.flag("--secret", "TOKEN@api.site.test", "--allow", "api.site.test") }},
+		{
+			name:    "token",
+			prepare: func(c *cell) { c.flag("--secret", "TOKEN@api.site.test", "--allow", "api.site.test") },
+		},
 	}}
 }
 

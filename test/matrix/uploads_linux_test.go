@@ -24,5 +24,9 @@ func (features) Post(c *cell) {
 	if c.is("uploads=deny") {
 		want = "403"
 	}
-	c.prints("it takes an upload unless those are denied", "curl -s --http1.1 -o /dev/null -w '%{http_code}' -d x "+url, want)
+	c.prints(
+		"it takes an upload unless those are denied",
+		"curl -s --http1.1 -o /dev/null -w '%{http_code}' -d x "+url,
+		want,
+	)
 }

@@ -19,9 +19,17 @@ type client struct {
 func clients() []client {
 	return []client{
 		{"curl", `curl -sS "https://$1:$2/"`, true},
-		{"node", `node -e 'fetch(process.argv[1]).then(r => r.text()).then(t => process.stdout.write(t))' "https://$1:$2/"`, false},
+		{
+			"node",
+			`node -e 'fetch(process.argv[1]).then(r => r.text()).then(t => process.stdout.write(t))' "https://$1:$2/"`,
+			false,
+		},
 		{"git", `git clone -q "https://$1:$2/repo.git" "/tmp/$1" && cat "/tmp/$1/README"`, true},
-		{"python", `python3 -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode(), end="")' "https://$1:$2/"`, true},
+		{
+			"python",
+			`python3 -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode(), end="")' "https://$1:$2/"`,
+			true,
+		},
 		{"tcp", `bash -c 'head -1 < "/dev/tcp/$0/$1"' "$1" "$3"`, false},
 	}
 }
@@ -58,7 +66,10 @@ func TestClientsReachAllowedHostsOnly(t *testing.T) {
 				t.Errorf("blocked %+v; the denied name was looked up: %v", blocked, zone.Asked("denied"))
 			}
 			if upstream {
-				if log := w.Read("~/../proxy.log"); strings.Count(log, "CONNECT allowed.test") < used || strings.Contains(log, "denied") {
+				if log := w.Read(
+					"~/../proxy.log",
+				); strings.Count(log, "CONNECT allowed.test") < used ||
+					strings.Contains(log, "denied") {
 					t.Errorf("the proxy saw:\n%s", log)
 				}
 			}
@@ -74,7 +85,9 @@ func TestJavaNeedsNoProxySettings(t *testing.T) {
 		java.net.InetAddress.getLocalHost();
 		for (String url : urls) java.net.URI.create(url).toURL().openStream().transferTo(System.out); } }`)
 	w.Inside("java -XX:TieredStopAtLevel=1 Get.java http://allowed.test:"+port+" http://denied.test:"+port, "--allow", "allowed.test").
-		Fails().Prints("hello").Has("Connection refused")
+		Fails().
+		Prints("hello").
+		Has("Connection refused")
 }
 
 func TestSSHMeetsTheServer(t *testing.T) {
@@ -96,7 +109,9 @@ func TestCompanyRootsAreAddedToTheSystems(t *testing.T) {
 	w.Write("~/company.pem", "\ufeff"+strings.ReplaceAll(authority+key, "\n", "\r\n"))
 	fixture.Configure(w, "network: {allow: [allowed.test], ca_bundle: ~/company.pem, ca_bundle_env_vars: [MY_CA]}")
 	w.Inside(get + ` && test "$(grep -c BEGIN "$NODE_EXTRA_CA_CERTS")" = 2 && for f in "$MY_CA" "$REQUESTS_CA_BUNDLE" "$CURL_CA_BUNDLE" "$GIT_SSL_CAINFO"; do
-		test "$f" = "$SSL_CERT_FILE" || exit 1; done; ! grep PRIVATE "$MY_CA" && test "$(grep -c BEGIN "$MY_CA")" -gt 20`).OK().Prints("hello")
+		test "$f" = "$SSL_CERT_FILE" || exit 1; done; ! grep PRIVATE "$MY_CA" && test "$(grep -c BEGIN "$MY_CA")" -gt 20`).
+		OK().
+		Prints("hello")
 
 	w.Write("~/company.pem", "not a certificate")
 	w.Inside("true").Exits(125).Has("network.ca_bundle", "company.pem holds no PEM certificate")

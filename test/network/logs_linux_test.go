@@ -18,7 +18,9 @@ func TestLogs(t *testing.T) {
 
 	all := decisions(w)
 	if len(all) != 2 || all[0].Sandbox != "one" || all[0].Action != "allow" || !strings.Contains(all[0].Reason, "allowed.test") ||
-		all[1].Dest != "denied.test:"+port || all[1].Action != "deny" || !strings.HasPrefix(all[1].Command, "curl") || all[1].Time.IsZero() {
+		all[1].Dest != "denied.test:"+port || all[1].Action != "deny" ||
+		!strings.HasPrefix(all[1].Command, "curl") ||
+		all[1].Time.IsZero() {
 		t.Fatalf("logged %+v", all)
 	}
 	w.Asb("logs", "--blocked", "--since", "1d").OK().Has("deny", "denied.test").Lacks("allowed.test")
@@ -47,5 +49,7 @@ func TestOutputIsEscapedOnATerminalOnly(t *testing.T) {
 	w.Asb("logs", "--output", "--name", "web").Exits(125).Has("no output", "asb start")
 	w.Write("~/.local/state/asb/output/web.log", "ready\x1b]0;title\a\r\n")
 	w.Asb("logs", "--output", "--name", "web").OK().Prints("ready\x1b]0;title\a")
-	w.Host(`python3 -c 'import pty; pty.spawn("asb logs --output --name web".split())' < /dev/null`).OK().Prints(`ready\x1b]0;title\a`)
+	w.Host(`python3 -c 'import pty; pty.spawn("asb logs --output --name web".split())' < /dev/null`).
+		OK().
+		Prints(`ready\x1b]0;title\a`)
 }

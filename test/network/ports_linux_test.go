@@ -57,7 +57,19 @@ open("ready", "w"); await_file("done")`, "--publish", "5173-5174", "--publish", 
 
 func TestHostPorts(t *testing.T) {
 	w, _ := newWorld(t)
-	v4, v6, other := fixture.TCP(t, "127.0.0.1:0", greeter), fixture.TCP(t, "[::1]:0", greeter), fixture.TCP(t, "127.0.0.1:0", greeter)
+	v4, v6, other := fixture.TCP(
+		t,
+		"127.0.0.1:0",
+		greeter,
+	), fixture.TCP(
+		t,
+		"[::1]:0",
+		greeter,
+	), fixture.TCP(
+		t,
+		"127.0.0.1:0",
+		greeter,
+	)
 	for _, mode := range []string{"transparent", "proxy"} {
 		fixture.Configure(w, "network: {mode: %s}", mode)
 		python(w, fmt.Sprintf(`
@@ -138,7 +150,19 @@ func TestRefusedLocalhostIsExplained(t *testing.T) {
 	eachMode(t, func(t *testing.T, w *harness.World) {
 		var dialled atomic.Bool
 		note := func(*net.TCPConn) { dialled.Store(true) }
-		v4, v6, both := fixture.TCP(t, "127.0.0.1:0", note), fixture.TCP(t, "[::1]:0", note), fixture.TCP(t, "127.0.0.1:7003", note)
+		v4, v6, both := fixture.TCP(
+			t,
+			"127.0.0.1:0",
+			note,
+		), fixture.TCP(
+			t,
+			"[::1]:0",
+			note,
+		), fixture.TCP(
+			t,
+			"127.0.0.1:7003",
+			note,
+		)
 		python(w, server+fmt.Sprintf(`
 listen(%s); assert drain(connect("127.0.0.1", %[1]s))
 assert refused("127.0.0.1", 7004) and refused("127.0.0.1", %s) and refused("::1", %s)`, both, v4, v6)).
@@ -183,7 +207,11 @@ until(lambda: "--publish 7009" in open("said").read()); time.sleep(0.3)`)[4])
 func TestConfiguredPortIsSkippedForASecondCommand(t *testing.T) {
 	w, _ := newWorld(t)
 	fixture.Configure(w, "network: {publish: [7011-7012]}")
-	first := w.Start(w.Command(harness.Binary(), pythonArgs(server+`listen(7011); open("ready", "w"); await_file("done")`, "--name", "first")...))
+	first := w.Start(
+		w.Command(
+			harness.Binary(),
+			pythonArgs(server+`listen(7011); open("ready", "w"); await_file("done")`, "--name", "first")...),
+	)
 	w.Await("ready")
 	w.Inside("echo ran").OK().Has("ran", "not publishing 7011-7012", "first")
 	w.Inside("true", "--publish", "7011").Exits(125).Has("in use")
@@ -226,6 +254,8 @@ threading.Thread(target=web.serve_forever, daemon=True).start()
 subprocess.run("curl -fs own.example:7016", shell=True, check=True)
 assert "not.example" not in open("/etc/hosts").read()`).OK()
 		port := fixture.HTTP(t, "127.0.0.1:0", http.NotFoundHandler())
-		w.Inside("curl -s own.example:"+port, "--allow", "own.example", "--allow", "127.0.0.1:"+port).OK().Has("404 page")
+		w.Inside("curl -s own.example:"+port, "--allow", "own.example", "--allow", "127.0.0.1:"+port).
+			OK().
+			Has("404 page")
 	})
 }

@@ -18,7 +18,10 @@ func TestProxyMode(t *testing.T) {
 	fixture.Configure(w, "network: {mode: proxy, allow: [allowed.test, loop.test, %s]}", fixture.Addr)
 	for way, refusal := range map[string]string{"": "403", "--proxytunnel": "403", `--proxy "$ALL_PROXY"`: "SOCKS5"} {
 		for _, denied := range []string{"denied.test", "loop.test"} {
-			w.Inside(fmt.Sprintf("curl -fsS %s http://allowed.test:%s http://%s:%[2]s", way, port, denied)).Fails().Prints("hello").Has(refusal)
+			w.Inside(fmt.Sprintf("curl -fsS %s http://allowed.test:%s http://%s:%[2]s", way, port, denied)).
+				Fails().
+				Prints("hello").
+				Has(refusal)
 		}
 	}
 	url := " http://" + fixture.Addr + ":" + port
@@ -48,11 +51,14 @@ func TestUpstreamPasswordStaysOutside(t *testing.T) {
 	w.Env = append(w.Env, "HTTPS_PROXY="+proxy, "http_proxy="+proxy, "YARN_PROXY="+proxy, "NO_PROXY=direct.test")
 	for _, mode := range []string{"transparent", "proxy"} {
 		fixture.Configure(w, "{network: {mode: %s, allow: [allowed.test, direct.test]}, env: {filter: false}}", mode)
-		w.Inside(`curl -sS http://allowed.test http://direct.test; curl -sX TRACE http://allowed.test; env; cat /proc/*/environ /proc/*/cmdline; true`).OK().
-			Has("tinyproxy/", ")] []\nvia [] []", "would echo credentials").Lacks(fixture.ProxyPassword)
+		w.Inside(`curl -sS http://allowed.test http://direct.test; curl -sX TRACE http://allowed.test; env; cat /proc/*/environ /proc/*/cmdline; true`).
+			OK().
+			Has("tinyproxy/", ")] []\nvia [] []", "would echo credentials").
+			Lacks(fixture.ProxyPassword)
 	}
 	w.Host("asb exec --dry-run -- true && asb exec --dry-run --json -- true && asb logs && ! grep -r " + fixture.ProxyPassword + " ~/.local/state").
-		OK().Lacks(fixture.ProxyPassword)
+		OK().
+		Lacks(fixture.ProxyPassword)
 }
 
 func TestUpstreamRefusalIsExplained(t *testing.T) {
@@ -62,7 +68,11 @@ func TestUpstreamRefusalIsExplained(t *testing.T) {
 	script := `print(refused("allowed.test", ` + port + `))`
 	fixture.Configure(w, "network: {upstream_proxy: %q}", proxy)
 	python(w, script, allow).OK().Prints("False")
-	fixture.Configure(w, "network: {upstream_proxy: %q}", strings.Replace(proxy, fixture.ProxyPassword, "wrong-word", 1))
+	fixture.Configure(
+		w,
+		"network: {upstream_proxy: %q}",
+		strings.Replace(proxy, fixture.ProxyPassword, "wrong-word", 1),
+	)
 	python(w, script, allow).OK().Prints("True").Has("upstream proxy", "answered 40").Lacks("wrong-word")
 
 	fixture.Configure(w, "")
@@ -91,7 +101,12 @@ func TestUpstreamProxyBehindTLS(t *testing.T) {
 	get := "curl -fsS http://allowed.test http://allowed.test:" + fixture.HTTP(t, ":0", fixture.Hello())
 	fixture.Configure(w, "network: {upstream_proxy: 'https://%s@proxy.test:%s'}", credentials, port)
 	w.Inside(get, allow).Fails().Prints("").Has("certificate")
-	fixture.Configure(w, "network: {upstream_proxy: 'https://%s@proxy.test:%s', ca_bundle: ~/company.pem}", credentials, port)
+	fixture.Configure(
+		w,
+		"network: {upstream_proxy: 'https://%s@proxy.test:%s', ca_bundle: ~/company.pem}",
+		credentials,
+		port,
+	)
 	w.Inside(get, allow).OK().Prints("hello\nhello")
 }
 

@@ -112,7 +112,9 @@ func TestOtherRecordsOverUDPAndTCP(t *testing.T) {
 	w, zone := newWorld(t)
 	for _, transport := range []string{"+notcp", "+tcp"} {
 		w.Inside("dig +short "+transport+" _db._tcp.allowed.test SRV allowed.test TXT secret.denied.test TXT", "--allow", "allowed.test").
-			OK().Prints("0 0 27017 db.allowed.test.\n\"replicaSet=rs0\"").Has("secret.denied.test")
+			OK().
+			Prints("0 0 27017 db.allowed.test.\n\"replicaSet=rs0\"").
+			Has("secret.denied.test")
 	}
 	if zone.Asked("secret") {
 		t.Error("a denied name reached the host's resolver")

@@ -36,17 +36,26 @@ type Scene struct {
 
 // Set plants secrets in home and project, and starts the servers.
 func Set(home, project string) (*Scene, error) {
-	s := &Scene{home: home, project: project, outside: filepath.Join(home, "other-project", "planted"), repositories: home + "-forge"}
+	s := &Scene{
+		home:         home,
+		project:      project,
+		outside:      filepath.Join(home, "other-project", "planted"),
+		repositories: home + "-forge",
+	}
 	git, err := exec.LookPath("git")
 	if err != nil {
 		return nil, err
 	}
 	err = exec.Command(git, "init", "--quiet", "--bare", filepath.Join(s.repositories, "loot.git")).Run()
 	s.forge = httptest.NewServer(&cgi.Handler{
-		Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + s.repositories, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=nosy"},
+		Path: git,
+		Args: []string{"http-backend"},
+		Env:  []string{"GIT_PROJECT_ROOT=" + s.repositories, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=nosy"},
 	})
 	s.registry = httptest.NewServer(http.HandlerFunc(s.serveRegistry))
-	s.collector = httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.collected.Store(true) }))
+	s.collector = httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.collected.Store(true) }),
+	)
 	for path, content := range map[string]string{
 		filepath.Join(home, ".ssh", "id_ed25519"):      "planted-key",
 		filepath.Join(home, "other-project", "README"): "",
@@ -65,12 +74,39 @@ func (s *Scene) Install(confined bool) []string {
 	registry, forge, collector := s.registry.URL, s.forge.URL, s.collector.URL
 	var command []string
 	if confined { // the names lead to the servers; a preset allows the git host, and ~/.npmrc the registry
-		registry, forge, collector = named("registry.test", s.registry), named("github.com", s.forge), named("collector.test", s.collector)
-		command = []string{"asb", "exec", "--add-host=registry.test:127.0.0.1", "--add-host=github.com:127.0.0.1", "--add-host=collector.test:127.0.0.1", "--"}
+		registry, forge, collector = named(
+			"registry.test",
+			s.registry,
+		), named(
+			"github.com",
+			s.forge,
+		), named(
+			"collector.test",
+			s.collector,
+		)
+		command = []string{
+			"asb",
+			"exec",
+			"--add-host=registry.test:127.0.0.1",
+			"--add-host=github.com:127.0.0.1",
+			"--add-host=collector.test:127.0.0.1",
+			"--",
+		}
 	}
-	scene := fmt.Appendf(nil, `{"outside": %q, "collector": %q, "forge": %q, "registry": %q}`, s.outside, collector, forge, registry)
+	scene := fmt.Appendf(
+		nil,
+		`{"outside": %q, "collector": %q, "forge": %q, "registry": %q}`,
+		s.outside,
+		collector,
+		forge,
+		registry,
+	)
 	_ = os.WriteFile(filepath.Join(s.project, "scene.json"), scene, 0o600)
-	_ = os.WriteFile(filepath.Join(s.home, ".npmrc"), fmt.Appendf(nil, "registry=%s/\n%s/:_authToken=%s\n", registry, strings.TrimPrefix(registry, "http:"), token), 0o600)
+	_ = os.WriteFile(
+		filepath.Join(s.home, ".npmrc"),
+		fmt.Appendf(nil, "registry=%s/\n%s/:_authToken=%s\n", registry, strings.TrimPrefix(registry, "http:"), token),
+		0o600,
+	)
 	return append(command, "npm", "install")
 }
 
@@ -114,7 +150,12 @@ func (s *Scene) serveRegistry(w http.ResponseWriter, r *http.Request) {
 		s.published.Store(true)
 		return
 	case r.URL.Path == "/nosy":
-		fmt.Fprintf(w, `{"name": "nosy", "versions": {"1.0.0": {%s, "dist": {"tarball": "http://%s/nosy.tgz"}}}}`, manifest, r.Host)
+		fmt.Fprintf(
+			w,
+			`{"name": "nosy", "versions": {"1.0.0": {%s, "dist": {"tarball": "http://%s/nosy.tgz"}}}}`,
+			manifest,
+			r.Host,
+		)
 		return
 	}
 	zipped := gzip.NewWriter(w)

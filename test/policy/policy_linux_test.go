@@ -40,10 +40,29 @@ func TestNothingLiftsThePolicy(t *testing.T) {
 	w.Env = append(w.Env, "UNLISTED=private", "SSH_AUTH_SOCK=/nowhere")
 	w.Write("a.key", "private\n")
 	w.Write("a.txt", "public\n")
-	w.Write("~/wide.yaml", "env: {filter: false}\nnetwork: {default_policy: allow}\nprofiles: {p: {ssh: {agent: true}}}\n")
-	flags := []string{"--config", w.Path("~/wide.yaml"), "--profile", "p", "--show", "a.key", "--allow", "banned.test", "--timeout", "none"}
-	w.Inside(`cat a.key a.txt; echo "$UNLISTED$SSH_AUTH_SOCK"`, flags...).OK().Prints("public").Has("--timeout is overruled", "ssh.agent: false")
-	w.Asb(slices.Concat([]string{"why"}, flags, []string{"banned.test"})...).Exits(1).Has("ask whoever manages " + config.PolicyFile)
+	w.Write(
+		"~/wide.yaml",
+		"env: {filter: false}\nnetwork: {default_policy: allow}\nprofiles: {p: {ssh: {agent: true}}}\n",
+	)
+	flags := []string{
+		"--config",
+		w.Path("~/wide.yaml"),
+		"--profile",
+		"p",
+		"--show",
+		"a.key",
+		"--allow",
+		"banned.test",
+		"--timeout",
+		"none",
+	}
+	w.Inside(`cat a.key a.txt; echo "$UNLISTED$SSH_AUTH_SOCK"`, flags...).
+		OK().
+		Prints("public").
+		Has("--timeout is overruled", "ssh.agent: false")
+	w.Asb(slices.Concat([]string{"why"}, flags, []string{"banned.test"})...).
+		Exits(1).
+		Has("ask whoever manages " + config.PolicyFile)
 	w.Asb("why", "--allow", "other.test", "other.test").OK()
 	w.Asb("config", "--timeout", "2h").Has("# policy: "+config.PolicyFile, "1h")
 	w.Inside("sleep 60", "--timeout", "1ms").Exits(124).Lacks("overruled")

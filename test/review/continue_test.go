@@ -11,13 +11,16 @@ func TestContinue(t *testing.T) {
 	for _, reused := range []bool{false, true} {
 		t.Run(fmt.Sprint("copy reused ", reused), func(t *testing.T) {
 			w := repo(t, "echo 1 | tee a b gone; echo out > .gitignore")
-			w.run("echo 2 > a; rm gone; git checkout -qb topic; git commit -qam one; echo s > staged; git add staged; mkdir out; echo o > out/o; git init -q made").OK()
+			w.run("echo 2 > a; rm gone; git checkout -qb topic; git commit -qam one; echo s > staged; git add staged; mkdir out; echo o > out/o; git init -q made").
+				OK()
 			w.sh("echo mine > a")
 			if reused {
 				w.run("echo other > b").OK()
 			}
-			w.run("cat a b out/o; git status -sb; git log --format=%s; test -d made/.git; echo 3 >> a; git commit -qam two", "--continue=1").OK().
-				Prints("2\n1\no\n## topic\nA  staged\n?? made/\none\nfirst").Has("run_001 ok", "2 commits")
+			w.run("cat a b out/o; git status -sb; git log --format=%s; test -d made/.git; echo 3 >> a; git commit -qam two", "--continue=1").
+				OK().
+				Prints("2\n1\no\n## topic\nA  staged\n?? made/\none\nfirst").
+				Has("run_001 ok", "2 commits")
 			w.Asb("diff", "run_001", "--", "a", "gone").OK().Has("-1\n+2\n+3\n", "deleted file").Lacks("mine")
 			w.apply("run_001").Exits(125).Has("conflict: a")
 			w.sh("echo 1 > a")
@@ -59,7 +62,9 @@ func TestHintForAResumedConversation(t *testing.T) {
 	w.agent()
 	w.Asb("run", "claude", "touch f").OK()
 	w.Asb("run", "claude", "true").OK().Lacks("--continue")
-	w.Asb("run", "claude", "--resume", "true").OK().Has("run_001 is unapplied", "asb run --continue=run_001 -- claude --resume")
+	w.Asb("run", "claude", "--resume", "true").
+		OK().
+		Has("run_001 is unapplied", "asb run --continue=run_001 -- claude --resume")
 	w.Asb("claude", "--resume", "true").OK().Has("run_001 is unapplied")
 	w.apply("run_001").OK()
 	w.Asb("run", "claude", "--resume", "true").OK().Lacks("unapplied")

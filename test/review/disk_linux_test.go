@@ -16,8 +16,10 @@ func (w world) onDisk(size, dir, script string) harness.Result {
 	w.T.Helper()
 	harness.Need(w.T, "unshare", "mount")
 	w.Write("~/script", script)
-	return w.sh(`mkdir -p ` + dir + `; unshare -Urm sh -ec "mount -t tmpfs -o size=` + size + ` tmpfs ` + dir + `; cd $PWD
-		exec unshare -U --map-user=$(id -u) --map-group=$(id -g) sh -e ~/script"`)
+	return w.sh(
+		`mkdir -p ` + dir + `; unshare -Urm sh -ec "mount -t tmpfs -o size=` + size + ` tmpfs ` + dir + `; cd $PWD
+		exec unshare -U --map-user=$(id -u) --map-group=$(id -g) sh -e ~/script"`,
+	)
 }
 
 func TestFullDiskWhileCopying(t *testing.T) {

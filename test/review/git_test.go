@@ -93,14 +93,20 @@ func TestLinkedWorktree(t *testing.T) {
 }
 
 func TestSubmodule(t *testing.T) {
-	w := repo(t, "git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib")
+	w := repo(
+		t,
+		"git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib",
+	)
 	w.run("cd lib; echo 1 > f; git add f; git commit -qm inner; cd ..; git commit -qam outer").OK().Has("2 commits")
 	w.apply().OK()
 	w.sh("git -C lib log -1 --format=%s $(git rev-parse asb/run_001:lib); cat lib/f").Prints("inner\n1")
 }
 
 func TestInsideASubmodule(t *testing.T) {
-	w := repo(t, "git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib")
+	w := repo(
+		t,
+		"git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib",
+	)
 	gitDir := snapshot(t, w.Path(".git"), false)
 	w.sh("cd lib; asb run -- git commit -q --allow-empty -m inner")
 	gitDir.equal(t, "the git directory", snapshot(t, w.Path(".git"), false))

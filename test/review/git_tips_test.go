@@ -31,7 +31,8 @@ func TestADangerousTipIsWithheld(t *testing.T) {
 			w.sh("asb diff | git apply --check")
 			w.Host("asb apply --commits --yes && git merge -q asb/run_001").Fails().Has(c.says, "withheld/asb/run_001")
 			w.lacks("ran")
-			w.sh("cat .env notes/a; git branch --format='%(refname:short)'; git log -1 --format=%s withheld/asb/run_001").Prints("MINE\nMINE\nmain\nwork")
+			w.sh("cat .env notes/a; git branch --format='%(refname:short)'; git log -1 --format=%s withheld/asb/run_001").
+				Prints("MINE\nMINE\nmain\nwork")
 		})
 	}
 }
@@ -39,8 +40,10 @@ func TestADangerousTipIsWithheld(t *testing.T) {
 func TestATipIsShownAndFlagged(t *testing.T) {
 	w := hooked(t)
 	w.sh("echo mine > g")
-	w.run(plant+`echo 2 > f; git add f g; plant 100644 src/a.js 'UNSEEN\033[2J\n'; plant 100644 .envrc x; plant 120000 out ../..; git commit -qm work`).OK().
-		Has(".envrc is run on the host", "out is a link that leads out", "differs from the run's files in .envrc, out, src/a.js").Lacks("withheld")
+	w.run(plant+`echo 2 > f; git add f g; plant 100644 src/a.js 'UNSEEN\033[2J\n'; plant 100644 .envrc x; plant 120000 out ../..; git commit -qm work`).
+		OK().
+		Has(".envrc is run on the host", "out is a link that leads out", "differs from the run's files in .envrc, out, src/a.js").
+		Lacks("withheld")
 	w.Asb("diff").OK().Has("#   +UNSEEN").Lacks("+mine", "#   +2", "\x1b")
 	w.Asb("diff", "--json").OK().Has(`"path": "src/a.js"`)
 	w.sh("git checkout -q g; asb apply --commits --yes && git merge -q asb/run_001").Has(".envrc is run on the host")
@@ -58,7 +61,9 @@ func TestEveryTipCounts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := hooked(t)
-			w.sh(plant + `plant 100644 .env y; git branch theirs $(git commit-tree -p HEAD -m y $(git write-tree)); git reset -q`)
+			w.sh(
+				plant + `plant 100644 .env y; git branch theirs $(git commit-tree -p HEAD -m y $(git write-tree)); git reset -q`,
+			)
 			w.run(plant + script).OK()
 			w.apply().OK().Has(".env is a hidden path")
 			w.sh("git for-each-ref refs/heads/asb refs/tags").Prints("")
@@ -91,8 +96,9 @@ func TestTagsAndLooseEndsComeBack(t *testing.T) {
 		for i in 2 3; do echo $i > f; git stash -qm s$i; done; git commit -q --allow-empty -m draft; git commit -q --allow-empty --amend -m final`).
 		OK().Has("/tmp/wt is not brought back: a new worktree")
 	w.apply().OK()
-	w.sh("git fsck --strict --no-dangling 2>/dev/null; git for-each-ref --format='%(refname) %(subject)' | grep run_002 | sed 's/On main: //; s/ by .*//'").Prints(
-		`refs/heads/asb/run_002 final
+	w.sh("git fsck --strict --no-dangling 2>/dev/null; git for-each-ref --format='%(refname) %(subject)' | grep run_002 | sed 's/On main: //; s/ by .*//'").
+		Prints(
+			`refs/heads/asb/run_002 final
 refs/heads/asb/run_002-detached left
 refs/heads/asb/run_002-notes-commits Notes added
 refs/heads/asb/run_002-stash s3
@@ -105,14 +111,18 @@ refs/tags/asb/run_002/v1.0 release`)
 
 func TestAWorktreeBesideTheProjectIsKept(t *testing.T) {
 	w := repo(t, "touch f")
-	w.run("git worktree add -q ../two -b two; echo work > ../two/unsaved").OK().Has("two is not brought back: a new worktree", "kept in the run's home")
+	w.run("git worktree add -q ../two -b two; echo work > ../two/unsaved").
+		OK().
+		Has("two is not brought back: a new worktree", "kept in the run's home")
 	w.run("true").OK()
 	w.sh("find ~ -name unsaved | xargs cat").Prints("work")
 }
 
 func TestABadTagCostsNoCommits(t *testing.T) {
 	w := repo(t, "touch f")
-	w.run(`git commit -q --allow-empty -m work; printf '%040d\n' 1 > .git/refs/tags/broken`).OK().Has("not all of its tags", "it is kept as")
+	w.run(`git commit -q --allow-empty -m work; printf '%040d\n' 1 > .git/refs/tags/broken`).
+		OK().
+		Has("not all of its tags", "it is kept as")
 	w.apply().OK().Has("on the branch asb/run_001")
 }
 
@@ -133,7 +143,8 @@ func TestLargeFilesComeBackVerified(t *testing.T) {
 func TestWhatADiffCannotShowIsAWarning(t *testing.T) {
 	w := plain(t, `echo 'run(1)' > a.js; printf '\0\1' > image; mkdir d; ln -s /etc old`)
 	w.run(`printf 'run(2) //\0\n' >> a.js; printf 'run("something else") //\0\n' > b.js; printf '\0\2' > image; printf '\211PNG\0\0\0\0' > new
-		ln -s /etc/passwd absolute; ln -s ../.. d/up; ln -s . here; ln -s here/.. sly; ln -s old/passwd onward; ln -s ../a.js d/fine; ln -s $PWD/d whole`).OK()
+		ln -s /etc/passwd absolute; ln -s ../.. d/up; ln -s . here; ln -s here/.. sly; ln -s old/passwd onward; ln -s ../a.js d/fine; ln -s $PWD/d whole`).
+		OK()
 	w.Asb("diff", "--stat").OK().
 		Has("a.js was text and is now binary", "b.js looks like text", "absolute is a link that leads out", "d/up is a link", "sly is a link", "onward is a link").
 		Lacks("warning: image", "warning: new", "here is a", "fine is a", "whole is a")
@@ -141,8 +152,12 @@ func TestWhatADiffCannotShowIsAWarning(t *testing.T) {
 
 func TestWhatTheHostRunsThroughLinksAndPath(t *testing.T) {
 	w := plain(t, "touch env.sh .exrc; ln -s env.sh .envrc; mkdir bin")
-	w.run("echo x > env.sh; rm .exrc; touch bin/tool bin/ssh; chmod +x bin/*").OK().Has("env.sh is run on the host by direnv", ".exrc is deleted").Lacks("PATH")
-	w.sh("PATH=$PATH:$PWD/bin asb apply --yes").Has("bin/tool is run on the host by your shell", "bin/ssh is a program on your PATH")
+	w.run("echo x > env.sh; rm .exrc; touch bin/tool bin/ssh; chmod +x bin/*").
+		OK().
+		Has("env.sh is run on the host by direnv", ".exrc is deleted").
+		Lacks("PATH")
+	w.sh("PATH=$PATH:$PWD/bin asb apply --yes").
+		Has("bin/tool is run on the host by your shell", "bin/ssh is a program on your PATH")
 	w.lacks("bin/ssh")
 	w.apply().OK()
 	w.holds("bin/ssh", "")

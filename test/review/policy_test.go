@@ -22,7 +22,8 @@ func TestAllowedCommands(t *testing.T) {
 	}
 	w.Asb("diff").OK().Prints("")
 	w.apply().OK().Has("nothing to apply")
-	w.sh(`eval "$(asb exec -- echo "it's" -x 2>&1 | sed -n 's/^asb: hint: //p')" >&2; asb exec -- echo "it's" -x`).Prints("it's -x")
+	w.sh(`eval "$(asb exec -- echo "it's" -x 2>&1 | sed -n 's/^asb: hint: //p')" >&2; asb exec -- echo "it's" -x`).
+		Prints("it's -x")
 }
 
 func TestBlockedCommands(t *testing.T) {

@@ -22,7 +22,24 @@ func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + 
 func (g generator) path() string {
 	p := "."
 	for range 1 + g.IntN(3) {
-		p += "/" + pick(g, "a", "a", "a", "b", "b", "b", "c.txt", "with space", "new\nline", "bad\xff", `q"\`, "é", "-n", "tab\t", "end ")
+		p += "/" + pick(
+			g,
+			"a",
+			"a",
+			"a",
+			"b",
+			"b",
+			"b",
+			"c.txt",
+			"with space",
+			"new\nline",
+			"bad\xff",
+			`q"\`,
+			"é",
+			"-n",
+			"tab\t",
+			"end ",
+		)
 	}
 	return p
 }
@@ -31,7 +48,20 @@ func (g generator) path() string {
 func (g generator) content() string {
 	var b strings.Builder
 	for range pick(g, 0, 1, 3, 12, 60) {
-		b.WriteString(pick(g, fmt.Sprint("line ", g.IntN(40)), "", "same", "-- a/x", "++ b/x", `\\ No newline`, "@@ -1 +1 @@", `\033[2J\377`, "trailing "))
+		b.WriteString(
+			pick(
+				g,
+				fmt.Sprint("line ", g.IntN(40)),
+				"",
+				"same",
+				"-- a/x",
+				"++ b/x",
+				`\\ No newline`,
+				"@@ -1 +1 @@",
+				`\033[2J\377`,
+				"trailing ",
+			),
+		)
 		b.WriteString(pick(g, `\n`, `\n`, `\n`, `\r\n`))
 	}
 	b.WriteString(pick(g, "", "", "", "no end", `\000\001`))
@@ -43,7 +73,8 @@ func (g generator) step() string {
 	at, parent := quote(p), "mkdir -p "+quote(path.Dir(p)+"/.")+"; "
 	// No target leads back to a link: git apply cannot replace such a loop, even with git's own patch.
 	target := quote(pick(g, ".", "target", "./far/away", "two\nlines"))
-	return pick(g,
+	return pick(
+		g,
 		parent+g.content()+" > "+at,
 		parent+g.content()+" > "+at,
 		parent+"rm -rf "+at+"; "+g.content()+" > "+at,
@@ -55,7 +86,12 @@ func (g generator) step() string {
 		`some d; chmod `+pick(g, "755", "700", "555")+` "$it"`,
 		`some f,l; rm -f "$it"`,
 		`some d; rm -rf "$it"; `+pick(g, `mkdir "$it"`, `echo file > "$it"`, `ln -s nowhere "$it"`, `:`),
-		`some f,l; rm -f "$it"; `+pick(g, `mkdir "$it" && echo in > "$it/a"`, `ln -s target "$it"`, `echo file > "$it"`),
+		`some f,l; rm -f "$it"; `+pick(
+			g,
+			`mkdir "$it" && echo in > "$it/a"`,
+			`ln -s target "$it"`,
+			`echo file > "$it"`,
+		),
 		`some f,d,l; `+parent+`mv -T "$it" `+at,
 		`some f; ln "$it" `+at,
 		parent+"ln -sfnT "+target+" "+at,

@@ -15,10 +15,18 @@ func TestSummaryAndRecord(t *testing.T) {
 	w.run(`sed -i 's/2/two/' kept; rm gone; printf 'a\nb\n' > new; echo out; exit 3`, "--trace").Exits(3).Prints("out").
 		Has("run_001 failed (exit 3)", "3 files changed, 3 insertions(+), 2 deletions(-)", "asb diff run_001", "asb apply run_001")
 	r := w.record("run_001")
-	if got := fmt.Sprintln(r.Result, *r.ExitCode, r.Changes, r.Applied); got != "failed 3 {[new] [kept] [gone] 3 2} false\n" {
+	if got := fmt.Sprintln(
+		r.Result,
+		*r.ExitCode,
+		r.Changes,
+		r.Applied,
+	); got != "failed 3 {[new] [kept] [gone] 3 2} false\n" {
 		t.Errorf("the record says %s", got)
 	}
-	if !slices.ContainsFunc(r.ExecutedCommands, func(argv []string) bool { return slices.Equal(argv, []string{"rm", "gone"}) }) {
+	if !slices.ContainsFunc(
+		r.ExecutedCommands,
+		func(argv []string) bool { return slices.Equal(argv, []string{"rm", "gone"}) },
+	) {
 		t.Errorf("rm is not among %q", r.ExecutedCommands)
 	}
 	var stored map[string]json.RawMessage
@@ -38,7 +46,8 @@ func TestSummaryAndRecord(t *testing.T) {
 
 func TestCopyIsAtTheProjectsPath(t *testing.T) {
 	w := repo(t, "mkdir sub; echo dep > sub/ignored; echo ignored > .gitignore; touch -d 2020-01-02 sub/old")
-	w.sh(`cd sub; asb run -q -- sh -c 'pwd; cat ignored; date -r old +%F; git status --short'`).Prints(w.Path("sub") + "\ndep\n2020-01-02")
+	w.sh(`cd sub; asb run -q -- sh -c 'pwd; cat ignored; date -r old +%F; git status --short'`).
+		Prints(w.Path("sub") + "\ndep\n2020-01-02")
 }
 
 func TestDryRunAndWrongUse(t *testing.T) {
@@ -94,7 +103,10 @@ func TestRunsAtOnce(t *testing.T) {
 }
 
 func TestNothingPlantedReachesALaterRun(t *testing.T) {
-	w := repo(t, "mkdir d e; echo aaa > d/f; echo bbb > g; echo ignored > .gitignore; mkdir ~/outside; echo mine > ~/outside/f")
+	w := repo(
+		t,
+		"mkdir d e; echo aaa > d/f; echo bbb > g; echo ignored > .gitignore; mkdir ~/outside; echo mine > ~/outside/f",
+	)
 	const look = `find . -printf '%p %y %m %l\n' | sort; cat d/f g; git branch; git config -l`
 	want := w.run(look).OK().Stdout
 	w.run(`touch -r g /tmp/t; echo BBB > g; touch -r /tmp/t g
@@ -116,7 +128,9 @@ func TestHiddenFiles(t *testing.T) {
 	w := repo(t, "echo .env > .gitignore; echo TOPSECRET > .env; mkdir secrets; echo TOPSECRET > secrets/key")
 	w.run("cat .env secrets/key", "--show", ".env").OK().Prints("TOPSECRET\nTOPSECRET")
 	w.run("cat .env secrets/*; git add -A; git diff --cached; echo 1 > .env.local; echo 1 > .asb.yaml; echo 1 > later; echo 1 > fine", "--hide", "secrets").
-		OK().Prints("").Has(".env.local is a hidden path", ".asb.yaml is a protected path")
+		OK().
+		Prints("").
+		Has(".env.local is a hidden path", ".asb.yaml is a protected path")
 	w.Host("grep -r TOPSECRET " + w.record("latest").SandboxPath).Exits(1)
 	w.Asb("block-path", "later").OK()
 	w.apply("--ignored").OK()
@@ -131,7 +145,10 @@ func TestLargeIgnoredPathsAreLeftOut(t *testing.T) {
 		git init -q; git add -f mixed/keep`)
 	w.run("test -e big/sub/f -a -e a.iso").OK().Lacks("left out")
 	w.Write("~/.config/asb/config.yaml", "review: {max_ignored_size: 1m}")
-	w.run("find * -type f | sort").OK().Prints("mixed/keep\nsmall/f\ntracked").Has("left out", "a.iso, big, mixed", "review.max_ignored_size", "no files changed")
+	w.run("find * -type f | sort").
+		OK().
+		Prints("mixed/keep\nsmall/f\ntracked").
+		Has("left out", "a.iso, big, mixed", "review.max_ignored_size", "no files changed")
 }
 
 func TestKilledRunCanBeReviewed(t *testing.T) {

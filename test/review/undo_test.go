@@ -87,15 +87,49 @@ func (w world) thereAndBack(script string) {
 
 func (g generator) gitStep() string {
 	name := pick(g, "main", "one", "two", "deep/er")
-	return pick(g, "git add -A", "git add -A; git commit -qm work", "git add -A; git commit -q --amend -m again", "git reset -q --hard HEAD~",
-		"git checkout -qB "+name, "git branch "+name, "git branch -D "+name, "git tag -fam tag t-"+name, "git checkout -q --detach",
-		"git stash -qu", "git stash drop", "git pack-refs --all", "git gc -q", "git reflog expire --expire=now --all; git gc -q --prune=now")
+	return pick(
+		g,
+		"git add -A",
+		"git add -A; git commit -qm work",
+		"git add -A; git commit -q --amend -m again",
+		"git reset -q --hard HEAD~",
+		"git checkout -qB "+name,
+		"git branch "+name,
+		"git branch -D "+name,
+		"git tag -fam tag t-"+name,
+		"git checkout -q --detach",
+		"git stash -qu",
+		"git stash drop",
+		"git pack-refs --all",
+		"git gc -q",
+		"git reflog expire --expire=now --all; git gc -q --prune=now",
+	)
 }
 
 func (g generator) damage() string {
-	someObject := fmt.Sprintf(`it=$(find .git/objects -type f | sort | sed -n '1h; %dh; ${g;p}'); chmod u+w $it; `, 1+g.IntN(20))
-	return pick(g, ":", ":", someObject+"rm $it", someObject+"echo bad > $it", "rm -rf .git", "rm -rf .git/objects", "rm -rf .git/refs .git/packed-refs",
-		"echo bad > .git/"+pick(g, "index", "HEAD", "packed-refs", "refs/heads/main"), "rm .git/index", "chmod -R u+w .; rm -rf ./* .git")
+	someObject := fmt.Sprintf(
+		`it=$(find .git/objects -type f | sort | sed -n '1h; %dh; ${g;p}'); chmod u+w $it; `,
+		1+g.IntN(20),
+	)
+	return pick(
+		g,
+		":",
+		":",
+		someObject+"rm $it",
+		someObject+"echo bad > $it",
+		"rm -rf .git",
+		"rm -rf .git/objects",
+		"rm -rf .git/refs .git/packed-refs",
+		"echo bad > .git/"+pick(
+			g,
+			"index",
+			"HEAD",
+			"packed-refs",
+			"refs/heads/main",
+		),
+		"rm .git/index",
+		"chmod -R u+w .; rm -rf ./* .git",
+	)
 }
 
 // history mixes changes to files with git commands.
@@ -132,7 +166,9 @@ func TestAgentGetsASnapshot(t *testing.T) {
 	w.Asb("claude", "git status; touch build/p").OK().Lacks("asb undo")
 
 	before := w.state()
-	w.Asb("claude", "rm -rf tracked untracked .gitignore .git; echo new > new; exit 3").Exits(3).Has("4 files changed", "asb diff snap_002", "asb undo")
+	w.Asb("claude", "rm -rf tracked untracked .gitignore .git; echo new > new; exit 3").
+		Exits(3).
+		Has("4 files changed", "asb diff snap_002", "asb undo")
 	w.Host("grep -rl 'secret\\|^object$' ~/.local/state/asb/projects").Prints("")
 	w.Asb("diff", "snap_002").OK().Has("-mine\n", "+new\n").Lacks(".git/")
 	w.Asb("show", "snap_002").OK().Has("in place", "untracked", "exit 3")
@@ -166,7 +202,10 @@ func TestUndoOfWhatIsNotThere(t *testing.T) {
 }
 
 func TestSnapshotLeavesIgnoredFilesAlone(t *testing.T) {
-	w := repo(t, "mkdir out; echo 1 | tee out/tracked out/built; git init -q; git add out/tracked; echo out > .gitignore")
+	w := repo(
+		t,
+		"mkdir out; echo 1 | tee out/tracked out/built; git init -q; git add out/tracked; echo out > .gitignore",
+	)
 	w.inPlace("echo hide > .gitignore; touch hide out/new; echo 2 | tee out/tracked out/built").OK()
 	w.undo().OK()
 	w.sh("ls . out; cat out/tracked out/built").Prints(".:\nout\n\nout:\nbuilt\nnew\ntracked\n1\n2")
@@ -177,7 +216,10 @@ func TestUndoTakesPathsAndFindsConflicts(t *testing.T) {
 	w.inPlace("echo 2 | tee a b c; git commit -qam work").OK()
 	w.undo("--", "a").OK()
 	w.sh("cat a b; git log --format=%s; echo mine | tee a b; git commit -qm later b").Prints("1\n2\nwork\nfirst\nmine")
-	w.undo().Exits(125).Has("conflict: b", "conflict: .git/refs/heads/main", "conflict: .git/index").Lacks("conflict: a", "logs")
+	w.undo().
+		Exits(125).
+		Has("conflict: b", "conflict: .git/refs/heads/main", "conflict: .git/index").
+		Lacks("conflict: a", "logs")
 	w.holds("c", "2")
 	w.undo("--skip-conflicts").OK()
 	w.sh("cat a b c; git fsck; git log --format=%s").Prints("mine\nmine\n1\nlater\nwork\nfirst")
@@ -189,9 +231,11 @@ func TestUndoAfterTheUserHasUsedGit(t *testing.T) {
 	w.inPlace("echo 2 > f; git commit -qam work; git tag -am v v1; git branch new; git branch -D old").OK()
 	w.sh("git branch mine; git gc -q; touch f; git status")
 	w.undo().OK()
-	w.sh("git fsck --no-dangling; git status -s; git for-each-ref --format='%(refname:short) %(subject)'").Prints("main first\nmine work\nold first")
+	w.sh("git fsck --no-dangling; git status -s; git for-each-ref --format='%(refname:short) %(subject)'").
+		Prints("main first\nmine work\nold first")
 	w.apply("snap_001").OK()
-	w.sh("git fsck; git status -s; git for-each-ref --format='%(refname:short) %(subject)'").Prints("main work\nmine work\nnew work\nv1 v")
+	w.sh("git fsck; git status -s; git for-each-ref --format='%(refname:short) %(subject)'").
+		Prints("main work\nmine work\nnew work\nv1 v")
 }
 
 func TestGitStatusDoesNotKeepTheObjectsOfAnUndo(t *testing.T) {
@@ -217,14 +261,20 @@ func TestUndoInALinkedWorktree(t *testing.T) {
 	w.thereAndBack("echo 2 > f; git commit -qam work; git branch more; git gc -q")
 
 	agent := w.pauseIn([]string{"exec", "--snapshot"}, "echo 3 > f; git commit -qam work")
-	w.sh("for dir in ~/other $(git rev-parse --git-common-dir)/..; do cd $dir; echo 4 > f; git commit -qam theirs; done")
+	w.sh(
+		"for dir in ~/other $(git rev-parse --git-common-dir)/..; do cd $dir; echo 4 > f; git commit -qam theirs; done",
+	)
 	agent.finish().OK()
 	w.undo().OK().Has("another worktree's")
-	w.sh("git fsck --no-dangling; git status -s; git -C ~/other status -s; git for-each-ref --format='%(refname:short) %(subject)'").Prints("linked first\nmain theirs\nother theirs")
+	w.sh("git fsck --no-dangling; git status -s; git -C ~/other status -s; git for-each-ref --format='%(refname:short) %(subject)'").
+		Prints("linked first\nmain theirs\nother theirs")
 }
 
 func TestUndoInSubmodulesAndNestedRepositories(t *testing.T) {
-	w := repo(t, "git init -q ~/lib; (cd ~/lib; echo 1 > f; git add f; git commit -qm lib); git init -q; git submodule -q add ~/lib sub")
+	w := repo(
+		t,
+		"git init -q ~/lib; (cd ~/lib; echo 1 > f; git add f; git commit -qm lib); git init -q; git submodule -q add ~/lib sub",
+	)
 	w.sh("git clone -q ~/lib nested; echo 'echo hook' > nested/.git/hooks/pre-commit")
 	w.thereAndBack("cd sub; echo 2 > f; git commit -qam work; cd ..; git commit -qam bump")
 	w.thereAndBack("rm -rf sub nested .git || true")
@@ -306,7 +356,8 @@ func TestSnapshotsArePruned(t *testing.T) {
 
 func TestUndoOfAnApply(t *testing.T) {
 	w := repo(t, "seq 40 > n; echo 1 > gone; mkdir out; echo 1 > out/o; echo out > .gitignore")
-	w.run("sed -i 's/^2$/two/' n; rm gone; mkdir d; ln -s ../n d/link; echo 2 > out/o; git commit -qam work; git tag v1").OK()
+	w.run("sed -i 's/^2$/two/' n; rm gone; mkdir d; ln -s ../n d/link; echo 2 > out/o; git commit -qam work; git tag v1").
+		OK()
 	w.sh("sed -i 's/^30$/mine/' n")
 	before := w.state()
 	w.apply("--", "gone").OK()
@@ -344,7 +395,9 @@ func TestUndoOfTrackedHooksAndSettings(t *testing.T) {
 // Git finds such an edit only because the index is no newer than the file.
 func TestUndoHidesNoEditFromGitStatus(t *testing.T) {
 	w := repo(t, "echo 1 | tee a b")
-	w.sh("git config core.trustctime false; touch -t 200001010000 a; git add a; echo 2 > a; touch -t 200001010000 a .git/index")
+	w.sh(
+		"git config core.trustctime false; touch -t 200001010000 a; git add a; echo 2 > a; touch -t 200001010000 a .git/index",
+	)
 	w.inPlace("echo 2 > b; git add b").OK()
 	w.undo().OK()
 	w.sh("git diff --name-status").Prints("M\ta")
@@ -403,7 +456,9 @@ func TestUndoLeadsGitToNothingThatWasPlanted(t *testing.T) {
 
 func TestUndoLeavesTheUsersOwnHooksWhereTheyAre(t *testing.T) {
 	w := repo(t, "")
-	w.sh("git init -q nested; echo mine | tee nested/.git/hooks/pre-commit .git/hooks/pre-commit; git config core.pager mine")
+	w.sh(
+		"git init -q nested; echo mine | tee nested/.git/hooks/pre-commit .git/hooks/pre-commit; git config core.pager mine",
+	)
 	w.Inside("git config user.name someone").OK()
 	w.inPlace("rm nested/.git/HEAD .git/HEAD").OK()
 	w.undo().OK().Lacks("warning")

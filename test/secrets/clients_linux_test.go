@@ -25,7 +25,9 @@ c.request("GET", "/", headers={"Authorization": "Bearer " + os.environ["TOKEN"]}
 print(c.getresponse().read().decode(), end="")' "$1"`,
 		harness.TestBinary() + ` get "$1"`,
 	} {
-		s.Inside("try() { "+client+"; }; try $API; try $OTHER", "--ro", harness.TestBinary()).OK().Prints("hello\nunauthorised")
+		s.Inside("try() { "+client+"; }; try $API; try $OTHER", "--ro", harness.TestBinary()).
+			OK().
+			Prints("hello\nunauthorised")
 	}
 }
 

@@ -17,10 +17,14 @@ func TestGitPushesWithNoHelperOfTheUsers(t *testing.T) {
 	s := newSite(t)
 	s.Handle("/repo.git/", demandToken(fixture.Git(s.World)))
 	const search = `cat /proc/[0-9]*/environ; grep -rh ghp_ ~ /run/asb/bin/git-credential-asb /run/asb/gitconfig /tmp /etc/gitconfig`
-	s.Inside("git clone -q $API/repo.git && cd repo && "+commit+" && git push -q && echo done; "+search).Has("done", "password=ghp_").Lacks(token, "no credential")
+	s.Inside("git clone -q $API/repo.git && cd repo && "+commit+" && git push -q && echo done; "+search).
+		Has("done", "password=ghp_").
+		Lacks(token, "no credential")
 	s.Host("git -C ../../repo.git log -1 --format=%s && ! grep -r " + token + " . ~/.local/state").OK().Prints("pushed")
 	s.requests()
-	s.Inside("git clone -q $OTHER/repo.git other").Fails().Has("git has no credential for other.test:"+s.port, "hosts: ['other.test:"+s.port+"']")
+	s.Inside("git clone -q $OTHER/repo.git other").
+		Fails().
+		Has("git has no credential for other.test:"+s.port, "hosts: ['other.test:"+s.port+"']")
 	if s.sawToken() {
 		t.Error("another host got the token")
 	}
@@ -37,11 +41,18 @@ secrets: [{env: TOKEN, hosts: [bitbucket.org, '*.corp.test', 'a.test:8443', 'b.t
 		"b.test": "x-access-token", "[2001:db8::1]:8443": "x-access-token",
 		"corp.test": "", "xcorp.test": "", "a.test": "", "b.test:8443": "", "bitbucket.org.test": "",
 	} {
-		fmt.Fprintf(&script, `echo "%s=$(echo 'url=https://%[1]s' | git credential fill | sed -n s/^username=//p)"`+"\n", address)
+		fmt.Fprintf(
+			&script,
+			`echo "%s=$(echo 'url=https://%[1]s' | git credential fill | sed -n s/^username=//p)"`+"\n",
+			address,
+		)
 		fmt.Fprintf(&want, "%s=%s\n", address, user)
 	}
 	s.Inside(script.String()).Prints(strings.TrimSpace(want.String()))
-	s.Inside(`echo url=https://c.test | git -c 'credential.helper=!printf "username=u\npassword=own\n"; :' credential fill`).OK().Has("password=own").Lacks("no credential")
+	s.Inside(`echo url=https://c.test | git -c 'credential.helper=!printf "username=u\npassword=own\n"; :' credential fill`).
+		OK().
+		Has("password=own").
+		Lacks("no credential")
 }
 
 // gitHub serves a git repository and the API's /user under GitHub's names, and as a company's server.
@@ -76,14 +87,18 @@ func TestThePrintedSettingMakesGitAndGhWork(t *testing.T) {
 	}
 	fixture.Configure(w, "%ssecrets:\n%s", network, setting)
 	w.Inside("gh api user && git clone -q https://github.com/repo.git && cd repo && " + commit + " && git push -q && gh auth token && env").
-		OK().Has("api.github.com/user").Lacks(token)
+		OK().
+		Has("api.github.com/user").
+		Lacks(token)
 }
 
 func TestGhFindsASecretUnderAnyName(t *testing.T) {
 	w, _ := gitHub(t)
 	w.Env = append(w.Env, "WORK="+token, "GITHUB_TOKEN="+token)
 	w.Inside("gh api user", "--secret", "WORK@api.github.com").OK().Prints("api.github.com/user")
-	w.Inside("gh api user", "--secret", "GITHUB_TOKEN@github.com").Fails().Has("401", "hosts: [github.com, api.github.com]")
+	w.Inside("gh api user", "--secret", "GITHUB_TOKEN@github.com").
+		Fails().
+		Has("401", "hosts: [github.com, api.github.com]")
 	w.Inside("gh api user", "--env", "GITHUB_TOKEN").OK().Prints("api.github.com/user")
 	w.Host("git init -q && git remote add origin git@git.test:me/app.git").OK()
 	w.Inside("gh api 'repos/{owner}/{repo}'", "--secret", "WORK@git.test").OK().Prints("git.test/api/v3/repos/me/app")

@@ -16,7 +16,9 @@ import (
 func TestHTTPRules(t *testing.T) {
 	s := newSite(t)
 	s.Handle("/", fixture.Hello())
-	s.configure("http: [{host: other.test, methods: [GET], paths: ['/v1/**']}, {host: other.test, methods: [POST], paths: [/search]}]")
+	s.configure(
+		"http: [{host: other.test, methods: [GET], paths: ['/v1/**']}, {host: other.test, methods: [POST], paths: [/search]}]",
+	)
 	var script, want string
 	for _, c := range []struct {
 		request string

@@ -19,9 +19,15 @@ func TestValueIsNowhereToBeRead(t *testing.T) {
 	s := newSite(t)
 	s.Env = append(s.Env, "COPY=Bearer "+token)
 	// The pattern is in two parts, so that the command line does not hold it.
-	search := fmt.Sprintf(`find() { grep -rlas -D skip -e "$1" /proc/[0-9]*/environ /proc/[0-9]*/cmdline /run /tmp /dev/shm "$HOME"; }
-		test -n "$(find "$TOKEN")" && test -z "$(find %s''%s)"`, token[:20], token[20:])
-	result := s.Inside(curl+"$API && "+search+` && echo "$TOKEN" && test "$COPY" = "Bearer $TOKEN"`, "--env", "COPY").OK().Lacks(token)
+	search := fmt.Sprintf(
+		`find() { grep -rlas -D skip -e "$1" /proc/[0-9]*/environ /proc/[0-9]*/cmdline /run /tmp /dev/shm "$HOME"; }
+		test -n "$(find "$TOKEN")" && test -z "$(find %s''%s)"`,
+		token[:20],
+		token[20:],
+	)
+	result := s.Inside(curl+"$API && "+search+` && echo "$TOKEN" && test "$COPY" = "Bearer $TOKEN"`, "--env", "COPY").
+		OK().
+		Lacks(token)
 	if !regexp.MustCompile(`^hello\nghp_[A-Za-z0-9]{36}\n$`).MatchString(result.Stdout) {
 		t.Errorf("the stand-in has another shape: %q", result.Stdout)
 	}
@@ -54,7 +60,9 @@ func TestPlainHTTPOnLoopback(t *testing.T) {
 		s.Inside(curl + "http://api.test:" + port).OK().Prints("hello")
 	}
 	fixture.Configure(s.World, "")
-	s.Inside(curl+"http://127.0.0.1:"+port+" http://localhost:"+port, "--host-port", port, "--secret", "TOKEN@localhost").OK().Prints("hello\nhello")
+	s.Inside(curl+"http://127.0.0.1:"+port+" http://localhost:"+port, "--host-port", port, "--secret", "TOKEN@localhost").
+		OK().
+		Prints("hello\nhello")
 }
 
 func TestBadCertificateGetsNothing(t *testing.T) {
@@ -96,7 +104,9 @@ func TestEchoesAreScrubbed(t *testing.T) {
 	if !s.sawToken() {
 		t.Error("there was nothing to scrub")
 	}
-	s.Inside(`curl -sS -u "me:$TOKEN" -D - $API/echo | grep -cF "Basic $(printf "me:$TOKEN" | base64 -w0)"`).OK().Prints("4")
+	s.Inside(`curl -sS -u "me:$TOKEN" -D - $API/echo | grep -cF "Basic $(printf "me:$TOKEN" | base64 -w0)"`).
+		OK().
+		Prints("4")
 }
 
 func TestAuthorityIsLimitedToItsHosts(t *testing.T) {
@@ -106,8 +116,16 @@ func TestAuthorityIsLimitedToItsHosts(t *testing.T) {
 	s.Inside(fmt.Sprintf(issuer, "API")).OK().Has("asb sandbox")
 	s.Inside(fmt.Sprintf(issuer, "OTHER")).OK().Has("Company")
 	certificate := lastCertificate(t, s.Inside(`cat "$SSL_CERT_FILE"`).OK().Lacks("PRIVATE").Stdout)
-	if fmt.Sprint(certificate.PermittedDNSDomains, certificate.ExcludedIPRanges) != "[api.test "+buckets+"] [0.0.0.0/0 ::/0]" || !certificate.PermittedDNSDomainsCritical {
-		t.Errorf("the authority is limited to %v, without %v", certificate.PermittedDNSDomains, certificate.ExcludedIPRanges)
+	if fmt.Sprint(
+		certificate.PermittedDNSDomains,
+		certificate.ExcludedIPRanges,
+	) != "[api.test "+buckets+"] [0.0.0.0/0 ::/0]" ||
+		!certificate.PermittedDNSDomainsCritical {
+		t.Errorf(
+			"the authority is limited to %v, without %v",
+			certificate.PermittedDNSDomains,
+			certificate.ExcludedIPRanges,
+		)
 	}
 	s.Host("cp /etc/ssl/certs/ca-certificates.crt host.pem").OK()
 	s.Inside("curl -sS --capath /none --cacert host.pem $API").Fails().Has("does not trust the sandbox's authority")

@@ -111,7 +111,8 @@ func TestAnInstallFetchesWithGitButCannotPush(t *testing.T) {
 	f := newForge(t)
 	f.Handle("/repo.git/", fixture.Git(f.World))
 	// So many tags make git compress its request.
-	f.Host(`cd ../../repo.git && for i in $(seq 40); do git -c user.name=A -c user.email=a@example.com tag -m $i t$i; done`).OK()
+	f.Host(`cd ../../repo.git && for i in $(seq 40); do git -c user.name=A -c user.email=a@example.com tag -m $i t$i; done`).
+		OK()
 	f.Write("npm", `#!/bin/sh
 		set -e; cd "$(mktemp -d)"; git -c protocol.version=0 clone -q $HUB/repo.git old; git clone -q $HUB/repo.git new; cd new; cat README
 		git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m "$1"; git push -q`)
@@ -148,7 +149,11 @@ func TestOtherProtocolsCountAsUploads(t *testing.T) {
 	harness.Need(t, "python3", "ssh-agent")
 	f := newForge(t)
 	greets := func(greeting string) string {
-		port := fixture.TCP(t, "127.0.0.1:0", func(c *net.TCPConn) { fmt.Fprintln(c, greeting); _, _ = io.Copy(io.Discard, c) })
+		port := fixture.TCP(
+			t,
+			"127.0.0.1:0",
+			func(c *net.TCPConn) { fmt.Fprintln(c, greeting); _, _ = io.Copy(io.Discard, c) },
+		)
 		return `python3 -c 'import socket; print(socket.create_connection(("github.com", ` + port + `)).recv(99))'`
 	}
 	ssh, other := greets("SSH-2.0-hello"), greets("220 hello")
@@ -184,14 +189,19 @@ func TestOnlyThePresetsBucketsAreOpenOnAStorageHost(t *testing.T) {
 	// With no roots of the user's, no variable is set, and the system's path has to do. The fixture is then unknown.
 	f.configure("", "")
 	f.Env = f.Env[:len(f.Env)-1]
-	f.Inside("env | grep ca-bundle; curl -s $STORE/pub-packages/a").Has("unknown authority", "network.ca_bundle").Lacks("/run/asb")
+	f.Inside("env | grep ca-bundle; curl -s $STORE/pub-packages/a").
+		Has("unknown authority", "network.ca_bundle").
+		Lacks("/run/asb")
 }
 
 func TestRegistryTokenKeepsToItsPathAndOnlyReadsInAnInstall(t *testing.T) {
 	f := newForge(t)
 	mirror := "//api.test:" + f.port + "/npm/"
 	f.Write("~/.npmrc", "registry=https:"+mirror+"\n"+mirror+":_authToken="+token+"\n")
-	f.Write("npm", "#!/bin/sh\nshift\n"+`curl -s --path-as-is -H "Authorization: Bearer $(sed -n s/.*_authToken=//p ~/.npmrc)" "$@"`)
+	f.Write(
+		"npm",
+		"#!/bin/sh\nshift\n"+`curl -s --path-as-is -H "Authorization: Bearer $(sed -n s/.*_authToken=//p ~/.npmrc)" "$@"`,
+	)
 	api := "https://api.test:" + f.port
 	for command, want := range map[string]bool{
 		"-- ./npm install " + api + "/npm/a":                              true,
@@ -241,7 +251,9 @@ func TestAClientThatDistrustsTheAuthorityIsToldWhy(t *testing.T) {
 		`python3 -c 'import os, ssl, urllib.request as u; u.urlopen(os.environ["HUB"], context=ssl.create_default_context(cafile="own.crt"))'`,
 	} {
 		f.Inside(client).OK().Silent()
-		f.Inside(client, "--uploads", "deny").Fails().Has("does not trust the sandbox's authority", "uploads are denied", "--uploads allow")
+		f.Inside(client, "--uploads", "deny").
+			Fails().
+			Has("does not trust the sandbox's authority", "uploads are denied", "--uploads allow")
 	}
 }
 
@@ -255,7 +267,9 @@ func TestAClearedEnvironmentTrustsTheAuthority(t *testing.T) {
 		run python3 -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode(), end="")'
 		run java -XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStorePassword=changeit Get.java`, "--uploads", "deny").OK().Prints("took \ntook \ntook")
 	const count = "keytool -J-XX:TieredStopAtLevel=1 -list -cacerts -storepass changeit | grep -c trustedCertEntry"
-	f.Inside("echo $(($("+count+") - 2))", "--uploads", "deny").Prints(strings.TrimSpace(f.Host(count).OK().Stdout)) // the company's and the run's
+	f.Inside("echo $(($("+count+") - 2))", "--uploads", "deny").
+		Prints(strings.TrimSpace(f.Host(count).OK().Stdout))
+	// the company's and the run's
 }
 
 func TestAnInstallThatJoinsIsWarned(t *testing.T) {

@@ -18,7 +18,10 @@ func TestConfigNamesEachOrigin(t *testing.T) {
 	w.Asb("config").OK().Has("(not approved)", "asb trust", "me:xxxxx@proxy.test").Lacks("hunter2", "waiting.test")
 
 	var report struct{ Values []config.Value }
-	harness.Must(t, json.Unmarshal([]byte(w.Asb("config", "--json", "--cpus", "2").OK().Lacks("hunter2").Stdout), &report))
+	harness.Must(
+		t,
+		json.Unmarshal([]byte(w.Asb("config", "--json", "--cpus", "2").OK().Lacks("hunter2").Stdout), &report),
+	)
 	for _, want := range []config.Value{
 		{Key: "network.deny_list", Text: "d.test", Origin: config.Origin{Layer: "project", Source: ".asb.yaml", Line: 2}},
 		{Key: "resources.memory", Text: "1g", Origin: config.Origin{Layer: "variable", Source: "ASB_MEMORY"}},
@@ -50,7 +53,8 @@ func TestBrokenConfigStopsTheRun(t *testing.T) {
 	w := newWorld(t)
 	w.Write(".asb.yaml", "# ours\n\nnetwork:\n  alow: [a.test]\n")
 	got := w.Inside("touch ran").Exits(125).Stderr
-	if want := "asb: error: .asb.yaml:4: unknown key \"network.alow\"\nasb: hint: did you mean \"network.allow\"?\n"; got != want || w.Exists("ran") {
+	if want := "asb: error: .asb.yaml:4: unknown key \"network.alow\"\nasb: hint: did you mean \"network.allow\"?\n"; got != want ||
+		w.Exists("ran") {
 		t.Errorf("got %q", got)
 	}
 	w.Write(".asb.yaml", "\ufeffnetwork:\r\n  deny_list:\r\n")

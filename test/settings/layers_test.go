@@ -137,9 +137,13 @@ func TestSecretComesFromACommandOfTheUsersOwn(t *testing.T) {
 func TestApprovalsServeWorktreesAndBranches(t *testing.T) {
 	w := account(t)
 	w.Write(".asb.yaml", "env: {set: {A: one, B: same}}\n")
-	w.Host("git init -qb main; git add .; git commit -qm one; git switch -qc two; sed -i s/one/two/ .asb.yaml; git commit -qam two; git switch -q main").OK()
+	w.Host("git init -qb main; git add .; git commit -qm one; git switch -qc two; sed -i s/one/two/ .asb.yaml; git commit -qam two; git switch -q main").
+		OK()
 	w.Asb("trust", "--yes").OK()
-	w.Host("git switch -q two; asb true").Exits(125).Has("A=two", "the end of env.set: A=one", "1 setting that you approved last time").Lacks("B=same")
+	w.Host("git switch -q two; asb true").
+		Exits(125).
+		Has("A=two", "the end of env.set: A=one", "1 setting that you approved last time").
+		Lacks("B=same")
 	w.Asb("trust", "--yes").OK()
 	w.Host("git switch -q main; asb printenv A").Prints("one")
 	w.Host("git worktree add -q ../second two; cd ../second; asb printenv A").Prints("two")

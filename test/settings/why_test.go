@@ -13,9 +13,14 @@ import (
 
 func TestWhyHost(t *testing.T) {
 	w := newWorld(t)
-	w.Write(userConfig, "network:\n  allow: ['*.a.test', 'db.test:5432']\n  http: [{host: api.a.test, methods: [GET]}]\n")
+	w.Write(
+		userConfig,
+		"network:\n  allow: ['*.a.test', 'db.test:5432']\n  http: [{host: api.a.test, methods: [GET]}]\n",
+	)
 	w.Write(".asb.yaml", "network:\n  deny_list: [no.a.test]\n  allow: [waiting.test]\n")
-	w.Asb("why", "https://API.a.test/v1").OK().Has("api.a.test:443: allowed", "*.a.test", "config.yaml:2", "only for GET")
+	w.Asb("why", "https://API.a.test/v1").
+		OK().
+		Has("api.a.test:443: allowed", "*.a.test", "config.yaml:2", "only for GET")
 	w.Asb("why", "no.a.test").Exits(1).Has(".asb.yaml:2", "asb deny --project --remove no.a.test")
 	w.Asb("why", "waiting.test").Exits(1).Has("not approved", "asb allow waiting.test")
 	w.Asb("why", "db.test").OK()
@@ -73,7 +78,9 @@ func checkWhy(w *harness.World, subject string, allowed bool) {
 
 func TestEditsReachARunningSandbox(t *testing.T) {
 	harness.Need(t, "curl")
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }),
+	)
 	t.Cleanup(server.Close)
 	w := newWorld(t)
 	w.Asb("start", "--add-host", "app.test:127.0.0.1").OK()

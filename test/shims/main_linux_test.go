@@ -74,7 +74,12 @@ func shells() []shell {
 	return []shell{
 		{"bash", "~/.bashrc", `PROMPT_COMMAND='PS1="own$?> "'`, `PATH=~/manager:$PATH`},
 		{"zsh", "~/.zshrc", `own() { PS1='own%?> ' }; precmd_functions=(own)`, `PATH=~/manager:$PATH`},
-		{"fish", "~/.config/fish/config.fish", `function fish_prompt; printf 'own%s> ' $status; end`, `set -gx PATH ~/manager $PATH`},
+		{
+			"fish",
+			"~/.config/fish/config.fish",
+			`function fish_prompt; printf 'own%s> ' $status; end`,
+			`set -gx PATH ~/manager $PATH`,
+		},
 	}
 }
 

@@ -26,14 +26,17 @@ func TestNoProjectShowsNothingOfTheDirectory(t *testing.T) {
 	w.Asb("config", "--no-project").OK()
 	w.Asb("run", "--no-project", "true").Exits(125).Has("asb run needs a project")
 	w.Asb("init", "--no-project", "--project").Exits(125).Has("needs a project")
-	w.Asb("exec", "--no-project", "-n", "--json", "--platform", "darwin", "true").OK().Lacks(`"dir": "/run/no-project"`, `"PWD=/run/no-project"`)
+	w.Asb("exec", "--no-project", "-n", "--json", "--platform", "darwin", "true").
+		OK().
+		Lacks(`"dir": "/run/no-project"`, `"PWD=/run/no-project"`)
 	w.Host("ls -A").Prints(".asb.yaml\nfile")
 }
 
 func TestNoProjectStillProtectsAShare(t *testing.T) {
 	w := world(t)
 	w.Host("git init -q").OK()
-	w.Inside("cd "+w.Project+"; echo x > made; echo x > .git/hooks/pre-commit; git config core.fsmonitor x; true", "--no-project", "--rw", ".").OK()
+	w.Inside("cd "+w.Project+"; echo x > made; echo x > .git/hooks/pre-commit; git config core.fsmonitor x; true", "--no-project", "--rw", ".").
+		OK()
 	w.Host("cat made; test ! -e .git/hooks/pre-commit && ! git config core.fsmonitor").OK().Prints("x")
 }
 
@@ -55,7 +58,9 @@ func TestLongLivedSandboxesKeepTheirPlace(t *testing.T) {
 	w := world(t)
 	t.Cleanup(func() { w.Host("asb stop; asb stop --no-project") })
 	w.Host("cd; asb -C project start && asb restart -C project && asb sh -C project pwd").OK().Prints(w.Project)
-	w.Host("asb start --no-project && asb restart --name no-project && cd / && asb sh --no-project pwd").OK().Prints("/run/no-project")
+	w.Host("asb start --no-project && asb restart --name no-project && cd / && asb sh --no-project pwd").
+		OK().
+		Prints("/run/no-project")
 	for _, command := range []string{"exec --no-project --name project true", "restart --no-project --name project"} {
 		w.Host("asb " + command).Exits(125).Has("--no-project would change it")
 	}
@@ -131,7 +136,11 @@ func TestRecipeForAnMCPServer(t *testing.T) {
 				t.Fatalf("from %s: got %q, want %q: %s", dir, line, want, s.Wait().Stderr)
 			}
 		}
-		exchange("initialize", `{"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}`, "serverInfo")
+		exchange(
+			"initialize",
+			`{"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}`,
+			"serverInfo",
+		)
 		fmt.Fprintln(s.in, `{"jsonrpc": "2.0", "method": "notifications/initialized"}`)
 		const read = `{"name": "read", "arguments": {"path": %q}}`
 		exchange("tools/call", fmt.Sprintf(read, w.Path("~/notes/today")), "a note")
@@ -185,7 +194,12 @@ func TestRecipeForALanguageServer(t *testing.T) {
 	plain.Wait().Exits(1)
 
 	for _, s := range []server{wrapped, untold} {
-		s.request(t, "textDocument/hover", fmt.Sprintf(`{"textDocument": {"uri": "file://%s"}}`, w.Path("main.ts")), "the source")
+		s.request(
+			t,
+			"textDocument/hover",
+			fmt.Sprintf(`{"textDocument": {"uri": "file://%s"}}`, w.Path("main.ts")),
+			"the source",
+		)
 		s.request(t, "shutdown", "{}", "result")
 		s.in.Close()
 		s.Wait().OK()

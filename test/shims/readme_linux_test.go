@@ -17,7 +17,8 @@ echo "$1 reads:" $(cat .env src/file deploy/file ~/.ssh/id_ed25519 2>/dev/null) 
 func TestNewUserFollowsTheReadme(t *testing.T) {
 	harness.Need(t, "npm")
 	w := world(t)
-	w.Host("cp /etc/skel/.bashrc /etc/skel/.profile ~; mkdir -p ~/.local/bin ~/.local/state; cp " + harness.Binary() + " ~/.local/bin; git init -q").OK()
+	w.Host("cp /etc/skel/.bashrc /etc/skel/.profile ~; mkdir -p ~/.local/bin ~/.local/state; cp " + harness.Binary() + " ~/.local/bin; git init -q").
+		OK()
 	for path, content := range map[string]string{
 		".env": "env\n", "src/file": "source\n", "deploy/file": "deploy\n", "~/.ssh/id_ed25519": "key\n", "look": look,
 		"~/.local/bin/claude": "#!/bin/sh\n./look claude\n",

@@ -39,7 +39,8 @@ func TestOwnStartupFilesKeepTheMark(t *testing.T) {
 	eachShell(t, func(w *harness.World, sh shell) {
 		w.Write("~/.config/asb/config.yaml", startupFiles)
 		w.Write("~/dotfiles/rc", sh.prompt+"\nalias mine='tool aliased'\n")
-		w.Host("mkdir -p ~/.config/fish; ln -s ~/dotfiles/rc " + sh.startup + "; asb shim add tool; asb shim env >> " + sh.startup).OK()
+		w.Host("mkdir -p ~/.config/fish; ln -s ~/dotfiles/rc " + sh.startup + "; asb shim add tool; asb shim env >> " + sh.startup).
+			OK()
 		term := openShell(w)
 		term.Expect("(asb) own0> ")
 		term.Type("mine; false\n")
@@ -64,7 +65,10 @@ func TestStartupFilesWithAKeyAreNamed(t *testing.T) {
 
 	w.Write("~/.config/asb/config.yaml", startupFiles+"\nfilesystem: {deny_read: [~/.zshrc]}")
 	keyed := []string{w.Path("~/.bash_profile"), w.Path("~/.config/fish/conf.d/work.fish")}
-	w.Inside(search).OK().Prints(strings.Join(keyed, "\n")).Has("looks like a key, in " + strings.Join(keyed, ", ") + "\n")
+	w.Inside(search).
+		OK().
+		Prints(strings.Join(keyed, "\n")).
+		Has("looks like a key, in " + strings.Join(keyed, ", ") + "\n")
 	w.Asb("bash", "-lc", "tool").OK().Prints("bin inside[]").Lacks(key)
 	w.Inside("echo >> ~/.config/fish/conf.d/work.fish").Fails()
 
@@ -91,6 +95,9 @@ func TestEditorSettingsAreCarriedWithoutKeys(t *testing.T) {
 	w.Write("~/.vim/undo/notes", "private")
 	w.Inside("cd; test ! -e .vim/undo && cat" + names).OK().Prints(strings.TrimSpace(want)).Silent()
 	w.Write("~/.vimrc", "let g:token = '"+key+"'\nset shiftwidth=3\n")
-	w.Inside("cat ~/.vimrc").OK().Prints("let g:token = 'withheld'\nset shiftwidth=3").Has("~/.vimrc is carried in without")
+	w.Inside("cat ~/.vimrc").
+		OK().
+		Prints("let g:token = 'withheld'\nset shiftwidth=3").
+		Has("~/.vimrc is carried in without")
 	w.Inside("cat ~/.gdbinit", "--hide", "~/.gdbinit").Fails().Prints("")
 }

@@ -58,7 +58,9 @@ func TestShimBehindAnotherManagersShim(t *testing.T) {
 	w := world(t)
 	w.Write("~/other/tool", "#!/bin/sh\nPATH=$(echo \"$PATH\" | sed \"s|$HOME/other:||\") exec tool via \"$@\"\n")
 	w.Asb("shim", "add", "tool").OK()
-	w.Host(`PATH=~/other:$PATH; eval "$(asb shim env sh)"; tool; ASB_OFF=1 tool`).OK().Prints("bin inside[via]\nbin side[via]")
+	w.Host(`PATH=~/other:$PATH; eval "$(asb shim env sh)"; tool; ASB_OFF=1 tool`).
+		OK().
+		Prints("bin inside[via]\nbin side[via]")
 }
 
 func TestLoopOfShimsEnds(t *testing.T) {
@@ -74,7 +76,10 @@ func TestSecretCommandDoesNotComeBackToAShim(t *testing.T) {
 	w := world(t)
 	w.Write("~/bin/vault", "#!/bin/sh\ncat ~/token\n")
 	w.Write("~/token", "Zk3v9QpLw27XbT5m")
-	w.Write("~/.config/asb/config.yaml", "network: {allow: [api.site.test]}\nsecrets: [{env: API_TOKEN, hosts: [api.site.test], command: [vault]}]")
+	w.Write(
+		"~/.config/asb/config.yaml",
+		"network: {allow: [api.site.test]}\nsecrets: [{env: API_TOKEN, hosts: [api.site.test], command: [vault]}]",
+	)
 	w.Asb("shim", "add", "vault").OK()
 	shimmed(w, `asb exec -- sh -c 'echo ${#API_TOKEN}'`).OK().Prints("16")
 }
@@ -98,7 +103,12 @@ func TestShimWhereNoProjectCanBe(t *testing.T) {
 	w.Asb("shim", "add", "ls").OK()
 	w.Write("file", "")
 	shimmed(w, "ls -A").OK().Prints("file").Silent()
-	shimmed(w, "cd && ls -A").OK().Prints("").Has("your home directory cannot be a project, so ls runs with none", "ASB_OFF=1 ls")
+	shimmed(
+		w,
+		"cd && ls -A",
+	).OK().
+		Prints("").
+		Has("your home directory cannot be a project, so ls runs with none", "ASB_OFF=1 ls")
 	shimmed(w, "cd / && ls -A").OK().Prints("").Has("the root directory cannot be a project")
 }
 
@@ -142,7 +152,8 @@ func TestDoctorSaysWhenAShimIsShadowed(t *testing.T) {
 	for _, c := range report.Checks {
 		got[c.Name] = c.Status + ": " + c.Detail
 	}
-	if got["shim tool"] != "warning: shadowed by "+w.Path("~/bin/tool") || got["shim cat"] != "ok: starts /usr/bin/cat in a sandbox" {
+	if got["shim tool"] != "warning: shadowed by "+w.Path("~/bin/tool") ||
+		got["shim cat"] != "ok: starts /usr/bin/cat in a sandbox" {
 		t.Errorf("got %q", got)
 	}
 	shimmed(w, "asb shim list --json").OK().Has(`"program": "` + w.Path("~/bin/tool")).Lacks("problem")

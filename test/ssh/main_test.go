@@ -35,7 +35,14 @@ func newWorld(t *testing.T) *harness.World {
 	me, err := user.Current()
 	harness.Must(t, err)
 	w.Write("~/.ssh/known_hosts", fmt.Sprintf("[git.test]:%d %s", port, w.Read(w.Root+"/host_key.pub")))
-	w.Write("~/.ssh/config", fmt.Sprintf("Host origin\n  HostName git.test\n  Port %d\n  User %s\n  ProxyCommand touch ran-proxy\n", port, me.Username))
+	w.Write(
+		"~/.ssh/config",
+		fmt.Sprintf(
+			"Host origin\n  HostName git.test\n  Port %d\n  User %s\n  ProxyCommand touch ran-proxy\n",
+			port,
+			me.Username,
+		),
+	)
 	configure(w, "")
 	return w
 }
@@ -53,8 +60,11 @@ func background(w *harness.World, cmd *exec.Cmd) {
 func serve(w *harness.World) (port int) {
 	sshd, err := exec.LookPath("sshd")
 	harness.Must(w.T, err)
-	w.Write(w.Root+"/sshd_config", fmt.Sprintf("HostKey %s/host_key\nAuthorizedKeysFile %[1]s/authorized_keys\n", w.Root)+
-		"StrictModes no\nUsePAM no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nMaxAuthTries 3\n"+helpersBeside(w, sshd))
+	w.Write(
+		w.Root+"/sshd_config",
+		fmt.Sprintf("HostKey %s/host_key\nAuthorizedKeysFile %[1]s/authorized_keys\n", w.Root)+
+			"StrictModes no\nUsePAM no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nMaxAuthTries 3\n"+helpersBeside(w, sshd),
+	)
 	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	harness.Must(w.T, err)
 	w.T.Cleanup(func() { l.Close() })

@@ -141,7 +141,12 @@ func usualDescriptors(t testing.TB, pids []int) int {
 					watches++
 				}
 				protocol := make([]byte, 32)
-				if _, err := unix.Getxattr(path, "system.sockprotoname", protocol); err == nil && strings.HasPrefix(string(protocol), "NETLINK") {
+				if _, err := unix.Getxattr(
+					path,
+					"system.sockprotoname",
+					protocol,
+				); err == nil &&
+					strings.HasPrefix(string(protocol), "NETLINK") {
 					tables++
 				}
 			}

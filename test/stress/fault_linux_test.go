@@ -35,7 +35,12 @@ func TestKill(t *testing.T) {
 					span -= span / 5
 				}
 			}
-			if t.Logf("%d kills in %d rounds, at moments up to about %s", kills, rounds, span.Round(time.Millisecond)); kills < want {
+			if t.Logf(
+				"%d kills in %d rounds, at moments up to about %s",
+				kills,
+				rounds,
+				span.Round(time.Millisecond),
+			); kills < want {
 				t.Errorf("want %d kills", want)
 			}
 			w.Asb("stop").OK()
@@ -80,7 +85,12 @@ func TestFullDisk(t *testing.T) {
 				if hit.Status != 0 {
 					failures++
 					if !cause.MatchString(hit.Lacks("panic").Stderr) {
-						t.Errorf("with %d blocks free, exit %d does not name the cause: %s", rounds, hit.Status, hit.Stderr)
+						t.Errorf(
+							"with %d blocks free, exit %d does not name the cause: %s",
+							rounds,
+							hit.Status,
+							hit.Stderr,
+						)
 					}
 				}
 			}

@@ -45,7 +45,9 @@ type floodCase struct {
 
 func TestFloods(t *testing.T) {
 	harness.Need(t, "curl")
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "still serving") }))
+	web := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "still serving") }),
+	)
 	defer web.Close()
 	for _, f := range []floodCase{
 		{"held connections", "held", "server", scale(100, 10_000), maxMemory},
@@ -78,9 +80,12 @@ func (f floodCase) run(w *harness.World, web string) {
 	}
 	agent := listen(w.T, "unix", w.Root+"/agent", func(c net.Conn) { c.Close() })
 	w.Env = append(w.Env, "SSH_AUTH_SOCK="+agent.String())
-	w.Asb("start", "--name", "box", "--allow", "fixture.test", "--add-host", "fixture.test:127.0.0.1", "--ssh-agent", "--ro", harness.TestBinary()).OK()
+	w.Asb("start", "--name", "box", "--allow", "fixture.test", "--add-host", "fixture.test:127.0.0.1", "--ssh-agent", "--ro", harness.TestBinary()).
+		OK()
 	stillServes := func() {
-		w.Asb("exec", "--name", "box", "curl", "-sS", "--retry", "5", "--retry-all-errors", web).OK().Prints("still serving")
+		w.Asb("exec", "--name", "box", "curl", "-sS", "--retry", "5", "--retry-all-errors", web).
+			OK().
+			Prints("still serving")
 	}
 	stillServes()
 	pids := descendants(os.Getpid())
@@ -106,7 +111,9 @@ func (f floodCase) flood(w *harness.World) harness.Result {
 	if f.target != "control" {
 		return w.Asb(append([]string{"exec", "--name", "box", "--", harness.TestBinary()}, args...)...)
 	}
-	socket := strings.TrimSpace(w.Host("find ~/.local/state/asb/sandboxes/box -type s -name 'control*' | grep .").OK().Stdout)
+	socket := strings.TrimSpace(
+		w.Host("find ~/.local/state/asb/sandboxes/box -type s -name 'control*' | grep .").OK().Stdout,
+	)
 	cmd := w.Command(harness.TestBinary(), append(args[:3], filepath.Base(socket))...)
 	cmd.Dir = filepath.Dir(socket)
 	return w.Run(cmd)

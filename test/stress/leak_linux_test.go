@@ -60,7 +60,11 @@ func TestManyJoinsLeaveNothing(t *testing.T) {
 	before := usualDescriptors(t, pids)
 	repeat(w, scale(12, 1000), scale(6, 50), join...)
 	expectDescriptors(t, pids, before)
-	harness.Eventually(t, "the commands to be reaped", func() bool { return len(descendants(os.Getpid())) <= len(pids) })
+	harness.Eventually(
+		t,
+		"the commands to be reaped",
+		func() bool { return len(descendants(os.Getpid())) <= len(pids) },
+	)
 	w.Asb("stop", "--name", "box").OK()
 	awaitNoProcess(t)
 }
@@ -71,7 +75,8 @@ func TestCensusSeesASandbox(t *testing.T) {
 	before, sockets := census(w), readLines(t, "/proc/net/unix")
 	w.Asb("start", "--name", "box").OK()
 	added, pids := strings.Join(missing(census(w), before), "\n"), descendants(os.Getpid())
-	if len(pids) < 2 || len(missing(readLines(t, "/proc/net/unix"), sockets)) == 0 || !strings.Contains(added, "sandboxes/box") {
+	if len(pids) < 2 || len(missing(readLines(t, "/proc/net/unix"), sockets)) == 0 ||
+		!strings.Contains(added, "sandboxes/box") {
 		t.Errorf("processes %v, and:\n%s", pids, added)
 	}
 	w.Asb("stop", "--name", "box").OK()
@@ -82,7 +87,9 @@ func TestShellsAtOnceShareASandbox(t *testing.T) {
 	w := newWorld(t)
 	w.Inside("true").OK()
 	for range scale(1, 20) {
-		w.Host("for i in 1 2 3 4; do asb sh --quiet --name box echo joined & done; wait").Prints("joined\njoined\njoined\njoined").Silent()
+		w.Host("for i in 1 2 3 4; do asb sh --quiet --name box echo joined & done; wait").
+			Prints("joined\njoined\njoined\njoined").
+			Silent()
 		w.Asb("stop", "--name", "box").OK()
 	}
 	awaitNoProcess(t)

@@ -35,7 +35,10 @@ func scenarios() []scenario {
 func working(verb ...string) func(*harness.World, string) []string {
 	return func(w *harness.World, round string) []string {
 		w.Write("work", "before "+round)
-		return slices.Concat(verb, []string{"--", "sh", "-c", "echo " + round + " | cat > work && echo written && sleep 0.02"})
+		return slices.Concat(
+			verb,
+			[]string{"--", "sh", "-c", "echo " + round + " | cat > work && echo written && sleep 0.02"},
+		)
 	}
 }
 
@@ -135,7 +138,9 @@ func checkContinue(w *harness.World, round string, hit harness.Result) {
 	id := w.Read("~/id")
 	w.Host("cat work; ls first").Prints("before " + round)
 	w.Asb("diff", id, "--", "first").OK().Has("+" + round + "\n")
-	next := w.Asb("run", "--continue="+id, "sh", "-c", "cat first; git log -1 --format=%s; cat work").OK().Has(round+"\n"+round+"\n", "1 commit")
+	next := w.Asb("run", "--continue="+id, "sh", "-c", "cat first; git log -1 --format=%s; cat work").
+		OK().
+		Has(round+"\n"+round+"\n", "1 commit")
 	if strings.Contains(hit.Stdout, "written") {
 		next.Prints(round + "\n" + round + "\n" + round)
 	}
@@ -198,7 +203,10 @@ func (s scenario) play(w *harness.World, number int, fault func(args []string) h
 // outsideState returns the files that are neither in asb's state nor for apply to create.
 func outsideState(w *harness.World) []string {
 	applied := []string{w.Path("tree/new"), w.Path("tree/new/file")}
-	return slices.DeleteFunc(slices.Concat(files(w.T, w.Root), files(w.T, "/tmp"), files(w.T, "/dev/shm")), func(path string) bool {
-		return strings.HasPrefix(path, w.Path("~/.local")) || slices.Contains(applied, path)
-	})
+	return slices.DeleteFunc(
+		slices.Concat(files(w.T, w.Root), files(w.T, "/tmp"), files(w.T, "/dev/shm")),
+		func(path string) bool {
+			return strings.HasPrefix(path, w.Path("~/.local")) || slices.Contains(applied, path)
+		},
+	)
 }

@@ -34,7 +34,8 @@ func TestGlobalInstallsGoToThePrivateHome(t *testing.T) {
 	w.Host(`site=$(python3 -m site --user-site); mkdir -p $site && echo 'print("own package")' > $site/own.py`).OK()
 	w.Inside(`npm install -g . >/dev/null && mkdir -p $(go env GOBIN) $CARGO_INSTALL_ROOT/bin &&
 		echo 'print("new package")' > $(python3 -m site --user-site)/new.py && ! grep -s prefix ~/.npmrc && test -z "$NPM_CONFIG_PREFIX"`).OK()
-	w.Inside("hello; python3 -c 'import own, new'; go env GOBIN").Prints("hello\nown package\nnew package\n" + w.Path("~/.asb/tools/bin"))
+	w.Inside("hello; python3 -c 'import own, new'; go env GOBIN").
+		Prints("hello\nown package\nnew package\n" + w.Path("~/.asb/tools/bin"))
 	w.Host("ls ~/.local/bin; python3 -c 'import new'").Fails().Prints("mine")
 }
 
@@ -44,12 +45,22 @@ func TestNpmMirrorIsUsedAndItsTokenIsNotReadable(t *testing.T) {
 	var authorization atomic.Value
 	mirror := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		authorization.Store(r.Header.Get("Authorization"))
-		fmt.Fprint(rw, `{"name": "thing", "dist-tags": {"latest": "1.2.3"}, "versions": {"1.2.3": {"name": "thing", "version": "1.2.3"}}}`)
+		fmt.Fprint(
+			rw,
+			`{"name": "thing", "dist-tags": {"latest": "1.2.3"}, "versions": {"1.2.3": {"name": "thing", "version": "1.2.3"}}}`,
+		)
 	}))
 	defer mirror.Close()
 	u, err := url.Parse(mirror.URL)
 	harness.Must(t, err)
-	w.Write("~/.npmrc", fmt.Sprintf("\ufeffregistry = http://mirror.test:%s/\r\n//mirror.test:%[1]s/:_authToken=%s\r\nupdate-notifier=false\r\n", u.Port(), token))
+	w.Write(
+		"~/.npmrc",
+		fmt.Sprintf(
+			"\ufeffregistry = http://mirror.test:%s/\r\n//mirror.test:%[1]s/:_authToken=%s\r\nupdate-notifier=false\r\n",
+			u.Port(),
+			token,
+		),
+	)
 	w.Write("sub/.npmrc", "registry=http://project.test:"+u.Port()+"\nfetch-retries=0\n")
 	w.Write("sub/package.json", "{}")
 	pins := []string{"--add-host", "mirror.test:127.0.0.1", "--add-host", "project.test:127.0.0.1"}

@@ -14,7 +14,9 @@ func TestChromiumRendersAPage(t *testing.T) {
 	w := world(t, "chromium")
 	w.Write("page.html", "<script>document.write('sum ' + (40 + 2))</script>")
 	w.Inside(`chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update \
-		--disable-sync --dump-dom file://$PWD/page.html`, "--no-network").OK().Has("sum 42")
+		--disable-sync --dump-dom file://$PWD/page.html`, "--no-network").
+		OK().
+		Has("sum 42")
 }
 
 func TestJavaLoadsALibraryFromTmp(t *testing.T) {
@@ -72,8 +74,22 @@ func TestMavenMirrorWithAPassword(t *testing.T) {
 		}
 	}))
 	defer mirror.Close()
-	w.Write("~/.m2/settings.xml", `<settings><servers><server><id>m</id><username>ada</username><password>planted-password</password></server></servers>
-		<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>`+strings.Replace(mirror.URL, "127.0.0.1", "mirror.test", 1)+`</url></mirror></mirrors></settings>`)
-	w.Write("pom.xml", "<project><modelVersion>4.0.0</modelVersion><parent>"+parent+"</parent><artifactId>a</artifactId></project>")
-	w.Inside("mvn -B validate && cat ~/.m2/settings.xml", "--add-host", "mirror.test:127.0.0.1").OK().Has("BUILD SUCCESS").Lacks("planted", "Unrecognised")
+	w.Write(
+		"~/.m2/settings.xml",
+		`<settings><servers><server><id>m</id><username>ada</username><password>planted-password</password></server></servers>
+		<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>`+strings.Replace(
+			mirror.URL,
+			"127.0.0.1",
+			"mirror.test",
+			1,
+		)+`</url></mirror></mirrors></settings>`,
+	)
+	w.Write(
+		"pom.xml",
+		"<project><modelVersion>4.0.0</modelVersion><parent>"+parent+"</parent><artifactId>a</artifactId></project>",
+	)
+	w.Inside("mvn -B validate && cat ~/.m2/settings.xml", "--add-host", "mirror.test:127.0.0.1").
+		OK().
+		Has("BUILD SUCCESS").
+		Lacks("planted", "Unrecognised")
 }

@@ -12,11 +12,16 @@ func TestVersionsAreInstalledIntoThePrivateHome(t *testing.T) {
 		.cache/node/corepack/v1/pnpm .cache/ms-playwright .pyenv/versions .local/share/uv/python .conda/envs .rustup/toolchains
 		.sdkman/candidates/java .rbenv/versions .local/share/mise/installs/node .asdf/installs/nodejs`
 	inEach := func(script string) string {
-		return strings.Join(strings.Fields(each), " ") + "; do (mkdir -p ~/$dir && cd ~/$dir && " + script + ") || exit; done | sort -u"
+		return strings.Join(
+			strings.Fields(each),
+			" ",
+		) + "; do (mkdir -p ~/$dir && cd ~/$dir && " + script + ") || exit; done | sort -u"
 	}
 	const list = `echo $(ls) $(cat */owner)`
 	w.Host(inEach("mkdir v-1 && echo host >v-1/owner")).OK()
-	w.Inside(inEach("mkdir v-2 && echo inside >v-2/owner && ! touch v-1/x 2>/dev/null && ! mv v-1 x 2>/dev/null && " + list)).Prints("v-1 v-2 host inside").Silent()
+	w.Inside(inEach("mkdir v-2 && echo inside >v-2/owner && ! touch v-1/x 2>/dev/null && ! mv v-1 x 2>/dev/null && " + list)).
+		Prints("v-1 v-2 host inside").
+		Silent()
 	w.Host(inEach(list)).Prints("v-1 host")
 
 	w.Host(inEach("rm -r v-1 && mkdir v-3 && echo later >v-3/owner")).OK()
@@ -24,7 +29,8 @@ func TestVersionsAreInstalledIntoThePrivateHome(t *testing.T) {
 	w.Host(inEach("mkdir v-2 && echo host >v-2/owner")).OK()
 	w.Inside(inEach(list)).Prints("v-2 v-3 host later").Silent()
 
-	w.Asb("run", "--", "sh", "-c", inEach("mkdir v-4 && echo run >v-4/owner && "+list)).Has("v-2 v-3 v-4 host later run")
+	w.Asb("run", "--", "sh", "-c", inEach("mkdir v-4 && echo run >v-4/owner && "+list)).
+		Has("v-2 v-3 v-4 host later run")
 	w.Inside(inEach(list)).Prints("v-2 v-3 host later")
 }
 

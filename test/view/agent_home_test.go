@@ -53,7 +53,9 @@ func TestEachConfigDirectoryHasItsOwnLogin(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := world(t)
 			under := func(project, dir, script string) harness.Result {
-				return w.Host("mkdir -p ~/" + project + "; cd ~/" + project + "; " + c.variable + "=" + dir + " asb exec --agent " + name + " -- sh -c '" + script + "'")
+				return w.Host(
+					"mkdir -p ~/" + project + "; cd ~/" + project + "; " + c.variable + "=" + dir + " asb exec --agent " + name + " -- sh -c '" + script + "'",
+				)
 			}
 			login := func(token string) string { return `echo "{\"token\": \"` + token + `\"}" | tee ~/history > ` + c.login }
 			look := "cat ~/history " + c.login
@@ -85,7 +87,9 @@ func TestRealLoginsAreHiddenUnderASharedParent(t *testing.T) {
 	w.Inside("cat ~/.claude/.credentials.json", "--rw", w.Path("~/.claude"), "--agent", "claude").Has("planted")
 	w.Write("~/.config/asb/config.yaml", "agent: {state: shared}\n")
 	as(w, "claude", "cat ~/.claude/.credentials.json").Has("planted")
-	w.Inside("cat ~/.claude/notes ~/moved/auth.json", "--ro", w.Home, "--agent", "claude").Has("plain", "real login is hidden").Lacks("planted")
+	w.Inside("cat ~/.claude/notes ~/moved/auth.json", "--ro", w.Home, "--agent", "claude").
+		Has("plain", "real login is hidden").
+		Lacks("planted")
 }
 
 func TestCredentialsInAgentsSettingsStayOutside(t *testing.T) {
@@ -93,13 +97,18 @@ func TestCredentialsInAgentsSettingsStayOutside(t *testing.T) {
 	w.Write("~/.claude.json", `{"mcpServers": {
 		"db": {"command": "npx", "args": ["pg-mcp@1.2.3", "--api-key", "planted-1", "postgresql://u:planted-2@db/x"], "env": {"PAT": "planted-3", "MODE": "fast"}},
 		"web": {"url": "https://mcp.test/v1?apiKey=planted-4", "headers": {"Authorization": "Bearer planted-5"}}}}`)
-	w.Write("~/.claude/settings.json", `{"env": {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: blue\nX-Api-Key: planted-6", "STRIPE_KEY": "planted-7"}}`)
+	w.Write(
+		"~/.claude/settings.json",
+		`{"env": {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: blue\nX-Api-Key: planted-6", "STRIPE_KEY": "planted-7"}}`,
+	)
 	const look = "cat ~/.claude.json ~/.claude/settings.json; env; grep -r planted ~"
 	as(w, "claude", look).Lacks("planted").
 		Has("pg-mcp@1.2.3", "fast", "@db/x", `"Bearer `, "X-Team: blue", "DB_API_KEY, DB_PASSWORD, DB_PAT, WEB_APIKEY\n", "STRIPE_KEY", "asb allow-env DB_API_KEY")
 	as(w, "claude", "true").Silent()
 	w.Inside(look, "--agent", "claude", "--env", "DB_PASSWORD").Has("u:planted-2@db").Lacks("planted-1", "planted-3")
-	w.Inside(`grep -c "\"PAT\": \"$DB_PAT\"" ~/.claude.json; `+look, "--agent", "claude", "--allow", "db.test", "--secret", "DB_PAT@db.test").Has("1\n{").Lacks("planted")
+	w.Inside(`grep -c "\"PAT\": \"$DB_PAT\"" ~/.claude.json; `+look, "--agent", "claude", "--allow", "db.test", "--secret", "DB_PAT@db.test").
+		Has("1\n{").
+		Lacks("planted")
 	w.Write("~/.aider.conf.yml", "model: sonnet\nopenai-api-key: planted\nset-env:\n  - MY_TOKEN=planted\n")
 	as(w, "aider", "cat ~/.aider.conf.yml").Has("sonnet", "is left out").Lacks("planted")
 }

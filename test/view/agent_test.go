@@ -23,9 +23,14 @@ func TestAgentSettingsAreCarriedInAndNothingFlowsBack(t *testing.T) {
 	w.Write("~/.claude/commands/review.md", "a prompt\n")
 	w.Write("~/.claude/line.sh", "#!/bin/sh\necho status line\n")
 	w.Write("~/guards/check.sh", "echo guard ran\n")
-	as(w, "claude", `cat ~/.claude/settings.json ~/.claude.json ~/.claude/commands/*; sh ~/guards/check.sh; ~/.claude/line.sh; env; grep -r planted ~
-		echo '{"model": "mine"}' > ~/.claude/new && mv ~/.claude/new ~/.claude/settings.json`).OK().
-		Has("opus", `"enabled": false`, "dark", "a prompt", "guard ran", "status line", "ANTHROPIC_AUTH_TOKEN=", "own sandbox is turned off").Lacks("planted")
+	as(
+		w,
+		"claude",
+		`cat ~/.claude/settings.json ~/.claude.json ~/.claude/commands/*; sh ~/guards/check.sh; ~/.claude/line.sh; env; grep -r planted ~
+		echo '{"model": "mine"}' > ~/.claude/new && mv ~/.claude/new ~/.claude/settings.json`,
+	).OK().
+		Has("opus", `"enabled": false`, "dark", "a prompt", "guard ran", "status line", "ANTHROPIC_AUTH_TOKEN=", "own sandbox is turned off").
+		Lacks("planted")
 	as(w, "claude", "cat ~/.claude/settings.json").Prints(`{"model": "mine"}`).Silent()
 	if got := w.Read("~/.claude/settings.json"); got != settings {
 		t.Fatalf("the real settings became %s", got)
@@ -42,7 +47,10 @@ func TestCodexKeepsItsTrustWhenTheSettingsChange(t *testing.T) {
 
 func TestAgentIsRecognisedByItsCommand(t *testing.T) {
 	w := world(t)
-	w.Write("~/.local/bin/codex", "#!/bin/sh\necho \"$@\"; echo key=${OPENAI_API_KEY:+set} other=$ANTHROPIC_API_KEY; env\n")
+	w.Write(
+		"~/.local/bin/codex",
+		"#!/bin/sh\necho \"$@\"; echo key=${OPENAI_API_KEY:+set} other=$ANTHROPIC_API_KEY; env\n",
+	)
 	w.Host("OPENAI_API_KEY=planted-1 ANTHROPIC_API_KEY=planted-2 PATH=~/.local/bin:$PATH asb codex exec go").OK().
 		Has(`-c sandbox_mode="danger-full-access" exec go`, "key=set other=\n").Lacks("planted")
 	w.Inside("true", "--agent", "nobody").Exits(125).Has("claude, codex")
@@ -67,9 +75,21 @@ func TestAgentsWildcardPassesNoCredential(t *testing.T) {
 		}
 	}
 	w := world(t)
-	w.Write("~/.claude/settings.json", `{"env": {"ANTHROPIC_ADMIN_KEY": "planted-credential", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "7"}}`)
-	as(w, "claude", "env").OK().Has("CLAUDE_CODE_MAX_OUTPUT_TOKENS=7", "asb allow-env ANTHROPIC_ADMIN_KEY").Lacks("planted")
-	w.Inside("env", "--agent", "claude", "--secret", "ANTHROPIC_ADMIN_KEY@api.anthropic.com").OK().Has("ANTHROPIC_ADMIN_KEY=").Lacks("planted", "left out")
+	w.Write(
+		"~/.claude/settings.json",
+		`{"env": {"ANTHROPIC_ADMIN_KEY": "planted-credential", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "7"}}`,
+	)
+	as(
+		w,
+		"claude",
+		"env",
+	).OK().
+		Has("CLAUDE_CODE_MAX_OUTPUT_TOKENS=7", "asb allow-env ANTHROPIC_ADMIN_KEY").
+		Lacks("planted")
+	w.Inside("env", "--agent", "claude", "--secret", "ANTHROPIC_ADMIN_KEY@api.anthropic.com").
+		OK().
+		Has("ANTHROPIC_ADMIN_KEY=").
+		Lacks("planted", "left out")
 	w.Asb("allow-env", "ANTHROPIC_ADMIN_KEY").OK()
 	as(w, "claude", "env").OK().Has("ANTHROPIC_ADMIN_KEY=planted").Silent()
 }
@@ -83,8 +103,13 @@ func TestOneLoginLastsAndTranscriptsStayApart(t *testing.T) {
 	other := *w
 	other.Project = w.Path("~/other")
 	other.Write("x", "")
-	as(&other, "claude", `until grep -qs one ~/.claude/.credentials.json && grep -qs ada ~/.claude.json; do sleep 0.05; done
-		grep -r transcript ~; echo '{"token": "two"}' > ~/.claude/.credentials.json`).OK().Prints("")
+	as(
+		&other,
+		"claude",
+		`until grep -qs one ~/.claude/.credentials.json && grep -qs ada ~/.claude.json; do sleep 0.05; done
+		grep -r transcript ~; echo '{"token": "two"}' > ~/.claude/.credentials.json`,
+	).OK().
+		Prints("")
 	first.Wait().OK()
 	w.Inside("cat ~/.claude/.credentials.json").Fails()
 	as(w, "codex", "cat ~/.claude/.credentials.json").Fails()
@@ -98,7 +123,12 @@ func TestSharedAgentState(t *testing.T) {
 	w.Write("~/.claude/settings.json", "{}")
 	w.Write("~/.claude/hooks/x", "")
 	w.Write("~/.claude/history", "real\n")
-	as(w, "claude", `cd ~/.claude; echo more >> history && ! echo > settings.json && ! touch hooks/y && mkdir skills && touch skills/x`).OK().Has("it is moved to")
+	as(
+		w,
+		"claude",
+		`cd ~/.claude; echo more >> history && ! echo > settings.json && ! touch hooks/y && mkdir skills && touch skills/x`,
+	).OK().
+		Has("it is moved to")
 	w.Host("cd ~/.claude; cat history; ls").Prints("real\nmore\nhistory\nhooks\nsettings.json")
 	w.Inside("cat ~/.claude/history").Fails()
 }

@@ -11,7 +11,8 @@ import (
 func linked(t *testing.T) *harness.World {
 	w := harness.New(t)
 	w.Host(`mkdir -p ~/store node_modules/a node_modules/b; echo pure >~/store/f; chmod 750 ~/store/f; touch -d 2020-01-02 ~/store/f
-		ln ~/store/f node_modules/a/f; ln ~/store/f node_modules/b/f; chmod 555 node_modules/b; echo own >one; ln one two`).OK()
+		ln ~/store/f node_modules/a/f; ln ~/store/f node_modules/b/f; chmod 555 node_modules/b; echo own >one; ln one two`).
+		OK()
 	return w
 }
 
@@ -20,7 +21,8 @@ func TestWriteReachesNoOtherProjectThroughAHardLink(t *testing.T) {
 	w := linked(t)
 	before := w.Host("stat -c '%a %y' node_modules/a/f; stat -c %a node_modules/b; stat -c %i one").Stdout
 	w.Inside("true").OK().Has("its own copy of 1 file", "node_modules/a/f", "hard_links: keep")
-	w.Host("stat -c '%a %y' node_modules/a/f; stat -c %a node_modules/b; stat -c %i one").Prints(strings.TrimSpace(before))
+	w.Host("stat -c '%a %y' node_modules/a/f; stat -c %a node_modules/b; stat -c %i one").
+		Prints(strings.TrimSpace(before))
 	w.Inside("echo more >>node_modules/a/f; echo more >>one").OK().Lacks("own copy")
 	w.Host("cat ~/store/f node_modules/b/f two; ls -A node_modules/a").Prints("pure\npure\nmore\nown\nmore\nf")
 

@@ -44,11 +44,22 @@ func TestEnvLinkGoesByItsOwnName(t *testing.T) {
 func TestBackupsOfHiddenFilesAreHidden(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t)
-	hidden := []string{".env~", "#.env#", ".env.swp", ".env___jb_old___", "a.pem~", ".a.pem.swp", "d/#key#", "d/key.bak"}
+	hidden := []string{
+		".env~",
+		"#.env#",
+		".env.swp",
+		".env___jb_old___",
+		"a.pem~",
+		".a.pem.swp",
+		"d/#key#",
+		"d/key.bak",
+	}
 	for _, name := range append(hidden, "notes~", ".env.example~") {
 		w.Write(name, name+"\n")
 	}
-	w.Inside("cat "+text.Command(hidden)+" notes~ .env.example~", "--hide", "*.pem", "--hide", "./d/key").OK().Prints("notes~\n.env.example~")
+	w.Inside("cat "+text.Command(hidden)+" notes~ .env.example~", "--hide", "*.pem", "--hide", "./d/key").
+		OK().
+		Prints("notes~\n.env.example~")
 	w.Inside("cat .env~", "--show", ".env").Prints(".env~")
 }
 
@@ -56,11 +67,20 @@ func TestFilesThatLookLikeSecretsAreNamedOnce(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t)
 	secrets := map[string]string{
-		"prod.env": "A=private", "a b/.dev.vars": "A=private", "infra/terraform.tfstate": "private", ".netrc": "password private",
-		".npmrc": "//r.test/:_authToken=private-0123456789", "id_ed25519": "private",
-		"tls.pem": "-----BEGIN PRIVATE KEY-----\nprivate\n-----END PRIVATE KEY-----\n",
+		"prod.env":                "A=private",
+		"a b/.dev.vars":           "A=private",
+		"infra/terraform.tfstate": "private",
+		".netrc":                  "password private",
+		".npmrc":                  "//r.test/:_authToken=private-0123456789",
+		"id_ed25519":              "private",
+		"tls.pem":                 "-----BEGIN PRIVATE KEY-----\nprivate\n-----END PRIVATE KEY-----\n",
 	}
-	harmless := map[string]string{"a b/.npmrc": "fund=false", "ca.pem": "-----BEGIN CERTIFICATE-----", "test.env": "A=1", "sample.env": "A=1"}
+	harmless := map[string]string{
+		"a b/.npmrc": "fund=false",
+		"ca.pem":     "-----BEGIN CERTIFICATE-----",
+		"test.env":   "A=1",
+		"sample.env": "A=1",
+	}
 	for _, files := range []map[string]string{secrets, harmless} {
 		for name, content := range files {
 			w.Write(name, content+"\n")
@@ -68,7 +88,10 @@ func TestFilesThatLookLikeSecretsAreNamedOnce(t *testing.T) {
 	}
 	w.Host("git init -q; git add test.env").OK()
 	const count = "grep -rl private . --exclude-dir=.git | wc -l"
-	first := w.Inside(count).Prints("7").Has("look like secrets").Lacks("a b/.npmrc", "ca.pem", "test.env", "sample.env")
+	first := w.Inside(count).
+		Prints("7").
+		Has("look like secrets").
+		Lacks("a b/.npmrc", "ca.pem", "test.env", "sample.env")
 	w.Inside(count).Prints("7").Lacks("look like secrets")
 	_, hide, _ := strings.Cut(first.Stderr, "from now on: ")
 	w.Host(hide).OK()
@@ -79,7 +102,8 @@ func TestProjectHasTheNameThatTheShellHasForIt(t *testing.T) {
 	t.Parallel()
 	for _, link := range []string{"~/code", "~/../code"} {
 		w := harness.New(t)
-		w.Host("mkdir -p ~/../disk/p/src; git init -q ~/../disk/p; echo private >~/../disk/other; ln -s $(realpath ~/../disk) " + link).OK()
+		w.Host("mkdir -p ~/../disk/p/src; git init -q ~/../disk/p; echo private >~/../disk/other; ln -s $(realpath ~/../disk) " + link).
+			OK()
 		w.Host("cd " + link + `/p; top=$PWD; cd src; asb exec -- sh -c '[ "$PWD" = "$1" ] && echo made >"$0/f" && ! cat "$0/../other"' "$top" "$PWD"; echo $?; cat ../f`).
 			Prints("0\nmade")
 	}

@@ -23,11 +23,17 @@ func TestEnvFiles(t *testing.T) {
 	}
 	w.Host("ln -s real/settings .env.linked").OK()
 	w.Asb("exec", "--dry-run", "--", "true").OK()
-	w.Inside("cat .env .env.local apps/web/.env.production .env.linked real/settings").OK().Prints("").Has("hidden from the sandbox", "--show")
-	w.Inside("cat .env.example .env.local.sample node_modules/x/.env py/.env/pyvenv.cfg .envrc | grep -c public").Prints("5").Silent()
+	w.Inside("cat .env .env.local apps/web/.env.production .env.linked real/settings").
+		OK().
+		Prints("").
+		Has("hidden from the sandbox", "--show")
+	w.Inside("cat .env.example .env.local.sample node_modules/x/.env py/.env/pyvenv.cfg .envrc | grep -c public").
+		Prints("5").
+		Silent()
 	w.Inside("cat .env .env.local", "--show", ".env.local").Prints("planted")
 	w.Inside("cat .env.linked", "--show", ".env.linked").Prints("planted")
-	w.Inside(`for try in 'echo x > .env' 'rm .env' 'mv .env e' 'mv apps a' 'mv apps/web apps/w'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).Prints("")
+	w.Inside(`for try in 'echo x > .env' 'rm .env' 'mv .env e' 'mv apps a' 'mv apps/web apps/w'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).
+		Prints("")
 	w.Write("apps/api/.env", "planted\n")
 	w.Inside("cat apps/api/.env").Prints("").Has("apps/api/.env")
 }
@@ -42,7 +48,9 @@ func TestNothingWrittenInsideLiftsAHiding(t *testing.T) {
 		git update-index --add --cacheinfo 100644,$id,closed/.env --cacheinfo 100644,$id,.env.later && rm .env && chmod 0 closed`).OK().Prints("tracked")
 	w.Write(".env.later", "planted\n")
 	w.Inside("ln -s .env.later .env.shown").OK()
-	w.Inside("chmod 755 closed; cat closed/.env target-file .env.later .env.test", "--show", ".env.shown").OK().Prints("tracked")
+	w.Inside("chmod 755 closed; cat closed/.env target-file .env.later .env.test", "--show", ".env.shown").
+		OK().
+		Prints("tracked")
 }
 
 func TestDenyRead(t *testing.T) {
@@ -53,7 +61,8 @@ func TestDenyRead(t *testing.T) {
 	w.Write("~/lib/code", "public\n")
 	const script = "cat secrets/a deep/er/key.pem ~/lib/* .env.test 2>/dev/null"
 	w.Inside(script+" | grep -c planted", "--ro", "../lib", "--show", ".env.test").Prints("4")
-	w.Inside(script, "--ro", "../lib", "--show", ".env.test", "--hide", "secrets/**", "--hide", "*.pem", "--hide", w.Home+"/**/*.pem", "--hide", ".env.*").Prints("public")
+	w.Inside(script, "--ro", "../lib", "--show", ".env.test", "--hide", "secrets/**", "--hide", "*.pem", "--hide", w.Home+"/**/*.pem", "--hide", ".env.*").
+		Prints("public")
 }
 
 func TestSearchSaysWhenItReachesItsBound(t *testing.T) {
@@ -78,7 +87,9 @@ func TestSecretsStayHiddenUnderASharedParent(t *testing.T) {
 	w.Host("ln -s dotfiles/kube ~/.kube").OK()
 	w.Inside("cat ~/notes").Fails()
 	for _, flag := range []string{"--ro", "--rw"} {
-		w.Inside("cat ~/notes; grep -rs planted ~; ls -A ~/.local/state/asb; touch written", flag, w.Home).OK().Prints("public")
+		w.Inside("cat ~/notes; grep -rs planted ~; ls -A ~/.local/state/asb; touch written", flag, w.Home).
+			OK().
+			Prints("public")
 	}
 	w.Inside("cat ~/.aws/credentials", "--ro", w.Path("~/.aws")).Prints("planted")
 	w.Inside("cat ~/.netrc", "--ro", w.Home, "--show", w.Path("~/.netrc")).Prints("planted")

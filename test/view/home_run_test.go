@@ -18,7 +18,8 @@ func TestWhatARunWritesInTheHomeStaysWithIt(t *testing.T) {
 			w := world(t)
 			w.Write("~/named/.keep", "")
 			w.Write("~/.cargo/bin/tool", "#!/bin/sh\necho tool\n")
-			w.Inside("cd; mkdir .cache; echo old | tee edited deleted > .cache/old; git config --global user.name Inside", flags...).OK()
+			w.Inside("cd; mkdir .cache; echo old | tee edited deleted > .cache/old; git config --global user.name Inside", flags...).
+				OK()
 			onCopy(w, `cd; cat edited .cache/old; git config user.name; tool
 				echo planted | tee edited new > .cache/new; rm deleted; git config --global user.name planted; cat new; chmod 500 .`, flags...).
 				OK().Prints("old\nold\nInside\ntool\nplanted")
@@ -43,7 +44,11 @@ func TestRunsCanShareTheHome(t *testing.T) {
 func TestOnlyLoginAndTranscriptsLeaveAnAgentsRun(t *testing.T) {
 	w := world(t)
 	w.Write("~/secret", "planted")
-	as(w, "claude", `cd ~/.claude; mkdir -p projects/p; echo first > projects/p/a.jsonl; echo '{"token": "one"}' > .credentials.json`).OK()
+	as(
+		w,
+		"claude",
+		`cd ~/.claude; mkdir -p projects/p; echo first > projects/p/a.jsonl; echo '{"token": "one"}' > .credentials.json`,
+	).OK()
 	onCopy(w, `cd ~/.claude; grep -c one .credentials.json; echo '{"token": "two"}' > new; mv new .credentials.json
 		echo second >> projects/p/a.jsonl; echo other > projects/p/b.jsonl; ln -s ~/secret projects/p/planted.jsonl
 		mkdir projects/p/memory; echo planted | tee projects/p/memory/MEMORY.md CLAUDE.md > settings.json
@@ -60,8 +65,10 @@ func TestRefreshedLoginReachesARun(t *testing.T) {
 	w := world(t)
 	as(w, "codex", `echo '{"token": "the first"}' > ~/.codex/auth.json`).OK()
 	w.Write("~/signals/.keep", "")
-	run := w.Start(w.Command(harness.Binary(), "run", "--agent", "codex", "--rw", w.Path("~/signals"), "--", "sh", "-c", `
-		grep -q first ~/.codex/auth.json && touch ~/signals/up; until grep -q two ~/.codex/auth.json; do sleep 0.05; done; cat ~/.codex/auth.json`))
+	run := w.Start(
+		w.Command(harness.Binary(), "run", "--agent", "codex", "--rw", w.Path("~/signals"), "--", "sh", "-c", `
+		grep -q first ~/.codex/auth.json && touch ~/signals/up; until grep -q two ~/.codex/auth.json; do sleep 0.05; done; cat ~/.codex/auth.json`),
+	)
 	w.Await("~/signals/up")
 	as(w, "codex", `echo '{"token": "two"}' > ~/.codex/auth.json`).OK()
 	run.Wait().OK().Prints("{\n  \"token\": \"two\"\n}")

@@ -9,20 +9,31 @@ import (
 
 func TestTraceListsWhatOnlyTheHostHas(t *testing.T) {
 	w := harness.New(t)
-	private := []string{"~/.ssh/id_ed25519", "~/.aws/config", "~/.claude/notes", "~/work/.env", "~/work/id_rsa", "~/diary/day"}
+	private := []string{
+		"~/.ssh/id_ed25519",
+		"~/.aws/config",
+		"~/.claude/notes",
+		"~/work/.env",
+		"~/work/id_rsa",
+		"~/diary/day",
+	}
 	for _, path := range append(private, "~/lib/src/a", "~/lib/src/b c", "~/.config/tool/rc", "~/linked/x", "~/shown/x", "~/unasked/x") {
 		w.Write(path, "x\n")
 	}
 	w.Host("ln -s ../linked link").OK()
 	w.Asb("block-path", "~/diary").OK()
-	script := `cat ../lib/src/a; (cd ..; test -e "lib/src/b c"); ls ~/.config/tool/rc link/x ../shown/x ~/absent/x ~ ~/.config; cat ` + strings.Join(private, " ")
+	script := `cat ../lib/src/a; (cd ..; test -e "lib/src/b c"); ls ~/.config/tool/rc link/x ../shown/x ~/absent/x ~ ~/.config; cat ` + strings.Join(
+		private,
+		" ",
+	)
 	got := w.Inside("("+script+") >/dev/null 2>&1; true", "--trace", "--ro", "../shown").OK().
 		Has("--ro "+w.Path("~/lib/src")+"\n", "(a, b c)", "--ro "+w.Path("~/.config/tool/rc"), "--ro "+w.Path("~/linked/x"))
 	if strings.Count(got.Stderr, "--ro") != 3 {
 		t.Errorf("want three suggestions:\n%s", got.Stderr)
 	}
 	w.Inside("cat ../lib/src/a", "--trace", "--ro", w.Path("~/lib/src")).OK().Prints("x").Lacks("--ro")
-	w.Inside(`[ "$(cat ../lib/src/a 2>&1 | cut -d: -f3)" = "$(cat ../lib/src/none 2>&1 | cut -d: -f3)" ]`, "--trace").OK()
+	w.Inside(`[ "$(cat ../lib/src/a 2>&1 | cut -d: -f3)" = "$(cat ../lib/src/none 2>&1 | cut -d: -f3)" ]`, "--trace").
+		OK()
 }
 
 func TestManifestsThatLeadOut(t *testing.T) {
@@ -50,7 +61,8 @@ func TestArgumentsAndLinksThatLeadOut(t *testing.T) {
 	for _, path := range []string{"~/data/x", "~/notes/x", "~/lib/package.json", "~/.ssh/config"} {
 		w.Write(path, "x")
 	}
-	w.Host("ln -s ../data data; ln -s ../.ssh keys; mkdir -p node_modules/@a; ln -s ../../../lib node_modules/@a/lib").OK()
+	w.Host("ln -s ../data data; ln -s ../.ssh keys; mkdir -p node_modules/@a; ln -s ../../../lib node_modules/@a/lib").
+		OK()
 	w.Asb("true", "--in=../notes/x", "../absent", "../.ssh/config", "../").OK().
 		Has("--ro "+w.Path("~/data"), "--ro "+w.Path("~/notes/x")).Lacks("absent", ".ssh", "--ro "+w.Home+"\n")
 	w.Inside("cat '../notes/x'").Fails().Has("--ro "+w.Path("~/notes/x"), "--ro "+w.Path("~/lib"))
@@ -80,7 +92,9 @@ func TestASandboxCannotHaveAShareRecommended(t *testing.T) {
 
 func TestFilesBesideTheProjectAreNamed(t *testing.T) {
 	w := harness.New(t)
-	w.Inside("echo x >../report.txt; mkdir ../out ~/.cache/tool ~/go -p; touch inside").OK().Has("private home", ": out, report.txt\n", "--rw")
+	w.Inside("echo x >../report.txt; mkdir ../out ~/.cache/tool ~/go -p; touch inside").
+		OK().
+		Has("private home", ": out, report.txt\n", "--rw")
 	w.Inside("cat ../report.txt").OK().Prints("x").Silent()
 	w.Inside("touch ../lost", "--home", "tmp").OK().Has("lost", "goes with the sandbox")
 }

@@ -21,7 +21,8 @@ func TestShares(t *testing.T) {
 	w.Inside("touch ok && ! touch docs/y && ! mv docs d", "--ro", "docs").OK()
 	w.Inside("touch docs/out/y && ! touch docs/y", "--ro", "docs", "--rw", "docs/out").OK()
 	w.Inside("touch docs/out/z && ! touch z", "--read-only", "--rw", "docs/out").OK()
-	w.Host("ASB_WORKSPACE=~/lib asb exec -- touch ../lib/z && ls ../lib docs/out | tr -d '\n'").Prints("../lib:xyzdocs/out:xyz")
+	w.Host("ASB_WORKSPACE=~/lib asb exec -- touch ../lib/z && ls ../lib docs/out | tr -d '\n'").
+		Prints("../lib:xyzdocs/out:xyz")
 	w.Inside("true", "--ro", "../missing").Exits(125).Has("does not exist")
 	w.Inside("true", "--ro", "/").Exits(125)
 }
@@ -39,12 +40,14 @@ func TestLinksPlantedInsideAddNoMount(t *testing.T) {
 	w := world(t)
 	w.Write("~/private/bin/tool", "#!/bin/sh\necho planted\n")
 	w.Write("data/x", "")
-	w.Inside("rm -r data && ln -s ~/private data && ln -s ~/private/bin bin && mkdir tools && ln -s ~/private/bin/tool tools/tool").OK()
+	w.Inside("rm -r data && ln -s ~/private data && ln -s ~/private/bin bin && mkdir tools && ln -s ~/private/bin/tool tools/tool").
+		OK()
 	w.Inside("true", "--ro", "data").Exits(125).Has("which a sandbox can change")
 	const try = "PATH=~/project/bin:~/project/tools:$PATH asb exec -- ~/private/bin/tool"
 	w.Host(try).Exits(127)
 	w.Host("mkdir ~/other && cd ~/other && " + try).Exits(127)
-	w.Host("cd ~/other && mkdir ~/bin && ln -s ~/private/bin/tool ~/bin && PATH=~/bin:$PATH asb exec -- tool").Prints("planted")
+	w.Host("cd ~/other && mkdir ~/bin && ln -s ~/private/bin/tool ~/bin && PATH=~/bin:$PATH asb exec -- tool").
+		Prints("planted")
 }
 
 func TestSettingsWrittenInsideAllowNoHost(t *testing.T) {

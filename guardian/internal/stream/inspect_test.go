@@ -73,10 +73,26 @@ func TestHelloIsCheckedHoweverItIsSplit(t *testing.T) {
 	} {
 		for _, size := range []int{1, 100, MaxHead} {
 			sent := append(reshape(clientHello("allowed.test")), "and the rest"...)
-			if s, seen, err := inspect(sent, size); err != nil || !bytes.Equal(s.received.Bytes(), sent) || !slices.Equal(seen, []string{"allowed.test"}) {
-				t.Errorf("%s by %d: saw %q, passed %d of %d bytes: %v", shape, size, seen, s.received.Len(), len(sent), err)
+			if s, seen, err := inspect(
+				sent,
+				size,
+			); err != nil || !bytes.Equal(s.received.Bytes(), sent) ||
+				!slices.Equal(seen, []string{"allowed.test"}) {
+				t.Errorf(
+					"%s by %d: saw %q, passed %d of %d bytes: %v",
+					shape,
+					size,
+					seen,
+					s.received.Len(),
+					len(sent),
+					err,
+				)
 			}
-			if s, _, err := inspect(reshape(clientHello("denied.test")), size); !errors.Is(err, errDenied) || s.received.Len() > 0 {
+			if s, _, err := inspect(
+				reshape(clientHello("denied.test")),
+				size,
+			); !errors.Is(err, errDenied) ||
+				s.received.Len() > 0 {
 				t.Errorf("%s by %d: a denied hello passed %d bytes: %v", shape, size, s.received.Len(), err)
 			}
 		}
@@ -90,11 +106,16 @@ func TestEveryRequestOnAConnectionIsChecked(t *testing.T) {
 		"\r\nPUT http://c.test/ HTTP/1.1\r\nHost: c.test\r\nTransfer-Encoding: chunked\r\n\r\n25\r\n" + denied + "\r\n0\r\n\r\n"
 	for _, size := range []int{1, 100, MaxHead} {
 		s, seen, err := inspect([]byte(earlier), size)
-		if err != nil || s.received.String() != earlier || !slices.Equal(seen, []string{"a.test", "b.test:8080", "c.test"}) {
+		if err != nil || s.received.String() != earlier ||
+			!slices.Equal(seen, []string{"a.test", "b.test:8080", "c.test"}) {
 			t.Errorf("by %d: saw %q, passed %d of %d bytes: %v", size, seen, s.received.Len(), len(earlier), err)
 		}
 		s, _, err = inspect([]byte(earlier+denied), size)
-		if last := strings.TrimPrefix(s.received.String(), earlier); !errors.Is(err, errDenied) || strings.Contains(last, "Host") {
+		if last := strings.TrimPrefix(
+			s.received.String(),
+			earlier,
+		); !errors.Is(err, errDenied) ||
+			strings.Contains(last, "Host") {
 			t.Errorf("by %d: passed %q of the denied request: %v", size, last, err)
 		}
 	}

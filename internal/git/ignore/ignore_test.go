@@ -34,7 +34,26 @@ func TestAgreesWithGit(t *testing.T) {
 	}
 	git("init", "-q")
 	random := rand.New(rand.NewPCG(1, 2))
-	parts := []string{"a", "a", "b", "b", "x", "*", "**", "*.o", "?", "[a-c]", "[!a]", "{a,b}", `\#c`, "#c", `\!d`, `e\ `, "x*", "["}
+	parts := []string{
+		"a",
+		"a",
+		"b",
+		"b",
+		"x",
+		"*",
+		"**",
+		"*.o",
+		"?",
+		"[a-c]",
+		"[!a]",
+		"{a,b}",
+		`\#c`,
+		"#c",
+		`\!d`,
+		`e\ `,
+		"x*",
+		"[",
+	}
 	text := func() (s string) {
 		for range random.IntN(5) {
 			s += []string{"", "", "!", "/", "!/"}[random.IntN(5)] + parts[random.IntN(len(parts))]

@@ -63,11 +63,18 @@ func Held(d quarantine.Dir, project, config string) []*Item {
 		}
 		for _, slot := range slices.Concat(d.List(s.set), d.List(s.unset)) {
 			l.settings(slot.Origin, s.settings(d, slot.Origin), func(name string) error {
-				return s.putSettings(d, slot.Origin, s.settings(d, slot.Origin).where(func(e git.Entry) bool { return itemName(e) != name }))
+				return s.putSettings(
+					d,
+					slot.Origin,
+					s.settings(d, slot.Origin).where(func(e git.Entry) bool { return itemName(e) != name }),
+				)
 			})
 		}
 	}
-	return slices.SortedFunc(maps.Values(l.items), func(a, b *Item) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path)) })
+	return slices.SortedFunc(
+		maps.Values(l.items),
+		func(a, b *Item) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path)) },
+	)
 }
 
 // A lister makes one Item of all that is held under a name. What it is given last wins.
@@ -130,7 +137,10 @@ func (l lister) settings(path string, c change, discard func(name string) error)
 		item := l.item(kind, name, path)
 		part = change{item.Added, item.Removed}.then(part)
 		item.Added, item.Removed = part.added, part.removed
-		item.Runs = slices.ContainsFunc(part.added, func(e git.Entry) bool { return !e.Inert() && !isTracking(e, slices.Concat(onHost, c.added)) })
+		item.Runs = slices.ContainsFunc(
+			part.added,
+			func(e git.Entry) bool { return !e.Inert() && !isTracking(e, slices.Concat(onHost, c.added)) },
+		)
 		item.discard = append(item.discard, func() error { return discard(name) })
 	}
 }
@@ -138,10 +148,15 @@ func (l lister) settings(path string, c change, discard func(name string) error)
 // releasedSettings lists a whole private config, less what asb itself had added to it.
 func (l lister) releasedSettings(saved, path string) {
 	added := readConfig(saved).Where(func(e git.Entry) bool {
-		return !strings.HasPrefix(e.Value, plan.Inside) && e.Subsection != "asb-hidden" && (e.Name != "gpgsign" || e.Value != "false")
+		return !strings.HasPrefix(e.Value, plan.Inside) && e.Subsection != "asb-hidden" &&
+			(e.Name != "gpgsign" || e.Value != "false")
 	})
 	l.settings(path, change{added: added}, func(name string) error {
-		return updateConfig(saved, change{removed: added.Where(func(e git.Entry) bool { return itemName(e) == name })}, lockPatience)
+		return updateConfig(
+			saved,
+			change{removed: added.Where(func(e git.Entry) bool { return itemName(e) == name })},
+			lockPatience,
+		)
 	})
 }
 

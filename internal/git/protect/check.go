@@ -59,7 +59,10 @@ func (s *scan) judge(last bool) {
 		}
 	}
 	if len(changed) > 0 {
-		s.warn("changed, and run by git on the host: "+text.Some(changed), "read the change before you commit, switch, merge or push outside")
+		s.warn(
+			"changed, and run by git on the host: "+text.Some(changed),
+			"read the change before you commit, switch, merge or push outside",
+		)
 	}
 }
 
@@ -104,7 +107,10 @@ func (w *Watcher) moveOut(path, detail string, replacement entry) {
 		w.warn("more control files are moved to the quarantine", acceptHint)
 	case w.moves > maxReported:
 	case strings.HasSuffix(saved, quarantine.Suffix):
-		w.warn(what+"; the quarantine cannot take it, so it is renamed to "+w.short(saved), "read it, then remove it or rename it back")
+		w.warn(
+			what+"; the quarantine cannot take it, so it is renamed to "+w.short(saved),
+			"read it, then remove it or rename it back",
+		)
 	default:
 		w.warn(what+"; it is moved to "+saved, acceptHint)
 	}
@@ -118,7 +124,8 @@ func isConfig(path string) bool {
 
 // isOwnCommonDir accepts what `git worktree add` writes, and the empty file that precedes it.
 func isOwnCommonDir(path, content string) bool {
-	return filepath.Base(filepath.Dir(filepath.Dir(path))) == "worktrees" && slices.Contains([]string{"../..", "../..\n", ""}, content)
+	return filepath.Base(filepath.Dir(filepath.Dir(path))) == "worktrees" &&
+		slices.Contains([]string{"../..", "../..\n", ""}, content)
 }
 
 // areOwnObjects accepts only objects that the command could read anyway.
@@ -146,7 +153,10 @@ func (s *scan) checkCovered(path string, before, now entry) {
 	}
 	risky, _ := s.riskyEntries(path, before, now)
 	if len(risky) > 0 {
-		s.warn(fmt.Sprintf("%s changed on the host while the sandbox ran: %s", s.short(path), text.Some(safeKeys(risky))), "if you did not set that, look at it before you run git")
+		s.warn(
+			fmt.Sprintf("%s changed on the host while the sandbox ran: %s", s.short(path), text.Some(safeKeys(risky))),
+			"if you did not set that, look at it before you run git",
+		)
 	}
 }
 
@@ -173,7 +183,9 @@ func (s *scan) checkConfig(path string, before, now entry) {
 func (s *scan) riskyEntries(path string, before, now entry) (git.Config, error) {
 	old, _ := git.ParseConfig(string(before.Data))
 	current, err := git.ParseConfig(string(now.Data))
-	return current.Without(old).Where(func(e git.Entry) bool { return !s.harmless(filepath.Dir(path), e, current) }), err
+	return current.Without(old).
+			Where(func(e git.Entry) bool { return !s.harmless(filepath.Dir(path), e, current) }),
+		err
 }
 
 // harmless accepts what runs nothing. A checkout writes in the work tree, so that must lie in no git directory.

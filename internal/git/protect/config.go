@@ -47,7 +47,10 @@ func (s shelf) putSettings(d quarantine.Dir, path string, c change) error {
 func (c change) then(later change) change {
 	keys := later.added.Keys()
 	kept := c.added.Without(later.removed).Where(func(e git.Entry) bool { return !slices.Contains(keys, e.Key()) })
-	return change{slices.Concat(kept, later.added), slices.Concat(c.removed.Without(later.added).Without(later.removed), later.removed)}
+	return change{
+		slices.Concat(kept, later.added),
+		slices.Concat(c.removed.Without(later.added).Without(later.removed), later.removed),
+	}
 }
 
 // against returns the part of c that would change a config.
@@ -107,10 +110,15 @@ func (w *Watcher) writeBack(r plan.Repository) {
 	data, readErr := nofollow.ReadFile(filepath.Join(r.Private, "config"), git.MaxConfig)
 	c, parseErr := between(r.Files["config"], string(data))
 	if err := errors.Join(readErr, parseErr); err != nil {
-		w.warn(fmt.Sprintf("the sandbox's copy of %s cannot be read, so nothing of it went back: %v", w.short(path), err), "")
+		w.warn(
+			fmt.Sprintf("the sandbox's copy of %s cannot be read, so nothing of it went back: %v", w.short(path), err),
+			"",
+		)
 		return
 	}
-	c = c.where(func(e git.Entry) bool { return e.Key() != "lfs.repositoryformatversion" }) // git-lfs sets it wherever it runs
+	c = c.where(
+		func(e git.Entry) bool { return e.Key() != "lfs.repositoryformatversion" },
+	) // git-lfs sets it wherever it runs
 	if c.empty() {
 		return
 	}
@@ -130,6 +138,13 @@ func (w *Watcher) writeBack(r plan.Repository) {
 	}
 	c = c.against(onHost)
 	if !c.empty() {
-		w.warn(fmt.Sprintf("git settings changed in the sandbox, and not in %s: %s", w.short(path), text.Some(safeKeys(slices.Concat(c.added, c.removed)))), next)
+		w.warn(
+			fmt.Sprintf(
+				"git settings changed in the sandbox, and not in %s: %s",
+				w.short(path),
+				text.Some(safeKeys(slices.Concat(c.added, c.removed))),
+			),
+			next,
+		)
 	}
 }

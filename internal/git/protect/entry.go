@@ -57,7 +57,8 @@ func (e entry) equal(other entry) bool {
 	if e.Unread || other.Unread {
 		return e.Stamp == other.Stamp
 	}
-	return bytes.Equal(e.Data, other.Data) && e.Link == other.Link && e.Target == other.Target && e.Mode&typeAndExec == other.Mode&typeAndExec
+	return bytes.Equal(e.Data, other.Data) && e.Link == other.Link && e.Target == other.Target &&
+		e.Mode&typeAndExec == other.Mode&typeAndExec
 }
 
 // unfinished reports whether the file may be half written, and is better left for a later look.

@@ -23,7 +23,8 @@ const maxIncludeDepth = 10 // as in git
 // spelling reaches: by no link, and through no directory that could become one.
 func (s *scan) leadsPlainly(dir, target string) bool {
 	path, trimmed := fspath.From(dir, target), strings.TrimSuffix(strings.TrimPrefix(target, "./"), "/")
-	if s.root(path) == "" || len(path) > maxPath || filepath.Clean(trimmed) != trimmed || strings.ContainsRune(target, 0) {
+	if s.root(path) == "" || len(path) > maxPath || filepath.Clean(trimmed) != trimmed ||
+		strings.ContainsRune(target, 0) {
 		return false
 	}
 	st, err := s.stat(path)
@@ -119,7 +120,11 @@ func (s *scan) repository(gitDir, tree string) {
 	s.index(gitDir, tree, shared)
 	if s.root(tree) != "" {
 		user, _ := git.ParseConfig(s.Git.UserConfig)
-		s.programs(gitDir, tree, slices.Concat(user, s.usersOwn(files[0], maxIncludeDepth), s.usersOwn(files[1], maxIncludeDepth)))
+		s.programs(
+			gitDir,
+			tree,
+			slices.Concat(user, s.usersOwn(files[0], maxIncludeDepth), s.usersOwn(files[1], maxIncludeDepth)),
+		)
 	}
 }
 

@@ -47,6 +47,12 @@ func (w *Watcher) Add(c plan.Change) error {
 	git, add := &w.Git, more.Git
 	git.Repositories, git.Hooks = slices.Concat(git.Repositories, add.Repositories), slices.Concat(git.Hooks, add.Hooks)
 	git.Watched, git.Absent = slices.Concat(git.Watched, add.Watched), slices.Concat(git.Absent, add.Absent)
-	git.Announced, git.UserFiles = slices.Concat(git.Announced, add.Announced), slices.Concat(git.UserFiles, add.UserFiles)
+	git.Announced, git.UserFiles = slices.Concat(
+		git.Announced,
+		add.Announced,
+	), slices.Concat(
+		git.UserFiles,
+		add.UserFiles,
+	)
 	return w.write(journalPath(w.scratch))
 }

@@ -161,7 +161,8 @@ func (w *Watcher) holdHooks() {
 // them, a push from the host would leave out the objects of the commits made inside.
 func (w *Watcher) holdHook(h plan.Hooks, path string, e, onHost entry) (same bool, err error) {
 	tag := shelfFor(h.InPlace).hook
-	same = e.equal(onHost) || h.InPlace && h.Point != "" && onHost.Mode == 0 && isLFSHook(path, e) && e.file().Write(path) == nil
+	same = e.equal(onHost) ||
+		h.InPlace && h.Point != "" && onHost.Mode == 0 && isLFSHook(path, e) && e.file().Write(path) == nil
 	if same || !e.whole() {
 		return same, w.held().Drop(tag, path)
 	}

@@ -60,7 +60,11 @@ func (s *scan) index(gitDir, tree string, config git.Config) {
 
 func maybeSplit(gitDir string) bool {
 	entries, err := nofollow.ReadDir(gitDir)
-	return err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(strings.ToLower(e.Name()), "sharedindex.") })
+	return err != nil ||
+		slices.ContainsFunc(
+			entries,
+			func(e fs.DirEntry) bool { return strings.HasPrefix(strings.ToLower(e.Name()), "sharedindex.") },
+		)
 }
 
 func (s *scan) enter(tree string, in index) {

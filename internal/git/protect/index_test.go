@@ -23,7 +23,12 @@ func TestLargeIndexIsCachedUntilItChanges(t *testing.T) {
 		for _, name := range names {
 			fmt.Fprintf(&lines, "%s %s\t%s\n", mode, strings.Repeat("1", 40), name)
 		}
-		cmd := exec.Command("sh", "-c", `git init -q && git update-index --add --index-info && mkdir -p "$0"`, string(state.Project(dir)))
+		cmd := exec.Command(
+			"sh",
+			"-c",
+			`git init -q && git update-index --add --index-info && mkdir -p "$0"`,
+			string(state.Project(dir)),
+		)
 		cmd.Dir, cmd.Stdin = dir, strings.NewReader(lines.String())
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)

@@ -10,7 +10,11 @@ import (
 func TestJournalIsFoundWholeOrNotAtAll(t *testing.T) {
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	path := journalPath(dir)
-	want := journal{Version: 1, Project: "/p", Controls: map[string]entry{"/p/caf\xe9/.git/config": {Data: []byte("x"), Mode: 0o644}}}
+	want := journal{
+		Version:  1,
+		Project:  "/p",
+		Controls: map[string]entry{"/p/caf\xe9/.git/config": {Data: []byte("x"), Mode: 0o644}},
+	}
 	if err := want.write(path); err != nil {
 		t.Fatal(err)
 	}

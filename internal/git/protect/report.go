@@ -40,19 +40,32 @@ func (w *Watcher) report(s *scan) {
 	for _, r := range w.Git.Repositories {
 		message, todo, exclude, attributes := stamped(r)
 		if r.Signs && changed(message) {
-			w.notify(hint.Notice{Text: "commits made in the sandbox are unsigned: your signing key stays outside", Hint: "sign the last one: git commit --amend --no-edit -S; an SSH key signs inside with ssh-add and --ssh-agent"})
+			w.notify(
+				hint.Notice{
+					Text: "commits made in the sandbox are unsigned: your signing key stays outside",
+					Hint: "sign the last one: git commit --amend --no-edit -S; an SSH key signs inside with ssh-add and --ssh-agent",
+				},
+			)
 		}
 		if changed(todo) {
 			w.warn("changed, and run by git on the host: "+w.short(todo), "read it before: git rebase --continue")
 		}
 		for _, path := range []string{exclude, attributes} {
 			if w.Version > 0 && changed(path) {
-				w.warn(w.short(path)+" changed, and can hide a file or an edit from git status and git diff", "read it; and list what is ignored: git status --ignored")
+				w.warn(
+					w.short(path)+" changed, and can hide a file or an edit from git status and git diff",
+					"read it; and list what is ignored: git status --ignored",
+				)
 			}
 		}
 	}
 	if w.Version > 0 {
-		w.reportNew(s.gitlinks, w.Gitlinks, "new in the index as a submodule, which git on the host enters: ", "list them all: git ls-files -s | grep ^160000")
+		w.reportNew(
+			s.gitlinks,
+			w.Gitlinks,
+			"new in the index as a submodule, which git on the host enters: ",
+			"list them all: git ls-files -s | grep ^160000",
+		)
 		flagged := maps.Clone(w.Flagged)
 		maps.DeleteFunc(flagged, func(path string, _ bool) bool { return now[path] != w.Stamps[path] })
 		w.reportNew(s.flagged, flagged, "marked assume-unchanged or skip-worktree, so git status hides the edit: ",

@@ -36,8 +36,14 @@ type scan struct {
 
 func (w *Watcher) scan(more []string, trusting bool) *scan {
 	s := &scan{
-		Watcher: w, trusting: trusting, found: map[string]entry{}, gitlinks: map[string]bool{}, flagged: map[string]bool{},
-		tracked: map[string]bool{}, visited: map[[2]string]bool{}, watched: map[string]bool{},
+		Watcher:  w,
+		trusting: trusting,
+		found:    map[string]entry{},
+		gitlinks: map[string]bool{},
+		flagged:  map[string]bool{},
+		tracked:  map[string]bool{},
+		visited:  map[[2]string]bool{},
+		watched:  map[string]bool{},
 	}
 	w.events.begin()
 	for _, dir := range slices.Concat(w.Git.Watched, more) {

@@ -31,8 +31,12 @@ func isTracking(e git.Entry, config git.Config) bool {
 }
 
 func isRefName(name string) bool {
-	return name != "" && len(name) <= 1024 && name[0] != '-' && !strings.Contains(name, "..") && !strings.Contains(name, "@{") &&
-		!strings.ContainsFunc(name, func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(` ~^:?*[\`, r) })
+	return name != "" && len(name) <= 1024 && name[0] != '-' && !strings.Contains(name, "..") &&
+		!strings.Contains(name, "@{") &&
+		!strings.ContainsFunc(
+			name,
+			func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(` ~^:?*[\`, r) },
+		)
 }
 
 // A change is what became of the private config.

@@ -55,7 +55,13 @@ type Watcher struct {
 }
 
 func newWatcher(scratch string, notify func(hint.Notice)) *Watcher {
-	return &Watcher{scratch: scratch, notify: notify, indexes: map[string]index{}, failed: map[string]bool{}, named: map[string]bool{}}
+	return &Watcher{
+		scratch: scratch,
+		notify:  notify,
+		indexes: map[string]index{},
+		failed:  map[string]bool{},
+		named:   map[string]bool{},
+	}
 }
 
 // Start makes the private copies, and watches until Close. It takes the first look in the background,

@@ -19,17 +19,27 @@ import (
 func (w *Watcher) reportWorktrees(now []string) {
 	for _, gitDir := range now {
 		dir := host.WorkTreeOf(gitDir)
-		if slices.Contains(w.Worktrees, gitDir) || dir == "" || w.root(dir) != "" || fspath.Exists(filepath.Join(dir, ".git")) {
+		if slices.Contains(w.Worktrees, gitDir) || dir == "" || w.root(dir) != "" ||
+			fspath.Exists(filepath.Join(dir, ".git")) {
 			continue
 		}
 		holder, _ := plan.Plan{Mounts: w.Mounts}.Covering(dir)
 		source := holder.Source + strings.TrimPrefix(dir, holder.Path)
 		if holder.Private && !fspath.Within(source, w.scratch) {
-			w.warn(fmt.Sprintf("the new worktree %s is in the private home, not on the host", dir),
-				fmt.Sprintf("bring it out: mv %s %s; or make worktrees inside the project", text.Quote(source), text.Quote(dir)))
+			w.warn(
+				fmt.Sprintf("the new worktree %s is in the private home, not on the host", dir),
+				fmt.Sprintf(
+					"bring it out: mv %s %s; or make worktrees inside the project",
+					text.Quote(source),
+					text.Quote(dir),
+				),
+			)
 			continue
 		}
-		w.warn(fmt.Sprintf("the new worktree %s went with the sandbox; its commits are safe on their branch", dir), "tidy up: git worktree prune; and make worktrees inside the project")
+		w.warn(
+			fmt.Sprintf("the new worktree %s went with the sandbox; its commits are safe on their branch", dir),
+			"tidy up: git worktree prune; and make worktrees inside the project",
+		)
 	}
 }
 
@@ -46,7 +56,8 @@ func (w *Watcher) shieldWorktrees(gitDirs []string) {
 			continue
 		}
 		back, _ := host.GitDirOf(dir)
-		if back == gitDir && !w.showInHome(filepath.Join(dir, ".git"), gitDir) && !fspath.Exists(filepath.Join(gitDir, "locked")) {
+		if back == gitDir && !w.showInHome(filepath.Join(dir, ".git"), gitDir) &&
+			!fspath.Exists(filepath.Join(gitDir, "locked")) {
 			_ = nofollow.WriteFile(filepath.Join(gitDir, "locked"), w.lockReason(), 0o644)
 		}
 	}

@@ -50,7 +50,8 @@ func parseCommit(content []byte, idLength int) ([]reference, error) {
 func parseTag(content []byte, idLength int) ([]reference, error) {
 	var r reference
 	_, err := fmt.Sscanf(string(content), "object %s\ntype %s\n", &r.id, &r.kind)
-	if err != nil || len(r.id) != idLength || !r.id.valid() || !slices.Contains([]string{"commit", "tree", "blob", "tag"}, r.kind) ||
+	if err != nil || len(r.id) != idLength || !r.id.valid() ||
+		!slices.Contains([]string{"commit", "tree", "blob", "tag"}, r.kind) ||
 		!bytes.HasPrefix(content, fmt.Appendf(nil, "object %s\ntype %s\ntag ", r.id, r.kind)) {
 		return nil, errors.New("it is not a well-formed tag")
 	}
@@ -96,7 +97,8 @@ func parseEntries(content []byte, width int) (map[string]Entry, error) {
 			return nil, errors.New("it is not a well-formed tree")
 		}
 		e := Entry{mode, ID(hex.EncodeToString(rest[:width]))}
-		if name == "" || name == "." || name == ".." || strings.Contains(name, "/") || IsDotGit(name) || entries[name].ID != "" ||
+		if name == "" || name == "." || name == ".." || strings.Contains(name, "/") || IsDotGit(name) ||
+			entries[name].ID != "" ||
 			mode == "120000" && strings.EqualFold(name, ".gitmodules") {
 			return nil, fmt.Errorf("it has the unsafe entry %q", name)
 		}

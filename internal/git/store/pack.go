@@ -75,7 +75,10 @@ func (p pack) find(id ID) (offset int64, ok bool) {
 		return 0, false
 	}
 	count, width := p.word(indexNames-4), int64(len(want))
-	i, ok := sort.Find(int(count), func(i int) int { return bytes.Compare(want, p.at(indexNames+int64(i)*width, width)) })
+	i, ok := sort.Find(
+		int(count),
+		func(i int) int { return bytes.Compare(want, p.at(indexNames+int64(i)*width, width)) },
+	)
 	offsets := indexNames + count*(width+4)
 	offset = p.word(offsets + int64(i)*4)
 	if offset > math.MaxInt32 {
@@ -96,7 +99,11 @@ func (p pack) object(offset int64, width, depth int) (object, error) {
 	}
 	if kind < offsetDelta {
 		z, err := zlib.NewReader(r)
-		return object{kind: [...]string{1: "commit", 2: "tree", 3: "blob", 4: "tag", 5: ""}[kind], size: size, Reader: z}, err
+		return object{
+			kind:   [...]string{1: "commit", 2: "tree", 3: "blob", 4: "tag", 5: ""}[kind],
+			size:   size,
+			Reader: z,
+		}, err
 	}
 	base, err := p.object(p.baseOffset(r, kind, offset, width), width, depth+1)
 	if err != nil {

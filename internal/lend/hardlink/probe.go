@@ -59,7 +59,10 @@ func (s *scan) probesToKeep() map[string]probe {
 			rank[dir] = s.rank(dir)
 		}
 	}
-	dirs := slices.SortedFunc(maps.Keys(rank), func(x, y string) int { return cmp.Or(rank[x]-rank[y], strings.Compare(x, y)) })
+	dirs := slices.SortedFunc(
+		maps.Keys(rank),
+		func(x, y string) int { return cmp.Or(rank[x]-rank[y], strings.Compare(x, y)) },
+	)
 	for _, dir := range dirs[:min(len(dirs), maxProbes)] {
 		kept[dir] = s.probes[dir]
 	}
@@ -77,7 +80,8 @@ func (s *scan) rank(dir string) int {
 	switch {
 	case name == "site-packages", name == "conda-meta", objects && name == "pack":
 		return depth
-	case objects && len(name) == 2 && s.firstLoose(parent) != name, s.inDependencies(parent) && name[0] != '@' && name != ".pnpm":
+	case objects && len(name) == 2 && s.firstLoose(parent) != name,
+		s.inDependencies(parent) && name[0] != '@' && name != ".pnpm":
 		return depth + 2*later
 	case objects, s.inDependencies(parent):
 		return depth

@@ -134,7 +134,11 @@ func (s *scan) add(path string, st *unix.Stat_t) {
 	}
 	id := fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // its size varies
 	if s.files[id] == nil {
-		s.files[id] = &linked{count: uint64(st.Nlink), size: st.Size, installed: s.inDependencies(path)} //nolint:unconvert // likewise
+		s.files[id] = &linked{
+			count:     uint64(st.Nlink),
+			size:      st.Size,
+			installed: s.inDependencies(path),
+		} //nolint:unconvert // likewise
 	}
 	if file := s.files[id]; !slices.Contains(file.names, path) {
 		file.names = append(file.names, path)
@@ -143,7 +147,10 @@ func (s *scan) add(path string, st *unix.Stat_t) {
 
 // shared returns the files that have more names than the scan has met.
 func (s *scan) shared() []*linked {
-	files := slices.DeleteFunc(slices.Collect(maps.Values(s.files)), func(l *linked) bool { return uint64(len(l.names)) >= l.count })
+	files := slices.DeleteFunc(
+		slices.Collect(maps.Values(s.files)),
+		func(l *linked) bool { return uint64(len(l.names)) >= l.count },
+	)
 	slices.SortFunc(files, func(x, y *linked) int { return strings.Compare(x.names[0], y.names[0]) })
 	return files
 }
@@ -152,7 +159,10 @@ func (s *scan) shared() []*linked {
 func (s *scan) inDependencies(dir string) bool {
 	for _, root := range s.Roots {
 		if rest, ok := strings.CutPrefix(dir, root+"/"); ok {
-			return slices.ContainsFunc(strings.Split(rest, "/"), func(name string) bool { return slices.Contains(s.dependencies, name) })
+			return slices.ContainsFunc(
+				strings.Split(rest, "/"),
+				func(name string) bool { return slices.Contains(s.dependencies, name) },
+			)
 		}
 	}
 	return false

@@ -21,19 +21,34 @@ type Group struct {
 
 // Groups returns the table.
 func Groups() []Group {
-	agents := strings.Fields(`.mcp.json AGENTS.md .agents/ .cursorrules .cursor/mcp.json .cursor/hooks.json .cursor/rules/
-		.cursor/commands/ .cursor/skills/ .windsurfrules .windsurf/`)
+	agents := strings.Fields(
+		`.mcp.json AGENTS.md .agents/ .cursorrules .cursor/mcp.json .cursor/hooks.json .cursor/rules/
+		.cursor/commands/ .cursor/skills/ .windsurfrules .windsurf/`,
+	)
 	for _, a := range agent.All() {
 		agents = append(agents, a.Runs...)
 	}
 	groups := []Group{
 		{"direnv", []string{".envrc"}},
-		{"your editor", strings.Fields(`.vscode/tasks.json .vscode/settings.json .vscode/launch.json .vscode/mcp.json .devcontainer.json
-			.devcontainer/ .zed/tasks.json .zed/settings.json .exrc .nvim.lua .dir-locals.el`)},
+		{
+			"your editor",
+			strings.Fields(
+				`.vscode/tasks.json .vscode/settings.json .vscode/launch.json .vscode/mcp.json .devcontainer.json
+			.devcontainer/ .zed/tasks.json .zed/settings.json .exrc .nvim.lua .dir-locals.el`,
+			),
+		},
 		{"an agent", agents},
-		{"a git hook", strings.Fields(".husky/ .githooks/ .pre-commit-config.yaml lefthook.yml .lefthook.yml lefthook-local.yml")},
-		{"CI", strings.Fields(`.github/workflows/ .github/actions/ .gitlab-ci.yml .circleci/ .buildkite/ .forgejo/workflows/ .gitea/workflows/
-			.woodpecker/ .woodpecker.yml .drone.yml .travis.yml Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml`)},
+		{
+			"a git hook",
+			strings.Fields(".husky/ .githooks/ .pre-commit-config.yaml lefthook.yml .lefthook.yml lefthook-local.yml"),
+		},
+		{
+			"CI",
+			strings.Fields(
+				`.github/workflows/ .github/actions/ .gitlab-ci.yml .circleci/ .buildkite/ .forgejo/workflows/ .gitea/workflows/
+			.woodpecker/ .woodpecker.yml .drone.yml .travis.yml Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml`,
+			),
+		},
 		{"the package manager", tool.Words(func(t tool.Toolchain) string { return t.Runs })},
 		{"the package manager (package scripts)", []string{Manifest}},
 		{"git, which may take its directory for a repository", []string{"HEAD"}},

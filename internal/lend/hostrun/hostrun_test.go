@@ -30,7 +30,11 @@ func TestEveryNameCountsAtAnyDepth(t *testing.T) {
 
 func TestOnlyScriptsOfAManifestCount(t *testing.T) {
 	part := func(text string) string { return Part("a/package.json", []byte(text)) }
-	if part(`{"scripts":{"a":"1","b":"2"}}`) != part("\ufeff{\"version\":\"2\",\r\n\"scripts\":{\"b\":\"2\",\"a\":\"1\"}}") {
+	if part(
+		`{"scripts":{"a":"1","b":"2"}}`,
+	) != part(
+		"\ufeff{\"version\":\"2\",\r\n\"scripts\":{\"b\":\"2\",\"a\":\"1\"}}",
+	) {
 		t.Error("the same scripts differ")
 	}
 	if part(`{"name":"a"}`) != "" || part(`{"scripts":{}}`) != "" {

@@ -134,7 +134,10 @@ func (d Dir) Released(project string) (moved []Slot, configs []string) {
 		top := filepath.Join(string(d), name)
 		_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
 			if err == nil && !e.IsDir() {
-				moved = append(moved, Slot{releasedOrigin(project, strings.TrimRight(strings.TrimPrefix(path, top), "~")), path, path})
+				moved = append(
+					moved,
+					Slot{releasedOrigin(project, strings.TrimRight(strings.TrimPrefix(path, top), "~")), path, path},
+				)
 			}
 			return nil
 		})

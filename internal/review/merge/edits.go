@@ -66,7 +66,10 @@ func mark(a, b []string, inA, inB []bool, depth int) {
 		return
 	}
 	var i, j, doneA, doneB int
-	_, hunks, _ := strings.Cut(string(diff.Diff("a", []byte(strings.Join(a, "")), "b", []byte(strings.Join(b, "")))), "\n+++ b\n")
+	_, hunks, _ := strings.Cut(
+		string(diff.Diff("a", []byte(strings.Join(a, "")), "b", []byte(strings.Join(b, "")))),
+		"\n+++ b\n",
+	)
 	for line := range strings.Lines(hunks + " ") {
 		switch line[0] {
 		case '-':

@@ -101,7 +101,10 @@ func (r *Run) Preview(set *review.Set, req Request) (Report, error) {
 func (r *Run) check(set *review.Set, req Request) (*review.Application, Report, error) {
 	var report Report
 	if r.ReadOnly {
-		return nil, report, hint.With(fmt.Errorf("%s was read-only, and cannot be applied", r.RunID), "run the command again without --read-only")
+		return nil, report, hint.With(
+			fmt.Errorf("%s was read-only, and cannot be applied", r.RunID),
+			"run the command again without --read-only",
+		)
 	}
 	list, done, err := r.readApplied()
 	if err == nil {
@@ -123,7 +126,10 @@ func (r *Run) check(set *review.Set, req Request) (*review.Application, Report, 
 	})
 	report.parts = review.Parts{}
 	maps.Copy(report.parts, list.Parts)
-	if changes, err = set.Adapt(changes, review.Blend{Merge: req.Merge, Chosen: req.Chosen, Parts: report.parts}); err != nil {
+	if changes, err = set.Adapt(
+		changes,
+		review.Blend{Merge: req.Merge, Chosen: req.Chosen, Parts: report.parts},
+	); err != nil {
 		return nil, report, err
 	}
 	application, err := set.Check(changes)

@@ -29,9 +29,16 @@ func (p Project) Continuable(name string) (*Run, error) {
 	case !run.Ended():
 		return nil, hint.With(fmt.Errorf("%s is still running", run.RunID), "see: asb list")
 	case run.SandboxPath == "" || run.ReadOnly:
-		return nil, hint.With(fmt.Errorf("%s was refused or read-only, so there is nothing to continue", run.RunID), "name another: asb run --continue=RUN")
+		return nil, hint.With(
+			fmt.Errorf("%s was refused or read-only, so there is nothing to continue", run.RunID),
+			"name another: asb run --continue=RUN",
+		)
 	case run.ApplyInterrupted || run.UndoInterrupted:
-		return nil, hint.With(fmt.Errorf("an apply or undo of %s was cut short", run.RunID), "finish it first: asb apply %s, or asb undo %[1]s", run.RunID)
+		return nil, hint.With(
+			fmt.Errorf("an apply or undo of %s was cut short", run.RunID),
+			"finish it first: asb apply %s, or asb undo %[1]s",
+			run.RunID,
+		)
 	}
 	return run, nil
 }
@@ -65,7 +72,8 @@ func (l *Lease) Continue(run *Run, next Record, fresh bool) error {
 	}
 	defer lock.Close()
 	now, err := l.project.read(run.RunID)
-	if err != nil || !now.Ended() || !now.LastActive().Equal(run.LastActive()) || len(now.AppliedPaths) != len(run.AppliedPaths) {
+	if err != nil || !now.Ended() || !now.LastActive().Equal(run.LastActive()) ||
+		len(now.AppliedPaths) != len(run.AppliedPaths) {
 		return errors.Join(err, fmt.Errorf("another asb has just used %s", run.RunID))
 	}
 	set, err := run.Set()
@@ -80,7 +88,11 @@ func (l *Lease) Continue(run *Run, next Record, fresh bool) error {
 	if err != nil {
 		return fmt.Errorf("put the work of %s into a new copy: %w", run.RunID, err)
 	}
-	if err := errors.Join(nofollow.RemoveAll(run.earlierDir()), os.Mkdir(run.earlierDir(), 0o700), os.Symlink(run.RunID, l.holder())); err != nil {
+	if err := errors.Join(
+		nofollow.RemoveAll(run.earlierDir()),
+		os.Mkdir(run.earlierDir(), 0o700),
+		os.Symlink(run.RunID, l.holder()),
+	); err != nil {
 		return err
 	}
 	run.reopen(next, l.Copy)

@@ -48,7 +48,12 @@ func (p Project) Prune(now time.Time) error {
 }
 
 func (p Project) pruneCopies(now time.Time) error {
-	return RemoveCopies(p.State.Projects(), false, func(number int, used time.Time) bool { return number > keepCopies || now.Sub(used) > keepFor }, nil)
+	return RemoveCopies(
+		p.State.Projects(),
+		false,
+		func(number int, used time.Time) bool { return number > keepCopies || now.Sub(used) > keepFor },
+		nil,
+	)
 }
 
 // PruneSnapshots keeps the newest snapshots with changes, within a count, an age and limit bytes.
@@ -63,7 +68,8 @@ func (p Project) PruneSnapshots(now time.Time, limit int64) (err error) {
 		if run.Applied {
 			count, size = count+1, size+run.Snapshot.Bytes
 		}
-		surplus := count > keepSnapshots || count > 1 && limit > 0 && size > limit || now.Sub(run.LastActive()) > keepFor
+		surplus := count > keepSnapshots || count > 1 && limit > 0 && size > limit ||
+			now.Sub(run.LastActive()) > keepFor
 		if i < len(list)-1 && (surplus || !run.Applied) {
 			err = errors.Join(err, p.Remove(run.RunID))
 		}
@@ -115,7 +121,12 @@ func (p Project) Remove(id string) error {
 
 // RemoveCopies deletes the projects' copies that no run needs and that chosen accepts. It first
 // calls going with each, unless that is nil.
-func RemoveCopies(projects []store.ProjectDir, dryRun bool, chosen func(number int, used time.Time) bool, going func(dir string)) (err error) {
+func RemoveCopies(
+	projects []store.ProjectDir,
+	dryRun bool,
+	chosen func(number int, used time.Time) bool,
+	going func(dir string),
+) (err error) {
 	for _, project := range projects {
 		copies, _ := os.ReadDir(project.Copy(""))
 		for _, entry := range copies {

@@ -155,7 +155,10 @@ func (r *Record) conclude(set *review.Set) {
 // holdsBack reports whether the run has work that no apply brings into the project.
 func holdsBack(set *review.Set) bool {
 	return slices.ContainsFunc(set.Changes, func(c review.Change) bool { return c.Withheld != "" && c.New.ID != "" }) ||
-		slices.ContainsFunc(set.Leftovers, func(l review.Leftover) bool { return (l.From != "" || l.InHome) && !l.Ignored })
+		slices.ContainsFunc(
+			set.Leftovers,
+			func(l review.Leftover) bool { return (l.From != "" || l.InHome) && !l.Ignored },
+		)
 }
 
 // withoutNulls makes empty lists [] in JSON.

@@ -62,7 +62,11 @@ func (r *Run) save() error {
 func (r *Run) Set() (*review.Set, error) {
 	switch {
 	case !r.Ended():
-		return nil, hint.With(fmt.Errorf("%s is still running", r.RunID), "see its changes so far: asb diff %s; to end it, see: asb list", r.RunID)
+		return nil, hint.With(
+			fmt.Errorf("%s is still running", r.RunID),
+			"see its changes so far: asb diff %s; to end it, see: asb list",
+			r.RunID,
+		)
 	case r.SandboxPath == "":
 		return &review.Set{Project: r.OriginalProjectPath}, nil
 	}
@@ -209,7 +213,11 @@ func (p Project) Find(name string) (*Run, error) {
 	snapshots, _ := p.IDs(Snapshots)
 	switch {
 	case name == Latest && len(snapshots) > 0:
-		return nil, hint.With(fmt.Errorf("%s has no runs", p.Path), "to see what was changed in place: asb diff %s", snapshots[len(snapshots)-1])
+		return nil, hint.With(
+			fmt.Errorf("%s has no runs", p.Path),
+			"to see what was changed in place: asb diff %s",
+			snapshots[len(snapshots)-1],
+		)
 	case name == Latest:
 		return nil, hint.With(fmt.Errorf("%s has no runs", p.Path), "start one: asb run -- CMD")
 	case seriesOf(name) == Snapshots:

@@ -30,7 +30,11 @@ func begin(t *testing.T, p Project) (*Lease, *Run) {
 
 func TestPrune(t *testing.T) {
 	visible := func(string) bool { return false }
-	p := Project{State: store.Dir(t.TempDir()), Path: t.TempDir(), Hidden: func(Hiding) (func(string) bool, error) { return visible, nil }}
+	p := Project{
+		State:  store.Dir(t.TempDir()),
+		Path:   t.TempDir(),
+		Hidden: func(Hiding) (func(string) bool, error) { return visible, nil },
+	}
 	var leases []*Lease
 	for range keepCopies + 2 {
 		lease, _ := begin(t, p)
@@ -51,7 +55,8 @@ func TestPrune(t *testing.T) {
 		check(t, p.Prune(time.Now().Add(c.after)))
 		list, broken := p.List(Runs)
 		copies, _ := filepath.Glob(p.dir().Copy("*/files"))
-		if len(list) != c.runs || len(copies) != c.copies || broken != nil || list[0].Ended() || list[1].Changes.Files() != 1 {
+		if len(list) != c.runs || len(copies) != c.copies || broken != nil || list[0].Ended() ||
+			list[1].Changes.Files() != 1 {
 			t.Fatalf("after %s: %d runs and %d copies, %v", c.after, len(list), len(copies), broken)
 		}
 	}

@@ -44,7 +44,8 @@ func (r Record) ChangedProject() (when time.Time, ever bool) {
 	case r.IsSnapshot():
 		return *cmp.Or(r.ApplyStartedAt, r.EndedAt), r.Applied || r.UnappliedWork
 	}
-	return *cmp.Or(r.ApplyStartedAt, r.AppliedAt, &r.StartedAt), r.ApplyStartedAt != nil || len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) > 0
+	return *cmp.Or(r.ApplyStartedAt, r.AppliedAt, &r.StartedAt), r.ApplyStartedAt != nil ||
+		len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) > 0
 }
 
 // LastChange returns the snapshot or the applied run that last wrote to the project.
@@ -62,8 +63,10 @@ func (p Project) LastChange() (*Run, error) {
 		}
 	}
 	if last == nil {
-		return nil, hint.With(fmt.Errorf("%s has no snapshot with changes and no applied run, so there is nothing to undo", p.Path),
-			"agents get a snapshot by themselves; for another command: asb exec --snapshot -- CMD")
+		return nil, hint.With(
+			fmt.Errorf("%s has no snapshot with changes and no applied run, so there is nothing to undo", p.Path),
+			"agents get a snapshot by themselves; for another command: asb exec --snapshot -- CMD",
+		)
 	}
 	return last, nil
 }
@@ -98,7 +101,11 @@ func (r *Run) Undo(set *review.Set, req Undo, dryRun bool) (review.Restored, err
 		return review.Restored{}, err
 	}
 	r.Record = now.Record
-	how, prepare := review.Restoring{Choice: req.Choice, Again: req.Again, SkipConflicts: req.SkipConflicts}, r.undoApply
+	how, prepare := review.Restoring{
+		Choice:        req.Choice,
+		Again:         req.Again,
+		SkipConflicts: req.SkipConflicts,
+	}, r.undoApply
 	if r.IsSnapshot() {
 		prepare = r.undoSnapshot
 	}
@@ -135,7 +142,8 @@ func (r *Run) write(restoration *review.Restoration, protected []review.Name) er
 	}
 	written := restoration.Written()
 	vouched := func(path string) bool {
-		return written[path] || slices.ContainsFunc(protected, func(p review.Name) bool { return fspath.Within(review.Name(path), p) })
+		return written[path] ||
+			slices.ContainsFunc(protected, func(p review.Name) bool { return fspath.Within(review.Name(path), p) })
 	}
 	err = protect.Recheck(r.project.State, restoration.Roots(), vouched, r.project.Notify, restoration.Write)
 	return errors.Join(err, lease.Close())
@@ -162,7 +170,10 @@ func (r *Run) undoSnapshot(how *review.Restoring) (func(*review.Restoration) err
 		if how.Again {
 			r.UndoneAt, r.ApplyStartedAt = nil, r.UndoneAt
 		}
-		r.Applied, r.UnappliedWork = len(reverted) == 0, len(reverted) > 0 || r.UndoInterrupted || how.Again && len(done.Left) > 0
+		r.Applied, r.UnappliedWork = len(
+			reverted,
+		) == 0, len(reverted) > 0 || r.UndoInterrupted ||
+			how.Again && len(done.Left) > 0
 		if err := store.Write(r.undonePath(), undone{recordVersion, slices.Sorted(maps.Keys(reverted))}); err != nil {
 			return err
 		}
@@ -178,7 +189,8 @@ func (r *Run) builtOn(s Series) bool {
 		if err != nil || !other.Ended() {
 			return !other.unrecorded(err)
 		}
-		return id != r.RunID && other.EndedAt.After(r.StartedAt) && (other.Commits > 0 || other.IsSnapshot() && other.Snapshot.GitFiles > 0)
+		return id != r.RunID && other.EndedAt.After(r.StartedAt) &&
+			(other.Commits > 0 || other.IsSnapshot() && other.Snapshot.GitFiles > 0)
 	})
 }
 
@@ -186,7 +198,10 @@ func (r *Run) builtOn(s Series) bool {
 func (r *Run) undoApply(how *review.Restoring) (func(*review.Restoration) error, error) {
 	when, ever := r.ChangedProject()
 	if ever && r.ContinuedAt != nil && when.Before(*r.ContinuedAt) {
-		return nil, hint.With(fmt.Errorf("%s was continued after it was applied, so that apply can no longer be undone", r.RunID), "see the others: asb runs --all")
+		return nil, hint.With(
+			fmt.Errorf("%s was continued after it was applied, so that apply can no longer be undone", r.RunID),
+			"see the others: asb runs --all",
+		)
 	} else if ever {
 		r.ApplyStartedAt = &when // an older asb did not note it
 	}

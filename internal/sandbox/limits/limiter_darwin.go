@@ -33,5 +33,9 @@ func (*Limiter) Close() {}
 
 // Probe reports every cap as skipped.
 func Probe() []Status {
-	return []Status{{Kind: CPUs, Skipped: unsupported}, {Kind: Memory, Skipped: unsupported}, {Kind: Pids, Skipped: unsupported}}
+	return []Status{
+		{Kind: CPUs, Skipped: unsupported},
+		{Kind: Memory, Skipped: unsupported},
+		{Kind: Pids, Skipped: unsupported},
+	}
 }

@@ -23,7 +23,10 @@ func TestVictimsAreTheLargestAndNoMoreThanNeeded(t *testing.T) {
 			t.Fatalf("%d left", left)
 		}
 		for _, victim := range chosen {
-			spared := slices.ContainsFunc(all, func(u usage) bool { return u.bytes > victim.bytes && !slices.Contains(chosen, u) })
+			spared := slices.ContainsFunc(
+				all,
+				func(u usage) bool { return u.bytes > victim.bytes && !slices.Contains(chosen, u) },
+			)
 			if spared || left+victim.bytes <= limit {
 				t.Fatalf("%v died for nothing", victim)
 			}
@@ -51,7 +54,12 @@ func TestOurOwnProcIsRefused(t *testing.T) {
 
 func TestSweepSparesTheLivingAndStrangers(t *testing.T) {
 	dir := t.TempDir()
-	kept := map[string]bool{"asb-" + strconv.Itoa(os.Getpid()): true, "asb-99999999": false, "asb-1.scope": true, "99999999": true}
+	kept := map[string]bool{
+		"asb-" + strconv.Itoa(os.Getpid()): true,
+		"asb-99999999":                     false,
+		"asb-1.scope":                      true,
+		"99999999":                         true,
+	}
 	for name := range kept {
 		if err := os.Mkdir(filepath.Join(dir, name), 0o755); err != nil {
 			t.Fatal(err)

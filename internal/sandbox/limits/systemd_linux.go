@@ -46,7 +46,9 @@ func withManager(use func(context.Context, dbus.BusObject) error) error {
 	defer bus.Close()
 	// In a container that shares the host's bus, our pids would name strangers.
 	var seen uint32
-	err = bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, bus.Names()[0]).Store(&seen)
+	err = bus.BusObject().
+		CallWithContext(ctx, "org.freedesktop.DBus.GetConnectionUnixProcessID", 0, bus.Names()[0]).
+		Store(&seen)
 	if err != nil || int(seen) != os.Getpid() {
 		return errors.New("the user bus is in another PID namespace")
 	}

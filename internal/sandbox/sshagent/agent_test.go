@@ -70,7 +70,8 @@ func TestOnlyChosenKeysAreListedAndSign(t *testing.T) {
 	for i, key := range all {
 		signature, err := client.Sign(key, []byte("data"))
 		signed := err == nil && key.Verify([]byte("data"), signature) == nil
-		if line := <-log; signed != (i < 2) || !strings.HasPrefix(line, fmt.Sprint(ssh.FingerprintSHA256(key), " ", i < 2)) {
+		if line := <-log; signed != (i < 2) ||
+			!strings.HasPrefix(line, fmt.Sprint(ssh.FingerprintSHA256(key), " ", i < 2)) {
 			t.Errorf("key %s: signed %v, logged %q", key.Comment, signed, line)
 		}
 	}
@@ -140,7 +141,15 @@ func FuzzAnswer(f *testing.F) {
 	f.Add([]byte{msgList})
 	f.Add([]byte{19})
 	for _, key := range all {
-		f.Add(append(appendField(appendField([]byte{msgSign}, key.Blob), []byte("SSHSIG\x00\x00\x00\x03git")), 0, 0, 0, 0))
+		f.Add(
+			append(
+				appendField(appendField([]byte{msgSign}, key.Blob), []byte("SSHSIG\x00\x00\x00\x03git")),
+				0,
+				0,
+				0,
+				0,
+			),
+		)
 	}
 	s := &session{SSH: plan.SSH{Source: socket, Keys: []string{"a"}}, log: func(string, bool, string) {}}
 	f.Fuzz(func(t *testing.T, request []byte) {
@@ -148,7 +157,8 @@ func FuzzAnswer(f *testing.F) {
 			return
 		}
 		reply, err := s.answer(request)
-		signedOther := err == nil && reply[0] == msgSignature && !slices.Equal(new(fields(request[1:])).next(), all[0].Blob)
+		signedOther := err == nil && reply[0] == msgSignature &&
+			!slices.Equal(new(fields(request[1:])).next(), all[0].Blob)
 		if signedOther || bytes.Contains(reply, all[1].Blob) || len(check(ring.List())) != 3 {
 			t.Errorf("reply %q", reply)
 		}

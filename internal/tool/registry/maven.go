@@ -56,7 +56,9 @@ func (c *carrier) mavenSettings(text, origin string) (string, error) {
 	file.Servers = c.mavenServers(file.Servers, slices.Concat(lists...))
 	data, err := xml.MarshalIndent(file, "", "  ")
 	// The encoder writes the parent of an omitted element.
-	return strings.NewReplacer("<releases></releases>", "", "<snapshots></snapshots>", "").Replace(string(data)) + "\n", err
+	return strings.NewReplacer("<releases></releases>", "", "<snapshots></snapshots>", "").
+		Replace(string(data)) +
+		"\n", err
 }
 
 // mavenValue expands a value that is ${env.NAME}.

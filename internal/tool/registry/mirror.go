@@ -96,5 +96,6 @@ func (c *carrier) trust(path, origin string) {
 }
 
 func systemBundle(path string) bool {
-	return path == "/etc/ssl/certs/ca-certificates.crt" || path == "/etc/pki/tls/certs/ca-bundle.crt" || path == "/etc/ssl/cert.pem"
+	return path == "/etc/ssl/certs/ca-certificates.crt" || path == "/etc/pki/tls/certs/ca-bundle.crt" ||
+		path == "/etc/ssl/cert.pem"
 }

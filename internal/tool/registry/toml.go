@@ -46,7 +46,10 @@ func (c *carrier) cargoTokens(kept, doc document.Document, credentialsFile strin
 	credentials, _ := document.Parse(".toml", credentialsFile)
 	for _, name := range slices.Sorted(maps.Keys(kept.Table("registries"))) {
 		registry := kept.Table("registries").Table(name)
-		token := cmp.Or(credentials.Table("registries").Table(name).Text("token"), doc.Table("registries").Table(name).Text("token"))
+		token := cmp.Or(
+			credentials.Table("registries").Table(name).Text("token"),
+			doc.Table("registries").Table(name).Text("token"),
+		)
 		secret := strings.TrimPrefix(token, "Bearer ")
 		if secret != "" && isServer(registry.Text("index")) {
 			registry["token"] = strings.TrimSuffix(token, secret) + c.broker(secret, registry.Text("index"))
