@@ -62,7 +62,7 @@ func build(t *testing.T, platform plan.Platform, copyDir string, args ...string)
 	must(t, err)
 	loaded, err := config.Load(config.Sources{State: state, Project: found.Path, Flags: flags})
 	must(t, err)
-	facts, err := host.Gather(state, found, loaded.Settings, set.Args())
+	facts, err := host.Gather(platform, state, found, loaded.Settings, set.Args())
 	must(t, err)
 	return planner.Build(
 		planner.Request{Platform: platform, Name: "a", Scratch: state.Sandbox("a"), Copy: copyDir, Command: set.Args()},

@@ -107,8 +107,12 @@ func checkMountsInTheHomeAreLinksThatStay(t *testing.T, all []situation) {
 			if !inHome || !parent.Private || m.Writable {
 				continue
 			}
-			link := plan.Link{Path: s.mac.User.Home + "/" + name, Target: m.Source}
-			if !slices.Contains(s.mac.Links, link) || e.allows(access{op: "file-write-unlink", target: link.Path}) {
+			// Where Linux shows a version manager's directory in pieces, macOS has one link to all of it.
+			path := s.mac.User.Home + "/" + name
+			at := slices.IndexFunc(s.mac.Links, func(link plan.Link) bool {
+				return fspath.Within(path, link.Path) && link.Target+strings.TrimPrefix(path, link.Path) == m.Source
+			})
+			if at < 0 || e.allows(access{op: "file-write-unlink", target: s.mac.Links[at].Path}) {
 				t.Errorf("%q: ~/%s is missing, or can be replaced", s.args, name)
 			}
 			seen = append(seen, name)

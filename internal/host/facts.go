@@ -15,16 +15,18 @@ import (
 	"asb/internal/git"
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
+	"asb/internal/plan"
 	"asb/internal/store"
 )
 
 // Facts is everything about the host that a Plan depends on. Paths have their links resolved.
 type Facts struct {
-	State   store.Dir
-	Project Project
-	Env     map[string]string
-	User    User
-	Self    string // asb's own binary
+	Platform plan.Platform // what the facts are gathered for, which under --platform is not this system
+	State    store.Dir
+	Project  Project
+	Env      map[string]string
+	User     User
+	Self     string // asb's own binary
 
 	System       System
 	Tools        []Tool
@@ -77,13 +79,13 @@ type gatherer struct {
 }
 
 // Gather reads the host. It changes nothing: a real start calls Remember afterwards.
-func Gather(state store.Dir, project Project, s config.Settings, command []string) (Facts, error) {
+func Gather(on plan.Platform, state store.Dir, project Project, s config.Settings, command []string) (Facts, error) {
 	g := &gatherer{settings: s, command: command, indexes: map[string]*index{}}
-	g.Facts = Facts{State: state, Project: project, Env: environment(), SSH: gatherSSH(s, os.Getenv)}
+	g.Facts = Facts{Platform: on, State: state, Project: project, Env: environment(), SSH: gatherSSH(s, os.Getenv)}
 	g.read = exposure.NewReader(exposure.Read(state), g.Env)
 	for _, step := range []func() error{
-		g.recall, g.user, g.system, g.secrets, g.shares, g.hidden, g.git, g.tools, g.settingsFiles, g.shell, g.agent, g.editor, g.hideDenied,
-		g.nameLookalikes, g.teamConfig, g.projectLinks,
+		g.recall, g.user, g.system, g.secrets, g.shares, g.hidden, g.git, g.tools, g.settingsFiles, g.shell, g.agent,
+		g.editor, g.hideDenied, g.nameLookalikes, g.teamConfig, g.projectLinks,
 	} {
 		if err := step(); err != nil {
 			return Facts{}, err

@@ -4,13 +4,13 @@ import (
 	"io/fs"
 	"iter"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"asb/internal/fspath"
 	"asb/internal/git"
 	"asb/internal/nofollow"
+	"asb/internal/plan"
 )
 
 // MaxHooks is the most files in a hooks directory of which a sandbox gets a private copy.
@@ -35,7 +35,7 @@ func (g *gatherer) gitPrograms(r *Repository, hooksPath string, config git.Confi
 		}
 	}
 	installs := func(name string) bool { return fspath.Exists(filepath.Join(r.WorkTree, name)) }
-	if runtime.GOOS == "darwin" &&
+	if g.Platform == plan.Darwin &&
 		slices.ContainsFunc([]string{".husky", "lefthook.yml", ".pre-commit-config.yaml"}, installs) {
 		g.once(
 			"hooks",

@@ -2,7 +2,6 @@ package host
 
 import (
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/git"
+	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/store"
 )
@@ -108,7 +108,7 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 		if in.read.Place(pwd).Path == r.WorkTree && fspath.Within(path, r.WorkTree) {
 			spelt = pwd + strings.TrimPrefix(path, r.WorkTree)
 		}
-		return c.matches(path) || c.matches(spelt), c.matches(path) && runtime.GOOS != "darwin"
+		return c.matches(path) || c.matches(spelt), c.matches(path) && in.Platform != plan.Darwin
 	case c.kind == "onbranch":
 		branch, ok := strings.CutPrefix(readLine(filepath.Join(r.GitDir, "HEAD")), "ref: refs/heads/")
 		return ok && c.matches(branch), true

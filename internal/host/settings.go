@@ -3,13 +3,13 @@ package host
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/nofollow"
+	"asb/internal/plan"
 	"asb/internal/text"
 	"asb/internal/tool"
 )
@@ -25,7 +25,7 @@ func (g *gatherer) settingsFiles() error {
 		for _, file := range t.Settings {
 			g.warnOfSettingsAbove(file)
 			sources := file.From
-			if sources == nil && runtime.GOOS == "darwin" && file.DarwinPath != "" {
+			if sources == nil && g.Platform == plan.Darwin && file.DarwinPath != "" {
 				sources = []tool.Source{{Path: file.DarwinPath}}
 			} else if sources == nil {
 				sources = []tool.Source{{Path: file.Path}}

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/nofollow"
+	"asb/internal/plan"
 	"asb/internal/rule"
 )
 
@@ -131,7 +131,7 @@ func (g *gatherer) system() error {
 			g.System.Trees = append(g.System.Trees, place)
 		}
 	}
-	if runtime.GOOS != "linux" {
+	if g.Platform != plan.Linux {
 		return nil
 	}
 	g.System.SSHConfigs = map[string]string{}

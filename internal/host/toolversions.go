@@ -4,11 +4,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"asb/internal/fspath"
+	"asb/internal/plan"
 	"asb/internal/tool"
 )
 
@@ -33,7 +33,7 @@ type SplitRoot struct {
 func (g *gatherer) splits(root tool.Root, place Place) bool {
 	home := g.User.RealHome.Path
 	shared := fspath.WithinAny(place.Path, g.Writable) || g.inShare(place.Path)
-	return root.Versions != "" && runtime.GOOS == "linux" && g.settings.Identity.User == "" &&
+	return root.Versions != "" && g.Platform == plan.Linux && g.settings.Identity.User == "" &&
 		place.Path != home && fspath.Within(place.Path, home) && !shared && !g.withheld(place.Path)
 }
 

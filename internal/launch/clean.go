@@ -164,7 +164,7 @@ func (c *cleaner) remove(p runs.Project, run *runs.Run, shown string) error {
 }
 
 func (c *cleaner) privateHomes() error {
-	facts, err := host.Gather(c.State, c.Project, config.Settings{}, nil)
+	facts, err := host.Gather(c.Platform, c.State, c.Project, config.Settings{}, nil)
 	if err != nil {
 		return err
 	}

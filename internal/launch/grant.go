@@ -86,7 +86,7 @@ func (d *decider) widenPaths(
 	for i, files := range []config.Filesystem{d.loaded.Settings.Filesystem, wider.Filesystem} {
 		settings := d.settings
 		settings.Filesystem.Shares, settings.Filesystem.AllowRead = files.Shares, files.AllowRead
-		if facts, err = host.Gather(d.State, d.Project, settings, request.Command); err != nil {
+		if facts, err = host.Gather(d.Platform, d.State, d.Project, settings, request.Command); err != nil {
 			return c, nil, err
 		}
 		facts.Env = d.facts.Env // with the secrets that commands gave

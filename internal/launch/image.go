@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
 	"syscall"
 
 	"asb/internal/config"
@@ -23,7 +22,7 @@ func (l *Launch) Build(fresh bool) (*image.Image, config.Image, error) {
 	err := l.prepare(nil)
 	switch {
 	case err != nil:
-	case runtime.GOOS != string(plan.Linux):
+	case l.Platform != plan.Linux:
 		err = errors.New("images need Linux")
 	case l.settings.Image.Base == "":
 		err = hint.With(errors.New("no image is set"), "name one with --image, ASB_IMAGE or image.base")

@@ -190,7 +190,7 @@ func (l *Launch) gather(argv []string) (err error) {
 	if r.Seed, err = l.State.Seed(); err != nil {
 		return err
 	}
-	if l.facts, err = host.Gather(l.State, l.Project, l.settings, argv); err != nil {
+	if l.facts, err = host.Gather(l.Platform, l.State, l.Project, l.settings, argv); err != nil {
 		return err
 	}
 	return l.fetchSecrets()

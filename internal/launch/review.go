@@ -24,6 +24,7 @@ func (l *Launch) Runs() runs.Project {
 		Notify: l.User.Notice,
 		Hidden: func(h runs.Hiding) (func(string) bool, error) {
 			facts, err := host.Gather(
+				l.Platform,
 				l.State,
 				l.Project,
 				config.Settings{Filesystem: config.Filesystem{DenyRead: h.DenyRead, AllowRead: h.AllowRead}},

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
@@ -129,7 +128,7 @@ func (l *Launch) refuse(record runs.Record, why error) error {
 func (l *Launch) source(p plan.Plan) review.Source {
 	s := review.Source{
 		Project: review.Name(l.Project.Path), Hidden: []review.Name{review.Name(l.State)}, Ignore: l.facts.GitIgnore,
-		MaxIgnored: l.settings.Review.MaxIgnoredSize, Relocated: runtime.GOOS == string(plan.Darwin),
+		MaxIgnored: l.settings.Review.MaxIgnoredSize, Relocated: l.Platform == plan.Darwin,
 	}
 	for _, r := range l.facts.Repositories {
 		if r.WorkTree == l.Project.Path {
