@@ -37,7 +37,7 @@ func allowing(t testing.TB, rules ...string) policy.Policy {
 
 func newGuardian(t testing.TB, config Config) (*Guardian, *fakeResolver) {
 	config.Log = audit.Open(store.Dir(t.TempDir()), "box", "test")
-	config.Broker, _ = broker.New(nil, nil)
+	config.Broker, _ = broker.New(nil, nil, nil)
 	if config.DialSandbox == nil {
 		config.DialSandbox = echoPipe
 	}
@@ -218,8 +218,8 @@ func TestFloodOfNamesIsBounded(t *testing.T) {
 		}
 	}
 	traffic := g.Traffic()
-	if len(g.aliases.byAddr) != maxAliases || len(traffic.Blocked) != maxTallied || traffic.Unlisted != maxTallied {
-		t.Fatalf("%d names, %d listed, %d unlisted", len(g.aliases.byAddr), len(traffic.Blocked), traffic.Unlisted)
+	if len(g.aliases.byAddr) != maxAliases || len(traffic.Blocked) != maxTallied {
+		t.Fatalf("%d names, %d listed", len(g.aliases.byAddr), len(traffic.Blocked))
 	}
 }
 

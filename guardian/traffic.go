@@ -21,7 +21,6 @@ type Traffic struct {
 	Blocked   []Count `json:"blocked"`
 	Telemetry []Count `json:"telemetry"` // blocked too, but not worth the user's attention
 	Failed    []Count `json:"failed"`    // allowed, but stopped on asb's side, where the command cannot see why
-	Unlisted  int     `json:"unlisted"`  // events for which the lists had no room
 }
 
 // A Count is one destination, with the latest reason.
@@ -36,7 +35,6 @@ type Count struct {
 type tally struct {
 	mu                                    sync.Mutex
 	contacted, blocked, telemetry, failed counts
-	unlisted                              int
 }
 
 type counts map[rule.Dest]Count
@@ -46,7 +44,7 @@ func (g *Guardian) Traffic() Traffic {
 	t := &g.tally
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return Traffic{t.contacted.list(), t.blocked.list(), t.telemetry.list(), t.failed.list(), t.unlisted}
+	return Traffic{t.contacted.list(), t.blocked.list(), t.telemetry.list(), t.failed.list()}
 }
 
 func (g *Guardian) recordRefusal(r *refusal) {
@@ -88,8 +86,7 @@ func (t *tally) add(list *counts, d rule.Dest, v policy.Verdict) {
 	}
 	old, known := (*list)[d]
 	if !known && len(*list) >= maxTallied {
-		t.unlisted++
-		return
+		return // the audit log has it
 	}
 	(*list)[d] = Count{Dest: d.String(), Count: old.Count + 1, Reason: v.Reason, Needs: v.Needs, Fix: v.Fix}
 }

@@ -18,19 +18,14 @@ const (
 	chunk        = 4096    // reads stop at page ends, as the next page may be unmapped
 )
 
-// Watch answers each execution until the sandbox's last process is gone. A process can change
-// its arguments after they were read, so this guards against accidents and is no boundary.
-//
-// It must run in a process that starts none of the watched ones, or the two can deadlock.
-func Watch(listener *os.File, admit func(pid int, path string, argv []string) bool) {
-	WatchPaths(listener, admit, nil)
-}
-
 // lookups returns the calls that look a path up, and which of their arguments it is. The argument
 // before it, if there is one, is the directory to start from.
 func lookups() map[libseccomp.ScmpSyscall]int {
 	calls := map[libseccomp.ScmpSyscall]int{}
-	for at, names := range []string{"open stat lstat access readlink chdir", "openat openat2 newfstatat statx faccessat faccessat2 readlinkat"} {
+	for at, names := range []string{
+		"open stat lstat access readlink chdir",
+		"openat openat2 newfstatat statx faccessat faccessat2 readlinkat",
+	} {
 		for name := range strings.FieldsSeq(names) {
 			if nr, err := libseccomp.GetSyscallFromName(name); err == nil && nr >= 0 {
 				calls[nr] = at
@@ -40,9 +35,14 @@ func lookups() map[libseccomp.ScmpSyscall]int {
 	return calls
 }
 
-// WatchPaths is Watch, and tells looked of the absolute path in each call that it holds. Every
-// lookup goes on unchanged, and none of the paths is touched, so the caller learns nothing of them.
-func WatchPaths(listener *os.File, admit func(pid int, path string, argv []string) bool, looked func(path string)) {
+// Watch answers each execution until the sandbox's last process is gone. A process can change
+// its arguments after they were read, so this guards against accidents and is no boundary.
+//
+// It tells looked, if there is one, of the absolute path in each call that it holds. Every lookup
+// goes on unchanged, and none of the paths is touched, so the caller learns nothing of them.
+//
+// It must run in a process that starts none of the watched ones, or the two can deadlock.
+func Watch(listener *os.File, admit func(pid int, path string, argv []string) bool, looked func(path string)) {
 	defer listener.Close()
 	calls := lookups()
 	fd := libseccomp.ScmpFd(listener.Fd())

@@ -93,8 +93,8 @@ func TestFloodIsCountedAndLeavesRoomForDenials(t *testing.T) {
 	if len(all) > 2*burst || accounted != 4*burst+2 {
 		t.Errorf("%d lines account for %d decisions", len(all), accounted)
 	}
-	if last, found, err := LastBlocked(state); !found || err != nil || last.Needs != "b.test" {
-		t.Errorf("LastBlocked = %+v, %v, %v", last, found, err)
+	if rules, err := LastRefused(state, ""); err != nil || len(rules) == 0 || rules[len(rules)-1] != "b.test" {
+		t.Errorf("LastRefused = %q, %v", rules, err)
 	}
 }
 

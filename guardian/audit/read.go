@@ -83,18 +83,6 @@ func parseLine(line []byte) (e Entry, ok bool) {
 	return e, ok
 }
 
-// LastBlocked returns the latest denial that the allow rule in its Needs would lift, telemetry apart.
-func LastBlocked(state store.Dir) (last Entry, found bool, err error) {
-	r := NewReader(state)
-	defer r.Close()
-	err = r.Read(func(e Entry) {
-		if e.Needs != "" && !e.Telemetry {
-			last, found = e, true
-		}
-	})
-	return last, found, err
-}
-
 // LastRefused returns the allow rules that would lift the denials of the last sandbox in a project
 // that had any, telemetry apart, with the latest last. With "" it looks at every project. Lines
 // that name no project count only while no other line does.

@@ -47,13 +47,9 @@ type Link struct {
 	Denied func(Refusal) error                       // Refused, with a fix
 }
 
-// New returns a Broker. If there are secrets or rules, it makes an authority for their hosts.
-func New(secrets []policy.Secret, rules []policy.HTTPRule) (*Broker, error) {
-	return NewLimiting(secrets, rules, nil)
-}
-
-// NewLimiting is New with an authority for more hosts: those whose links may have a Limit.
-func NewLimiting(secrets []policy.Secret, rules []policy.HTTPRule, limited []rule.Host) (*Broker, error) {
+// New returns a Broker, with an authority for the hosts of secrets and rules, and for those whose
+// links may have a Limit.
+func New(secrets []policy.Secret, rules []policy.HTTPRule, limited []rule.Host) (*Broker, error) {
 	b := &Broker{secrets: secrets, rules: rules}
 	for _, s := range secrets {
 		b.hosts = append(b.hosts, s.Hosts...)

@@ -23,7 +23,7 @@ func TestAuthorityCannotVouchForOtherHosts(t *testing.T) {
 			h, _ := rule.ParseHost(s)
 			secret.Hosts = append(secret.Hosts, h)
 		}
-		b, err := New([]policy.Secret{secret}, nil)
+		b, err := New([]policy.Secret{secret}, nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

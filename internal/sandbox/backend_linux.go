@@ -106,7 +106,7 @@ func (b *linux) listenUnix(path string) (net.Listener, error) {
 }
 
 func (b *linux) watchExec(listener *os.File, admit func(int, string, []string) bool) {
-	seccomp.WatchPaths(listener, admit, b.looked)
+	seccomp.Watch(listener, admit, b.looked)
 }
 
 func (b *linux) commandLines() [][]string {

@@ -96,7 +96,7 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 		told:     map[hint.Notice]bool{},
 	}
 	n.log = audit.Open(state, p.Name, loggedCommand(p))
-	b, err := broker.NewLimiting(p.Network.Secrets, p.Network.HTTP, p.Network.Limited)
+	b, err := broker.New(p.Network.Secrets, p.Network.HTTP, p.Network.Limited)
 	if err != nil {
 		return nil, err
 	}

@@ -8,12 +8,10 @@ cd "$(dirname "$0")"
 
 # The tests' user must be able to write here.
 out=$(mktemp -d /var/tmp/asb-record-XXXXXX)
-tree=$(mktemp -d)
-trap 'rm -rf "$out" "$tree"' EXIT
+trap 'rm -rf "$out"' EXIT
 [ "$(id -u)" != 0 ] || chown 4242 "$out"
-git -C ../.. archive "$2" | tar -x -C "$tree"
 
-ASB_TEST_SOURCE=$tree ASB_TEST_BINARY=$binary ASB_TEST_RECORD=$out \
+ASB_TEST_BINARY=$binary ASB_TEST_RECORD=$out \
 	go test -trimpath -tags seccomp,runc_nocriu,netgo,osusergo,record -vet=off -count=1 -run '^TestRecord' ./...
 mkdir -p "testdata/$2"
 cp "$out"/* "testdata/$2/"
