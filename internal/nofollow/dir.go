@@ -148,14 +148,14 @@ func (d *Dir) openRegular(rel string, flags int, perm uint32) (*os.File, Info, e
 	}
 	var st unix.Stat_t
 	err = unix.Fstat(fd, &st)
-	if err == nil && !infoOf(&st).IsFile() {
+	if err == nil && !InfoOf(&st).IsFile() {
 		err = errNotRegular
 	}
 	if err != nil {
 		f.Close()
 		return nil, Info{}, d.fail("open", rel, err)
 	}
-	return f, infoOf(&st), nil
+	return f, InfoOf(&st), nil
 }
 
 // ReadFile returns the content of the regular file rel, which must not be longer than limit.
@@ -187,7 +187,7 @@ func (d *Dir) Readlink(name string) (string, error) {
 func (d *Dir) Lstat(name string) (Info, error) {
 	var st unix.Stat_t
 	err := unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
-	return infoOf(&st), d.fail("stat", name, err)
+	return InfoOf(&st), d.fail("stat", name, err)
 }
 
 // Info is the metadata that tells whether a file has changed. A program can set Modified to what
@@ -200,8 +200,10 @@ type Info struct {
 	Changed  int64
 }
 
-func infoOf(st *unix.Stat_t) Info {
-	return Info{uint32(st.Mode), st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()} //nolint:unconvert // 16 bits on macOS
+// InfoOf returns the Info in what a system call has described.
+func InfoOf(st *unix.Stat_t) Info {
+	mode := uint32(st.Mode) //nolint:unconvert // 16 bits on macOS
+	return Info{mode, st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()}
 }
 
 // Kind returns the type bits of the mode. They are 0 for what could not be described.

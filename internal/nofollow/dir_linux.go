@@ -9,21 +9,15 @@ import (
 )
 
 func openBeneath(dir int, rel string, flags int, perm uint32) (int, error) {
-	return unix.Openat2(
-		dir,
-		rel,
-		&unix.OpenHow{Flags: uint64(flags), Mode: uint64(perm), Resolve: unix.RESOLVE_NO_SYMLINKS},
-	)
+	how := unix.OpenHow{Flags: uint64(flags), Mode: uint64(perm), Resolve: unix.RESOLVE_NO_SYMLINKS}
+	return unix.Openat2(dir, rel, &how)
 }
 
 func (d *Dir) createUnnamed() (f *os.File, link func(to *Dir, name string) error, err error) {
 	f, fd, err := d.open(".", unix.O_WRONLY|unix.O_TMPFILE, 0o600)
 	return f, func(to *Dir, name string) error {
-		return to.fail(
-			"create",
-			name,
-			unix.Linkat(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(fd), to.fd, name, unix.AT_SYMLINK_FOLLOW),
-		)
+		unnamed := "/proc/self/fd/" + strconv.Itoa(fd)
+		return to.fail("create", name, unix.Linkat(unix.AT_FDCWD, unnamed, to.fd, name, unix.AT_SYMLINK_FOLLOW))
 	}, err
 }
 

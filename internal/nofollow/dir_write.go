@@ -54,11 +54,8 @@ func (d *Dir) RemoveAll(name string) error {
 // SetModified sets the times of an entry.
 func (d *Dir) SetModified(name string, nanoseconds int64) error {
 	t := unix.NsecToTimespec(nanoseconds)
-	return d.fail(
-		"set the time of",
-		name,
-		unix.UtimesNanoAt(d.fd, name, []unix.Timespec{t, t}, unix.AT_SYMLINK_NOFOLLOW),
-	)
+	err := unix.UtimesNanoAt(d.fd, name, []unix.Timespec{t, t}, unix.AT_SYMLINK_NOFOLLOW)
+	return d.fail("set the time of", name, err)
 }
 
 // DropAttributes removes those extended attributes of the directory that its owner can remove.

@@ -19,8 +19,8 @@ const TempName = ".asb-apply.tmp"
 // Tidy removes what a killed Put left in the directory.
 func (d *Dir) Tidy() { _ = d.Unlink(TempName) }
 
-// Put is asb's one atomic writer. It gives name the content that fill writes, whole or not at all. Unless replace is set it fails
-// if name exists. Where the system can, the file has no name while it is written.
+// Put is asb's one atomic writer. It gives name the content that fill writes, whole or not at all.
+// Unless replace is set it fails if name exists. Where the system can, the file has no name meanwhile.
 func (d *Dir) Put(name string, replace bool, fill func(*os.File) error) error {
 	f, link, err := d.createUnnamed()
 	if err != nil {

@@ -131,12 +131,6 @@ func TestSyncCopiesOnlyWhatChanged(t *testing.T) {
 }
 
 func TestRacyFilesAreCopiedAgain(t *testing.T) {
-	now := time.Unix(100, 500e6)
-	for changed, want := range map[int64]bool{100_499e6: true, 100_400e6: false, 99e9: true, 98e9: false} {
-		if changedLately(nofollow.Info{Changed: changed}, now) != want {
-			t.Errorf("%d: want %v", changed, want)
-		}
-	}
 	if n := (&node{}); !current(n, n, n) || current(n, &node{flags: racy}, n) {
 		t.Error("a racy file is taken to be current")
 	}

@@ -79,7 +79,7 @@ func (s Source) scanRoot(r root, omitted *omissions) (*node, error) {
 	if n.info, err = dir.Lstat("."); err != nil {
 		return nil, err
 	}
-	if s.InPlace && changedLately(n.info, v.started) {
+	if s.InPlace && n.info.Fresh(v.started) {
 		n.flags |= racy
 	}
 	return n, v.workers.run(func() error { return v.enter(place{rel: ".", flags: n.flags}, n) })
@@ -176,7 +176,7 @@ func (v *hostScan) visit(parent place, n *node) error {
 	at.flags = n.flags & inGit
 	mayBeLarge := at.flags == 0 && at.size == nil && !at.lean && v.MaxIgnored > 0 && !v.InPlace
 	at.lean = at.lean || v.InPlace && at.flags == 0 && at.rules.Match(at.rel, n.isDir())
-	if changedLately(n.info, v.started) && (v.InPlace || !n.isDir()) {
+	if n.info.Fresh(v.started) && (v.InPlace || !n.isDir()) {
 		n.flags |= racy
 	}
 	switch {
@@ -222,14 +222,4 @@ func (v *hostScan) enterIgnored(at place, n *node) error {
 	v.omitted.add(at.rel, TooLarge)
 	at.lean, n.ignore = true, ""
 	return v.enter(at, n)
-}
-
-// changedLately reports whether a file could change again within the same tick of its file
-// system's clock. One that keeps whole seconds may keep only even ones.
-func changedLately(info nofollow.Info, now time.Time) bool {
-	tick := 20 * time.Millisecond
-	if info.Changed%int64(time.Second) == 0 {
-		tick = 2 * time.Second
-	}
-	return info.Changed > now.Add(-tick).UnixNano()
 }
