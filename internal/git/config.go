@@ -1,5 +1,5 @@
 // Package git reads git's own files, so that asb never has to run git on a repository that a
-// sandbox could write. It does no I/O.
+// sandbox could write.
 package git
 
 import (

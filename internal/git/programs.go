@@ -116,6 +116,9 @@ func shellWords(command string) (words []string) {
 	return words
 }
 
+// MaxHooks is the most files in a hooks directory of which a sandbox gets a private copy.
+const MaxHooks = 256
+
 // HookNames returns the hooks that git runs in a repository that is no server.
 func HookNames() []string {
 	return strings.Fields(

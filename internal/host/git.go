@@ -7,11 +7,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"asb/internal/fspath"
 	"asb/internal/git"
-	"asb/internal/nofollow"
 	"asb/internal/text"
 )
 
@@ -51,61 +49,6 @@ type UserGit struct {
 	Signers  string                // the text of gpg.ssh.allowedSignersFile
 	HasGH    bool                  // gh is installed
 	JJ       string                // the text of a config for Jujutsu
-}
-
-// GitDirOf returns the directory that the .git in dir is, or names. Nothing vouches for it.
-func GitDirOf(dir string) (string, error) {
-	dotGit := filepath.Join(dir, ".git")
-	place, err := fspath.Resolver{}.Resolve(dotGit)
-	if err != nil || place.Mode.IsDir() {
-		return place.Path, err
-	}
-	target, ok := strings.CutPrefix(readLine(place.Path), "gitdir: ")
-	if !ok {
-		return "", fmt.Errorf("%s does not name a git directory", dotGit)
-	}
-	place, err = fspath.Resolver{}.Resolve(joinRaw(dir, target))
-	return place.Path, err
-}
-
-// joinRaw leaves .. for the resolver, since it may follow a link.
-func joinRaw(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + "/" + path
-}
-
-func readLine(path string) string {
-	data, _ := nofollow.ReadFile(path, 8192)
-	return strings.TrimRight(string(data), "\r\n")
-}
-
-// CommonDirOf goes by where gitDir lies, not by its commondir file, which a sandbox can write.
-func CommonDirOf(gitDir string) string {
-	if dir := filepath.Dir(
-		gitDir,
-	); filepath.Base(dir) == "worktrees" &&
-		fspath.Exists(filepath.Join(gitDir, "commondir")) {
-		return filepath.Dir(dir)
-	}
-	return gitDir
-}
-
-// WorkTreeOf returns the work tree that a linked worktree's git directory points back to, or "".
-func WorkTreeOf(gitDir string) string {
-	pointer := readLine(filepath.Join(gitDir, "gitdir"))
-	if filepath.Base(pointer) != ".git" {
-		return ""
-	}
-	return realOrSame(filepath.Dir(fspath.From(gitDir, pointer)))
-}
-
-// ownConfig reads a git directory's config without its includes. A broken one is empty.
-func ownConfig(gitDir string) git.Config {
-	data, _ := nofollow.ReadFile(filepath.Join(gitDir, "config"), git.MaxConfig)
-	config, _ := git.ParseConfig(string(data))
-	return config
 }
 
 func (g *gatherer) git() error {
@@ -148,8 +91,8 @@ func (g *gatherer) git() error {
 // needsProtection picks submodules, and repositories whose git has hidden files to ignore. The
 // others are only watched, since builds clone and remove them.
 func (g *gatherer) needsProtection(dir string) bool {
-	gitDir, err := GitDirOf(dir)
-	if err != nil || CommonDirOf(gitDir) != gitDir {
+	gitDir, err := git.DirOf(dir)
+	if err != nil || git.CommonDirOf(gitDir) != gitDir {
 		return false
 	}
 	return slices.ContainsFunc(
@@ -161,11 +104,11 @@ func (g *gatherer) needsProtection(dir string) bool {
 }
 
 func (g *gatherer) protect(workTree string) error {
-	gitDir, err := GitDirOf(workTree)
+	gitDir, err := git.DirOf(workTree)
 	if errors.Is(err, fs.ErrPermission) {
 		return closedGitDir(workTree, err)
 	}
-	r := Repository{WorkTree: workTree, GitDir: gitDir, CommonDir: CommonDirOf(gitDir)}
+	r := Repository{WorkTree: workTree, GitDir: gitDir, CommonDir: git.CommonDirOf(gitDir)}
 	if err != nil ||
 		slices.ContainsFunc(g.Repositories, func(other Repository) bool { return other.GitDir == gitDir }) {
 		return nil
@@ -196,25 +139,24 @@ func (g *gatherer) pointsBack(r Repository) bool {
 		return false
 	}
 	if r.GitDir != r.CommonDir {
-		return WorkTreeOf(r.GitDir) == r.WorkTree
+		return git.WorkTreeOf(r.GitDir) == r.WorkTree
 	}
-	data, _ := nofollow.ReadFile(filepath.Join(r.GitDir, "config.worktree"), git.MaxConfig)
-	own, _ := git.ParseConfig(string(data))
-	back := append(ownConfig(r.GitDir), own...).Get("core.worktree")
-	return back != "" && g.read.Place(joinRaw(r.GitDir, back)).Path == r.WorkTree
+	own := git.ReadConfig(filepath.Join(r.GitDir, "config.worktree"))
+	back := append(git.ReadConfig(filepath.Join(r.GitDir, "config")), own...).Get("core.worktree")
+	return back != "" && g.read.Place(git.Join(r.GitDir, back)).Path == r.WorkTree
 }
 
 // siblings returns the other worktrees that still point to the repository.
 func siblings(r Repository) []Link {
 	var found []Link
 	add := func(workTree, gitDir string) {
-		if target, err := GitDirOf(workTree); err == nil && target == gitDir && gitDir != r.GitDir {
+		if target, err := git.DirOf(workTree); err == nil && target == gitDir && gitDir != r.GitDir {
 			found = append(found, Link{Path: filepath.Join(workTree, ".git"), Target: gitDir})
 		}
 	}
 	for _, name := range names(filepath.Join(r.CommonDir, "worktrees")) {
 		gitDir := filepath.Join(r.CommonDir, "worktrees", name)
-		if workTree := WorkTreeOf(gitDir); workTree != "" {
+		if workTree := git.WorkTreeOf(gitDir); workTree != "" {
 			add(workTree, gitDir)
 		}
 	}

@@ -13,9 +13,6 @@ import (
 	"asb/internal/plan"
 )
 
-// MaxHooks is the most files in a hooks directory of which a sandbox gets a private copy.
-const MaxHooks = 256
-
 // gitPrograms finds what git runs in a repository. config has every entry that may come to hold.
 func (g *gatherer) gitPrograms(r *Repository, hooksPath string, config git.Config) {
 	dir := filepath.Join(r.CommonDir, "hooks")
@@ -78,7 +75,7 @@ func (g *gatherer) hooks(r *Repository, dir string) {
 func (g *gatherer) linkedHooks(dir Place) iter.Seq2[string, Place] {
 	return func(yield func(string, Place) bool) {
 		all := names(dir.Path)
-		for _, name := range all[:min(len(all), MaxHooks)] {
+		for _, name := range all[:min(len(all), git.MaxHooks)] {
 			if strings.HasSuffix(name, ".sample") {
 				continue
 			}
@@ -94,7 +91,7 @@ func (g *gatherer) linkedHooks(dir Place) iter.Seq2[string, Place] {
 func tracks(workTree, path string) (found bool) {
 	name, within := strings.CutPrefix(path, workTree+"/")
 	if within && !fspath.Within(name, ".git") {
-		_ = WalkIndex(workTree, func(e git.IndexEntry, _ git.Config) { found = found || fspath.Within(e.Path, name) })
+		_ = git.WalkIndex(workTree, func(e git.IndexEntry, _ git.Config) { found = found || fspath.Within(e.Path, name) })
 	}
 	return found
 }
@@ -111,7 +108,7 @@ func (g *gatherer) copyable(dir Place) bool {
 		}
 		st, _ := nofollow.Lstat(path)
 		files, size = files+1, size+st.Size
-		if files > MaxHooks || size > git.MaxConfig || g.withheld(path) {
+		if files > git.MaxHooks || size > git.MaxConfig || g.withheld(path) {
 			return fs.ErrInvalid
 		}
 		return err

@@ -110,7 +110,8 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 		}
 		return c.matches(path) || c.matches(spelt), c.matches(path) && in.Platform != plan.Darwin
 	case c.kind == "onbranch":
-		branch, ok := strings.CutPrefix(readLine(filepath.Join(r.GitDir, "HEAD")), "ref: refs/heads/")
+		ref, _ := git.HeadOf(r.GitDir)
+		branch, ok := strings.CutPrefix(ref, "refs/heads/")
 		return ok && c.matches(branch), true
 	case c.kind == "hasconfig":
 		config, _ := git.ParseConfig(r.Config)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/fspath"
+	"asb/internal/git"
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
 	"asb/internal/store"
@@ -70,10 +71,10 @@ func FindProject(state store.Dir) (Project, error) {
 		return project, err
 	}
 	// The git directory has to point back, from where this project's sandboxes cannot have made it.
-	gitDir, err := GitDirOf(project.Path)
-	if err == nil && !fspath.Within(gitDir, project.Path) && CommonDirOf(gitDir) != gitDir &&
-		WorkTreeOf(gitDir) == project.Path {
-		project.Repository = strings.TrimSuffix(CommonDirOf(gitDir), "/.git")
+	gitDir, err := git.DirOf(project.Path)
+	if err == nil && !fspath.Within(gitDir, project.Path) && git.CommonDirOf(gitDir) != gitDir &&
+		git.WorkTreeOf(gitDir) == project.Path {
+		project.Repository = strings.TrimSuffix(git.CommonDirOf(gitDir), "/.git")
 	}
 	return project, nil
 }

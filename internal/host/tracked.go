@@ -27,7 +27,7 @@ func (g *gatherer) warnOfTracked() {
 	if len(fresh) == 0 {
 		return
 	}
-	tracked, _ := Tracked(g.Project.Path)
+	tracked, _ := git.Tracked(g.Project.Path)
 	for _, pattern := range g.HiddenBy {
 		g.learn(&g.memory.Told, "hide "+pattern)
 	}
@@ -59,7 +59,7 @@ func (g *gatherer) findTrackedInHidden() {
 		if len(dirs) == 0 {
 			continue
 		}
-		tracked, _ := Tracked(r.WorkTree)
+		tracked, _ := git.Tracked(r.WorkTree)
 		for _, dir := range dirs {
 			prefix := strings.TrimPrefix(dir, r.WorkTree+"/") + "/"
 			first, _ := slices.BinarySearch(tracked, prefix)
@@ -87,7 +87,7 @@ func (g *gatherer) indexed(path string) ([]byte, git.Config) {
 		}
 		if g.indexes[dir] == nil {
 			ix := &index{ids: map[string][]byte{}}
-			_ = WalkIndex(dir, func(e git.IndexEntry, config git.Config) {
+			_ = git.WalkIndex(dir, func(e git.IndexEntry, config git.Config) {
 				ix.ids[e.Path], ix.config = slices.Clone(e.ID), config
 			})
 			g.indexes[dir] = ix

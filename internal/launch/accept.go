@@ -3,8 +3,8 @@ package launch
 import (
 	"path/filepath"
 
+	"asb/internal/git"
 	"asb/internal/git/protect"
-	"asb/internal/host"
 	"asb/internal/lend/quarantine"
 	"asb/internal/sandbox"
 )
@@ -19,7 +19,7 @@ func (l *Launch) Held() (quarantine.Dir, []*protect.Item, error) {
 			return "", nil, err
 		}
 	}
-	gitDir, _ := host.GitDirOf(l.Project.Path)
+	gitDir, _ := git.DirOf(l.Project.Path)
 	dir := quarantine.Dir(l.State.Project(l.Project.Path).Quarantine())
-	return dir, protect.Held(dir, l.Project.Path, filepath.Join(host.CommonDirOf(gitDir), "config")), nil
+	return dir, protect.Held(dir, l.Project.Path, filepath.Join(git.CommonDirOf(gitDir), "config")), nil
 }

@@ -14,7 +14,6 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/git"
-	"asb/internal/host"
 	"asb/internal/lend/quarantine"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
@@ -31,7 +30,7 @@ type mountPoint struct {
 // readHooks returns the files in a hooks directory and below, by relative path, within a bound.
 func readHooks(dir string) map[string]entry {
 	files, budget := map[string]entry{}, int64(maxScan)
-	for queue, seen := []string{"."}, 0; len(queue) > 0 && seen < 4*host.MaxHooks; queue, seen = queue[1:], seen+1 {
+	for queue, seen := []string{"."}, 0; len(queue) > 0 && seen < 4*git.MaxHooks; queue, seen = queue[1:], seen+1 {
 		path := filepath.Join(dir, queue[0])
 		st, err := nofollow.Lstat(path)
 		if err == nil && !st.IsDir() {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
-	"asb/internal/host"
+	"asb/internal/git"
 	"asb/internal/lend/quarantine"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
@@ -18,7 +18,7 @@ import (
 // reportWorktrees names new worktrees that are not on the host, where git takes them to be.
 func (w *Watcher) reportWorktrees(now []string) {
 	for _, gitDir := range now {
-		dir := host.WorkTreeOf(gitDir)
+		dir := git.WorkTreeOf(gitDir)
 		if slices.Contains(w.Worktrees, gitDir) || dir == "" || w.root(dir) != "" ||
 			fspath.Exists(filepath.Join(dir, ".git")) {
 			continue
@@ -51,11 +51,11 @@ func (w *Watcher) shieldWorktrees(gitDirs []string) {
 		if w.Guarded[filepath.Join(gitDir, "gitdir")] {
 			continue // the Plan shows it
 		}
-		dir := host.WorkTreeOf(gitDir)
+		dir := git.WorkTreeOf(gitDir)
 		if dir == "" || w.root(dir) != "" {
 			continue
 		}
-		back, _ := host.GitDirOf(dir)
+		back, _ := git.DirOf(dir)
 		if back == gitDir && !w.showInHome(filepath.Join(dir, ".git"), gitDir) &&
 			!fspath.Exists(filepath.Join(gitDir, "locked")) {
 			_ = nofollow.WriteFile(filepath.Join(gitDir, "locked"), w.lockReason(), 0o644)
@@ -70,7 +70,7 @@ func (w *Watcher) showInHome(dotGit, gitDir string) bool {
 	}
 	path := holder.Source + strings.TrimPrefix(dotGit, holder.Path)
 	_, err := nofollow.Lstat(path)
-	return err == nil || quarantine.File{Data: []byte("gitdir: " + gitDir + "\n"), Mode: 0o644}.Write(path) == nil
+	return err == nil || quarantine.File{Data: []byte(git.DotGitFile(gitDir)), Mode: 0o644}.Write(path) == nil
 }
 
 func (w *Watcher) lockReason() []byte {
