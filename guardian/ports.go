@@ -2,16 +2,13 @@ package guardian
 
 import (
 	"context"
-	"errors"
 	"net"
-	"time"
 
 	"asb/guardian/internal/stream"
 	"asb/guardian/policy"
 	"asb/internal/rule"
+	"asb/internal/wire"
 )
-
-const acceptPause = 50 * time.Millisecond // after running out of descriptors
 
 // ServeHostPort joins the clients of l to that port on the host's loopback, until l is closed.
 func (g *Guardian) ServeHostPort(l net.Listener, port uint16) {
@@ -43,21 +40,15 @@ func (g *Guardian) Publish(l net.Listener, dial func(context.Context) (net.Conn,
 }
 
 func (g *Guardian) accept(l net.Listener, serve func(net.Conn)) {
-	for {
-		client, err := l.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(acceptPause)
-		case g.accepted.Add(1) > maxFlows:
+	for client := range wire.Clients(l) {
+		if g.accepted.Add(1) > maxFlows {
 			g.accepted.Add(-1)
 			stream.Reset(client)
-		default:
-			go func() {
-				defer g.accepted.Add(-1)
-				serve(client)
-			}()
+			continue
 		}
+		go func() {
+			defer g.accepted.Add(-1)
+			serve(client)
+		}()
 	}
 }

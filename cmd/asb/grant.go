@@ -10,6 +10,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/plan"
 	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 )
 
 // A grantReport is what `asb grant` reports.
@@ -42,7 +43,7 @@ func grantCommand(con *console) *cobra.Command {
 	cmd.Flags().BoolVarP(&t.DryRun, "dry-run", "n", false, "say what would be granted")
 	cmd.Flags().BoolVar(&t.json, "json", false, "print JSON")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		if here := sandbox.Enclosing(); here != "" {
+		if here := inside.Enclosing(); here != "" {
 			return request(con, here, cmd, given)
 		}
 		return t.grant(given)

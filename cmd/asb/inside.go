@@ -15,14 +15,14 @@ import (
 	"asb/internal/doctor"
 	"asb/internal/hint"
 	"asb/internal/plan"
-	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 	"asb/internal/text"
 	"asb/internal/wire/protocol"
 )
 
 // turnInward is for an asb that runs in a sandbox, where the settings and the state that it would
 // find are not the user's. Each command does its job there, or refuses; a new one refuses.
-func turnInward(con *console, here sandbox.Here, root *cobra.Command) {
+func turnInward(con *console, here inside.Here, root *cobra.Command) {
 	root.RunE = execHere(con)
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {

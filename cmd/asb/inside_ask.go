@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -13,23 +14,28 @@ import (
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 )
 
 // ownStatus returns the status of the present sandbox. It refuses any flag but those allowed, and
 // the name of any other sandbox, whether or not there is one.
-func ownStatus(here sandbox.Here, cmd *cobra.Command, allowed ...string) (sandbox.Status, error) {
+func ownStatus(here inside.Here, cmd *cobra.Command, allowed ...string) (sandbox.Status, error) {
 	if flags := flagsBeyond(cmd, append(allowed, "json", "name")...); flags != "" {
 		return sandbox.Status{}, onlyOutside(cmd.CommandPath() + " " + flags)
 	}
-	r, err := here.Ask(sandbox.Query{})
-	if name, _ := cmd.Flags().GetString("name"); err == nil && name != "" && name != r.Status.Name {
+	r, err := here.Ask(inside.Query{})
+	var status sandbox.Status
+	if err == nil {
+		err = json.Unmarshal(r.Status, &status)
+	}
+	if name, _ := cmd.Flags().GetString("name"); err == nil && name != "" && name != status.Name {
 		err = onlyOutside("naming another sandbox")
 	}
-	return r.Status, err
+	return status, err
 }
 
 // request asks the user for more, and waits for the answer.
-func request(con *console, here sandbox.Here, cmd *cobra.Command, given config.Grants) error {
+func request(con *console, here inside.Here, cmd *cobra.Command, given config.Grants) error {
 	status, err := ownStatus(here, cmd, append(config.Grantable(), "dry-run")...)
 	if err != nil {
 		return err
@@ -42,7 +48,7 @@ func request(con *console, here sandbox.Here, cmd *cobra.Command, given config.G
 	asJSON, _ := cmd.Flags().GetBool("json")
 	switch {
 	case !report.DryRun:
-		_, err = here.Ask(sandbox.Query{Grants: report.Grants})
+		_, err = here.Ask(inside.Query{Grants: report.Grants})
 	case !asJSON:
 		con.out.linef("would ask the user for %s", report.Grants)
 		return nil
@@ -53,7 +59,7 @@ func request(con *console, here sandbox.Here, cmd *cobra.Command, given config.G
 	return report.print(con, asJSON)
 }
 
-func allowHere(con *console, here sandbox.Here) func(*cobra.Command, []string) error {
+func allowHere(con *console, here inside.Here) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && cmd.Flags().NFlag() == 0 {
 			return hint.With(errors.New("nothing to allow"), "for example: asb allow api.example.com")
@@ -67,7 +73,7 @@ func allowHere(con *console, here sandbox.Here) func(*cobra.Command, []string) e
 }
 
 // whyHere resolves a path in the sandbox's own view, as the host resolves nothing for it.
-func whyHere(here sandbox.Here, cmd *cobra.Command, subject string) (answer, error) {
+func whyHere(here inside.Here, cmd *cobra.Command, subject string) (answer, error) {
 	if flags := flagsBeyond(cmd, "json"); flags != "" {
 		return answer{}, onlyOutside("asb why " + flags)
 	}
@@ -77,12 +83,12 @@ func whyHere(here sandbox.Here, cmd *cobra.Command, subject string) (answer, err
 			return answer{}, err
 		}
 	}
-	r, err := here.Ask(sandbox.Query{Why: subject})
+	r, err := here.Ask(inside.Query{Why: subject})
 	return answer(r.Why), err
 }
 
 // Explain answers a command in the sandbox. It looks at no file, and names none of the user's configs.
-func (l *launcher) Explain(now plan.Plan, subject string) (_ sandbox.Explanation, err error) {
+func (l *launcher) Explain(now plan.Plan, subject string) (_ inside.Explanation, err error) {
 	e := explainer{Plan: now}
 	var a answer
 	if filepath.IsAbs(subject) {
@@ -101,5 +107,5 @@ func (l *launcher) Explain(now plan.Plan, subject string) (_ sandbox.Explanation
 	case a.Fix != "" && (!strings.HasPrefix(a.Fix, "asb allow ") || strings.Contains(a.Fix, " --")):
 		a.Fix = "only the user can, outside: " + a.Fix
 	}
-	return sandbox.Explanation(a), err
+	return inside.Explanation(a), err
 }

@@ -10,6 +10,7 @@ import (
 
 	"asb/internal/plan"
 	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 	"asb/internal/text"
 )
 
@@ -24,7 +25,7 @@ func statusCommand(con *console) *cobra.Command {
 	cmd.RunE = func(*cobra.Command, []string) error {
 		var status sandbox.Status
 		var err error
-		if here := sandbox.Enclosing(); here != "" {
+		if here := inside.Enclosing(); here != "" {
 			status, err = ownStatus(here, cmd)
 		} else {
 			var remote sandbox.Remote

@@ -14,7 +14,7 @@ import (
 	"asb/guardian/policy"
 	"asb/internal/hint"
 	"asb/internal/host"
-	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 	"asb/internal/store"
 	"asb/internal/text"
 )
@@ -36,7 +36,7 @@ func logsCommand(con *console) *cobra.Command {
 		GroupID: groupEveryday,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if here := sandbox.Enclosing(); here != "" {
+			if here := inside.Enclosing(); here != "" {
 				return o.showOwn(cmd, con, here)
 			}
 			return o.show(cmd.Context(), con)
@@ -78,13 +78,13 @@ func (o logsOptions) show(ctx context.Context, con *console) error {
 }
 
 // showOwn is for an asb inside a sandbox.
-func (o logsOptions) showOwn(cmd *cobra.Command, con *console, here sandbox.Here) error {
+func (o logsOptions) showOwn(cmd *cobra.Command, con *console, here inside.Here) error {
 	if _, err := ownStatus(here, cmd, "blocked", "since", "follow", "project", "summary"); err != nil {
 		return err
 	}
 	var last time.Time
 	return o.showDecisions(cmd.Context(), con, "", func(visit func(audit.Entry)) error {
-		r, err := here.Ask(sandbox.Query{LogsAfter: &last})
+		r, err := here.Ask(inside.Query{LogsAfter: &last})
 		for _, e := range r.Logs {
 			visit(e)
 			last = e.Time

@@ -10,6 +10,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/launch"
 	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 	"asb/internal/store"
 	"asb/internal/wire/protocol"
 )
@@ -40,7 +41,7 @@ func putOffCollection() {
 
 func run(con *console, args []string) int {
 	root := rootCommand(con)
-	if here := sandbox.Enclosing(); here != "" {
+	if here := inside.Enclosing(); here != "" {
 		turnInward(con, here, root)
 	}
 	root.SetArgs(args)

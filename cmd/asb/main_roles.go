@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"asb/internal/plan"
-	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 	"asb/internal/wire/protocol"
 	"asb/runtime/supervisor"
 )
@@ -26,7 +26,7 @@ func role() func() error {
 			return openURL
 		}
 		if len(os.Args) > 2 && os.Args[1] == plan.PasteImage {
-			return func() error { return sandbox.Enclosing().Paste(os.Args[2:], os.Stdout) }
+			return func() error { return inside.Enclosing().Paste(os.Args[2:], os.Stdout) }
 		}
 		return nil
 	}
@@ -37,5 +37,5 @@ func openURL() error {
 	if len(os.Args) != 2 {
 		return errors.New("usage: xdg-open URL")
 	}
-	return sandbox.Enclosing().Open(os.Args[1])
+	return inside.Enclosing().Open(os.Args[1])
 }

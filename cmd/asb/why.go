@@ -13,12 +13,12 @@ import (
 	"asb/internal/hint"
 	"asb/internal/plan"
 	"asb/internal/planner"
-	"asb/internal/sandbox"
+	"asb/internal/sandbox/inside"
 	"asb/internal/text"
 )
 
 // An answer is what `asb why` reports.
-type answer sandbox.Explanation
+type answer inside.Explanation
 
 // An explainer reads answers off the Plan, and finds the settings behind them.
 type explainer struct {
@@ -64,7 +64,7 @@ func whyCommand(con *console) *cobra.Command {
 }
 
 func why(con *console, cmd *cobra.Command, flags *config.Flags, subject string) (answer, error) {
-	if here := sandbox.Enclosing(); here != "" {
+	if here := inside.Enclosing(); here != "" {
 		return whyHere(here, cmd, subject)
 	}
 	e, err := newExplainer(con, flags)

@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
+	"asb/guardian"
 	"asb/internal/config"
 	"asb/internal/hint"
+	"asb/internal/sandbox/inside"
 	"asb/internal/sandbox/terminal"
 )
-
-// patience is how long a question waits. No answer means no.
-const patience = time.Minute
 
 // A user is a terminal that a command of this sandbox runs on.
 type user struct {
@@ -27,7 +25,7 @@ type users struct {
 	mu     sync.Mutex
 	list   []*user
 	asking sync.Mutex
-	paste  pasteWindow
+	paste  inside.PasteWindow
 }
 
 func (u *users) add(one *user) (remove func()) {
@@ -47,15 +45,18 @@ func (u *users) all() []*user {
 	return slices.Clone(u.list)
 }
 
-// ask puts a question to the newest terminal. It returns 0 for no answer, or no terminal.
-func (u *users) ask(ctx context.Context, q terminal.Question) byte {
+// Present reports whether there is a terminal to ask on.
+func (u *users) Present() bool { return len(u.all()) > 0 }
+
+// Ask puts a question to the newest terminal. It returns 0 for no answer, or no terminal.
+func (u *users) Ask(ctx context.Context, q terminal.Question) byte {
 	u.asking.Lock()
 	defer u.asking.Unlock()
 	list := u.all()
 	if len(list) == 0 {
 		return 0
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, terminal.Patience)
 	defer cancel()
 	return list[len(list)-1].ask(ctx, q)
 }
@@ -77,17 +78,17 @@ func (s *Sandbox) notifyAll(notices []hint.Notice) {
 	}
 }
 
-func (s *Sandbox) askDestination(ctx context.Context, dest string) Answer {
-	key := s.users.ask(ctx, terminal.Question{
+func (s *Sandbox) askDestination(ctx context.Context, dest string) guardian.Answer {
+	key := s.users.Ask(ctx, terminal.Question{
 		Lines:  []string{fmt.Sprintf("%s wants to connect to %s", s.plan.Name, dest)},
 		Prompt: "allow it [o]nce, for this [r]un, always in this re[p]ository, [a]lways, or [n]o?",
 		Keys:   "orpan",
 	})
 	switch key {
 	case 'o':
-		return Once
+		return guardian.Once
 	case 'r':
-		return ThisRun
+		return guardian.ThisRun
 	case 'a', 'p':
 		layer := config.LayerUser
 		if key == 'p' {
@@ -95,9 +96,9 @@ func (s *Sandbox) askDestination(ctx context.Context, dest string) Answer {
 		}
 		if err := s.options.Remember(dest, layer); err != nil {
 			s.notify(hint.Notice{Warning: true, Text: fmt.Sprintf("%s is allowed for this run only: %s", dest, err)})
-			return ThisRun
+			return guardian.ThisRun
 		}
-		return Always
+		return guardian.Always
 	}
-	return Deny
+	return guardian.Deny
 }

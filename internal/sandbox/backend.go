@@ -6,12 +6,13 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/plan"
+	"asb/internal/sandbox/ports"
 	"asb/internal/store"
 )
 
 // A backend confines a supervisor as a Plan says. Each platform has one, made by newBackend.
 type backend interface {
-	ports
+	ports.Loopback
 
 	// start starts the supervisor, and returns its pid.
 	start(p plan.Plan, o backendOptions) (pid int, err error)
@@ -21,8 +22,6 @@ type backend interface {
 	Change(plan.Change) error
 	// listenUnix listens at a path in plan.SocketDir, of which only the last name counts.
 	listenUnix(path string) (net.Listener, error)
-	// listening reports whether something in the sandbox listens at a TCP port.
-	listening(port uint16) bool
 	// watchExec answers the listener that the supervisor sent, until the sandbox ends.
 	watchExec(listener *os.File, admit func(pid int, path string, argv []string) bool)
 	// commandLines returns the arguments of the processes that are in the sandbox now.

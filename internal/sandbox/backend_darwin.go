@@ -16,6 +16,7 @@ import (
 
 	"asb/darwin"
 	"asb/internal/plan"
+	"asb/internal/sandbox/ports"
 	"asb/internal/wire/protocol"
 )
 
@@ -100,7 +101,8 @@ func (b *seatbelt) Change(plan.Change) error { return errors.ErrUnsupported }
 
 func (b *seatbelt) Dial(context.Context, uint16) (net.Conn, error) { return nil, errors.ErrUnsupported }
 func (b *seatbelt) Listen(uint16) ([]net.Listener, error)          { return nil, errors.ErrUnsupported }
-func (b *seatbelt) listening(uint16) bool                          { return false }
+func (b *seatbelt) Listeners(ports.Side) (ports.Set, error)        { return nil, errors.ErrUnsupported }
+func (b *seatbelt) Tap() ports.Tap                                 { return nil }
 
 // watchExec is never called: the supervisor has no listener to send.
 func (b *seatbelt) watchExec(*os.File, func(int, string, []string) bool) {}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/plan"
+	"asb/internal/sandbox/ports"
 	"asb/internal/sandbox/procfs"
 	"asb/netns"
 	"asb/runtime"
@@ -17,11 +19,11 @@ import (
 
 type linux struct {
 	*runtime.Container
+	*ports.Tables
 	pid     int
 	handler netns.Handler
 	stack   *netns.Stack
 	looked  func(path string)
-	tables  tables
 }
 
 func newBackend() (backend, error) {
@@ -29,7 +31,7 @@ func newBackend() (backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &linux{Container: container}, nil
+	return &linux{Container: container, Tables: &ports.Tables{Socket: container.Socket}}, nil
 }
 
 func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
@@ -46,15 +48,8 @@ func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
 	b.pid, err = b.Start(p, runtime.Options{
 		Stage: stage, Scratch: o.scratch, Supervisor: o.supervisor, Linked: b.handler != nil,
 		Restored: func(r runtime.Restored) {
-			o.notify(
-				hint.Notice{
-					Text: fmt.Sprintf(
-						"%s was replaced or created, and is protected again after a moment's gap (%s)",
-						r.Path,
-						r.Reason,
-					),
-				},
-			)
+			const restored = "%s was replaced or created, and is protected again after a moment's gap (%s)"
+			o.notify(hint.Notice{Text: fmt.Sprintf(restored, r.Path, r.Reason)})
 		},
 	})
 	return b.pid, err
@@ -85,8 +80,11 @@ func (b *linux) resolveOnLoopback() error {
 		go func() {
 			for buf := make([]byte, 1500); ; {
 				n, from, err := conn.ReadFrom(buf)
-				if err != nil {
+				if errors.Is(err, net.ErrClosed) {
 					return
+				}
+				if err != nil {
+					continue // it was about one datagram
 				}
 				if reply := b.handler.Resolve(context.Background(), buf[:n]); reply != nil {
 					_, _ = conn.WriteTo(reply, from)

@@ -133,10 +133,11 @@ func (r Remote) Stop() error {
 	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(stopGrace + callTimeout); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(stopGrace + callTimeout)
+	for ; time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		// The pid tells it from a sandbox that has taken the name since.
 		now, err := r.call(request{Verb: verbStop, Pid: status.Pid})
-		if errors.Is(err, ErrNotRunning) || err == nil && now.Pid != status.Pid {
+		if replaced := err == nil && now.Pid != status.Pid; replaced || errors.Is(err, ErrNotRunning) {
 			return nil
 		}
 		if err != nil {
@@ -190,10 +191,8 @@ func answerQuestions(conn *clientConn, relay *terminal.Relay, notify func(hint.N
 		case resp.Notice != nil:
 			relay.Hold(func() { notify(*resp.Notice) })
 		case resp.Question != nil:
-			ctx, cancel := context.WithTimeout(
-				context.Background(),
-				patience-time.Second,
-			) // before the sandbox gives up
+			// It ends before the sandbox gives up.
+			ctx, cancel := context.WithTimeout(context.Background(), terminal.Patience-time.Second)
 			_ = conn.Send(request{Verb: verbAnswer, Key: relay.Ask(ctx, *resp.Question)})
 			cancel()
 		}
@@ -205,12 +204,8 @@ func (s *Sandbox) dialSandbox(_ context.Context, name string, port uint16) (net.
 	if _, err := config.SandboxName(name); err != nil {
 		return nil, err
 	}
-	conn, _, files, err := Remote{
-		s.options.State,
-		name,
-	}.open(
-		request{Verb: verbDial, Ports: []plan.Port{{Inside: port}}},
-	)
+	other := Remote{s.options.State, name}
+	conn, _, files, err := other.open(request{Verb: verbDial, Ports: []plan.Port{{Inside: port}}})
 	if err != nil {
 		return nil, err
 	}

@@ -75,14 +75,7 @@ func (w *commandWatch) admitExec(pid int, path string, argv []string) bool {
 	switch {
 	case repeated || path == plan.Self:
 	case blocked:
-		w.log.Add(
-			audit.Entry{
-				Kind:   audit.Command,
-				Dest:   text.Command(shorten(argv)),
-				Action: policy.Deny,
-				Reason: "blocked_commands: " + matched,
-			},
-		)
+		w.record(argv, policy.Deny, "blocked_commands: "+matched)
 		if len(w.seen.Blocked) < maxBlocked {
 			w.seen.Blocked = append(w.seen.Blocked, BlockedCommand{shorten(argv), matched})
 		}
@@ -92,17 +85,14 @@ func (w *commandWatch) admitExec(pid int, path string, argv []string) bool {
 	return !blocked
 }
 
+func (w *commandWatch) record(argv []string, action policy.Action, reason string) {
+	w.log.Add(audit.Entry{Kind: audit.Command, Dest: text.Command(shorten(argv)), Action: action, Reason: reason})
+}
+
 // started notes a program. The caller holds w.mu.
 func (w *commandWatch) started(argv []string) {
 	if w.trace {
-		w.log.Add(
-			audit.Entry{
-				Kind:   audit.Command,
-				Dest:   text.Command(shorten(argv)),
-				Action: policy.Allow,
-				Reason: "--trace",
-			},
-		)
+		w.record(argv, policy.Allow, "--trace")
 	}
 	switch {
 	case !w.list:

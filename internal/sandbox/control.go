@@ -99,15 +99,8 @@ func (s *Sandbox) listenControl() (listener *net.UnixListener, err error) {
 }
 
 func (s *Sandbox) serveControl(listener *net.UnixListener) {
-	for {
-		switch conn, err := listener.AcceptUnix(); {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(100 * time.Millisecond) // out of descriptors
-		default:
-			go s.serveClient(wire.New[response, request](conn))
-		}
+	for conn := range wire.Clients(listener) {
+		go s.serveClient(wire.New[response, request](conn.(*net.UnixConn)))
 	}
 }
 
@@ -121,7 +114,7 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	switch r.Verb {
 	case verbStatus:
 	case verbPaste:
-		s.users.paste.open()
+		s.users.paste.Open()
 	case verbLook:
 		s.hostRuns.Look()
 	case verbStop:
@@ -131,7 +124,7 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	case verbReload:
 		err = s.reload()
 	case verbPublish:
-		err = s.network.publish(r.Ports)
+		err = s.network.ports.Publish(r.Ports)
 		s.saveStatus()
 	case verbGrant:
 		change, err = s.grant(r.Grant)
@@ -162,7 +155,7 @@ func (s *Sandbox) describe() *Status {
 		Name: s.plan.Name, Running: true, Pid: os.Getpid(), Project: s.plan.Project.Path, Command: s.plan.Command,
 		LongLived: s.options.Origin != nil, Origin: s.options.Origin,
 		StartedAt: s.started, UptimeMs: time.Since(s.started).Milliseconds(),
-		Ports: s.network.published(), Uploads: s.plan.Network.Policy.Uploads,
+		Ports: s.network.ports.Published(), Uploads: s.plan.Network.Policy.Uploads,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/plan"
+	"asb/internal/sandbox/ports"
 	"asb/internal/wire"
 	"asb/internal/wire/protocol"
 )
@@ -120,9 +121,8 @@ func (f *fake) Reap()                                                { _ = f.cal
 func (f *fake) done() <-chan struct{}                                { return f.ended }
 func (f *fake) lastWords() string                                    { return fmt.Sprint(f.fail[stepCrash]) }
 func (f *fake) Dial(context.Context, uint16) (net.Conn, error)       { return nil, errors.ErrUnsupported }
-func (f *fake) listening(uint16) bool                                { return false }
 func (f *fake) commandLines() [][]string                             { return nil }
 func (f *fake) watchExec(*os.File, func(int, string, []string) bool) {}
-func (f *fake) listeners(side) (portSet, error)                      { return nil, nil }
-func (f *fake) tap() tap                                             { return nil }
+func (f *fake) Listeners(ports.Side) (ports.Set, error)              { return nil, nil }
+func (f *fake) Tap() ports.Tap                                       { return nil }
 func (f *fake) protections(int) []Protection                         { return []Protection{{Name: "fake"}} }

@@ -8,17 +8,18 @@ import (
 	"asb/internal/config"
 	"asb/internal/lend/exposure"
 	"asb/internal/plan"
+	"asb/internal/sandbox/inside"
 )
 
 // A Decider knows the settings and the host, as a running sandbox does not.
 type Decider interface {
 	// Widen plans a grant. Once keep is called, the settings include it.
 	Widen(now plan.Plan, r GrantRequest) (c plan.Change, keep func(), err error)
-	// Explain answers `asb why` from a Plan alone.
-	Explain(now plan.Plan, subject string) (Explanation, error)
-	// SecretAt names the known secret at a path, or returns "". It looks at no file.
-	SecretAt(path string) string
+	inside.Knower
 }
+
+// An Explanation is what `asb why` reports.
+type Explanation = inside.Explanation
 
 // A GrantRequest asks for more.
 type GrantRequest struct {
@@ -96,9 +97,9 @@ func (s *Sandbox) apply(c plan.Change) error {
 		do     func() error
 	}{
 		{paths, func() error { return s.backend.Change(plan.Change{Points: c.Points}) }},
-		{len(c.Publish) > 0, func() error { return s.network.publish(c.Publish) }},
-		{c.PublishAuto, s.network.publishAuto},
-		{len(c.HostPorts) > 0, func() error { return s.network.openHostPorts(c.HostPorts) }},
+		{len(c.Publish) > 0, func() error { return s.network.ports.Publish(c.Publish) }},
+		{c.PublishAuto, s.network.ports.PublishAuto},
+		{len(c.HostPorts) > 0, func() error { return s.network.ports.OpenHostPorts(c.HostPorts) }},
 		{paths, func() error { return s.watchMore(c) }},
 		{paths, func() error {
 			return s.backend.Change(plan.Change{Mounts: c.Mounts, Guards: c.Guards, Lifted: c.Lifted})

@@ -3,16 +3,16 @@ package sandbox
 import (
 	"context"
 	"net"
+	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"asb/guardian"
 	"asb/guardian/audit"
 	"asb/guardian/broker"
 	"asb/guardian/policy"
-	"asb/internal/hint"
 	"asb/internal/plan"
+	"asb/internal/sandbox/ports"
 	"asb/internal/store"
 	"asb/internal/text"
 	"asb/netns"
@@ -21,81 +21,25 @@ import (
 // Traffic sums up what a sandbox has done on the network.
 type Traffic = guardian.Traffic
 
-// An Answer is what the user said about a destination.
-type Answer = guardian.Answer
-
-// The answers.
-const (
-	Deny    = guardian.Deny
-	Once    = guardian.Once
-	ThisRun = guardian.ThisRun
-	Always  = guardian.Always
-)
-
-// ports is the sandbox's loopback.
-type ports interface {
-	Dial(ctx context.Context, port uint16) (net.Conn, error)
-	Listen(port uint16) ([]net.Listener, error)
-	// listeners returns the TCP ports that are open on one side's loopback.
-	listeners(of side) (portSet, error)
-	// tap returns nil if refusals cannot be watched.
-	tap() tap
-}
-
-// A side is one of the two loopbacks.
-type side int
-
-const (
-	inSandbox side = iota
-	onHost
-)
-
 // networkHooks is what the network needs from the rest of asb. Those of the guardian may be nil.
 type networkHooks struct {
 	Refresh     func()
-	Ask         func(ctx context.Context, dest string) Answer
+	Ask         func(ctx context.Context, dest string) guardian.Answer
 	DialSandbox func(ctx context.Context, name string, port uint16) (net.Conn, error)
-
-	Notify    func(hint.Notice)
-	Changed   func()                   // the published ports have
-	Holder    func(port uint16) string // the project's other sandbox that has published a port, or ""
-	LongLived bool
+	Ports       ports.Hooks
 }
 
 // network is a sandbox's guardian, its audit log and its listeners.
 type network struct {
 	plan     plan.Network
-	name     string
-	hooks    networkHooks
-	kept     []uint16 // ports that asb never offers to publish
-	shared   bool     // loopback is the host's own, so there is nothing to forward
 	guardian *guardian.Guardian
 	log      *audit.Log
-
-	attached chan struct{} // closed when inside is set
-	inside   ports
-	watch    *portWatch
-
-	mu        sync.Mutex
-	ports     []plan.Port
-	forNow    map[uint16][]net.Listener // published while a server listens there
-	held      []uint16                  // the single host ports
-	listeners []net.Listener
+	ports    *ports.Forwarder
 }
 
 // newNetwork comes before the backend: it binds the published ports, and writes the trusted roots.
 func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHooks) (*network, error) {
-	n := &network{
-		plan: p.Network, name: p.Name, hooks: hooks, kept: p.Agent.KeepPorts, shared: p.Platform == plan.Darwin,
-		attached: make(chan struct{}), forNow: map[uint16][]net.Listener{},
-	}
-	n.watch = &portWatch{
-		network:  n,
-		mirrored: map[uint16][]net.Listener{},
-		since:    map[uint16]time.Time{},
-		told:     map[hint.Notice]bool{},
-	}
-	n.log = audit.Open(state, p.Name, loggedCommand(p))
+	n := &network{plan: p.Network, log: audit.Open(state, p.Name, loggedCommand(p))}
 	b, err := broker.New(p.Network.Secrets, p.Network.HTTP, p.Network.Limited)
 	if err != nil {
 		return nil, err
@@ -114,18 +58,47 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 	if err != nil {
 		return nil, err
 	}
-	if n.shared {
-		n.ports = p.Network.Publish
-		if p.Network.Enabled {
-			n.serve([]net.Listener{proxy.listener}, func(l net.Listener) { n.guardian.ServeProxy(l, proxy.Password) })
-		}
-		return n, nil
-	}
-	if err := n.publishAtStart(); err != nil {
-		_ = n.close() // nothing has been logged
+	if n.ports, err = ports.Open(p, n.guardian, hooks.Ports); err != nil {
+		n.guardian.Close()
+		_ = n.log.Close() // nothing has been logged
 		return nil, err
 	}
+	if proxy.listener != nil && p.Network.Enabled {
+		go n.guardian.ServeProxy(proxy.listener, proxy.Password)
+	}
 	return n, nil
+}
+
+// startNetwork gives the network what it needs of the sandbox.
+func (s *Sandbox) startNetwork() (err error) {
+	hooks := networkHooks{
+		Ask: s.askDestination, DialSandbox: s.dialSandbox, Refresh: s.catchUp,
+		Ports: ports.Hooks{
+			Notify: s.notify, Changed: s.saveStatus, Holder: s.portHolder(), LongLived: s.options.Origin != nil,
+		},
+	}
+	if s.network, err = newNetwork(s.plan, s.options.State, s.proxy, hooks); err == nil {
+		s.closers = append(s.closers, s.network.close)
+	}
+	return err
+}
+
+// portHolder asks the other sandboxes once, and only when a port turns out to be taken.
+func (s *Sandbox) portHolder() func(port uint16) string {
+	holders := sync.OnceValue(func() map[uint16]string {
+		found := map[uint16]string{}
+		names, _ := Sweep(s.options.State, s.notify)
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == s.plan.Name }) {
+			status, _ := Remote{s.options.State, name}.Status()
+			for _, port := range status.Ports {
+				if status.Project == s.plan.Project.Path {
+					found[port.Host] = name
+				}
+			}
+		}
+		return found
+	})
+	return func(port uint16) string { return holders()[port] }
 }
 
 func loggedCommand(p plan.Plan) string {
@@ -158,11 +131,7 @@ func (n *network) summary() Traffic { return n.guardian.Traffic() }
 
 // close ends every connection. Its error means that the audit log is incomplete.
 func (n *network) close() error {
-	n.watch.close()
-	n.withdraw(nil)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	closeListeners(n.listeners)
+	n.ports.Close()
 	n.guardian.Close()
 	return n.log.Close()
 }

@@ -21,6 +21,7 @@ func TestProxyOnSharedLoopbackNeedsItsPassword(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer shared.listener.Close()
 	defer func() { _ = n.close() }()
 	for scheme, want := range map[string]string{"http": "[403 407 407]", "socks5h": "[refused stopped stopped]"} {
 		proxy, err := url.Parse(fmt.Sprintf("%s://asb:%s@127.0.0.1:%d", scheme, shared.Password, shared.Port))

@@ -32,7 +32,7 @@ func (s *Sandbox) Run(started func()) (int, error) {
 		return protocol.StatusRefused, err
 	}
 	if relay != nil {
-		relay.OnPaste = s.users.paste.open
+		relay.OnPaste = s.users.paste.Open
 		defer s.users.add(&user{ask: relay.Ask, own: relay})()
 	}
 	start := s.template()

@@ -92,7 +92,9 @@ func (e StartError) Unwrap() error { return e.error }
 // Start brings the sandbox up, with no command in it yet.
 func (s *Sandbox) Start(p plan.Plan, o Options) error {
 	s.plan, s.options, s.started = p, o, time.Now()
-	for _, step := range []func() error{s.claimName, s.prepareHost, s.watchHostRuns, s.watchCommands, s.confine, s.open} {
+	for _, step := range []func() error{
+		s.claimName, s.startNetwork, s.prepareHost, s.watchHostRuns, s.watchCommands, s.confine, s.open,
+	} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -113,15 +115,7 @@ func (s *Sandbox) claimName() error {
 	return nil
 }
 
-func (s *Sandbox) prepareHost() (err error) {
-	hooks := networkHooks{
-		Ask: s.askDestination, DialSandbox: s.dialSandbox, Refresh: s.catchUp,
-		Notify: s.notify, Changed: s.saveStatus, Holder: s.portHolder(), LongLived: s.options.Origin != nil,
-	}
-	if s.network, err = newNetwork(s.plan, s.options.State, s.proxy, hooks); err != nil {
-		return err
-	}
-	s.closers = append(s.closers, s.network.close)
+func (s *Sandbox) prepareHost() error {
 	private, err := home.Prepare(s.plan)
 	if err != nil {
 		return err
@@ -178,7 +172,7 @@ func (s *Sandbox) open() error {
 	socketsErr := errors.Join(
 		controlErr,
 		s.serveInside(),
-		s.network.attach(s.backend),
+		s.network.ports.Attach(s.backend),
 		s.hostRuns.Ready(),
 		s.git.Ready(),
 	)

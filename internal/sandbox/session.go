@@ -60,7 +60,8 @@ func surviveClosedPipes() { signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
 func (s *session) catchSignals() {
 	s.signals = make(chan os.Signal, 16)
 	for _, sig := range []os.Signal{
-		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGCONT, unix.SIGWINCH,
+		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2,
+		unix.SIGTSTP, unix.SIGCONT, unix.SIGWINCH,
 	} {
 		if !signal.Ignored(sig) { // as under nohup
 			signal.Notify(s.signals, sig)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"asb/internal/plan"
+	"asb/internal/wire"
 )
 
 const (
@@ -24,12 +25,7 @@ const (
 // Serve answers clients until l is closed. It calls log, from any goroutine, for each signature and
 // each refusal. key is a fingerprint, or empty if the request names no key.
 func Serve(l net.Listener, p plan.SSH, log func(key string, allowed bool, reason string)) {
-	l = netutil.LimitListener(l, maxClients)
-	for {
-		client, err := l.Accept()
-		if err != nil {
-			return
-		}
+	for client := range wire.Clients(netutil.LimitListener(l, maxClients)) {
 		go (&session{SSH: p, log: log}).serve(client)
 	}
 }

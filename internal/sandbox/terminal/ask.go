@@ -10,6 +10,9 @@ import (
 	"asb/internal/text"
 )
 
+// Patience is how long a question waits. No answer means no.
+const Patience = time.Minute
+
 // settle is how long the keyboard must be still before keys count as an answer. That drops what
 // was being typed, and the terminal's replies to queries that the command sent.
 const settle = 700 * time.Millisecond

@@ -1,4 +1,4 @@
-package sandbox
+package inside
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
 	"asb/internal/plan"
+	"asb/internal/wire"
 )
 
 const (
@@ -71,35 +72,32 @@ func wantedType(args []string) (wanted string) {
 	return wanted
 }
 
-// A pasteWindow is the time after the user's paste key in which the clipboard can be read.
-type pasteWindow struct {
+// A PasteWindow is the time after the user's paste key in which the clipboard can be read.
+type PasteWindow struct {
 	mu      sync.Mutex
 	pressed time.Time
 	reads   int
 }
 
-func (w *pasteWindow) open() {
+// Open is called when the user presses the paste key.
+func (w *PasteWindow) Open() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.pressed, w.reads = time.Now(), 0
 }
 
-func (w *pasteWindow) admits(now time.Time) bool {
+func (w *PasteWindow) admits(now time.Time) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.reads++
 	return now.Sub(w.pressed) <= pasteLasts && w.reads <= readsPerPaste
 }
 
-// serveClipboard takes one request at a time. It gives out an image, or the image types on offer,
+// ServeClipboard takes one request at a time. It gives out an image, or the image types on offer,
 // and nothing else; and it starts no program unless the user has just pressed the paste key.
-func (s *Sandbox) serveClipboard(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		_ = conn.SetDeadline(time.Now().Add(time.Second))
+func (s *Server) ServeClipboard(listener net.Listener) {
+	for conn := range wire.Clients(listener) {
+		_ = conn.SetDeadline(time.Now().Add(clientTimeout))
 		wanted, _ := io.ReadAll(io.LimitReader(conn, 64))
 		data, err := s.pasted(string(wanted))
 		reply := append([]byte{0}, data...)
@@ -112,23 +110,21 @@ func (s *Sandbox) serveClipboard(listener net.Listener) {
 	}
 }
 
-func (s *Sandbox) pasted(wanted string) ([]byte, error) {
+func (s *Server) pasted(wanted string) ([]byte, error) {
 	if wanted != listTypes && !slices.Contains(imageTypes(), wanted) {
 		return nil, errors.New("a sandbox can only read an image from it")
 	}
-	if !s.users.paste.admits(time.Now()) {
+	if !s.Paste.admits(time.Now()) {
 		return nil, errors.New("it can be read only just after the user has pressed Ctrl-V")
 	}
 	data, err := s.readClipboard(wanted)
 	switch {
 	case err != nil:
-		s.notify(hint.Notice{Warning: true, Text: "cannot paste an image: " + err.Error()})
+		s.Notify(hint.Notice{Warning: true, Text: "cannot paste an image: " + err.Error()})
 		return nil, errors.New("it cannot be read")
 	case wanted == listTypes:
-		offered := slices.DeleteFunc(
-			imageTypes(),
-			func(kind string) bool { return !slices.Contains(strings.Fields(string(data)), kind) },
-		)
+		missing := func(kind string) bool { return !slices.Contains(strings.Fields(string(data)), kind) }
+		offered := slices.DeleteFunc(imageTypes(), missing)
 		return []byte(strings.Join(append(offered, ""), "\n")), nil
 	case !isImage(data, wanted): // some programs answer with their text, whatever is asked for
 		return nil, errors.New("it holds no " + wanted)
@@ -141,7 +137,7 @@ func isImage(data []byte, kind string) bool {
 	return http.DetectContentType(data) == kind && bytes.IndexByte(data, 0) >= 0
 }
 
-func (s *Sandbox) readClipboard(kind string) ([]byte, error) {
+func (s *Server) readClipboard(kind string) ([]byte, error) {
 	argv := []string{"xclip", "-selection", "clipboard", "-t", kind, "-o"}
 	if os.Getenv("WAYLAND_DISPLAY") != "" {
 		argv = []string{"wl-paste", "--no-newline", "--type", kind}
@@ -149,8 +145,8 @@ func (s *Sandbox) readClipboard(kind string) ([]byte, error) {
 			argv = []string{"wl-paste", "--list-types"}
 		}
 	}
-	now, _ := s.current()
-	cmd, err := exposure.Read(s.options.State, now.Lent.Roots...).Command(argv[0], argv[1:]...)
+	now := s.Plan()
+	cmd, err := exposure.Read(s.State, now.Lent.Roots...).Command(argv[0], argv[1:]...)
 	if err != nil {
 		return nil, err
 	}

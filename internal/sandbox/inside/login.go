@@ -1,4 +1,4 @@
-package sandbox
+package inside
 
 import (
 	"context"
@@ -21,12 +21,11 @@ import (
 	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 	"asb/internal/sandbox/terminal"
+	"asb/internal/wire"
 )
 
 const (
 	maxURL       = 8 << 10
-	urlBurst     = 5 // then one in every urlInterval
-	urlInterval  = 10 * time.Second
 	loginTimeout = 10 * time.Minute
 )
 
@@ -45,19 +44,15 @@ func (h Here) Open(address string) error {
 	return nil
 }
 
-// serveOpener takes one URL at a time, so a flood waits in the kernel's backlog.
-func (s *Sandbox) serveOpener(listener net.Listener) {
-	limit := rate.NewLimiter(rate.Every(urlInterval), urlBurst)
+// ServeOpener takes one URL at a time, so a flood waits in the kernel's backlog.
+func (s *Server) ServeOpener(listener net.Listener) {
+	limit := rate.NewLimiter(rate.Every(userInterval), userBurst)
 	var offered sync.Map // the callback ports that the user has been asked about
-	for _, port := range s.plan.Agent.Callbacks {
+	for _, port := range s.Plan().Agent.Callbacks {
 		go s.watchCallback(port, &offered, limit)
 	}
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		_ = conn.SetDeadline(time.Now().Add(time.Second))
+	for conn := range wire.Clients(listener) {
+		_ = conn.SetDeadline(time.Now().Add(clientTimeout))
 		data, _ := io.ReadAll(io.LimitReader(conn, maxURL+1))
 		target, err := parseLoginURL(string(data))
 		if err == nil && !limit.Allow() {
@@ -79,14 +74,14 @@ func (s *Sandbox) serveOpener(listener net.Listener) {
 
 // watchCallback is for an agent that only prints its login's URL. It offers the port each time that
 // something begins to listen there, unless a URL for that port follows at once.
-func (s *Sandbox) watchCallback(port uint16, offered *sync.Map, limit *rate.Limiter) {
-	for before := false; !s.network.shared; {
+func (s *Server) watchCallback(port uint16, offered *sync.Map, limit *rate.Limiter) {
+	for before := false; s.Plan().Platform != plan.Darwin; {
 		select {
-		case <-s.stopping:
+		case <-s.Stopping:
 			return
 		case <-time.After(time.Second):
 		}
-		now := s.backend.listening(port)
+		now := s.Ports.Listening(port)
 		_, asked := offered.Load(port)
 		switch {
 		case !now:
@@ -104,8 +99,8 @@ func parseLoginURL(address string) (*url.URL, error) {
 		return nil, fmt.Errorf("the URL is longer than %d bytes", maxURL)
 	}
 	target, err := url.Parse(address)
-	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" ||
-		target.User != nil {
+	onTheWeb := err == nil && (target.Scheme == "http" || target.Scheme == "https")
+	if !onTheWeb || target.Hostname() == "" || target.User != nil {
 		return nil, errors.New("only http and https URLs, without a user name, can be opened from the sandbox")
 	}
 	return target, nil
@@ -132,35 +127,33 @@ func callbackPorts(target *url.URL) (ports []uint16) {
 }
 
 // offer opens nothing, and forwards no port, without the user's word. The address may be empty.
-func (s *Sandbox) offer(address string, ports []uint16) {
+func (s *Server) offer(address string, ports []uint16) {
 	ports = slices.DeleteFunc(ports, s.neverForwards)
 	q := terminal.Question{
-		Lines:  []string{s.plan.Name + " wants to open " + address},
+		Lines:  []string{s.Plan().Name + " wants to open " + address},
 		Prompt: "[o]pen it, open it [m]yself, or [n]o?",
 		Keys:   "omn",
 	}
 	if address == "" {
 		q = terminal.Question{
-			Lines:  []string{s.plan.Name + " waits for a browser's login"},
+			Lines:  []string{s.Plan().Name + " waits for a browser's login"},
 			Prompt: "let the browser call back, [y]es or [n]o?",
 			Keys:   "yn",
 		}
 	}
-	if len(s.users.all()) == 0 {
+	if !s.Users.Present() {
 		notice := hint.Notice{Warning: true, Text: q.Lines[0]}
 		if len(ports) > 0 {
-			notice.Hint = fmt.Sprintf("to let the browser call back: asb publish --name %s %d", s.plan.Name, ports[0])
+			notice.Hint = fmt.Sprintf("to let the browser call back: asb publish --name %s %d", s.Plan().Name, ports[0])
 		}
-		s.notify(notice)
+		s.Notify(notice)
 		return
 	}
 	for _, port := range ports {
-		q.Lines = append(
-			q.Lines,
-			fmt.Sprintf("port %d of this machine will lead into the sandbox while the login lasts", port),
-		)
+		line := fmt.Sprintf("port %d of this machine will lead into the sandbox while the login lasts", port)
+		q.Lines = append(q.Lines, line)
 	}
-	key := s.users.ask(context.Background(), q)
+	key := s.Users.Ask(context.Background(), q)
 	if key == 0 || key == 'n' {
 		return
 	}
@@ -172,36 +165,36 @@ func (s *Sandbox) offer(address string, ports []uint16) {
 		errs = append(errs, s.openBrowser(address))
 	}
 	if err := errors.Join(errs...); err != nil {
-		s.notify(hint.Notice{Warning: true, Text: err.Error()})
+		s.Notify(hint.Notice{Warning: true, Text: err.Error()})
 	}
 }
 
-func (s *Sandbox) neverForwards(port uint16) bool {
-	for _, published := range s.network.published() {
+func (s *Server) neverForwards(port uint16) bool {
+	for _, published := range s.Ports.Published() {
 		if published.Host == port {
 			return true
 		}
 	}
-	now, _ := s.current()
-	return slices.Contains(now.Network.HostPorts, port) || slices.Contains(s.plan.Agent.KeepPorts, port)
+	now := s.Plan()
+	return slices.Contains(now.Network.HostPorts, port) || slices.Contains(now.Agent.KeepPorts, port)
 }
 
 // forwardCallback forwards a port until the program that listened there has stopped.
-func (s *Sandbox) forwardCallback(port uint16) error {
-	stop, err := s.network.forward(port)
+func (s *Server) forwardCallback(port uint16) error {
+	stop, err := s.Ports.Forward(port)
 	if err != nil {
 		return err
 	}
 	go func() {
 		defer stop()
-		seen := s.backend.listening(port)
+		seen := s.Ports.Listening(port)
 		for deadline := time.Now().Add(loginTimeout); time.Now().Before(deadline); {
 			select {
-			case <-s.stopping:
+			case <-s.Stopping:
 				return
 			case <-time.After(time.Second):
 			}
-			now := s.backend.listening(port)
+			now := s.Ports.Listening(port)
 			if seen && !now {
 				return
 			}
@@ -213,9 +206,9 @@ func (s *Sandbox) forwardCallback(port uint16) error {
 
 // openBrowser passes over a program that a sandbox could have written, as PATH may lead into a
 // project.
-func (s *Sandbox) openBrowser(address string) error {
-	now, _ := s.current()
-	history := exposure.Read(s.options.State, now.Lent.Roots...)
+func (s *Server) openBrowser(address string) error {
+	now := s.Plan()
+	history := exposure.Read(s.State, now.Lent.Roots...)
 	preferred, _, _ := strings.Cut(os.Getenv("BROWSER"), ":")
 	for _, name := range []string{preferred, "xdg-open", "/usr/bin/xdg-open", "/usr/bin/open", "wslview"} {
 		cmd, err := history.Command(name, address)

@@ -1,4 +1,4 @@
-package sandbox
+package ports
 
 import (
 	"fmt"
@@ -20,21 +20,11 @@ const (
 	maxPortNotices = 20
 )
 
-// A portSet has true for each of its ports.
-type portSet = map[uint16]bool
-
-// A tap tells of the connections that the sandbox's loopback refuses.
-type tap interface {
-	Wait() bool
-	Take() portSet
-	Close()
-}
-
-// A portWatch compares who listens inside with who listens on the host. It dials nothing, and all
+// A watch compares who listens inside with who listens on the host. It dials nothing, and all
 // that it opens towards the host goes through the guardian, which admits the named ports alone.
-type portWatch struct {
-	*network
-	tap tap // nil if refusals are not watched
+type watch struct {
+	*Forwarder
+	tap Tap // nil if refusals are not watched
 
 	looking  sync.Mutex
 	ended    bool
@@ -45,10 +35,19 @@ type portWatch struct {
 	told     map[hint.Notice]bool
 }
 
+func newWatch(f *Forwarder) *watch {
+	return &watch{
+		Forwarder: f,
+		mirrored:  map[uint16][]net.Listener{},
+		since:     map[uint16]time.Time{},
+		told:      map[hint.Notice]bool{},
+	}
+}
+
 // start comes before the command, so that its first connection is seen.
-func (w *portWatch) start() {
+func (w *watch) start() {
 	if w.plan.Enabled {
-		w.tap = w.inside.tap()
+		w.tap = w.inside.Tap()
 	}
 	go func() {
 		for wait := followInterval; wait > 0; wait = w.look(nil) {
@@ -63,7 +62,7 @@ func (w *portWatch) start() {
 	}()
 }
 
-func (w *portWatch) close() {
+func (w *watch) close() {
 	if w.tap != nil {
 		w.look(w.tap)
 		defer w.tap.Close()
@@ -75,11 +74,11 @@ func (w *portWatch) close() {
 }
 
 // widen adds ranges of host ports, or automatic publishing. Both need the kernel's tables.
-func (w *portWatch) widen(ranges []plan.PortRange, auto bool) error {
+func (w *watch) widen(ranges []plan.PortRange, auto bool) error {
 	if len(ranges) == 0 && !auto {
 		return nil
 	}
-	if _, err := w.inside.listeners(onHost); err != nil {
+	if _, err := w.inside.Listeners(onHost); err != nil {
 		return hint.With(
 			fmt.Errorf("cannot see which ports are listened on (it needs the kernel's tcp_diag module): %w", err),
 			"name single ports",
@@ -94,22 +93,22 @@ func (w *portWatch) widen(ranges []plan.PortRange, auto bool) error {
 
 // look catches up with both tables, or with a tap's refusals if it has any. It returns how soon to
 // look again, or 0 at the end.
-func (w *portWatch) look(from tap) time.Duration {
+func (w *watch) look(from Tap) time.Duration {
 	w.looking.Lock()
 	defer w.looking.Unlock()
-	var refused, host portSet
+	var refused, host Set
 	if from != nil {
 		refused = from.Take()
 	}
-	if w.ended || from != nil && len(refused) == 0 {
+	if nothingNew := from != nil && len(refused) == 0; nothingNew || w.ended {
 		return 0
 	}
-	inside, _ := w.inside.listeners(inSandbox) // with no table, there are no hints
+	inside, _ := w.inside.Listeners(inSandbox) // with no table, there are no hints
 	w.followServers(inside)
 	if len(refused)+len(w.ranges) > 0 {
-		host, _ = w.inside.listeners(onHost)
+		host, _ = w.inside.Listeners(onHost)
 	}
-	for _, port := range w.published() { // they lead back in
+	for _, port := range w.Published() { // they lead back in
 		delete(host, port.Host)
 		delete(host, port.Inside)
 	}
@@ -125,13 +124,13 @@ func (w *portWatch) look(from tap) time.Duration {
 	return lookInterval
 }
 
-func (w *portWatch) named(port uint16) bool {
+func (w *watch) named(port uint16) bool {
 	return slices.ContainsFunc(w.ranges, func(r plan.PortRange) bool { return r.Has(port) })
 }
 
 // mirror listens inside at those ports of the ranges where the host does. The rest stay free for
 // programs inside, and a port that one of them has already stays its own.
-func (w *portWatch) mirror(host, inside portSet) {
+func (w *watch) mirror(host, inside Set) {
 	for port, listeners := range w.mirrored {
 		if !host[port] {
 			closeListeners(listeners)
@@ -149,7 +148,7 @@ func (w *portWatch) mirror(host, inside portSet) {
 	}
 }
 
-func (w *portWatch) explainRefusal(port uint16) {
+func (w *watch) explainRefusal(port uint16) {
 	w.guardian.NoteClosedHostPort(port)
 	if w.hooks.LongLived { // any other lists it at exit
 		w.tell(hint.Notice{
@@ -165,7 +164,7 @@ func (w *portWatch) explainRefusal(port uint16) {
 }
 
 // followServers publishes the servers inside, or hints at each once.
-func (w *portWatch) followServers(inside portSet) {
+func (w *watch) followServers(inside Set) {
 	maps.DeleteFunc(w.since, func(port uint16, _ time.Time) bool { return !inside[port] })
 	if w.withdraw(inside) {
 		w.hooks.Changed()
@@ -193,15 +192,13 @@ func (w *portWatch) followServers(inside portSet) {
 	}
 }
 
-func (w *portWatch) publishServer(port uint16) {
+func (w *watch) publishServer(port uint16) {
 	if err := w.publishForNow(port); err != nil {
-		w.tell(
-			hint.Notice{
-				Text:    err.Error(),
-				Hint:    fmt.Sprintf("asb publish --name %s %d:%d", w.name, otherPort(port), port),
-				Warning: true,
-			},
-		)
+		w.tell(hint.Notice{
+			Text:    err.Error(),
+			Hint:    fmt.Sprintf("asb publish --name %s %d:%d", w.name, otherPort(port), port),
+			Warning: true,
+		})
 		return
 	}
 	w.hooks.Changed()
@@ -209,7 +206,7 @@ func (w *portWatch) publishServer(port uint16) {
 }
 
 // tell gives a notice once. The command chooses how many there are, so they are bounded.
-func (w *portWatch) tell(n hint.Notice) {
+func (w *watch) tell(n hint.Notice) {
 	if !w.told[n] && len(w.told) < maxPortNotices {
 		w.told[n] = true
 		w.hooks.Notify(n)

@@ -1,4 +1,4 @@
-package sandbox
+package inside
 
 import (
 	"bytes"
@@ -12,8 +12,10 @@ import (
 // What the question shows must be what is granted: cleaning it again, anywhere, changes nothing.
 func FuzzQuery(f *testing.F) {
 	for _, seed := range []string{
-		`{}`, `{"why":"/a/../b"}`, `{"logsAfter":"2020-01-01T00:00:00Z"}`, `{"grants":[{"flag":"hide","value":"a"}]}`,
-		`{"grants":[{"flag":"rw","value":"a/../../b\u001b"},{"flag":"show","value":"./a/*"},{"flag":"allow","value":"A.test:1"}]}`,
+		`{}`, `{"why":"/a/../b"}`, `{"logsAfter":"2020-01-01T00:00:00Z"}`,
+		`{"grants":[{"flag":"hide","value":"a"}]}`,
+		`{"grants":[{"flag":"rw","value":"a/../../b\u001b"},` +
+			`{"flag":"show","value":"./a/*"},{"flag":"allow","value":"A.test:1"}]}`,
 		`{"grants":[{"flag":"host-port","value":"1-9"},{"flag":"publish","value":"1:2"}]}`,
 	} {
 		f.Add([]byte(seed))
@@ -29,7 +31,8 @@ func FuzzQuery(f *testing.F) {
 		}
 		for _, g := range q.Grants {
 			isPath := g.Flag == config.GrantRead || g.Flag == config.GrantWrite
-			if !slices.Contains(config.Grantable(), g.Flag) || isPath && g.Value != filepath.Join("/", g.Value) {
+			unclean := isPath && g.Value != filepath.Join("/", g.Value)
+			if unclean || !slices.Contains(config.Grantable(), g.Flag) {
 				t.Errorf("%q got through", g)
 			}
 		}

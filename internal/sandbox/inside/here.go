@@ -1,4 +1,7 @@
-package sandbox
+// Package inside holds both ends of what an asb in a sandbox says to the one outside: a URL to open,
+// an image to paste, a question about the sandbox, and a request for more. Here is the client, and
+// Server the end outside. Nothing that arrives widens the sandbox without the user's word.
+package inside
 
 import (
 	"net"

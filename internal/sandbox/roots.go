@@ -81,7 +81,8 @@ func extraRoots(files []plan.RootsFile, systemPath string) (all []byte, err erro
 // javaTrustStore writes certificates in the JKS format, with the password that every JDK's store has.
 func javaTrustStore(certificates [][]byte) []byte {
 	const magic, version, trustedCertificate = 0xfeedfeed, 2, 2
-	const salt = "\x00c\x00h\x00a\x00n\x00g\x00e\x00i\x00t" + "Mighty Aphrodite" // the password in UTF-16, and the format's constant
+	// The password in UTF-16, and the format's constant.
+	const salt = "\x00c\x00h\x00a\x00n\x00g\x00e\x00i\x00t" + "Mighty Aphrodite"
 	be := binary.BigEndian
 	word := func(b []byte, s string) []byte { return append(be.AppendUint16(b, uint16(len(s))), s...) }
 	store := be.AppendUint32(be.AppendUint32(be.AppendUint32([]byte(salt), magic), version), uint32(len(certificates)))

@@ -7,7 +7,9 @@ import (
 
 	"asb/guardian/audit"
 	"asb/guardian/policy"
+	"asb/internal/config"
 	"asb/internal/plan"
+	"asb/internal/sandbox/inside"
 	"asb/internal/sandbox/sshagent"
 )
 
@@ -15,9 +17,17 @@ import (
 func (s *Sandbox) serveInside() error {
 	s.reach.plan, s.closers = s.plan, append(s.closers, s.endGrants)
 	s.network.log.In(s.plan.Project.Path, s.started)
-	err := errors.Join(s.serveAt(plan.OpenSocket, s.serveOpener), s.serveAt(plan.QuerySocket, s.serveQueries))
+	server := &inside.Server{
+		State: s.options.State, Plan: s.Plan, Status: func() any { return s.status() }, Knows: s.options.Decider,
+		Users: &s.users, Paste: &s.users.paste, Notify: s.notify,
+		Log: s.network.log, Ports: s.network.ports, Stopping: s.stopping,
+		Grant: func(grants config.Grants) (plan.Change, error) {
+			return s.grant(GrantRequest{Grants: grants, Exact: true})
+		},
+	}
+	err := errors.Join(s.serveAt(plan.OpenSocket, server.ServeOpener), s.serveAt(plan.QuerySocket, server.ServeQueries))
 	if err == nil && s.plan.Clipboard {
-		err = s.serveAt(plan.PasteSocket, s.serveClipboard)
+		err = s.serveAt(plan.PasteSocket, server.ServeClipboard)
 	}
 	if err != nil || !s.plan.SSH.Enabled {
 		return err
