@@ -68,13 +68,31 @@ func eachRelease(t *testing.T, name string, check func(t *testing.T, content []b
 // afterUpgrade runs check in the account as each release left it.
 func afterUpgrade(t *testing.T, check func(w *harness.World)) {
 	t.Helper()
+	eachRelease(t, "state.tar.gz", func(t *testing.T, archive []byte) { check(unpack(t, archive)) })
+}
+
+// afterSecond is afterUpgrade in one project, for every release but the first.
+func afterSecond(t *testing.T, project string, check func(w *harness.World)) {
+	t.Helper()
 	eachRelease(t, "state.tar.gz", func(t *testing.T, archive []byte) {
-		w := account(t)
-		// The files get today's times, or asb would one day prune them for their age.
-		unpack := w.Command("tar", "-xzpm", "-C", w.Home)
-		unpack.Stdin = bytes.NewReader(archive)
-		w.Run(unpack).OK()
-		w.Host(`find ~ -type f -name busybox -exec cp "$(command -v busybox)" {} \;`).OK()
-		check(w)
+		if path.Base(t.Name()) != firstRelease {
+			check(in(unpack(t, archive), project))
+		}
 	})
+}
+
+const firstRelease = "9be09e5"
+
+func unpack(t *testing.T, archive []byte) *harness.World {
+	t.Helper()
+	w := account(t)
+	// The files get today's times, or asb would one day prune them for their age. An approval keeps
+	// its own, which says whether a sandbox has run since.
+	for _, args := range [][]string{{"-m"}, {"./.local/state/asb/trust"}} {
+		tar := w.Command("tar", append([]string{"-xzp", "-C", w.Home}, args...)...)
+		tar.Stdin = bytes.NewReader(archive)
+		w.Run(tar).OK()
+	}
+	w.Host(`find ~ -type f -name busybox -exec cp "$(command -v busybox)" {} \;`).OK()
+	return w
 }

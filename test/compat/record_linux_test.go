@@ -41,11 +41,16 @@ func TestRecordState(t *testing.T) {
 	recordRuns(w)
 	w.Inside("curl -s http://blocked.test/", "--name", "logged").Has("blocked.test")
 	recordOutput(w)
+	recordSecond(w)
 	recordCrashes(w)
+	// An overlay's work directory is closed to its owner too.
+	w.Host("chmod -R u+rwX ~/.local/state/asb/sandboxes/*/home-work").OK()
+	// A bundle is a copy of this machine's certificates.
+	w.Host(`find ~ -name ca-bundle.pem -exec truncate -s 0 {} +`).OK()
 	// busybox is the one large file, and suits one architecture. afterUpgrade puts it back.
 	w.Host(`find ~ -type f -name busybox -exec truncate -s 0 {} +`).OK()
-	w.Run(w.Command("tar", "-czf", recorded("state.tar.gz"), "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "-C", w.Home, ".")).
-		OK()
+	w.Run(w.Command("tar", "-czf", recorded("state.tar.gz"), "--sort=name", "--owner=0", "--group=0",
+		"--numeric-owner", "-C", w.Home, ".")).OK()
 }
 
 func recordSettings(w *harness.World) {
@@ -124,10 +129,12 @@ func recordCrashes(w *harness.World) {
 		echo two >>edited; git commit -qam 'before the kill'; echo unfinished >draft; rm deleted
 		touch "$0/worked"; sleep 600`, signals))
 	w.Await("~/signals/worked")
-	exec := crashed.Start(crashed.Command(harness.Binary(), "exec", "--rw", signals, "--", "sh", "-ec", `
+	exec := crashed.Start(crashed.Command(harness.Binary(), "exec", "--snapshot", "--rw", signals, "sh", "-ec", `
+		git config core.pager crashed-pager
 		git branch topic; git config branch.topic.remote .; git config branch.topic.merge refs/heads/main
 		touch "$0/ready"; until test -e "$0/stopped"; do sleep 0.05; done
-		echo ../planted >.git/commondir; touch "$0/planted"; sleep 600`, signals))
+		echo 'planted before the crash' >.envrc; echo ../planted >.git/commondir; touch "$0/planted"; sleep 600`,
+		signals))
 	w.Await("~/signals/ready")
 	// While asb is stopped, its guard cannot move the file.
 	harness.Must(w.T, exec.Process.Signal(syscall.SIGSTOP))

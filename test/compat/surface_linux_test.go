@@ -69,7 +69,8 @@ func listCommands(w *harness.World, found names) {
 }
 
 func completions(w *harness.World, command []string, prefix string) (words []string) {
-	for line := range strings.Lines(w.Asb(slices.Concat([]string{"__complete"}, command, []string{prefix})...).OK().Stdout) {
+	for line := range strings.Lines(w.Asb(slices.Concat([]string{"__complete"}, command, []string{prefix})...).OK().
+		Stdout) {
 		word, _, described := strings.Cut(line, "\t")
 		if described {
 			words = append(words, word)
