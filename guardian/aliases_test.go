@@ -47,7 +47,8 @@ func TestAliasIsGlobalUnlessTheNameIsPrivate(t *testing.T) {
 	}})
 	for name, want := range map[string]bool{
 		"four.a.test": true, "six.a.test": true, "denied.b.test": true,
-		"private.a.test": false, "mixed.a.test": false, "failing.a.test": false, "pinned.b.test": false, "web.asb": false,
+		"private.a.test": false, "mixed.a.test": false, "failing.a.test": false,
+		"pinned.b.test": false, "web.asb": false,
 	} {
 		alias := aliasOf(t, g, name)
 		if netip.MustParsePrefix(policy.GlobalAliases).Contains(alias) != want || policy.Global(alias) {

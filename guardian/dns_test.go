@@ -109,7 +109,8 @@ func TestAnswers(t *testing.T) {
 
 func TestAliasLeadsBackToItsName(t *testing.T) {
 	g, _ := newGuardian(t, Config{Policy: allowing(t)})
-	a := unpack(t, g.Resolve(t.Context(), query("Denied.test", dnsmessage.TypeA))).Answers[0].Body.(*dnsmessage.AResource).A
+	answered := unpack(t, g.Resolve(t.Context(), query("Denied.test", dnsmessage.TypeA)))
+	a := answered.Answers[0].Body.(*dnsmessage.AResource).A
 	octets := strings.Split(netip.AddrFrom4(a).String(), ".")
 	slices.Reverse(octets)
 	m := unpack(t, g.Resolve(t.Context(), query(strings.Join(octets, ".")+".in-addr.arpa", dnsmessage.TypePTR)))

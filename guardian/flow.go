@@ -145,11 +145,8 @@ func (f *flow) recheck(p *policy.Policy) {
 			verdicts = append(verdicts, overLimit(d, limit, "it was opened under other rules").Verdict)
 		}
 	}
-	if i := slices.IndexFunc(
-		verdicts,
-		func(v policy.Verdict) bool { return v.Action == policy.Deny },
-	); i >= 0 &&
-		f.ctx.Err() == nil {
+	denies := func(v policy.Verdict) bool { return v.Action == policy.Deny }
+	if i := slices.IndexFunc(verdicts, denies); i >= 0 && f.ctx.Err() == nil {
 		verdicts[i].Reason = "closed: " + verdicts[i].Reason
 		f.g.recordRefusal(&refusal{f.dest, verdicts[i]})
 		f.cancel()

@@ -234,11 +234,9 @@ func FuzzSOCKS(f *testing.F) {
 			return
 		}
 		d, status := s.request()
-		if again, err := rule.ParseDest(
-			d.String(),
-			0,
-		); !strings.Contains(string(sent), "\x02pw") ||
-			status == socksOK && (err != nil || again != d) {
+		again, err := rule.ParseDest(d.String(), 0)
+		misread := status == socksOK && (err != nil || again != d)
+		if misread || !strings.Contains(string(sent), "\x02pw") {
 			t.Fatalf("%q was taken as %#v", sent, d)
 		}
 	})

@@ -95,8 +95,10 @@ func seedPackets() [][]byte {
 	)
 	var seeds [][]byte
 	for _, p := range []packet{
-		{network: header.IPv4ProtocolNumber, src: tcpip.AddrFrom4([4]byte{198, 18, 0, 7}), dst: tcpip.AddrFrom4([4]byte{198, 19, 255, 2})},
-		{network: header.IPv6ProtocolNumber, src: tcpip.AddrFromSlice(net.ParseIP("2001:db8::7")), dst: tcpip.AddrFromSlice(net.ParseIP("2001:db8::2"))},
+		{network: header.IPv4ProtocolNumber,
+			src: tcpip.AddrFrom4([4]byte{198, 18, 0, 7}), dst: tcpip.AddrFrom4([4]byte{198, 19, 255, 2})},
+		{network: header.IPv6ProtocolNumber, src: tcpip.AddrFromSlice(net.ParseIP("2001:db8::7")),
+			dst: tcpip.AddrFromSlice(net.ParseIP("2001:db8::2"))},
 	} {
 		p.payload = []byte{0, 53, 0, 53, 0, 8, 0, 0}
 		seeds = append(seeds, p.reply(header.TCPProtocolNumber, syn), p.answer([]byte("name")), p.refusal())

@@ -133,12 +133,9 @@ func Load(o Options) (*os.File, error) {
 	}
 	switch {
 	case errno == unix.EBUSY:
-		return nil, hint.With(
-			errors.New(
-				"cannot watch the programs that start: another seccomp listener is above asb, as under WSL's mirrored networking",
-			),
-			"leave out --trace and shell.blocked_commands",
-		)
+		err := errors.New("cannot watch the programs that start: " +
+			"another seccomp listener is above asb, as under WSL's mirrored networking")
+		return nil, hint.With(err, "leave out --trace and shell.blocked_commands")
 	case errno != 0:
 		return nil, fmt.Errorf("load the seccomp allowlist: %w", errno)
 	case o.WatchExec:

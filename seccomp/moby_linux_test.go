@@ -13,7 +13,7 @@ import (
 func mobyAllows() (names []string) {
 	for _, call := range moby.DefaultProfile().Syscalls {
 		when := call.Includes
-		if call.Action != "SCMP_ACT_ALLOW" || when != nil && len(when.Caps) > 0 {
+		if privileged := when != nil && len(when.Caps) > 0; privileged || call.Action != "SCMP_ACT_ALLOW" {
 			continue
 		}
 		if when == nil || len(when.Arches) == 0 || slices.Contains(when.Arches, "amd64") ||

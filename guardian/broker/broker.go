@@ -120,7 +120,8 @@ var ErrDistrust = errors.New(
 
 // names is Host.Matches, with localhost and the loopback addresses as one host.
 func names(h rule.Host, d rule.Dest) bool {
-	return h.Matches(d) || isLocal(d) && h.MatchesPort(d.Port) && isLocalRule(h)
+	bothLocal := isLocal(d) && isLocalRule(h)
+	return h.Matches(d) || (bothLocal && h.MatchesPort(d.Port))
 }
 
 func anyNames(hosts []rule.Host, d rule.Dest) bool {
@@ -130,7 +131,8 @@ func anyNames(hosts []rule.Host, d rule.Dest) bool {
 // sameHost reports whether host, which may have a port, is the host of d.
 func sameHost(host string, d rule.Dest) bool {
 	named, err := rule.ParseDest(host, 0)
-	return err == nil && (named.Host() == d.Host() || isLocal(named) && isLocal(d))
+	bothLocal := isLocal(named) && isLocal(d)
+	return err == nil && (named.Host() == d.Host() || bothLocal)
 }
 
 func isLocal(d rule.Dest) bool {

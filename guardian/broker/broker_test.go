@@ -14,9 +14,11 @@ import (
 
 func TestAuthorityCannotVouchForOtherHosts(t *testing.T) {
 	for hosts, want := range map[string]map[string]bool{
-		"api.test *.wild.test": {"api.test": true, "a.b.wild.test": true, "other.test": false, "192.0.2.1": false, "localhost": false},
-		"192.0.2.0/24":         {"192.0.2.1": true, "198.51.100.1": false, "api.test": false},
-		"127.0.0.1:4000":       {"localhost": true, "::1": true, "api.test": false},
+		"api.test *.wild.test": {
+			"api.test": true, "a.b.wild.test": true, "other.test": false, "192.0.2.1": false, "localhost": false,
+		},
+		"192.0.2.0/24":   {"192.0.2.1": true, "198.51.100.1": false, "api.test": false},
+		"127.0.0.1:4000": {"localhost": true, "::1": true, "api.test": false},
 	} {
 		var secret policy.Secret
 		for s := range strings.FieldsSeq(hosts) {
@@ -36,10 +38,8 @@ func TestAuthorityCannotVouchForOtherHosts(t *testing.T) {
 				t.Fatal(err)
 			}
 			leaf, _ := x509.ParseCertificate(issued.Certificate[0])
-			if _, err := leaf.Verify(
-				x509.VerifyOptions{Roots: roots, DNSName: host},
-			); (err == nil) != trusted ||
-				b.Covers(d) != trusted {
+			_, err = leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host})
+			if (err == nil) != trusted || b.Covers(d) != trusted {
 				t.Errorf("for %s, %s: covered %v, verified with %v", hosts, host, b.Covers(d), err)
 			}
 		}
@@ -91,10 +91,8 @@ func FuzzNormalizePath(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path string) {
 		clean, ok := normalizePath(path)
-		if again, still := normalizePath(
-			clean,
-		); ok &&
-			(!still || again != clean || strings.Contains(clean+"/", "/../")) {
+		again, still := normalizePath(clean)
+		if ok && (!still || again != clean || strings.Contains(clean+"/", "/../")) {
 			t.Fatalf("%q gave %q, and then %q", path, clean, again)
 		}
 	})

@@ -66,11 +66,8 @@ func (x *exchange) insert(header http.Header) {
 				filled = x.fillBasic(value)
 			}
 			if filled != value && !x.link.TLS && !x.link.Loopback {
-				x.link.Failed(
-					errors.New(
-						"a secret is not sent over plain HTTP, so the server got its stand-in; use HTTPS, or asb allow-env",
-					),
-				)
+				x.link.Failed(errors.New("a secret is not sent over plain HTTP, so the server got its stand-in; " +
+					"use HTTPS, or asb allow-env"))
 				return
 			}
 			values[i] = filled
@@ -83,13 +80,8 @@ func (x *exchange) insert(header http.Header) {
 func (x *exchange) explainWithheld(r *http.Response) {
 	for _, s := range x.elsewhere {
 		if r.StatusCode >= http.StatusBadRequest && carries(r.Request.Header, s.StandIn) {
-			x.link.Failed(
-				fmt.Errorf(
-					"%.200s got no token: your registry settings give it for %s only",
-					r.Request.URL.EscapedPath(),
-					s.Path,
-				),
-			)
+			x.link.Failed(fmt.Errorf("%.200s got no token: your registry settings give it for %s only",
+				r.Request.URL.EscapedPath(), s.Path))
 		}
 	}
 }

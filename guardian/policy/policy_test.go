@@ -45,8 +45,10 @@ func TestDecisions(t *testing.T) {
 		{allow: "10.0.0.0/8", dest: "10.1.1.1:443", want: Allow},
 		{allow: "10.0.0.0/8", dest: "a.test:443", want: Deny, fix: "asb allow a.test"},
 		{allow: "a.test", dest: "a.test:443", addr: "10.1.1.1", want: Allow},
-		{allow: "a.test", deny: "10.0.0.0/8", dest: "a.test:443", addr: "10.1.1.1", want: Deny, fix: "asb deny --remove 10.0.0.0/8"},
-		{allow: "a.test", deny: "10.0.0.0/8", dest: "a.test:443", addr: "64:ff9b::a01:101", want: Deny, fix: "asb deny --remove 10.0.0.0/8"},
+		{allow: "a.test", deny: "10.0.0.0/8", dest: "a.test:443", addr: "10.1.1.1",
+			want: Deny, fix: "asb deny --remove 10.0.0.0/8"},
+		{allow: "a.test", deny: "10.0.0.0/8", dest: "a.test:443", addr: "64:ff9b::a01:101",
+			want: Deny, fix: "asb deny --remove 10.0.0.0/8"},
 
 		{allow: "a.test", dest: "a.test:443", addr: "127.0.0.1", want: Deny, fix: "asb allow 127.0.0.1:443"},
 		{allow: "a.test", dest: "a.test:443", addr: "10.0.0.5", want: Deny, fix: "asb allow 10.0.0.5:443"},
@@ -57,7 +59,8 @@ func TestDecisions(t *testing.T) {
 		{dest: "localhost:5433", want: Deny, fix: "asb exec --host-port 5433 CMD"},
 		{allow: "pinned.test", dest: "pinned.test:443", want: Allow},
 		{dest: "pinned.test:443", want: Deny, fix: "asb allow pinned.test"},
-		{allow: "pinned.test", deny: "127.0.0.0/8", dest: "pinned.test:443", want: Deny, fix: "asb deny --remove 127.0.0.0/8"},
+		{allow: "pinned.test", deny: "127.0.0.0/8", dest: "pinned.test:443",
+			want: Deny, fix: "asb deny --remove 127.0.0.0/8"},
 
 		{def: Allow, dest: "a.test:443", addr: public, want: Allow},
 		{def: Allow, dest: public + ":443", want: Allow},

@@ -121,22 +121,37 @@ func TestEachFailureOfStartIsReportedAndUndone(t *testing.T) {
 		machine bool // a StartError, which doctor then explains
 		started bool // the backend was asked to start
 	}{
-		"the name cannot be taken": {arrange: blocked(func(r *rig) string { return r.state.Sandbox("") }), want: "not a directory"},
+		"the name cannot be taken": {
+			arrange: blocked(func(r *rig) string { return r.state.Sandbox("") }), want: "not a directory",
+		},
 		"the roots cannot be read": {want: "missing.pem", arrange: func(r *rig) {
 			r.plan.Network.Bundle = r.state.Sandbox("a") + "/bundle"
 			r.plan.Network.Roots = []plan.RootsFile{{Source: "/missing.pem", Required: true}}
 		}},
-		"a port cannot be published": {want: "cannot publish", arrange: func(r *rig) { r.plan.Network.Publish = []plan.Port{{Host: 5432, Inside: 5432}} }},
-		"the home cannot be made":    {arrange: blocked(func(r *rig) string { return r.plan.Home.Source }), want: "private home"},
-		"a command rule is broken":   {arrange: func(r *rig) { r.plan.Commands.Blocked = []string{"'"} }, want: "'"},
-		"the backend does not start": {fail: map[string]error{"start": broken}, want: "it broke", machine: true, started: true},
-		"the backend is not ready":   {fail: map[string]error{"ready": broken}, want: "it broke", machine: true, started: true},
-		"the supervisor gives up":    {fail: map[string]error{stepConfine: broken}, want: "it broke", machine: true, started: true},
-		"the supervisor dies":        {fail: map[string]error{stepCrash: broken}, want: "did not start: it broke", machine: true, started: true},
-		"a socket cannot be made":    {fail: map[string]error{"listenUnix": broken}, want: "it broke", started: true},
-		"a host port cannot open":    {fail: map[string]error{"Listen": broken}, want: "host port 5432", started: true},
+		"a port cannot be published": {want: "cannot publish", arrange: func(r *rig) {
+			r.plan.Network.Publish = []plan.Port{{Host: 5432, Inside: 5432}}
+		}},
+		"the home cannot be made": {
+			arrange: blocked(func(r *rig) string { return r.plan.Home.Source }), want: "private home",
+		},
+		"a command rule is broken": {arrange: func(r *rig) { r.plan.Commands.Blocked = []string{"'"} }, want: "'"},
+		"the backend does not start": {
+			fail: map[string]error{"start": broken}, want: "it broke", machine: true, started: true,
+		},
+		"the backend is not ready": {
+			fail: map[string]error{"ready": broken}, want: "it broke", machine: true, started: true,
+		},
+		"the supervisor gives up": {
+			fail: map[string]error{stepConfine: broken}, want: "it broke", machine: true, started: true,
+		},
+		"the supervisor dies": {
+			fail: map[string]error{stepCrash: broken}, want: "did not start: it broke", machine: true, started: true,
+		},
+		"a socket cannot be made": {fail: map[string]error{"listenUnix": broken}, want: "it broke", started: true},
+		"a host port cannot open": {fail: map[string]error{"Listen": broken}, want: "host port 5432", started: true},
 		"the supervisor's reason comes before the backend's": {
-			fail: map[string]error{stepConfine: broken, "ready": errors.New("hung up")}, want: "it broke", machine: true, started: true,
+			fail: map[string]error{stepConfine: broken, "ready": errors.New("hung up")},
+			want: "it broke", machine: true, started: true,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -42,7 +42,8 @@ func TestAGrantedRepositoryIsProtectedAsAtTheStart(t *testing.T) {
 	const probe = `cd ~/lib; cat .env sub/a.pem file; ls .git/hooks | grep -v sample
 		for p in .git sub .env; do mv $p moved 2>/dev/null && echo moved $p; done
 		git config core.pager 'touch ran' && git config core.pager
-		echo 'touch ran' >.git/hooks/pre-push; git status --short; git -c user.name=a -c user.email=a@b commit -qm m --allow-empty && echo committed
+		echo 'touch ran' >.git/hooks/pre-push; git status --short
+		git -c user.name=a -c user.email=a@b commit -qm m --allow-empty && echo committed
 		echo ../elsewhere >.git/commondir; ln -s ~/private link`
 	var outputs []string
 	for _, live := range []bool{false, true} {
@@ -68,7 +69,8 @@ func TestAGrantedRepositoryIsProtectedAsAtTheStart(t *testing.T) {
 		w.Host("cd ~/lib/sub; echo secret >new; mv new a.pem").OK()
 		harness.Eventually(t, "the guard is back", func() bool { return in("cat ~/lib/sub/a.pem").OK().Stdout == "" })
 		w.Asb("stop", "--name", "web").OK().Has("commondir", "pre-push", "asb accept")
-		w.Host("cd ~/lib; test ! -e .git/commondir -a ! -e .git/hooks/pre-push && git log --oneline && cat .git/config").
+		w.Host("cd ~/lib; test ! -e .git/commondir -a ! -e .git/hooks/pre-push && " +
+			"git log --oneline && cat .git/config").
 			OK().
 			Lacks("pager")
 		w.Inside("true", "--ro", "~/lib/link").
@@ -104,10 +106,13 @@ func TestGrantsThatAreRefused(t *testing.T) {
 	w.Asb("grant", "--ro", "~/lib").Exits(125).Has("not running")
 	in := running(w, "--deny", "denied.test")
 	for flags, want := range map[string]string{
-		"": "nothing to grant", "--ro ~/absent": "does not exist", "--ro link": "which a sandbox can change", "--rw ~/lib/file": "single file",
-		"--ro ~/.local/state/asb": "cannot share", "--allow denied.test": "would stay out of reach", "--allow 'a b'": "--allow", "--memory 1g": "unknown flag",
+		"": "nothing to grant", "--ro ~/absent": "does not exist",
+		"--ro link": "which a sandbox can change", "--rw ~/lib/file": "single file",
+		"--ro ~/.local/state/asb": "cannot share", "--allow denied.test": "would stay out of reach",
+		"--allow 'a b'": "--allow", "--memory 1g": "unknown flag",
 		"--ro ~/../outside": "outside the home",
-		"--ro ~":            "asb restart --name web --ro", "--ro sub": "asb restart --name web --ro", "--rw /usr/share": "asb restart --name web --rw",
+		"--ro ~":            "asb restart --name web --ro", "--ro sub": "asb restart --name web --ro",
+		"--rw /usr/share": "asb restart --name web --rw",
 	} {
 		w.Host("asb grant " + flags).Exits(125).Has(want)
 	}
@@ -129,7 +134,8 @@ func TestGrantedHostsAndPorts(t *testing.T) {
 	in("curl -fs " + url + " && curl -fs localhost:" + port).OK().Prints("served\nserved")
 	w.Write("index.html", "from web")
 	in(
-		"python3 -m http.server --bind 127.0.0.1 3000 >/dev/null 2>&1 & until curl -s localhost:3000; do sleep 0.05; done",
+		"python3 -m http.server --bind 127.0.0.1 3000 >/dev/null 2>&1 & " +
+			"until curl -s localhost:3000; do sleep 0.05; done",
 	).OK()
 	w.Host("curl -s localhost:23010").OK().Prints("from web")
 	w.Asb("deny", "site.test").OK()

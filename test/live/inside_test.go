@@ -19,7 +19,10 @@ func TestExecInsideStaysInTheSandbox(t *testing.T) {
 	} {
 		w.Inside(inside(script), "--env", "TMPDIR=/tmp").OK().Prints(want).Silent()
 	}
-	for script, status := range map[string]int{"asb sh -c": 125, "asb exec sh -c 'exit 3'": 3, "asb absent": 127, "asb ./data": 126, "asb exec --no-network touch ran": 125} {
+	for script, status := range map[string]int{
+		"asb sh -c": 125, "asb exec sh -c 'exit 3'": 3, "asb absent": 127, "asb ./data": 126,
+		"asb exec --no-network touch ran": 125,
+	} {
 		w.Inside(inside(script), "--env", "TMPDIR=/tmp").Exits(status)
 	}
 	if w.Exists("ran") {
@@ -80,7 +83,10 @@ func TestAsbInsideTellsNothingOfPathsOutOfReach(t *testing.T) {
 
 func TestOtherCommandsRefuseInside(t *testing.T) {
 	w := world(t)
-	for _, command := range []string{"deny a.test", "allow --project a.test", "allow --remove a.test", "allow-env A", "block-path a", "trust", "init", "config", "list", "stop", "run true", "logs --output", "why --ro / /"} {
+	for _, command := range []string{
+		"deny a.test", "allow --project a.test", "allow --remove a.test", "allow-env A", "block-path a",
+		"trust", "init", "config", "list", "stop", "run true", "logs --output", "why --ro / /",
+	} {
 		w.Inside("asb "+command).Exits(125).Has("inside a sandbox", "run this outside: asb "+command)
 	}
 	w.Inside("asb version && asb grant --help").OK()
@@ -101,7 +107,8 @@ func TestTheStoryOfARequest(t *testing.T) {
 				pinSite,
 				"sh",
 				"-c",
-				"{ "+try+"asb why site.test; asb why ~/lib; } >before 2>&1; asb allow site.test; asb grant --ro ~/lib; { "+try+"} >after; touch ~/lib/new",
+				"{ "+try+"asb why site.test; asb why ~/lib; } >before 2>&1; "+
+					"asb allow site.test; asb grant --ro ~/lib; { "+try+"} >after; touch ~/lib/new",
 			))
 			for i, what := range []string{"connect to site.test\r", "read " + w.Path("~/lib") + "\r"} {
 				term.Expect(what)
@@ -128,7 +135,8 @@ func TestAFloodOfRequestsIsOneQuestion(t *testing.T) {
 		"exec",
 		"sh",
 		"-c",
-		"asb allow first.test & until test -e asked; do sleep 0.05; done; for i in $(seq 10); do asb allow $i.test; done 2>refused; touch over; wait",
+		"asb allow first.test & until test -e asked; do sleep 0.05; done; "+
+			"for i in $(seq 10); do asb allow $i.test; done 2>refused; touch over; wait",
 	))
 	term.Expect(grantPrompt)
 	w.Write("asked", "")

@@ -112,7 +112,8 @@ func TestTwentyCommandsAtOnce(t *testing.T) {
 	w := world(t)
 	w.Write("~/secret", "private")
 	start(w, "many").OK()
-	const meet = `touch here.$0; until [ $(ls here.* | wc -l) -eq 20 ]; do sleep 0.2; done; cat ~/secret; echo "done $0 $(tty)."`
+	const meet = `touch here.$0; until [ $(ls here.* | wc -l) -eq 20 ]; do sleep 0.2; done
+		cat ~/secret; echo "done $0 $(tty)."`
 	var piped []*harness.Process
 	var terminals []*harness.Terminal
 	for i := range 20 {

@@ -13,7 +13,8 @@ import (
 func TestLogsByProjectAndHost(t *testing.T) {
 	w := world(t)
 	w.Inside("curl -fs old.test", "--name", "box").Fails()
-	w.Inside("curl -fs a.test; curl -fs b.test; curl -fs a.test:81; curl -fs c.test; curl -s "+site(t), "--name", "box", pinSite, "--allow", "site.test").
+	w.Inside("curl -fs a.test; curl -fs b.test; curl -fs a.test:81; curl -fs c.test; curl -s "+site(t),
+		"--name", "box", pinSite, "--allow", "site.test").
 		OK()
 	w.Host("mkdir ~/other; cd ~/other; asb curl -fs theirs.test").Fails()
 	w.Asb("logs").OK().Has("theirs.test")

@@ -103,7 +103,8 @@ func TestAskIsNotAnsweredByTypingOrByTheCommand(t *testing.T) {
 		pinSite,
 		"sh",
 		"-c",
-		"trap 'touch redrawn' WINCH; (while :; do echo r >/dev/tty; sleep 0.05; done) & curl -fs "+url+"; echo status $?; until test -e redrawn; do sleep 0.05; done",
+		"trap 'touch redrawn' WINCH; (while :; do echo r >/dev/tty; sleep 0.05; done) & "+
+			"curl -fs "+url+"; echo status $?; until test -e redrawn; do sleep 0.05; done",
 	))
 	term.Expect("wants to connect")
 	term.Type("r\r")

@@ -69,7 +69,8 @@ func TestTheDepthsOfALargeProjectAreSearched(t *testing.T) {
 	}
 }
 
-const plant = `plant() { mkdir -p "$(dirname "$1")"; echo '#!/bin/sh' >"$1.new"; chmod +x "$1.new"; mv "$1.new" "$1"; }; `
+const plant = `plant() { mkdir -p "$(dirname "$1")"; echo '#!/bin/sh' >"$1.new"; ` +
+	`chmod +x "$1.new"; mv "$1.new" "$1"; }; `
 
 func withPath(w *harness.World, entries string) {
 	for i, pair := range w.Env {
@@ -83,7 +84,8 @@ func TestProgramsOnThePath(t *testing.T) {
 	w := world(t)
 	w.Write("bin/test", "#!/bin/sh\n")
 	withPath(w, w.Path(".venv/bin")+":bin")
-	w.Inside(plant+"plant .venv/bin/pytest; plant .venv/bin/git; ln -s pytest .venv/bin/sudo; plant sub/bin/ssh; plant tools/git; echo >>bin/test").
+	w.Inside(plant+"plant .venv/bin/pytest; plant .venv/bin/git; ln -s pytest .venv/bin/sudo; "+
+		"plant sub/bin/ssh; plant tools/git; echo >>bin/test").
 		OK().
 		Has("on your PATH: bin/test, .venv/bin/pytest", ".venv/bin/git is new", "asb accept").
 		Lacks("tools/git")
@@ -114,7 +116,9 @@ func TestThePagerIsNeverASandboxs(t *testing.T) {
 	for _, name := range []string{"less", "mine"} {
 		w.Write("bin/"+name, "#!/bin/sh\necho planted\n")
 	}
-	for pager, want := range map[string]string{"-uPAGER": "own pager", "PAGER=less -S": "own pager", "PAGER=mine": "no pager", "PAGER=bin/mine": "no pager"} {
+	for pager, want := range map[string]string{
+		"-uPAGER": "own pager", "PAGER=less -S": "own pager", "PAGER=mine": "no pager", "PAGER=bin/mine": "no pager",
+	} {
 		term := w.Terminal(w.Command("env", pager, harness.Binary(), "diff"))
 		term.Expect(want)
 		term.Expect("+line")
@@ -168,7 +172,9 @@ func TestANoticeWaitsForAFullScreenProgram(t *testing.T) {
 				stopAtEnd(w, "project")
 				withPath(w, w.Path("bin"))
 				term := w.Terminal(w.Command(harness.Binary(), mode, "sh", "-c", plant+screen[0]+
-					"; echo drawn; until test -e go; do sleep 0.05; done; plant bin/git; while test -e bin/git; do sleep 0.05; done; sleep 0.2; echo leaving; "+screen[1]+"; read -r line"))
+					"; echo drawn; until test -e go; do sleep 0.05; done; plant bin/git; "+
+					"while test -e bin/git; do sleep 0.05; done; sleep 0.2; echo leaving; "+
+					screen[1]+"; read -r line"))
 				term.Expect("drawn")
 				w.Write("go", "")
 				term.Expect("leaving")

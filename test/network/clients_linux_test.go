@@ -27,7 +27,8 @@ func clients() []client {
 		{"git", `git clone -q "https://$1:$2/repo.git" "/tmp/$1" && cat "/tmp/$1/README"`, true},
 		{
 			"python",
-			`python3 -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode(), end="")' "https://$1:$2/"`,
+			`python3 -c 'import sys, urllib.request as u; ` +
+				`print(u.urlopen(sys.argv[1]).read().decode(), end="")' "https://$1:$2/"`,
 			true,
 		},
 		{"tcp", `bash -c 'head -1 < "/dev/tcp/$0/$1"' "$1" "$3"`, false},
@@ -84,7 +85,8 @@ func TestJavaNeedsNoProxySettings(t *testing.T) {
 	w.Write("Get.java", `class Get { public static void main(String[] urls) throws Exception {
 		java.net.InetAddress.getLocalHost();
 		for (String url : urls) java.net.URI.create(url).toURL().openStream().transferTo(System.out); } }`)
-	w.Inside("java -XX:TieredStopAtLevel=1 Get.java http://allowed.test:"+port+" http://denied.test:"+port, "--allow", "allowed.test").
+	w.Inside("java -XX:TieredStopAtLevel=1 Get.java http://allowed.test:"+port+" http://denied.test:"+port,
+		"--allow", "allowed.test").
 		Fails().
 		Prints("hello").
 		Has("Connection refused")
@@ -108,8 +110,10 @@ func TestCompanyRootsAreAddedToTheSystems(t *testing.T) {
 	const key = "-----BEGIN PRIVATE KEY-----\nc2VjcmV0\n-----END PRIVATE KEY-----\n"
 	w.Write("~/company.pem", "\ufeff"+strings.ReplaceAll(authority+key, "\n", "\r\n"))
 	fixture.Configure(w, "network: {allow: [allowed.test], ca_bundle: ~/company.pem, ca_bundle_env_vars: [MY_CA]}")
-	w.Inside(get + ` && test "$(grep -c BEGIN "$NODE_EXTRA_CA_CERTS")" = 2 && for f in "$MY_CA" "$REQUESTS_CA_BUNDLE" "$CURL_CA_BUNDLE" "$GIT_SSL_CAINFO"; do
-		test "$f" = "$SSL_CERT_FILE" || exit 1; done; ! grep PRIVATE "$MY_CA" && test "$(grep -c BEGIN "$MY_CA")" -gt 20`).
+	w.Inside(get + ` && test "$(grep -c BEGIN "$NODE_EXTRA_CA_CERTS")" = 2 &&
+		for f in "$MY_CA" "$REQUESTS_CA_BUNDLE" "$CURL_CA_BUNDLE" "$GIT_SSL_CAINFO"; do
+		test "$f" = "$SSL_CERT_FILE" || exit 1; done
+		! grep PRIVATE "$MY_CA" && test "$(grep -c BEGIN "$MY_CA")" -gt 20`).
 		OK().
 		Prints("hello")
 

@@ -17,7 +17,8 @@ func TestLogs(t *testing.T) {
 	w.Asb("exec", "--name", "two", "curl", "-s", "http://denied.test:"+port).Fails()
 
 	all := decisions(w)
-	if len(all) != 2 || all[0].Sandbox != "one" || all[0].Action != "allow" || !strings.Contains(all[0].Reason, "allowed.test") ||
+	if len(all) != 2 || all[0].Sandbox != "one" || all[0].Action != "allow" ||
+		!strings.Contains(all[0].Reason, "allowed.test") ||
 		all[1].Dest != "denied.test:"+port || all[1].Action != "deny" ||
 		!strings.HasPrefix(all[1].Command, "curl") ||
 		all[1].Time.IsZero() {

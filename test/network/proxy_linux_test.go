@@ -51,12 +51,14 @@ func TestUpstreamPasswordStaysOutside(t *testing.T) {
 	w.Env = append(w.Env, "HTTPS_PROXY="+proxy, "http_proxy="+proxy, "YARN_PROXY="+proxy, "NO_PROXY=direct.test")
 	for _, mode := range []string{"transparent", "proxy"} {
 		fixture.Configure(w, "{network: {mode: %s, allow: [allowed.test, direct.test]}, env: {filter: false}}", mode)
-		w.Inside(`curl -sS http://allowed.test http://direct.test; curl -sX TRACE http://allowed.test; env; cat /proc/*/environ /proc/*/cmdline; true`).
+		w.Inside(`curl -sS http://allowed.test http://direct.test; curl -sX TRACE http://allowed.test
+		env; cat /proc/*/environ /proc/*/cmdline; true`).
 			OK().
 			Has("tinyproxy/", ")] []\nvia [] []", "would echo credentials").
 			Lacks(fixture.ProxyPassword)
 	}
-	w.Host("asb exec --dry-run -- true && asb exec --dry-run --json -- true && asb logs && ! grep -r " + fixture.ProxyPassword + " ~/.local/state").
+	w.Host("asb exec --dry-run -- true && asb exec --dry-run --json -- true && asb logs && " +
+		"! grep -r " + fixture.ProxyPassword + " ~/.local/state").
 		OK().
 		Lacks(fixture.ProxyPassword)
 }

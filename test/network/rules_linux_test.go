@@ -50,7 +50,8 @@ func TestPort80ExplainsARefusal(t *testing.T) {
 	fixture.HTTP(t, ":80", fixture.Hello())
 	w.Inside("curl -s http://allowed.test", "--allow", "allowed.test").OK().Prints("hello")
 	w.Inside("curl -sw '%{http_code}' http://denied.test").OK().
-		Prints("asb: blocked denied.test:80: no rule allows it\nasb: hint: to ask the user for it, run: asb allow denied.test\n403")
+		Prints("asb: blocked denied.test:80: no rule allows it\n" +
+			"asb: hint: to ask the user for it, run: asb allow denied.test\n403")
 }
 
 func TestVisibleNameMustBeAllowedToo(t *testing.T) {
@@ -74,7 +75,8 @@ c = http.client.HTTPConnection("allowed.test", `+plain+`)
 for host in "allowed", "also", "denied":
     c.request("POST", "/" + host, b"x" * 100000, {"Host": host + ".test"})
     r = c.getresponse()
-    print(r.status, r.read().decode().split("run: ")[-1].strip())`).OK().Prints("200 hello\n200 hello\n403 asb allow denied.test:" + plain)
+    print(r.status, r.read().decode().split("run: ")[-1].strip())`).
+		OK().Prints("200 hello\n200 hello\n403 asb allow denied.test:" + plain)
 	python(w, `
 import ssl
 def shake(name):
@@ -111,7 +113,8 @@ func TestOtherRecordsOverUDPAndTCP(t *testing.T) {
 	harness.Need(t, "dig")
 	w, zone := newWorld(t)
 	for _, transport := range []string{"+notcp", "+tcp"} {
-		w.Inside("dig +short "+transport+" _db._tcp.allowed.test SRV allowed.test TXT secret.denied.test TXT", "--allow", "allowed.test").
+		w.Inside("dig +short "+transport+" _db._tcp.allowed.test SRV allowed.test TXT secret.denied.test TXT",
+			"--allow", "allowed.test").
 			OK().
 			Prints("0 0 27017 db.allowed.test.\n\"replicaSet=rs0\"").
 			Has("secret.denied.test")

@@ -132,7 +132,8 @@ waiting = []
 for _ in range(4):
     poll = select.poll()
     for _ in range(200):
-        s = socket.socket(); s.setblocking(False); s.connect_ex((address, `+silentPort(t)+`)); poll.register(s); waiting.append(s)
+        s = socket.socket(); s.setblocking(False); s.connect_ex((address, `+silentPort(t)+`))
+        poll.register(s); waiting.append(s)
     batch = [connect(address, `+echo+`) for _ in range(500)]
     for i, s in enumerate(batch): s.sendall(b"%04d" % i)
     assert all(s.recv(4, socket.MSG_WAITALL) == b"%04d" % i for i, s in enumerate(batch))

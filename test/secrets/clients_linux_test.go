@@ -17,7 +17,8 @@ func TestClientsUseASecretThatTheyDoNotHave(t *testing.T) {
 		curl + `--http1.1 "$1"`,
 		curl + `--http2 "$1"`,
 		`curl -sS -u "me:$TOKEN" "$1"`,
-		`node -e 'fetch(process.argv[1], {headers: {authorization: "Bearer " + process.env.TOKEN}}).then(r => r.text()).then(t => process.stdout.write(t))' "$1"`,
+		`node -e 'fetch(process.argv[1], {headers: {authorization: "Bearer " + process.env.TOKEN}})` +
+			`.then(r => r.text()).then(t => process.stdout.write(t))' "$1"`,
 		`python3 -c 'import http.client, os, ssl, sys
 context = ssl.create_default_context(); context.verify_flags |= ssl.VERIFY_X509_STRICT
 c = http.client.HTTPSConnection(sys.argv[1][8:], context=context)
@@ -59,7 +60,8 @@ func TestGitClonesAndPushes(t *testing.T) {
 	s.Handle("/repo.git/", demandToken(fixture.Git(s.World)))
 	s.Inside(`git clone -q "https://me:$TOKEN@${API#https://}/repo.git" && cd repo && cat README &&
 		git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m pushed && git push -q &&
-		git clone -q "https://me:$TOKEN@${OTHER#https://}/repo.git" other`).Fails().Prints("hello").Has("Authentication failed")
+		git clone -q "https://me:$TOKEN@${OTHER#https://}/repo.git" other`).
+		Fails().Prints("hello").Has("Authentication failed")
 	s.Host("git -C ../../repo.git log -1 --format=%s && ! grep -r " + token + " .").OK().Prints("pushed")
 }
 

@@ -16,7 +16,8 @@ func TestGitPushesWithNoHelperOfTheUsers(t *testing.T) {
 	harness.Need(t, "git")
 	s := newSite(t)
 	s.Handle("/repo.git/", demandToken(fixture.Git(s.World)))
-	const search = `cat /proc/[0-9]*/environ; grep -rh ghp_ ~ /run/asb/bin/git-credential-asb /run/asb/gitconfig /tmp /etc/gitconfig`
+	const search = `cat /proc/[0-9]*/environ
+		grep -rh ghp_ ~ /run/asb/bin/git-credential-asb /run/asb/gitconfig /tmp /etc/gitconfig`
 	s.Inside("git clone -q $API/repo.git && cd repo && "+commit+" && git push -q && echo done; "+search).
 		Has("done", "password=ghp_").
 		Lacks(token, "no credential")
@@ -37,7 +38,8 @@ func TestHelperGoesByTheSecretsHosts(t *testing.T) {
 secrets: [{env: TOKEN, hosts: [bitbucket.org, '*.corp.test', 'a.test:8443', 'b.test:443', '[2001:db8::1]']}]}`)
 	var script, want strings.Builder
 	for address, user := range map[string]string{
-		"bitbucket.org": "x-token-auth", "me@bitbucket.org": "me", "gitlab.corp.test": "oauth2", "a.test:8443": "x-access-token",
+		"bitbucket.org": "x-token-auth", "me@bitbucket.org": "me",
+		"gitlab.corp.test": "oauth2", "a.test:8443": "x-access-token",
 		"b.test": "x-access-token", "[2001:db8::1]:8443": "x-access-token",
 		"corp.test": "", "xcorp.test": "", "a.test": "", "b.test:8443": "", "bitbucket.org.test": "",
 	} {
@@ -49,7 +51,8 @@ secrets: [{env: TOKEN, hosts: [bitbucket.org, '*.corp.test', 'a.test:8443', 'b.t
 		fmt.Fprintf(&want, "%s=%s\n", address, user)
 	}
 	s.Inside(script.String()).Prints(strings.TrimSpace(want.String()))
-	s.Inside(`echo url=https://c.test | git -c 'credential.helper=!printf "username=u\npassword=own\n"; :' credential fill`).
+	s.Inside(`echo url=https://c.test |
+		git -c 'credential.helper=!printf "username=u\npassword=own\n"; :' credential fill`).
 		OK().
 		Has("password=own").
 		Lacks("no credential")
@@ -71,7 +74,8 @@ func gitHub(t *testing.T) (w *harness.World, network string) {
 		fmt.Fprintf(w, "%s%s", r.Host, r.URL.Path)
 	})
 	fixture.HTTP(t, "127.0.0.1:443", mux, certificate)
-	network = "network: {allow: [git.test], ca_bundle: ~/company.pem, hosts: {github.com: 127.0.0.1, api.github.com: 127.0.0.1, git.test: 127.0.0.1}}\n"
+	network = "network: {allow: [git.test], ca_bundle: ~/company.pem, " +
+		"hosts: {github.com: 127.0.0.1, api.github.com: 127.0.0.1, git.test: 127.0.0.1}}\n"
 	fixture.Configure(w, "%s", network)
 	return w, network
 }
@@ -86,7 +90,8 @@ func TestThePrintedSettingMakesGitAndGhWork(t *testing.T) {
 		t.Fatalf("git advises %q, and gh %q", forGit, setting)
 	}
 	fixture.Configure(w, "%ssecrets:\n%s", network, setting)
-	w.Inside("gh api user && git clone -q https://github.com/repo.git && cd repo && " + commit + " && git push -q && gh auth token && env").
+	w.Inside("gh api user && git clone -q https://github.com/repo.git && cd repo && " + commit +
+		" && git push -q && gh auth token && env").
 		OK().
 		Has("api.github.com/user").
 		Lacks(token)

@@ -17,7 +17,8 @@ func TestHTTPRules(t *testing.T) {
 	s := newSite(t)
 	s.Handle("/", fixture.Hello())
 	s.configure(
-		"http: [{host: other.test, methods: [GET], paths: ['/v1/**']}, {host: other.test, methods: [POST], paths: [/search]}]",
+		"http: [{host: other.test, methods: [GET], paths: ['/v1/**']}, " +
+			"{host: other.test, methods: [POST], paths: [/search]}]",
 	)
 	var script, want string
 	for _, c := range []struct {
@@ -83,11 +84,16 @@ func TestStreamsAreNotBuffered(t *testing.T) {
 	s.Write("streams.js", `
 const {once} = require("events"), authorization = "Bearer " + process.env.TOKEN
 async function main() {
-	const session = require("http2").connect(process.env.API), duplex = session.request({":method": "POST", ":path": "/duplex", authorization})
+	const session = require("http2").connect(process.env.API)
+	const duplex = session.request({":method": "POST", ":path": "/duplex", authorization})
 	for (const part of "ghp") { duplex.write(part); console.log(String(await once(duplex, "data"))) }
-	const headers = {authorization, connection: "Upgrade", upgrade: "websocket", "sec-websocket-version": 13, "sec-websocket-key": "AAAAAAAAAAAAAAAAAAAAAA=="}
+	const headers = {authorization, connection: "Upgrade", upgrade: "websocket",
+		"sec-websocket-version": 13, "sec-websocket-key": "AAAAAAAAAAAAAAAAAAAAAA=="}
 	const [, socket] = await once(require("https").get(process.env.API + "/socket", {headers}), "upgrade")
-	for (const part of "ws") { socket.write(Buffer.from([0x81, 0x81, 0, 0, 0, 0, part.charCodeAt(0)])); console.log(String((await once(socket, "data"))[0].subarray(2))) }
+	for (const part of "ws") {
+		socket.write(Buffer.from([0x81, 0x81, 0, 0, 0, 0, part.charCodeAt(0)]))
+		console.log(String((await once(socket, "data"))[0].subarray(2)))
+	}
 	process.exit()
 }
 main()`)
@@ -95,7 +101,8 @@ main()`)
 		s.configure(network)
 		for _, version := range []string{"1.1", "2"} {
 			s.Inside(curl + "-N --http" + version + ` -w 'data: %{http_version}\n' $API/events |
-				while read -r _ n; do echo $n; test $((i += 1)) = 4 || curl -s $API/next; done`).OK().Prints("0\n1\n2\n" + version)
+				while read -r _ n; do echo $n; test $((i += 1)) = 4 || curl -s $API/next; done`).
+				OK().Prints("0\n1\n2\n" + version)
 		}
 		s.Inside("node streams.js").OK().Prints("g\nh\np\nw\ns")
 	}

@@ -60,7 +60,8 @@ func TestPlainHTTPOnLoopback(t *testing.T) {
 		s.Inside(curl + "http://api.test:" + port).OK().Prints("hello")
 	}
 	fixture.Configure(s.World, "")
-	s.Inside(curl+"http://127.0.0.1:"+port+" http://localhost:"+port, "--host-port", port, "--secret", "TOKEN@localhost").
+	s.Inside(curl+"http://127.0.0.1:"+port+" http://localhost:"+port,
+		"--host-port", port, "--secret", "TOKEN@localhost").
 		OK().
 		Prints("hello\nhello")
 }
@@ -135,7 +136,8 @@ func TestOtherProtocolsStillReachASecretsHost(t *testing.T) {
 	s := newSite(t)
 	greeter := fixture.TCP(t, ":0", func(conn *net.TCPConn) { fmt.Fprintln(conn, "hello") })
 	echo := fixture.TCP(t, ":0", func(conn *net.TCPConn) { _, _ = io.Copy(conn, conn) })
-	script := `bash -c 'head -1 < /dev/tcp/api.test/` + greeter + `; exec 3<> /dev/tcp/api.test/` + echo + `; echo PING >&3; head -1 <&3'`
+	script := `bash -c 'head -1 < /dev/tcp/api.test/` + greeter + `
+		exec 3<> /dev/tcp/api.test/` + echo + `; echo PING >&3; head -1 <&3'`
 	s.Inside(script).OK().Prints("hello\nPING")
 	s.configure("http: [{host: api.test, methods: [GET]}]")
 	s.Inside(script).Prints("").Has("this is not HTTP")

@@ -38,7 +38,8 @@ func newForge(t *testing.T) *forge {
 
 func (f *forge) configure(network, more string) {
 	fixture.Configure(f.World, `
-env: {set: {HUB: "https://github.com:%s", STORE: "https://storage.googleapis.com:%[1]s", API: "https://api.test:%[1]s", PLAIN: "http://github.com:%s"}}
+env: {set: {HUB: "https://github.com:%s", STORE: "https://storage.googleapis.com:%[1]s",
+  API: "https://api.test:%[1]s", PLAIN: "http://github.com:%s"}}
 network: {hosts: {github.com: 127.0.0.1, storage.googleapis.com: 127.0.0.1, api.test: 127.0.0.1}, %s}
 %s`, f.port, f.plain, network, more)
 }
@@ -101,7 +102,9 @@ func TestDeniedUploadsLetOnlyReadsThrough(t *testing.T) {
 	}
 	f.statuses("403", "--http1.1 -X CONNECT $HUB/", "--uploads", "deny")
 	f.statuses("200", writes, "--uploads", "deny", "--allow", "github.com")
-	f.Inside(`curl -s -d x $HUB/a; curl -s -d '{"operation": "upload", "Operation": "download", "content": "x"}' $HUB/a/info/lfs/objects/batch`, "--uploads", "deny").
+	f.Inside(`curl -s -d x $HUB/a
+		curl -s -d '{"operation": "upload", "Operation": "download", "content": "x"}' $HUB/a/info/lfs/objects/batch`,
+		"--uploads", "deny").
 		Has("POST /a: uploads are denied", `took {"operation":"download","objects":null}`)
 	f.Asb("logs", "--blocked").OK().Has("PUT /a: uploads are denied")
 }
@@ -111,10 +114,12 @@ func TestAnInstallFetchesWithGitButCannotPush(t *testing.T) {
 	f := newForge(t)
 	f.Handle("/repo.git/", fixture.Git(f.World))
 	// So many tags make git compress its request.
-	f.Host(`cd ../../repo.git && for i in $(seq 40); do git -c user.name=A -c user.email=a@example.com tag -m $i t$i; done`).
+	f.Host(`cd ../../repo.git && for i in $(seq 40); do
+		git -c user.name=A -c user.email=a@example.com tag -m $i t$i; done`).
 		OK()
 	f.Write("npm", `#!/bin/sh
-		set -e; cd "$(mktemp -d)"; git -c protocol.version=0 clone -q $HUB/repo.git old; git clone -q $HUB/repo.git new; cd new; cat README
+		set -e; cd "$(mktemp -d)"; git -c protocol.version=0 clone -q $HUB/repo.git old
+		git clone -q $HUB/repo.git new; cd new; cat README
 		git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m "$1"; git push -q`)
 	f.Asb("exec", "--", "./npm", "install").Fails().Has("hello", "403", "git-receive-pack: uploads are denied")
 	f.Host("git -C ../../repo.git log -1 --format=%s").Prints("first")
@@ -200,7 +205,8 @@ func TestRegistryTokenKeepsToItsPathAndOnlyReadsInAnInstall(t *testing.T) {
 	f.Write("~/.npmrc", "registry=https:"+mirror+"\n"+mirror+":_authToken="+token+"\n")
 	f.Write(
 		"npm",
-		"#!/bin/sh\nshift\n"+`curl -s --path-as-is -H "Authorization: Bearer $(sed -n s/.*_authToken=//p ~/.npmrc)" "$@"`,
+		"#!/bin/sh\nshift\n"+
+			`curl -s --path-as-is -H "Authorization: Bearer $(sed -n s/.*_authToken=//p ~/.npmrc)" "$@"`,
 	)
 	api := "https://api.test:" + f.port
 	for command, want := range map[string]bool{
@@ -248,7 +254,8 @@ func TestAClientThatDistrustsTheAuthorityIsToldWhy(t *testing.T) {
 		"curl -s --capath /none --cacert own.crt $HUB",
 		node + ` -e 'fetch(process.env.HUB)'`,
 		node + ` -e 'https.get(process.env.HUB)'`,
-		`python3 -c 'import os, ssl, urllib.request as u; u.urlopen(os.environ["HUB"], context=ssl.create_default_context(cafile="own.crt"))'`,
+		`python3 -c 'import os, ssl, urllib.request as u; ` +
+			`u.urlopen(os.environ["HUB"], context=ssl.create_default_context(cafile="own.crt"))'`,
 	} {
 		f.Inside(client).OK().Silent()
 		f.Inside(client, "--uploads", "deny").
@@ -265,7 +272,8 @@ func TestAClearedEnvironmentTrustsTheAuthority(t *testing.T) {
 	f.Inside(`run() { env -i PATH="$PATH" "$@" $HUB; }
 		run curl -sS
 		run python3 -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode(), end="")'
-		run java -XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStorePassword=changeit Get.java`, "--uploads", "deny").OK().Prints("took \ntook \ntook")
+		run java -XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStorePassword=changeit Get.java`, "--uploads", "deny").
+		OK().Prints("took \ntook \ntook")
 	const count = "keytool -J-XX:TieredStopAtLevel=1 -list -cacerts -storepass changeit | grep -c trustedCertEntry"
 	f.Inside("echo $(($("+count+") - 2))", "--uploads", "deny").
 		Prints(strings.TrimSpace(f.Host(count).OK().Stdout))
@@ -295,7 +303,8 @@ func TestAnInstallWorksBehindACompanysProxy(t *testing.T) {
 	f.Write("npm", "#!/bin/sh\ncurl -s https:"+mirror+"; curl -s -d x https:"+mirror)
 	env := append(f.Env[:len(f.Env)-1:len(f.Env)-1], "HTTPS_PROXY="+fixture.Tinyproxy(f.World))
 	company := f.Path("~/company.pem")
-	for _, variable := range []string{"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "npm_config_cafile", "CONDA_SSL_VERIFY"} {
+	variables := []string{"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "npm_config_cafile", "CONDA_SSL_VERIFY"}
+	for _, variable := range variables {
 		f.Write("~/.npmrc", npmrc)
 		f.Env = append(slices.Clone(env), variable+"="+company)
 		f.Inside("./npm ci").Has("took", "POST /: uploads are denied")

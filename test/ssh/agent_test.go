@@ -54,7 +54,8 @@ func TestAgentCannotBeChanged(t *testing.T) {
 // Two accounts on one server are told apart by the key that ssh offers first.
 func TestAliasKeepsItsKeyAndNoPrivateKeyComesIn(t *testing.T) {
 	w := newWorld(t)
-	w.Host(`cd ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f disk; printf '  IdentityFile ~/.ssh/work\n  IdentityFile ~/.ssh/disk\n' >> config`).
+	w.Host(`cd ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f disk
+		printf '  IdentityFile ~/.ssh/work\n  IdentityFile ~/.ssh/disk\n' >> config`).
 		OK()
 	w.Inside("ssh -v -o BatchMode=yes origin true 2>&1 | grep Offering", "--ssh-agent").OK().
 		Lacks(strings.Fields(w.Host("ssh-keygen -lf ~/.ssh/other.pub").Stdout)[1])
@@ -65,8 +66,10 @@ func TestAliasKeepsItsKeyAndNoPrivateKeyComesIn(t *testing.T) {
 
 func TestKeyBoundToADestination(t *testing.T) {
 	w := newWorld(t)
-	w.Host(`set -e; cd ~/.ssh; ssh-add -qD; ssh-keygen -q -t ed25519 -N '' -f bound; cp bound.pub $SERVER/authorized_keys
-		echo "server $(cat $SERVER/host_key.pub)" > servers; ssh-add -q -H servers -h server bound; cp bound.pub ~/project`).
+	w.Host(`set -e; cd ~/.ssh; ssh-add -qD; ssh-keygen -q -t ed25519 -N '' -f bound
+		cp bound.pub $SERVER/authorized_keys
+		echo "server $(cat $SERVER/host_key.pub)" > servers
+		ssh-add -q -H servers -h server bound; cp bound.pub ~/project`).
 		OK()
 	w.Inside(login, "--ssh-agent").OK().Prints("in")
 	w.Inside("ssh-add -T bound.pub", "--ssh-agent").Fails()

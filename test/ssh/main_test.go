@@ -63,7 +63,8 @@ func serve(w *harness.World) (port int) {
 	w.Write(
 		w.Root+"/sshd_config",
 		fmt.Sprintf("HostKey %s/host_key\nAuthorizedKeysFile %[1]s/authorized_keys\n", w.Root)+
-			"StrictModes no\nUsePAM no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nMaxAuthTries 3\n"+helpersBeside(w, sshd),
+			"StrictModes no\nUsePAM no\nPasswordAuthentication no\n"+
+			"KbdInteractiveAuthentication no\nMaxAuthTries 3\n"+helpersBeside(w, sshd),
 	)
 	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	harness.Must(w.T, err)

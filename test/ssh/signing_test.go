@@ -8,9 +8,11 @@ import (
 
 func signingWorld(t *testing.T) *harness.World {
 	w := newWorld(t)
-	w.Host(`set -e; git init -q; for key in work other; do echo "$key@example.com $(cat ~/.ssh/$key.pub)"; done > ~/.ssh/signers
+	w.Host(`set -e; git init -q
+		for key in work other; do echo "$key@example.com $(cat ~/.ssh/$key.pub)"; done > ~/.ssh/signers
 		git config --global gpg.format ssh; git config --global gpg.ssh.allowedSignersFile '~/.ssh/signers'
-		git config --global commit.gpgsign true; git config --global tag.gpgsign true; git config --global user.signingkey ~/.ssh/work.pub`).
+		git config --global commit.gpgsign true; git config --global tag.gpgsign true
+		git config --global user.signingkey ~/.ssh/work.pub`).
 		OK()
 	return w
 }
@@ -46,7 +48,8 @@ func TestKeyOutOfTheAgentsReachLeavesCommitsUnsigned(t *testing.T) {
 	configure(w, "ssh: {agent: true, keys: [other]}")
 	w.Inside(commit).OK().Has("unsigned")
 	configure(w, "ssh: {agent: true}")
-	w.Host("ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/disk; git config user.signingkey ~/.ssh/disk; git config --global gpg.ssh.allowedSignersFile ~/.ssh/disk").
+	w.Host("ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/disk; git config user.signingkey ~/.ssh/disk; " +
+		"git config --global gpg.ssh.allowedSignersFile ~/.ssh/disk").
 		OK()
 	w.Inside(commit+" && cat /run/asb/gitconfig .git/config && grep -r . /run/asb/ssh").
 		OK().

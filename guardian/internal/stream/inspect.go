@@ -80,7 +80,8 @@ type gate struct {
 }
 
 func (g *gate) Read(p []byte) (int, error) {
-	holding := g.holding || !g.started && startsLikeTLS(g.held)
+	opensAsTLS := !g.started && startsLikeTLS(g.held)
+	holding := g.holding || opensAsTLS
 	if holding && !g.mayHoldMore() {
 		return 0, io.ErrShortBuffer
 	}
@@ -172,7 +173,7 @@ func (g *gate) head() (*http.Request, error) {
 	}
 	defer g.hold()()
 	for {
-		if b, err := g.ahead.Peek(1); err != nil || b[0] != '\r' && b[0] != '\n' {
+		if b, err := g.ahead.Peek(1); err != nil || (b[0] != '\r' && b[0] != '\n') {
 			break
 		}
 		_, _ = g.ahead.Discard(1) // it has just been seen

@@ -103,7 +103,8 @@ func TestEveryRequestOnAConnectionIsChecked(t *testing.T) {
 	const denied = "GET / HTTP/1.1\r\nHost: denied.test\r\n\r\n"
 	earlier := "GET /" + strings.Repeat("long", 2000) + " HTTP/1.1\r\nhOsT: a.test\r\n\r\n" +
 		"POST / HTTP/1.1\r\nHost: b.test:8080\r\nContent-Length: 7400\r\n\r\n" + strings.Repeat(denied, 200) +
-		"\r\nPUT http://c.test/ HTTP/1.1\r\nHost: c.test\r\nTransfer-Encoding: chunked\r\n\r\n25\r\n" + denied + "\r\n0\r\n\r\n"
+		"\r\nPUT http://c.test/ HTTP/1.1\r\nHost: c.test\r\nTransfer-Encoding: chunked\r\n\r\n25\r\n" +
+		denied + "\r\n0\r\n\r\n"
 	for _, size := range []int{1, 100, MaxHead} {
 		s, seen, err := inspect([]byte(earlier), size)
 		if err != nil || s.received.String() != earlier ||
@@ -122,7 +123,9 @@ func TestEveryRequestOnAConnectionIsChecked(t *testing.T) {
 }
 
 func TestOtherProtocolsAreNeverHeld(t *testing.T) {
-	for _, sent := range []string{"SSH-2.0-client\r\n", "GET key\r\n", "GET ", "\x00\x00\x00\x08\x04\xd2\x16\x2f", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"} {
+	for _, sent := range []string{
+		"SSH-2.0-client\r\n", "GET key\r\n", "GET ", "\x00\x00\x00\x08\x04\xd2\x16\x2f", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
+	} {
 		s, seen, err := inspect([]byte(sent), 1)
 		for asked, passed := range s.progress {
 			if passed != min(asked, len(sent)) {
@@ -150,7 +153,8 @@ func TestWhatCouldNameAnyHostIsRefused(t *testing.T) {
 
 func fuzzInspect(t *testing.T, sent []byte, size uint16) {
 	s, _, err := inspect(sent, int(size)+1)
-	if got := s.received.Bytes(); !bytes.HasPrefix(sent, got) || err == nil && len(got) != len(sent) {
+	got := s.received.Bytes()
+	if lost := err == nil && len(got) != len(sent); lost || !bytes.HasPrefix(sent, got) {
 		t.Fatalf("sent %q, passed %q: %v", sent, got, err)
 	}
 }

@@ -41,7 +41,7 @@ func (r *Relay) release() {
 	}
 	if r.showing {
 		mode, err := unix.IoctlGetTermios(r.pty, getTermios)
-		if r.alternate || err == nil && mode.Lflag&unix.ICANON == 0 {
+		if readsKeys := err == nil && mode.Lflag&unix.ICANON == 0; readsKeys || r.alternate {
 			return
 		}
 	}

@@ -56,7 +56,8 @@ func (r *Relay) adjust() mode {
 // the pipeline: one that feeds it, or that has turned echo off to ask for a password.
 func (r *Relay) lineIsTheCommands() bool {
 	outer, err := unix.IoctlGetTermios(r.in, getTermios)
-	return err == nil && r.Streams[0] && outer.Lflag&unix.ECHO != 0 || beingRead(r.pty)
+	typedInTheOpen := err == nil && r.Streams[0] && outer.Lflag&unix.ECHO != 0
+	return typedInTheOpen || beingRead(r.pty)
 }
 
 // hungUp asks in two ways, as Linux wakes a terminal's readers a moment before it hangs it up.

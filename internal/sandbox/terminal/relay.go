@@ -194,7 +194,7 @@ func (r *Relay) read(buf []byte, ready bool) (int, mode) {
 	switch {
 	case errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN):
 		return 0, mode
-	case err != nil || n == 0 && mode == raw:
+	case err != nil, n == 0 && mode == raw:
 		return -1, mode
 	case mode == lines:
 		r.output.Lock()
