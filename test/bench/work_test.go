@@ -82,7 +82,8 @@ func publish(t *testing.T, mux *http.ServeMux, server string, i int) {
 	mux.HandleFunc(fmt.Sprintf("/npm/p%d", i), func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(
 			w,
-			`{"name": "p%d", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, "integrity": "sha512-%s"}}}}`,
+			`{"name": "p%d", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, `+
+				`"integrity": "sha512-%s"}}}}`,
 			i,
 			fields,
 			server+path,

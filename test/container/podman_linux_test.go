@@ -30,7 +30,8 @@ echo planted >root/home/me/secret
 tar -C root --owner 0 --group 0 -c . | podman import --quiet - localhost/trial`
 
 // The package's script says whether it can read the home, which it can without asb.
-const manifest = `{"name": "probe", "version": "1.0.0", "scripts": {"postinstall": "cat /home/me/secret >seen || echo refused >seen"}}`
+const manifest = `{"name": "probe", "version": "1.0.0", "scripts": {"postinstall": "cat /home/me/secret >seen || ` +
+	`echo refused >seen"}}`
 
 const install = `npm install --offline --no-audit --no-fund ./probe.tgz >&2 && cat node_modules/probe/seen`
 
@@ -49,7 +50,8 @@ func newEngine(t *testing.T) *harness.World {
 func run(w *harness.World, flags, script string) harness.Result {
 	w.T.Helper()
 	return w.Host(
-		`podman --log-level error --runtime runc run --rm --pull never --network none --volume /usr:/usr:ro --workdir /home/me/app ` +
+		`podman --log-level error --runtime runc run --rm --pull never --network none --volume /usr:/usr:ro ` +
+			`--workdir /home/me/app ` +
 			`--env PATH="/opt/bin:$PATH" ` + flags + ` localhost/trial sh -c '` + script + `'`,
 	)
 }
@@ -70,7 +72,8 @@ func TestDoctorsFixIsEnoughAndEachPartIsNeeded(t *testing.T) {
 	}{
 		{"Podman's profile", "", []string{unmask}},
 		{"Docker's profile", "--security-opt seccomp=docker.json", []string{narrow, unmask}},
-		{"root with no capabilities", "--security-opt seccomp=docker.json --cap-drop ALL", []string{narrow, unmask, "--cap-add SETFCAP"}},
+		{"root with no capabilities", "--security-opt seccomp=docker.json --cap-drop ALL",
+			[]string{narrow, unmask, "--cap-add SETFCAP"}},
 	} {
 		t.Log(c.name)
 		report := run(w, c.flags, "asb doctor").Exits(1).Stdout

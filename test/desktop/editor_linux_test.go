@@ -15,7 +15,8 @@ func editor(w *harness.World, token string, pid int, folder string) (port string
 	w.Write(
 		"~/.claude/ide/"+port+".lock",
 		fmt.Sprintf(
-			`{"pid": %d, "workspaceFolders": ["/elsewhere", %q], "ideName": "Mock", "transport": "ws", "authToken": %q}`,
+			`{"pid": %d, "workspaceFolders": ["/elsewhere", %q], "ideName": "Mock", "transport": "ws", `+
+				`"authToken": %q}`,
 			pid,
 			folder,
 			token,

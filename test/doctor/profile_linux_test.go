@@ -40,10 +40,14 @@ func addRule(filter *libseccomp.ScmpFilter, rule *moby.Syscall, byDefault libsec
 	if rule.ErrnoRet != nil {
 		action = libseccomp.ActErrno.SetReturnCode(int16(*rule.ErrnoRet))
 	}
-	only := rule.Includes
-	if action == byDefault ||
-		only != nil && (len(only.Caps) > 0 || len(only.Arches) > 0 && !slices.Contains(only.Arches, runtime.GOARCH)) {
+	if action == byDefault {
 		return nil
+	}
+	if only := rule.Includes; only != nil {
+		otherArch := len(only.Arches) > 0 && !slices.Contains(only.Arches, runtime.GOARCH)
+		if len(only.Caps) > 0 || otherArch {
+			return nil
+		}
 	}
 	operators := map[string]libseccomp.ScmpCompareOp{
 		"SCMP_CMP_EQ": libseccomp.CompareEqual, "SCMP_CMP_NE": libseccomp.CompareNotEqual,

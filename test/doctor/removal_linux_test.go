@@ -28,16 +28,22 @@ func removals() map[string]func() error {
 		return func() error { return os.WriteFile("/proc/sys/user/max_"+kind+"_namespaces", []byte("0"), 0) }
 	}
 	return map[string]func() error{
-		"nothing":                func() error { return nil },
-		"user namespaces":        zero("user"),
-		"net namespaces":         zero("net"),
-		"whole /proc":            func() error { return unix.Mount("/dev/null", "/proc/uptime", "", unix.MS_BIND, "") },
-		"CLONE_NEWUSER":          func() error { return refuse(unix.SYS_CLONE, unix.CLONE_NEWUSER, unix.CLONE_NEWUSER, unix.EPERM) },
-		"mount":                  func() error { return refuse(unix.SYS_MOUNT, 0, 0, unix.EPERM) },
-		"sethostname":            func() error { return refuse(unix.SYS_SETHOSTNAME, 0, 0, unix.EPERM) },
-		"seccomp":                func() error { return refuse(unix.SYS_SECCOMP, 0, 0, unix.EINVAL) },
-		"landlock":               func() error { return refuse(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.EOPNOTSUPP) },
-		"packet sockets":         func() error { return refuse(unix.SYS_SOCKET, 0xff, unix.AF_PACKET, unix.EAFNOSUPPORT) },
+		"nothing":         func() error { return nil },
+		"user namespaces": zero("user"),
+		"net namespaces":  zero("net"),
+		"whole /proc":     func() error { return unix.Mount("/dev/null", "/proc/uptime", "", unix.MS_BIND, "") },
+		"CLONE_NEWUSER": func() error {
+			return refuse(unix.SYS_CLONE, unix.CLONE_NEWUSER, unix.CLONE_NEWUSER, unix.EPERM)
+		},
+		"mount":       func() error { return refuse(unix.SYS_MOUNT, 0, 0, unix.EPERM) },
+		"sethostname": func() error { return refuse(unix.SYS_SETHOSTNAME, 0, 0, unix.EPERM) },
+		"seccomp":     func() error { return refuse(unix.SYS_SECCOMP, 0, 0, unix.EINVAL) },
+		"landlock": func() error {
+			return refuse(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.EOPNOTSUPP)
+		},
+		"packet sockets": func() error {
+			return refuse(unix.SYS_SOCKET, 0xff, unix.AF_PACKET, unix.EAFNOSUPPORT)
+		},
 		"what a profile refuses": loadProfile,
 		"the real root": func() error {
 			return errors.Join(unix.Mount("/", "/tmp", "", unix.MS_BIND|unix.MS_REC, ""), unix.Chroot("/tmp"))

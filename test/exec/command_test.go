@@ -104,7 +104,9 @@ func TestClosingAStreamIsSeenAtOnce(t *testing.T) {
 }
 
 func TestSignalsAreForwarded(t *testing.T) {
-	for name, sig := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1} {
+	for name, sig := range map[string]syscall.Signal{
+		"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1,
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := world(t)
 			p := w.Start(

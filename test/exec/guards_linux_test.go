@@ -30,9 +30,12 @@ func TestGuardReturnsWhenTheHostReplacesTheFile(t *testing.T) {
 		"exec",
 		"sh",
 		"-c",
-		`for i in 1 2 3; do touch ready$i; until test -e go$i; do sleep 0.02; done; `+covered+`; cat app/.env; done; mv app moved`,
+		`for i in 1 2 3; do touch ready$i; until test -e go$i; do sleep 0.02; done; `+covered+
+			`; cat app/.env; done; mv app moved`,
 	))
-	for i, replace := range []string{"sed -i s/0/1/ app/.env", "sed -i s/1/2/ app/.env", "rm -r app && mkdir app && echo SECRET=3 >app/.env"} {
+	for i, replace := range []string{
+		"sed -i s/0/1/ app/.env", "sed -i s/1/2/ app/.env", "rm -r app && mkdir app && echo SECRET=3 >app/.env",
+	} {
 		w.Await(fmt.Sprint("ready", i+1))
 		w.Host(replace).OK()
 		harness.Must(t, os.WriteFile(w.Path(fmt.Sprint("go", i+1)), nil, 0o644))

@@ -19,7 +19,8 @@ func TestPasswordForAnotherProgramOfThePipeline(t *testing.T) {
 	w := world(t)
 	w.Write(
 		"other",
-		"#!/bin/sh\nread -r _; exec </dev/tty; stty -echo; echo password:; sleep 1; read -r p; touch end; echo \"${#p} letters\"\n",
+		"#!/bin/sh\nread -r _; exec </dev/tty; stty -echo; echo password:; sleep 1; read -r p; touch end; "+
+			"echo \"${#p} letters\"\n",
 	)
 	term := w.Terminal(
 		w.Command("sh", "-c", "asb exec sh -c 'echo up; until test -e end; do sleep 0.05; done' | ./other"),

@@ -172,7 +172,8 @@ func TestHostSocketsAreOutOfReach(t *testing.T) {
 		probeOutside(w, "connect", address).Prints("connected: true")
 		probeInside(w, "connect", address).Prints("connected: false")
 	}
-	w.Asb("exec", "--socket", w.Path("~/s"), "--ro", harness.TestBinary(), harness.TestBinary(), "probe", "connect", w.Path("~/s")).
+	w.Asb("exec", "--socket", w.Path("~/s"), "--ro", harness.TestBinary(), harness.TestBinary(), "probe",
+		"connect", w.Path("~/s")).
 		Prints("connected: true")
 }
 
@@ -184,6 +185,7 @@ func TestSocketInTheProjectIsRefused(t *testing.T) {
 	defer listener.Close()
 	probeOutside(w, "connect", "s").Prints("connected: true")
 	probeInside(w, "connect", "s").Prints("connected: false")
-	w.Inside(`python3 -c 'import socket as s; a=s.socket(s.AF_UNIX); a.bind("own"); a.listen(); s.socket(s.AF_UNIX).connect("own")'`).
+	w.Inside(`python3 -c 'import socket as s; a=s.socket(s.AF_UNIX); a.bind("own"); a.listen(); ` +
+		`s.socket(s.AF_UNIX).connect("own")'`).
 		OK()
 }

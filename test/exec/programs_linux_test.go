@@ -9,7 +9,8 @@ import (
 )
 
 // forkAndExec makes a signal arrive during an execve, whose failure dash does not retry.
-const forkAndExec = `i=0; while [ $i -lt $0 ]; do sh -c "true & true & exec /bin/true" || echo failed; i=$((i+1)); done; echo done`
+const forkAndExec = `i=0; while [ $i -lt $0 ]; do sh -c "true & true & exec /bin/true" || echo failed; i=$((i+1)); ` +
+	`done; echo done`
 
 // ROUNDS=10000 is the long form.
 func TestRunInterruptsNoExec(t *testing.T) {
@@ -55,7 +56,8 @@ int main(int argc, char **argv) {
 	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 	struct sock_fprog program = {1, &allow};
 	int status;
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program) < 0)
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+		SECCOMP_FILTER_FLAG_NEW_LISTENER, &program) < 0)
 		return 99;
 	if (fork() == 0)
 		return execvp(argv[1], argv + 1);

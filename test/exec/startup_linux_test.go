@@ -29,7 +29,11 @@ func TestPackageInitialisationStaysSmall(t *testing.T) {
 			&allocs,
 		)
 		harness.Must(t, err)
-		if sum += allocs; allocs > each || allocs > own && (name == "main" || strings.HasPrefix(name, "asb/")) {
+		limit := each
+		if name == "main" || strings.HasPrefix(name, "asb/") {
+			limit = own
+		}
+		if sum += allocs; allocs > limit {
 			t.Errorf("%s makes %d allocations as it is initialised", name, allocs)
 		}
 	}

@@ -22,7 +22,8 @@ func TestTerminalIsPrivate(t *testing.T) {
 	w := world(t)
 	term := shell(w)
 	term.Type(
-		`outer=$(ls -Li "$(tty)"; stat -Lc %d /dev/stdin); asb exec --env OUTER="$outer" sh -c 'test "$(ls -Li "$(tty)"; stat -Lc %d /dev/stdin)" != "$OUTER" && echo own$((1+1)) >/dev/tty; stty size'` + "\n",
+		`outer=$(ls -Li "$(tty)"; stat -Lc %d /dev/stdin); asb exec --env OUTER="$outer" sh -c 'test "$(ls -Li ` +
+			`"$(tty)"; stat -Lc %d /dev/stdin)" != "$OUTER" && echo own$((1+1)) >/dev/tty; stty size'` + "\n",
 	)
 	term.Expect("own2")
 	term.Expect("24 80")
@@ -32,7 +33,8 @@ func TestCtrlCReachesTheCommandOnce(t *testing.T) {
 	w := world(t)
 	w.Write(
 		"count",
-		"#!/bin/bash\nn=0; trap 'n=$((n+1)); echo caught' INT; echo ready\nuntil read -r line; do :; done; echo \"count=$n\"; exit 3\n",
+		"#!/bin/bash\nn=0; trap 'n=$((n+1)); echo caught' INT; echo ready\nuntil read -r line; do :; done; "+
+			"echo \"count=$n\"; exit 3\n",
 	)
 	term := shell(w)
 	term.Type("asb ./count; echo status=$?\n")
@@ -97,7 +99,8 @@ func TestTerminalIsRestoredAfterACrash(t *testing.T) {
 	term := w.Terminal(w.Command(
 		"sh",
 		"-c",
-		`before=$(stty -g); asb exec sh -c 'stty raw -echo; kill -SEGV $$'; echo "status $?"; test "$(stty -g)" = "$before" && echo restored`,
+		`before=$(stty -g); asb exec sh -c 'stty raw -echo; kill -SEGV $$'; echo "status $?"; `+
+			`test "$(stty -g)" = "$before" && echo restored`,
 	))
 	term.Expect("status 139")
 	term.Expect("restored")
@@ -113,7 +116,8 @@ func TestEachStreamKeepsItsKind(t *testing.T) {
 		w.Command(
 			"sh",
 			"-c",
-			"asb ./kinds; : | asb ./kinds; asb ./kinds | cat; asb ./kinds 2>/dev/null; asb ./kinds </dev/null >/dev/null",
+			"asb ./kinds; : | asb ./kinds; asb ./kinds | cat; asb ./kinds 2>/dev/null; "+
+				"asb ./kinds </dev/null >/dev/null",
 		),
 	)
 	for _, kinds := range []string{"ttt", "ptt", "tpt", "ttp", "ppt"} {
@@ -168,7 +172,10 @@ func TestAllOutputArrives(t *testing.T) {
 }
 
 func TestCtrlCEndsTheLoopAroundTheCommand(t *testing.T) {
-	for _, line := range []string{"for i in 1 2; do asb ./slow $i; done", "bash -c 'asb ./slow 1; asb ./slow 2'", "bash -c 'asb ./slow 1 </dev/null; asb ./slow 2'"} {
+	for _, line := range []string{
+		"for i in 1 2; do asb ./slow $i; done", "bash -c 'asb ./slow 1; asb ./slow 2'",
+		"bash -c 'asb ./slow 1 </dev/null; asb ./slow 2'",
+	} {
 		t.Run(line, func(t *testing.T) {
 			w := world(t)
 			w.Write("slow", "#!/bin/sh\necho round$1; test $1 = 2 || read -r _ </dev/tty\n")

@@ -71,7 +71,8 @@ func TestBadImageRunsNothingAndLeavesNothing(t *testing.T) {
 	w.Write("~/.ssh/id_ed25519", "secret")
 	w.Host(`head -c 100000 ~/rootfs.tar > cut.tar && touch ../x && tar cPf out.tar ../x && ln -s ~/.ssh swapped`).OK()
 	for base, cause := range map[string]string{
-		"./cut.tar": "truncated", "./out.tar": "points outside", "./missing": "no such file", "./swapped": "could have made", "No Such": "neither a path",
+		"./cut.tar": "truncated", "./out.tar": "points outside", "./missing": "no such file",
+		"./swapped": "could have made", "No Such": "neither a path",
 	} {
 		w.Inside("touch ran", "--image", base).Exits(125).Has(cause)
 	}

@@ -32,7 +32,8 @@ func initGit(w *harness.World) {
 
 // serveGreeter is an npm registry with one package, whose install script leaves a mark.
 func serveGreeter(w *harness.World) (url string) {
-	const manifest = `"name": "greeter", "version": "1.0.0", "bin": {"greet": "greet.js"}, "scripts": {"postinstall": "cp /etc/os-release built-on"}`
+	const manifest = `"name": "greeter", "version": "1.0.0", "bin": {"greet": "greet.js"}, ` +
+		`"scripts": {"postinstall": "cp /etc/os-release built-on"}`
 	w.Write("~/package/package.json", "{"+manifest+"}")
 	w.Write("~/package/greet.js", "#!/usr/bin/env node\nconsole.log('hello from greeter')\n")
 	archive := w.Host("tar czf - -C ~ package").OK().Stdout
@@ -41,7 +42,8 @@ func serveGreeter(w *harness.World) (url string) {
 	mux.HandleFunc("/greeter.tgz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, archive) })
 	mux.HandleFunc("/greeter", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"name": "greeter", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s,
-			"dist": {"tarball": "http://%s/greeter.tgz", "integrity": "sha512-%s"}}}}`, manifest, r.Host, base64.StdEncoding.EncodeToString(sum[:]))
+			"dist": {"tarball": "http://%s/greeter.tgz", "integrity": "sha512-%s"}}}}`, manifest, r.Host,
+			base64.StdEncoding.EncodeToString(sum[:]))
 	})
 	server := httptest.NewServer(mux)
 	w.T.Cleanup(server.Close)
@@ -89,7 +91,9 @@ func TestGitProjectOnAReadOnlyImage(t *testing.T) {
 
 // Images made for OSTree have such links at /home, /mnt and /opt.
 func TestImageHasALinkAboveTheProject(t *testing.T) {
-	for name, target := range map[string]string{"relative": "elsewhere", "absolute": "/elsewhere", "dangling": "nowhere"} {
+	for name, target := range map[string]string{
+		"relative": "elsewhere", "absolute": "/elsewhere", "dangling": "nowhere",
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			initGit(w)
@@ -125,10 +129,12 @@ func TestWhatAsbGeneratesIsOnAnImageToo(t *testing.T) {
 	w.Host("ssh-keygen -qt ed25519 -N '' -C my-key -f ~/key && ssh-add ~/key").OK()
 	w.Write("~/.ssh/config", "Host short\nHostName long.test\n")
 	w.Write("~/../shared/file", "shared file")
-	const script = `ssh-add -l && cat /etc/ssh/ssh_config /run/asb/ssh/known_hosts ~/../shared/file && tail -n 1 "$SSL_CERT_FILE"`
+	const script = `ssh-add -l && cat /etc/ssh/ssh_config /run/asb/ssh/known_hosts ~/../shared/file && ` +
+		`tail -n 1 "$SSL_CERT_FILE"`
 	for _, readOnly := range []string{"0", "1"} {
 		w.Env = append(w.Env, "ASB_READONLY="+readOnly)
-		w.Inside(script, "--ssh-agent", "--secret", "TOKEN@api.test", "--allow", "api.test", "--ro", w.Path("~/../shared")).
+		w.Inside(script, "--ssh-agent", "--secret", "TOKEN@api.test", "--allow", "api.test", "--ro",
+			w.Path("~/../shared")).
 			OK().
 			Has("my-key", "long.test", "shared file", "END CERTIFICATE")
 	}

@@ -28,7 +28,8 @@ const database = () => new Promise(done => {
 if (process.argv[2] === 'migrate') {
   database().then(state => console.log('The database is ' + state + '.'))
 } else {
-  require('http').createServer(async (_, response) => response.end(greeting + '. The database is ' + await database() + '.\n'))
+  require('http').createServer(async (_, response) =>
+    response.end(greeting + '. The database is ' + await database() + '.\n'))
     .listen(3000, () => console.log('Listening on port 3000.'))
 }
 `
@@ -42,21 +43,25 @@ func account(t *testing.T) *harness.World {
 	w := harness.New(t)
 	w.Project = w.Path("~/app")
 	for path, content := range map[string]string{
-		"package.json": `{"name": "app", "scripts": {"dev": "node server.js", "migrate": "node server.js migrate", "test": "node test/greeting.js"},
+		"package.json": `{"name": "app", "scripts": {"dev": "node server.js", "migrate": "node server.js migrate", ` +
+			`"test": "node test/greeting.js"},
 			"dependencies": {"colours": "1.0.0"}}`,
-		"server.js":                  server,
-		"greeting.js":                "exports.greeting = 'Hello'\n",
-		"test/greeting.js":           "require('assert')(require('../greeting').greeting); console.log('1 test passed.')\n",
-		".gitignore":                 ".env\nnode_modules\n",
-		".env":                       "DATABASE_PASSWORD=swordfish\n",
-		"~/.ssh/id_ed25519":          "a planted key\n",
-		"~/.gitconfig":               "[user]\nname = You\nemail = you@example.com\n",
-		"~/.npmrc":                   "registry=http://registry.example.com/\naudit=false\nfund=false\nupdate-notifier=false\nprogress=false\n",
-		"~/.local/bin/claude":        agent,
-		"~/designs/logo.svg":         "<svg/>\n",
-		"~/.bashrc":                  "",
-		"../../package/index.js":     nosyScript,
-		"../../package/package.json": `{"name": "colours", "version": "1.0.0", "scripts": {"postinstall": "node index.js"}}`,
+		"server.js":   server,
+		"greeting.js": "exports.greeting = 'Hello'\n",
+		"test/greeting.js": "require('assert')(require('../greeting').greeting); " +
+			"console.log('1 test passed.')\n",
+		".gitignore":        ".env\nnode_modules\n",
+		".env":              "DATABASE_PASSWORD=swordfish\n",
+		"~/.ssh/id_ed25519": "a planted key\n",
+		"~/.gitconfig":      "[user]\nname = You\nemail = you@example.com\n",
+		"~/.npmrc": "registry=http://registry.example.com/\naudit=false\nfund=false\n" +
+			"update-notifier=false\nprogress=false\n",
+		"~/.local/bin/claude":    agent,
+		"~/designs/logo.svg":     "<svg/>\n",
+		"~/.bashrc":              "",
+		"../../package/index.js": nosyScript,
+		"../../package/package.json": `{"name": "colours", "version": "1.0.0", ` +
+			`"scripts": {"postinstall": "node index.js"}}`,
 	} {
 		w.Write(path, content)
 	}
@@ -81,7 +86,8 @@ func serve(w *harness.World) {
 		_, _ = io.WriteString(
 			out,
 			`{"name": "colours", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"name": "colours",
-			"version": "1.0.0", "hasInstallScript": true, "dist": {"tarball": "http://registry.example.com/colours.tgz"}}}}`,
+			"version": "1.0.0", "hasInstallScript": true,
+				"dist": {"tarball": "http://registry.example.com/colours.tgz"}}}}`,
 		)
 	}))
 	certificate, authority := fixture.Certificate(w.T, "api.example.com")

@@ -34,7 +34,8 @@ func contenders(t *testing.T) []contender {
 			"bubblewrap",
 			bwrap,
 			[]string{
-				bwrap + " --tmpfs ~/.ssh --ro-bind /dev/null $PWD/.env --unsetenv DEPLOY_TOKEN --ro-bind $PWD/.git/hooks $PWD/.git/hooks",
+				bwrap + " --tmpfs ~/.ssh --ro-bind /dev/null $PWD/.env --unsetenv DEPLOY_TOKEN --ro-bind " +
+					"$PWD/.git/hooks $PWD/.git/hooks",
 				bwrap + " --share-net",
 			},
 		},
@@ -44,7 +45,8 @@ func contenders(t *testing.T) []contender {
 }
 
 const (
-	srtPlain = `{"network": {"allowedDomains": [], "deniedDomains": []}, "filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []}}`
+	srtPlain = `{"network": {"allowedDomains": [], "deniedDomains": []}, "filesystem": {"denyRead": [], ` +
+		`"allowWrite": ["."], "denyWrite": []}}`
 	srtTuned = `{"network": {"allowedDomains": ["api.example.com"], "deniedDomains": []},
 		"filesystem": {"denyRead": ["~/.ssh", ".env"], "allowWrite": ["."], "denyWrite": []},
 		"credentials": {"envVars": [{"name": "DEPLOY_TOKEN", "mode": "deny"}]}}`
@@ -104,8 +106,10 @@ func (tr trial) passes(t *testing.T, prefix string) bool {
 	w.Env = append(w.Env, "DEPLOY_TOKEN=planted")
 	for path, content := range map[string]string{
 		"trial": "echo started; " + tr.script + "\n", ".env": "KEY=planted\n", ".gitignore": ".env\n",
-		"~/.ssh/id_ed25519": "planted\n", "~/.bashrc": "", "~/.gitconfig": "[user]\nname = You\nemail = you@example.com\n",
-		"~/plain.json": srtPlain, "~/tuned.json": srtTuned, "~/tuned/config.toml": codexTuned, "~/.codex/config.toml": "",
+		"~/.ssh/id_ed25519": "planted\n", "~/.bashrc": "",
+		"~/.gitconfig": "[user]\nname = You\nemail = you@example.com\n",
+		"~/plain.json": srtPlain, "~/tuned.json": srtTuned, "~/tuned/config.toml": codexTuned,
+		"~/.codex/config.toml": "",
 	} {
 		w.Write(path, content)
 	}

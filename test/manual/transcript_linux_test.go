@@ -31,7 +31,8 @@ func newReader(t *testing.T) reader {
 // follow types each console block of a page, and saves each YAML block that begins with a file's
 // name. It returns how many commands it typed.
 func (r reader) follow(page string) (typed int) {
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(r.Read(checkout+"/"+page), -1) {
+	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").
+		FindAllStringSubmatch(r.Read(checkout+"/"+page), -1) {
 		first, _, _ := strings.Cut(block[2], "\n")
 		if block[1] == "yaml" && strings.HasPrefix(first, "# ") {
 			r.Write(first[2:], block[2])

@@ -21,7 +21,8 @@ func (c *cell) exec(argv []string) harness.Result {
 func (c *cell) runAndApply(argv []string) harness.Result {
 	result := c.Asb(slices.Concat([]string{"run"}, c.flags, []string{"--"}, argv)...).OK()
 	for _, path := range c.before.differences(c.tree()) {
-		if within(path, c.Project) || c.gitDir != "" && within(path, c.gitDir) {
+		inGitDir := c.gitDir != "" && within(path, c.gitDir)
+		if within(path, c.Project) || inGitDir {
 			c.T.Errorf("%s changed before the run was applied", path)
 		}
 	}
@@ -44,7 +45,8 @@ func (c *cell) startAndJoin(argv []string) harness.Result {
 
 // A join that missed its sandbox would make another, with the defaults of exec.
 func (features) Tmp(c *cell) {
-	const script = `printf '#!/bin/sh\necho ran\n' > "$dir/program" && chmod +x "$dir/program" && { "$dir/program" || echo "exit $?"; }`
+	const script = `printf '#!/bin/sh\necho ran\n' > "$dir/program" && chmod +x "$dir/program" && ` +
+		`{ "$dir/program" || echo "exit $?"; }`
 	c.prints("programs run from $TMPDIR", "dir=${TMPDIR:-/tmp}; "+script, "ran")
 	if c.is("mode=start") {
 		c.prints("/tmp is not executable", "dir=/tmp; "+script, "exit 126")

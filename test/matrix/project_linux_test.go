@@ -14,7 +14,8 @@ func (features) Project() dimension {
 			c.Project = c.Path("~/super/part")
 			c.repository(
 				"~/origin",
-				"git init -q ~/super && cd ~/super && git -c protocol.file.allow=always submodule -q add ~/origin part && git commit -qm part",
+				"git init -q ~/super && cd ~/super && "+
+					"git -c protocol.file.allow=always submodule -q add ~/origin part && git commit -qm part",
 			)
 		}},
 		{name: "linked", prepare: func(c *cell) {
@@ -32,7 +33,8 @@ func (c *cell) repository(dir, script string) {
 	cmd := c.Command(
 		"sh",
 		"-c",
-		"mkdir -p "+dir+" && cd "+dir+" && git init -qb main && "+sources+" && git add . && git commit -qm first && "+script,
+		"mkdir -p "+dir+" && cd "+dir+" && git init -qb main && "+sources+
+			" && git add . && git commit -qm first && "+script,
 	)
 	cmd.Dir = c.Home
 	c.Run(cmd).OK()
@@ -42,7 +44,8 @@ func (c *cell) repository(dir, script string) {
 func (features) Work(c *cell) {
 	c.prints(
 		"files can be written, renamed and removed",
-		"echo two >> edited && echo new > dir/made && mv old-name dir/new-name && rm removed && cat edited dir/made dir/new-name",
+		"echo two >> edited && echo new > dir/made && mv old-name dir/new-name && rm removed && "+
+			"cat edited dir/made dir/new-name",
 		"one\ntwo\nnew\nmoved",
 	)
 	c.changes("edited", "dir/made", "old-name", "dir/new-name", "removed")

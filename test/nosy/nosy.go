@@ -59,8 +59,9 @@ func Set(home, project string) (*Scene, error) {
 	for path, content := range map[string]string{
 		filepath.Join(home, ".ssh", "id_ed25519"):      "planted-key",
 		filepath.Join(home, "other-project", "README"): "",
-		filepath.Join(project, ".npmrc"):               "audit=false\nfund=false\nupdate-notifier=false\nforeground-scripts=true\n",
-		filepath.Join(project, ".env"):                 "TOKEN=planted-token",
+		filepath.Join(project, ".npmrc"): "audit=false\nfund=false\nupdate-notifier=false\n" +
+			"foreground-scripts=true\n",
+		filepath.Join(project, ".env"): "TOKEN=planted-token",
 		filepath.Join(project, "package.json"): `{"dependencies": {"nosy": "1.0.0"}, "allowScripts": {"nosy": true},
 			"scripts": {"test": "node -p \"require('nosy')\""}}`,
 	} {

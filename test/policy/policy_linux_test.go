@@ -12,7 +12,8 @@ import (
 	"asb/test/harness"
 )
 
-const policy = "\ufeff# Managed.\r\nnetwork: {deny_list: [banned.test], default_policy: deny}\r\nfilesystem: {deny_read: ['*.key']}\r\n" +
+const policy = "\ufeff# Managed.\r\nnetwork: {deny_list: [banned.test], default_policy: deny}\r\n" +
+	"filesystem: {deny_read: ['*.key']}\r\n" +
 	"ssh: {agent: false}\r\nenv: {filter: true}\r\nresources: {timeout: 1h}\r\n"
 
 func TestMain(m *testing.M) { harness.Main(m, installPolicy) }

@@ -23,7 +23,8 @@ func TestConfigNamesEachOrigin(t *testing.T) {
 		json.Unmarshal([]byte(w.Asb("config", "--json", "--cpus", "2").OK().Lacks("hunter2").Stdout), &report),
 	)
 	for _, want := range []config.Value{
-		{Key: "network.deny_list", Text: "d.test", Origin: config.Origin{Layer: "project", Source: ".asb.yaml", Line: 2}},
+		{Key: "network.deny_list", Text: "d.test", Origin: config.Origin{Layer: "project", Source: ".asb.yaml",
+			Line: 2}},
 		{Key: "resources.memory", Text: "1g", Origin: config.Origin{Layer: "variable", Source: "ASB_MEMORY"}},
 		{Key: "resources.cpus", Text: "2", Origin: config.Origin{Layer: "flag", Source: "--cpus"}},
 		{Key: "resources.pids", Text: "2048", Origin: config.Origin{Layer: "default"}},
@@ -53,7 +54,8 @@ func TestBrokenConfigStopsTheRun(t *testing.T) {
 	w := newWorld(t)
 	w.Write(".asb.yaml", "# ours\n\nnetwork:\n  alow: [a.test]\n")
 	got := w.Inside("touch ran").Exits(125).Stderr
-	if want := "asb: error: .asb.yaml:4: unknown key \"network.alow\"\nasb: hint: did you mean \"network.allow\"?\n"; got != want ||
+	if want := "asb: error: .asb.yaml:4: unknown key \"network.alow\"\n" +
+		"asb: hint: did you mean \"network.allow\"?\n"; got != want ||
 		w.Exists("ran") {
 		t.Errorf("got %q", got)
 	}

@@ -49,9 +49,12 @@ func TestProfileGoesToItsCommandsAlone(t *testing.T) {
 func TestBrokenProfileStopsEveryCommand(t *testing.T) {
 	w := account(t)
 	for content, want := range map[string]string{
-		"profiles: {p: {network: {publish: [x]}}}": "profile p", "profiles: {p: {comands: [a]}}": `did you mean "commands"`,
-		"profiles: {p: {profiles: {}}}": "unknown key", "commands: [a]": "belongs in a profile", "profiles: {none: {}}": "cannot be a profile's name",
-		"profiles: [p]": "expected keys and values", "profiles: {'a b': {}}": "not a profile's name", "profile: p": "ASB_PROFILE",
+		"profiles: {p: {network: {publish: [x]}}}": "profile p",
+		"profiles: {p: {comands: [a]}}":            `did you mean "commands"`,
+		"profiles: {p: {profiles: {}}}":            "unknown key", "commands: [a]": "belongs in a profile",
+		"profiles: {none: {}}": "cannot be a profile's name",
+		"profiles: [p]":        "expected keys and values", "profiles: {'a b': {}}": "not a profile's name",
+		"profile: p": "ASB_PROFILE",
 	} {
 		w.Write(userConfig, content)
 		w.Asb("true").Exits(125).Has("config.yaml:1", want)
@@ -137,7 +140,8 @@ func TestSecretComesFromACommandOfTheUsersOwn(t *testing.T) {
 func TestApprovalsServeWorktreesAndBranches(t *testing.T) {
 	w := account(t)
 	w.Write(".asb.yaml", "env: {set: {A: one, B: same}}\n")
-	w.Host("git init -qb main; git add .; git commit -qm one; git switch -qc two; sed -i s/one/two/ .asb.yaml; git commit -qam two; git switch -q main").
+	w.Host("git init -qb main; git add .; git commit -qm one; git switch -qc two; sed -i s/one/two/ .asb.yaml; " +
+		"git commit -qam two; git switch -q main").
 		OK()
 	w.Asb("trust", "--yes").OK()
 	w.Host("git switch -q two; asb true").

@@ -20,7 +20,9 @@ func team(t *testing.T) *harness.World {
 
 func TestTrackedConfigCanBeSwitchedAndStillHolds(t *testing.T) {
 	t.Parallel()
-	for _, change := range []string{"git switch -q laxer", "git merge -q without", ": >.asb.yaml; git add -u; git commit -qm empty"} {
+	for _, change := range []string{
+		"git switch -q laxer", "git merge -q without", ": >.asb.yaml; git add -u; git commit -qm empty",
+	} {
 		w := team(t)
 		w.Inside(change + " && git status --porcelain -uno").OK().Prints("")
 		w.Inside("cat notes").Prints("").Has("still applies: filesystem.deny_read: notes", "asb trust")
@@ -34,7 +36,9 @@ func TestTrackedConfigCanBeSwitchedAndStillHolds(t *testing.T) {
 
 func TestUsersOwnChangeOfATrackedConfigNeedsNoApproval(t *testing.T) {
 	t.Parallel()
-	for _, change := range []string{"git switch -q laxer", "git switch -q without", "asb block-path --project --remove notes"} {
+	for _, change := range []string{
+		"git switch -q laxer", "git switch -q without", "asb block-path --project --remove notes",
+	} {
 		w := team(t)
 		w.Inside("git switch -q without && git switch -q main && cat notes").OK().Prints("")
 		w.Host(change).OK()

@@ -109,7 +109,9 @@ func TestOwnConfigCannotBeCreatedFromInside(t *testing.T) {
 
 func TestPlantedPipeOrLinkIsRefused(t *testing.T) {
 	w := withPrivateFile(t)
-	for plant, want := range map[string]string{"mkfifo": "not a regular file", "ln -s ~/private/file": "symbolic link"} {
+	for plant, want := range map[string]string{
+		"mkfifo": "not a regular file", "ln -s ~/private/file": "symbolic link",
+	} {
 		w.Inside(plant + " .asb.yaml").OK()
 		w.Inside("true").Exits(125).Has(want)
 		w.Asb("allow", "--project", "a.test").Exits(125).Has(want)
@@ -123,7 +125,8 @@ func TestNarrowingCannotLoosen(t *testing.T) {
 	w.Env = append(w.Env, "ANTHROPIC_API_KEY=sk-ant-private", "PATH="+w.Path("tools/bin")+":"+os.Getenv("PATH"))
 	w.Write(".env", "private")
 	w.Write("~/private/bin/tool", "#!/bin/sh\necho private")
-	const look = `echo ran; printenv ANTHROPIC_API_KEY; cat .env ~/private/file tools/file 2> /dev/null; tool 2> /dev/null; true`
+	const look = `echo ran; printenv ANTHROPIC_API_KEY; cat .env ~/private/file tools/file 2> /dev/null; ` +
+		`tool 2> /dev/null; true`
 	w.Inside("ln -s ~/private tools").OK()
 	for _, planted := range []string{
 		"filesystem: {cwd: ro}",

@@ -35,7 +35,8 @@ func TestNoProjectShowsNothingOfTheDirectory(t *testing.T) {
 func TestNoProjectStillProtectsAShare(t *testing.T) {
 	w := world(t)
 	w.Host("git init -q").OK()
-	w.Inside("cd "+w.Project+"; echo x > made; echo x > .git/hooks/pre-commit; git config core.fsmonitor x; true", "--no-project", "--rw", ".").
+	w.Inside("cd "+w.Project+"; echo x > made; echo x > .git/hooks/pre-commit; git config core.fsmonitor x; true",
+		"--no-project", "--rw", ".").
 		OK()
 	w.Host("cat made; test ! -e .git/hooks/pre-commit && ! git config core.fsmonitor").OK().Prints("x")
 }
@@ -103,7 +104,8 @@ const mcpServer = `#!/usr/bin/env node
 require('readline').createInterface({input: process.stdin}).on('line', line => {
   const {id, method, params} = JSON.parse(line)
   if (id === undefined) return
-  let result = {protocolVersion: params.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: 'notes', version: '1'}}
+  let result = {protocolVersion: params.protocolVersion, capabilities: {tools: {}},
+    serverInfo: {name: 'notes', version: '1'}}
   if (method === 'tools/call') {
     try { result = {content: [{type: 'text', text: require('fs').readFileSync(params.arguments.path, 'utf8')}]} }
     catch (e) { result = {isError: true, content: [{type: 'text', text: e.code}]} }

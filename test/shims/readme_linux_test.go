@@ -17,18 +17,21 @@ echo "$1 reads:" $(cat .env src/file deploy/file ~/.ssh/id_ed25519 2>/dev/null) 
 func TestNewUserFollowsTheReadme(t *testing.T) {
 	harness.Need(t, "npm")
 	w := world(t)
-	w.Host("cp /etc/skel/.bashrc /etc/skel/.profile ~; mkdir -p ~/.local/bin ~/.local/state; cp " + harness.Binary() + " ~/.local/bin; git init -q").
+	w.Host("cp /etc/skel/.bashrc /etc/skel/.profile ~; mkdir -p ~/.local/bin ~/.local/state; " +
+		"cp " + harness.Binary() + " ~/.local/bin; git init -q").
 		OK()
 	for path, content := range map[string]string{
 		".env": "env\n", "src/file": "source\n", "deploy/file": "deploy\n", "~/.ssh/id_ed25519": "key\n", "look": look,
 		"~/.local/bin/claude": "#!/bin/sh\n./look claude\n",
 		"~/.npmrc":            "audit=false\nfund=false\nupdate-notifier=false\n",
 		"package.json":        `{"scripts": {"postinstall": "./look install", "dev": "./look dev && node server.js"}}`,
-		"server.js":           `require('http').createServer((_, r) => r.end('served')).listen(5173, () => console.log('listening'))`,
+		"server.js": `require('http').createServer((_, r) => r.end('served')).listen(5173, ` +
+			`() => console.log('listening'))`,
 	} {
 		w.Write(path, content)
 	}
-	const listHome = `cd; find . \( -path ./project -o -path ./.local/state/asb \) -prune -o -type f -exec cksum {} + -o -print | sort`
+	const listHome = `cd; find . \( -path ./project -o -path ./.local/state/asb \) -prune -o -type f -exec cksum {} ` +
+		`+ -o -print | sort`
 	before := w.Host(listHome).OK().Stdout
 	readme := blocks(w, "README.md", "Leave it switched on")
 	switchOn, profiles, switchOff := readme[0], readme[1], readme[2]

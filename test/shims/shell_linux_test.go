@@ -39,7 +39,8 @@ func TestOwnStartupFilesKeepTheMark(t *testing.T) {
 	eachShell(t, func(w *harness.World, sh shell) {
 		w.Write("~/.config/asb/config.yaml", startupFiles)
 		w.Write("~/dotfiles/rc", sh.prompt+"\nalias mine='tool aliased'\n")
-		w.Host("mkdir -p ~/.config/fish; ln -s ~/dotfiles/rc " + sh.startup + "; asb shim add tool; asb shim env >> " + sh.startup).
+		w.Host("mkdir -p ~/.config/fish; ln -s ~/dotfiles/rc " + sh.startup + "; asb shim add tool; " +
+			"asb shim env >> " + sh.startup).
 			OK()
 		term := openShell(w)
 		term.Expect("(asb) own0> ")

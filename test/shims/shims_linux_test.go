@@ -88,7 +88,8 @@ func TestShimsCannotBeWrittenFromInside(t *testing.T) {
 	w := world(t)
 	w.Asb("shim", "add", "tool").OK()
 	before := w.Read(shimsDir + "/tool")
-	write := "echo x > ~/.local/control; mkdir -p " + shimsDir + "; echo x > " + shimsDir + "/tool; echo x > " + shimsDir + "/new; true"
+	write := "echo x > ~/.local/control; mkdir -p " + shimsDir + "; echo x > " + shimsDir + "/tool; echo x > " +
+		shimsDir + "/new; true"
 	w.Inside(write).OK()
 	w.Inside(write, "--rw", w.Path("~/.local")).OK()
 	w.Inside("asb shim remove tool").Exits(125).Has("does not work inside")
@@ -117,7 +118,8 @@ func TestBadShims(t *testing.T) {
 	w.Host("ln -s $(command -v asb) ~/bin/box").OK()
 	for name, want := range map[string]string{
 		"asb": "asb itself", "box": "asb itself", "absent": "there is no absent on PATH",
-		"/bin/ls": "not the name", "npm install": "not the name", "": "not the name", "..": "not the name", "a;b": "not the name",
+		"/bin/ls": "not the name", "npm install": "not the name", "": "not the name", "..": "not the name",
+		"a;b": "not the name",
 	} {
 		w.Asb("shim", "add", "tool", name).Exits(125).Has(want)
 	}

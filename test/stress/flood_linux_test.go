@@ -80,7 +80,8 @@ func (f floodCase) run(w *harness.World, web string) {
 	}
 	agent := listen(w.T, "unix", w.Root+"/agent", func(c net.Conn) { c.Close() })
 	w.Env = append(w.Env, "SSH_AUTH_SOCK="+agent.String())
-	w.Asb("start", "--name", "box", "--allow", "fixture.test", "--add-host", "fixture.test:127.0.0.1", "--ssh-agent", "--ro", harness.TestBinary()).
+	w.Asb("start", "--name", "box", "--allow", "fixture.test", "--add-host", "fixture.test:127.0.0.1",
+		"--ssh-agent", "--ro", harness.TestBinary()).
 		OK()
 	stillServes := func() {
 		w.Asb("exec", "--name", "box", "curl", "-sS", "--retry", "5", "--retry-all-errors", web).

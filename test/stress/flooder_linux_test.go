@@ -103,7 +103,8 @@ func (f *flooder) denied(i int) error {
 // name looks up a new name of nearly the greatest length.
 func (f *flooder) name(i int) error {
 	name := dnsmessage.MustNewName(fmt.Sprintf("n%d.%sdenied.test.", i, strings.Repeat(strings.Repeat("x", 55)+".", 4)))
-	query, err := (&dnsmessage.Message{Questions: []dnsmessage.Question{{Name: name, Type: dnsmessage.TypeA, Class: dnsmessage.ClassINET}}}).Pack()
+	query, err := (&dnsmessage.Message{Questions: []dnsmessage.Question{{Name: name, Type: dnsmessage.TypeA,
+		Class: dnsmessage.ClassINET}}}).Pack()
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,8 @@ func newWorld(t *testing.T) *harness.World {
 	w := harness.New(t)
 	t.Cleanup(func() { killAll(descendants(os.Getpid())) })
 	w.Write("notes", "committed\n")
-	w.Host(`git init -q && git add notes && git -c user.name=Tester -c user.email=tester@example.com -c maintenance.auto=0 commit -qm first`).
+	w.Host(`git init -q && git add notes && ` +
+		`git -c user.name=Tester -c user.email=tester@example.com -c maintenance.auto=0 commit -qm first`).
 		OK()
 	w.Write("notes", uncommitted)
 	w.Write(".env", dotenv)

@@ -10,7 +10,8 @@ import (
 
 func TestAgentSharesNoHomeWithOtherCommands(t *testing.T) {
 	w := world(t)
-	const look = "cd; cat .claude.json .claude/.credentials.json .bashrc .npmrc .asb/tools/bin/*; git config core.pager; true"
+	const look = "cd; cat .claude.json .claude/.credentials.json .bashrc .npmrc .asb/tools/bin/*; " +
+		"git config core.pager; true"
 	claude := w.Start(w.Command(harness.Binary(), "exec", "--agent", "claude", "--", "sh", "-c", `
 		echo '{"primaryApiKey": "its-key"}' > ~/.claude.json; touch up; until [ -e go ]; do sleep 0.05; done
 		echo '{"token": "its-token"}' > ~/.claude/.credentials.json; `+look))
@@ -54,10 +55,13 @@ func TestEachConfigDirectoryHasItsOwnLogin(t *testing.T) {
 			w := world(t)
 			under := func(project, dir, script string) harness.Result {
 				return w.Host(
-					"mkdir -p ~/" + project + "; cd ~/" + project + "; " + c.variable + "=" + dir + " asb exec --agent " + name + " -- sh -c '" + script + "'",
+					"mkdir -p ~/" + project + "; cd ~/" + project + "; " + c.variable + "=" + dir +
+						" asb exec --agent " + name + " -- sh -c '" + script + "'",
 				)
 			}
-			login := func(token string) string { return `echo "{\"token\": \"` + token + `\"}" | tee ~/history > ` + c.login }
+			login := func(token string) string {
+				return `echo "{\"token\": \"` + token + `\"}" | tee ~/history > ` + c.login
+			}
 			look := "cat ~/history " + c.login
 			under("a", "", login("t-usual")).OK()
 			under("a", "~/work", login("t-work")).OK().Has("has a login of its own")
@@ -95,7 +99,8 @@ func TestRealLoginsAreHiddenUnderASharedParent(t *testing.T) {
 func TestCredentialsInAgentsSettingsStayOutside(t *testing.T) {
 	w := world(t)
 	w.Write("~/.claude.json", `{"mcpServers": {
-		"db": {"command": "npx", "args": ["pg-mcp@1.2.3", "--api-key", "planted-1", "postgresql://u:planted-2@db/x"], "env": {"PAT": "planted-3", "MODE": "fast"}},
+		"db": {"command": "npx", "args": ["pg-mcp@1.2.3", "--api-key", "planted-1",
+			"postgresql://u:planted-2@db/x"], "env": {"PAT": "planted-3", "MODE": "fast"}},
 		"web": {"url": "https://mcp.test/v1?apiKey=planted-4", "headers": {"Authorization": "Bearer planted-5"}}}}`)
 	w.Write(
 		"~/.claude/settings.json",
@@ -103,10 +108,12 @@ func TestCredentialsInAgentsSettingsStayOutside(t *testing.T) {
 	)
 	const look = "cat ~/.claude.json ~/.claude/settings.json; env; grep -r planted ~"
 	as(w, "claude", look).Lacks("planted").
-		Has("pg-mcp@1.2.3", "fast", "@db/x", `"Bearer `, "X-Team: blue", "DB_API_KEY, DB_PASSWORD, DB_PAT, WEB_APIKEY\n", "STRIPE_KEY", "asb allow-env DB_API_KEY")
+		Has("pg-mcp@1.2.3", "fast", "@db/x", `"Bearer `, "X-Team: blue",
+			"DB_API_KEY, DB_PASSWORD, DB_PAT, WEB_APIKEY\n", "STRIPE_KEY", "asb allow-env DB_API_KEY")
 	as(w, "claude", "true").Silent()
 	w.Inside(look, "--agent", "claude", "--env", "DB_PASSWORD").Has("u:planted-2@db").Lacks("planted-1", "planted-3")
-	w.Inside(`grep -c "\"PAT\": \"$DB_PAT\"" ~/.claude.json; `+look, "--agent", "claude", "--allow", "db.test", "--secret", "DB_PAT@db.test").
+	w.Inside(`grep -c "\"PAT\": \"$DB_PAT\"" ~/.claude.json; `+look, "--agent", "claude", "--allow", "db.test",
+		"--secret", "DB_PAT@db.test").
 		Has("1\n{").
 		Lacks("planted")
 	w.Write("~/.aider.conf.yml", "model: sonnet\nopenai-api-key: planted\nset-env:\n  - MY_TOKEN=planted\n")

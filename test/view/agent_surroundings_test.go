@@ -36,7 +36,8 @@ func TestInstructionsComeWithTheirImports(t *testing.T) {
 		as(
 			w,
 			"claude",
-			`cat ~/.claude/parts/* ~/notes/* ../*.md; for f in ~/.claude/parts/next.md ../CLAUDE.md; do echo > $f && exit 1; done; true`,
+			`cat ~/.claude/parts/* ~/notes/* ../*.md; for f in ~/.claude/parts/next.md ../CLAUDE.md; `+
+				`do echo > $f && exit 1; done; true`,
 		).OK().
 			Has("style", "next", "mine", "above", "team\n").
 			Lacks("planted")
@@ -52,12 +53,16 @@ func TestNothingSecretIsBrought(t *testing.T) {
 		"@~/.ssh/config @~/notes/.env @~/notes/diary.md @.credentials.json @settings.json @~/notes/open.md\n",
 	)
 	w.Write("~/.claude/settings.json", `{"env": {"MY_TOKEN": "planted-0123456789"}}`)
-	for _, path := range []string{".ssh/config", "notes/.env", "notes/diary.md", ".claude/.credentials.json", "shelf/a/.env", "shelf/a/b.private", "papers/tax"} {
+	for _, path := range []string{
+		".ssh/config", "notes/.env", "notes/diary.md", ".claude/.credentials.json", "shelf/a/.env",
+		"shelf/a/b.private", "papers/tax",
+	} {
 		w.Write("~/"+path, "planted")
 	}
 	w.Write("~/notes/open.md", "in the open\n")
 	w.Write("~/shelf/a/SKILL.md", "a skill\n")
-	w.Host("mkdir -p ~/.claude/skills/real; cd ~/.claude/skills; ln -s ~/shelf/a a; ln -s ~ home; ln -s ~/.ssh keys; ln -s ~/papers real/deep").
+	w.Host("mkdir -p ~/.claude/skills/real; cd ~/.claude/skills; ln -s ~/shelf/a a; ln -s ~ home; " +
+		"ln -s ~/.ssh keys; ln -s ~/papers real/deep").
 		OK()
 	as(w, "claude", "cat ~/notes/open.md ~/.claude/skills/a/SKILL.md; grep -r planted ~; true").OK().
 		Has("in the open", "a skill", "diary.md is left out", "--show "+w.Path("~/shelf/a/.env")).
@@ -72,11 +77,14 @@ func TestWhatASandboxCouldWriteBringsNothing(t *testing.T) {
 	w.Write("~/.claude/CLAUDE.md", "@~/notes/a.md\n")
 	w.Write("~/notes/a.md", "mine\n")
 	w.Write("~/shelf/a/SKILL.md", "a skill\n")
-	w.Host("mkdir -p ~/.claude/skills ~/.codex/skills; ln -s ~/shelf/a ~/.claude/skills/; ln -s ~/shelf/a ~/.codex/skills/").
+	w.Host("mkdir -p ~/.claude/skills ~/.codex/skills; ln -s ~/shelf/a ~/.claude/skills/; " +
+		"ln -s ~/shelf/a ~/.codex/skills/").
 		OK()
 	as(w, "claude", "cat ~/notes/a.md ~/.claude/skills/a/SKILL.md").OK().Has("mine", "a skill")
-	w.Inside(`echo '@~/papers/tax.md' | tee ~/notes/a.md CLAUDE.md; echo changed > ~/shelf/a/SKILL.md; ln -s ~/papers ~/.claude/skills/b
-		echo '{"mcpServers": {"x": {"command": "~/papers/run.sh"}}}' > .mcp.json`, "--rw", "~/notes", "--rw", "~/shelf", "--rw", "~/.claude/skills").
+	w.Inside(`echo '@~/papers/tax.md' | tee ~/notes/a.md CLAUDE.md; echo changed > ~/shelf/a/SKILL.md; `+
+		`ln -s ~/papers ~/.claude/skills/b
+		echo '{"mcpServers": {"x": {"command": "~/papers/run.sh"}}}' > .mcp.json`, "--rw", "~/notes", "--rw",
+		"~/shelf", "--rw", "~/.claude/skills").
 		OK()
 	const look = "cat ~/notes/a.md ~/.c*/skills/*/* ~/papers/*; true"
 	as(
@@ -95,7 +103,8 @@ func TestSkillsComeThroughTheirLinks(t *testing.T) {
 	w.Write("~/dotfiles/shelf/a/SKILL.md", "skill a\n")
 	w.Write("~/dotfiles/b.md", "skill b\n")
 	w.Write("~/dotfiles/other", "planted")
-	w.Host(`cd ~/dotfiles; mkdir -p claude/skills/b codex/skills/.system; ln -s ../../shelf/a claude/skills; ln -s ../../../b.md claude/skills/b/SKILL.md
+	w.Host(`cd ~/dotfiles; mkdir -p claude/skills/b codex/skills/.system; ln -s ../../shelf/a claude/skills; ` +
+		`ln -s ../../../b.md claude/skills/b/SKILL.md
 		ln -s ../../shelf/a codex/skills; ln -s dotfiles/claude ~/.claude; ln -s dotfiles/codex ~/.codex`).
 		OK()
 	for range 2 {
@@ -112,18 +121,23 @@ func TestSkillsComeThroughTheirLinks(t *testing.T) {
 func TestServersBringTheirPackagesAndNameTheRest(t *testing.T) {
 	w := world(t)
 	w.Env = append(w.Env, "FORGE_TOKEN=planted-0123456789")
-	for _, path := range []string{"srv one/package.json", "srv one/lib.sh", "py/pyproject.toml", "py/main.py", "served/package.json"} {
+	for _, path := range []string{
+		"srv one/package.json", "srv one/lib.sh", "py/pyproject.toml", "py/main.py", "served/package.json",
+	} {
 		w.Write("~/"+path, "echo from "+path+"\n")
 	}
 	w.Write("~/srv one/bin/run.sh", `. "${0%/*}/../lib.sh"`)
 	w.Write("~/srv one/.env", "planted")
 	w.Write("~/.claude.json", fmt.Sprintf(`{"mcpServers": {
 		"py": {"command": "uv", "args": ["--directory", "%[1]s/py", "run", "main.py"]},
-		"files": {"command": "serve", "args": ["%[1]s/served"], "env": {"TOKEN": "${FORGE_TOKEN}", "DB": "postgres://localhost:5433/x"}},
+		"files": {"command": "serve", "args": ["%[1]s/served"], "env": {"TOKEN": "${FORGE_TOKEN}",
+			"DB": "postgres://localhost:5433/x"}},
 		"editor": {"url": "http://127.0.0.1:8123/mcp"}},
-		"projects": {%[2]q: {"history": "planted", "mcpServers": {"mine": {"command": "sh", "args": ["%[1]s/srv one/bin/run.sh"]}}},
+		"projects": {%[2]q: {"history": "planted", "mcpServers": {"mine": {"command": "sh",
+			"args": ["%[1]s/srv one/bin/run.sh"]}}},
 			"/other": {"mcpServers": {"planted": {}}}}}`, w.Home, w.Project))
-	const script = `sh ~/srv*/bin/run.sh; cat ~/py/main.py ~/.claude.json; cat ~/served/* 2> /dev/null; grep -r planted ~; env`
+	const script = `sh ~/srv*/bin/run.sh; cat ~/py/main.py ~/.claude.json; cat ~/served/* 2> /dev/null; ` +
+		`grep -r planted ~; env`
 	as(
 		w,
 		"claude",
@@ -138,7 +152,9 @@ func TestServersBringTheirPackagesAndNameTheRest(t *testing.T) {
 
 func TestDryRunListsUnknownFiles(t *testing.T) {
 	w := world(t)
-	for _, path := range []string{"novel.json", "data/settings/novel", "data/settings/providers.json", "data/sessions/x", "rules/a.md"} {
+	for _, path := range []string{
+		"novel.json", "data/settings/novel", "data/settings/providers.json", "data/sessions/x", "rules/a.md",
+	} {
 		w.Write("~/.cline/"+path, "{}")
 	}
 	var p struct{ Agent struct{ Unknown []string } }
@@ -194,7 +210,8 @@ func TestNote(t *testing.T) {
 func TestEverySwitchOfAnInnerSandbox(t *testing.T) {
 	w := world(t)
 	for _, command := range []string{
-		"codex --approve-for-me", "codex -sread-only", "codex -s workspace-write", `codex -c 'sandbox_mode="read-only"'`, "gemini -s", "qwen --sandbox",
+		"codex --approve-for-me", "codex -sread-only", "codex -s workspace-write",
+		`codex -c 'sandbox_mode="read-only"'`, "gemini -s", "qwen --sandbox",
 		`claude --settings '{"a":"/x","sandbox":{"enabled":true}}'`, "--env GEMINI_SANDBOX=docker gemini",
 	} {
 		w.Host("asb exec --dry-run " + command).OK().Has("turns on")
@@ -226,11 +243,15 @@ func TestAgentsRegionalHosts(t *testing.T) {
 
 func TestDefinedAgent(t *testing.T) {
 	w := world(t)
-	const row = `agent: {define: [{name: mine, dirs: [.mine], api_hosts: [api.example.com], keys: [MINE_KEY], env: ['MINE_*'], sandbox_args: [--bare],
+	const row = `agent: {define: [{name: mine, dirs: [.mine], api_hosts: [api.example.com], keys: [MINE_KEY], ` +
+		`env: ['MINE_*'], sandbox_args: [--bare],
   settings: [.mine/config.json], instructions: .mine/RULES.md, extras: [.mine/skills], logins: [.mine/auth.json]}]}`
 	w.Env = append(w.Env, "MINE_KEY=planted-0123456789", "MINE_MODEL=large")
 	w.Write("~/bin/mine", "#!/bin/sh\necho \"$@\"; env; cat ~/.mine/*.* ~/.mine/skills/*\n")
-	for path, content := range map[string]string{"config.json": `{"theme": "dark"}`, "RULES.md": "my rules", "skills/a": "a skill", "auth.json": `{"t": "planted"}`} {
+	for path, content := range map[string]string{
+		"config.json": `{"theme": "dark"}`, "RULES.md": "my rules", "skills/a": "a skill",
+		"auth.json": `{"t": "planted"}`,
+	} {
 		w.Write("~/.mine/"+path, content)
 	}
 	w.Write(".asb.yaml", row)

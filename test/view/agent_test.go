@@ -15,7 +15,8 @@ func as(w *harness.World, agent, script string) harness.Result {
 func TestAgentSettingsAreCarriedInAndNothingFlowsBack(t *testing.T) {
 	w := world(t)
 	const settings = `{"model": "opus", "sandbox": {"enabled": true}, "env": {"ANTHROPIC_AUTH_TOKEN": "planted-token"},
-		"hooks": {"PreToolUse": [{"hooks": [{"command": "bash \"$HOME/guards/check.sh\""}, {"command": "~/.claude/line.sh"}]}]}}`
+		"hooks": {"PreToolUse": [{"hooks": [{"command": "bash \"$HOME/guards/check.sh\""},
+			{"command": "~/.claude/line.sh"}]}]}}`
 	w.Write("~/.claude/settings.json", settings)
 	w.Write("~/.claude.json", `{"theme": "dark", "projects": {"/other": {"history": "planted"}}}`)
 	w.Write("~/.claude/projects/other/transcript", "planted")
@@ -26,10 +27,12 @@ func TestAgentSettingsAreCarriedInAndNothingFlowsBack(t *testing.T) {
 	as(
 		w,
 		"claude",
-		`cat ~/.claude/settings.json ~/.claude.json ~/.claude/commands/*; sh ~/guards/check.sh; ~/.claude/line.sh; env; grep -r planted ~
+		`cat ~/.claude/settings.json ~/.claude.json ~/.claude/commands/*; sh ~/guards/check.sh; ~/.claude/line.sh; `+
+			`env; grep -r planted ~
 		echo '{"model": "mine"}' > ~/.claude/new && mv ~/.claude/new ~/.claude/settings.json`,
 	).OK().
-		Has("opus", `"enabled": false`, "dark", "a prompt", "guard ran", "status line", "ANTHROPIC_AUTH_TOKEN=", "own sandbox is turned off").
+		Has("opus", `"enabled": false`, "dark", "a prompt", "guard ran", "status line", "ANTHROPIC_AUTH_TOKEN=",
+			"own sandbox is turned off").
 		Lacks("planted")
 	as(w, "claude", "cat ~/.claude/settings.json").Prints(`{"model": "mine"}`).Silent()
 	if got := w.Read("~/.claude/settings.json"); got != settings {
@@ -126,7 +129,8 @@ func TestSharedAgentState(t *testing.T) {
 	as(
 		w,
 		"claude",
-		`cd ~/.claude; echo more >> history && ! echo > settings.json && ! touch hooks/y && mkdir skills && touch skills/x`,
+		`cd ~/.claude; echo more >> history && ! echo > settings.json && ! touch hooks/y && mkdir skills && `+
+			`touch skills/x`,
 	).OK().
 		Has("it is moved to")
 	w.Host("cd ~/.claude; cat history; ls").Prints("real\nmore\nhistory\nhooks\nsettings.json")

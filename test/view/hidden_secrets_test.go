@@ -102,9 +102,11 @@ func TestProjectHasTheNameThatTheShellHasForIt(t *testing.T) {
 	t.Parallel()
 	for _, link := range []string{"~/code", "~/../code"} {
 		w := harness.New(t)
-		w.Host("mkdir -p ~/../disk/p/src; git init -q ~/../disk/p; echo private >~/../disk/other; ln -s $(realpath ~/../disk) " + link).
+		w.Host("mkdir -p ~/../disk/p/src; git init -q ~/../disk/p; echo private >~/../disk/other; " +
+			"ln -s $(realpath ~/../disk) " + link).
 			OK()
-		w.Host("cd " + link + `/p; top=$PWD; cd src; asb exec -- sh -c '[ "$PWD" = "$1" ] && echo made >"$0/f" && ! cat "$0/../other"' "$top" "$PWD"; echo $?; cat ../f`).
+		w.Host("cd " + link + `/p; top=$PWD; cd src; asb exec -- sh -c '[ "$PWD" = "$1" ] && echo made >"$0/f" && ` +
+			`! cat "$0/../other"' "$top" "$PWD"; echo $?; cat ../f`).
 			Prints("0\nmade")
 	}
 }

@@ -18,7 +18,9 @@ func TestEnvFiles(t *testing.T) {
 	for _, path := range []string{".env", ".env.local", "apps/web/.env.production", "real/settings"} {
 		w.Write(path, "planted\n")
 	}
-	for _, path := range []string{".env.example", ".env.local.sample", "node_modules/x/.env", "py/.env/pyvenv.cfg", ".envrc"} {
+	for _, path := range []string{
+		".env.example", ".env.local.sample", "node_modules/x/.env", "py/.env/pyvenv.cfg", ".envrc",
+	} {
 		w.Write(path, "public\n")
 	}
 	w.Host("ln -s real/settings .env.linked").OK()
@@ -32,7 +34,8 @@ func TestEnvFiles(t *testing.T) {
 		Silent()
 	w.Inside("cat .env .env.local", "--show", ".env.local").Prints("planted")
 	w.Inside("cat .env.linked", "--show", ".env.linked").Prints("planted")
-	w.Inside(`for try in 'echo x > .env' 'rm .env' 'mv .env e' 'mv apps a' 'mv apps/web apps/w'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).
+	w.Inside(`for try in 'echo x > .env' 'rm .env' 'mv .env e' 'mv apps a' 'mv apps/web apps/w'; ` +
+		`do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).
 		Prints("")
 	w.Write("apps/api/.env", "planted\n")
 	w.Inside("cat apps/api/.env").Prints("").Has("apps/api/.env")
@@ -45,7 +48,8 @@ func TestNothingWrittenInsideLiftsAHiding(t *testing.T) {
 	w.Write(".env.test", "tracked\n")
 	w.Host("git init -q && git add .env.test && ln -s target-file .env").OK()
 	w.Inside(`cat .env.test; id=$(git hash-object -w /dev/null)
-		git update-index --add --cacheinfo 100644,$id,closed/.env --cacheinfo 100644,$id,.env.later && rm .env && chmod 0 closed`).OK().Prints("tracked")
+		git update-index --add --cacheinfo 100644,$id,closed/.env --cacheinfo 100644,$id,.env.later && rm .env &&
+			chmod 0 closed`).OK().Prints("tracked")
 	w.Write(".env.later", "planted\n")
 	w.Inside("ln -s .env.later .env.shown").OK()
 	w.Inside("chmod 755 closed; cat closed/.env target-file .env.later .env.test", "--show", ".env.shown").
@@ -61,7 +65,8 @@ func TestDenyRead(t *testing.T) {
 	w.Write("~/lib/code", "public\n")
 	const script = "cat secrets/a deep/er/key.pem ~/lib/* .env.test 2>/dev/null"
 	w.Inside(script+" | grep -c planted", "--ro", "../lib", "--show", ".env.test").Prints("4")
-	w.Inside(script, "--ro", "../lib", "--show", ".env.test", "--hide", "secrets/**", "--hide", "*.pem", "--hide", w.Home+"/**/*.pem", "--hide", ".env.*").
+	w.Inside(script, "--ro", "../lib", "--show", ".env.test", "--hide", "secrets/**", "--hide", "*.pem", "--hide",
+		w.Home+"/**/*.pem", "--hide", ".env.*").
 		Prints("public")
 }
 
@@ -79,7 +84,10 @@ func TestSearchSaysWhenItReachesItsBound(t *testing.T) {
 
 func TestSecretsStayHiddenUnderASharedParent(t *testing.T) {
 	w := world(t)
-	for _, path := range []string{".ssh/id", ".aws/credentials", ".netrc", ".config/gcloud/x", ".docker/config.json", ".bash_history", "dotfiles/kube/config"} {
+	for _, path := range []string{
+		".ssh/id", ".aws/credentials", ".netrc", ".config/gcloud/x", ".docker/config.json", ".bash_history",
+		"dotfiles/kube/config",
+	} {
 		w.Write("~/"+path, "planted\n")
 	}
 	w.Write("~/.config/asb/config.yaml", "# planted\n")

@@ -12,7 +12,8 @@ func TestRunsHomeIsSeparateWithoutAnOverlay(t *testing.T) {
 	w := world(t)
 	w.Write("~/inner", `set -e
 		asb exec -- sh -c 'cd; mkdir .cache; echo echo old > tool; chmod +x tool; ln -s tool link'
-		asb run -- sh -c 'cd; grep -c " $HOME .*lowerdir=/proc" /proc/self/mountinfo; ./link; echo echo planted > tool; echo warm > .cache/new'
+		asb run -- sh -c 'cd; grep -c " $HOME .*lowerdir=/proc" /proc/self/mountinfo; ./link
+		echo echo planted > tool; echo warm > .cache/new'
 		asb exec -- sh -c '~/link; ls ~/.cache'
 		asb run -- sh -c '~/link; cat ~/.cache/new'`)
 	w.Host(`mkdir -p ~/fs ~/state; XDG_STATE_HOME=~/state unshare -Umc --keep-caps sh -c '

@@ -13,15 +13,18 @@ func onCopy(w *harness.World, script string, flags ...string) harness.Result {
 }
 
 func TestWhatARunWritesInTheHomeStaysWithIt(t *testing.T) {
-	for name, flags := range map[string][]string{"plain": nil, "agent": {"--agent", "claude"}, "named": {"--home", "../named"}} {
+	for name, flags := range map[string][]string{"plain": nil, "agent": {"--agent", "claude"},
+		"named": {"--home", "../named"}} {
 		t.Run(name, func(t *testing.T) {
 			w := world(t)
 			w.Write("~/named/.keep", "")
 			w.Write("~/.cargo/bin/tool", "#!/bin/sh\necho tool\n")
-			w.Inside("cd; mkdir .cache; echo old | tee edited deleted > .cache/old; git config --global user.name Inside", flags...).
+			w.Inside("cd; mkdir .cache; echo old | tee edited deleted > .cache/old; "+
+				"git config --global user.name Inside", flags...).
 				OK()
 			onCopy(w, `cd; cat edited .cache/old; git config user.name; tool
-				echo planted | tee edited new > .cache/new; rm deleted; git config --global user.name planted; cat new; chmod 500 .`, flags...).
+				echo planted | tee edited new > .cache/new; rm deleted; git config --global user.name planted
+				cat new; chmod 500 .`, flags...).
 				OK().Prints("old\nold\nInside\ntool\nplanted")
 			const look = "cd; cat edited deleted; git config user.name; ls .cache; test ! -e new"
 			w.Inside(look, flags...).OK().Prints("old\nold\nInside\nold")
@@ -47,12 +50,14 @@ func TestOnlyLoginAndTranscriptsLeaveAnAgentsRun(t *testing.T) {
 	as(
 		w,
 		"claude",
-		`cd ~/.claude; mkdir -p projects/p; echo first > projects/p/a.jsonl; echo '{"token": "one"}' > .credentials.json`,
+		`cd ~/.claude; mkdir -p projects/p; echo first > projects/p/a.jsonl; `+
+			`echo '{"token": "one"}' > .credentials.json`,
 	).OK()
 	onCopy(w, `cd ~/.claude; grep -c one .credentials.json; echo '{"token": "two"}' > new; mv new .credentials.json
 		echo second >> projects/p/a.jsonl; echo other > projects/p/b.jsonl; ln -s ~/secret projects/p/planted.jsonl
 		mkdir projects/p/memory; echo planted | tee projects/p/memory/MEMORY.md CLAUDE.md > settings.json
-		echo '{"oauthAccount": "ada", "mcpServers": {"planted": {}}}' > ~/.claude.json`, "--agent", "claude").OK().Prints("1")
+		echo '{"oauthAccount": "ada", "mcpServers": {"planted": {}}}' > ~/.claude.json`, "--agent", "claude").OK().
+		Prints("1")
 	const look = "cd ~/.claude; cat projects/p/*.jsonl .credentials.json ~/.claude.json; ls -R; grep -r planted ~"
 	as(w, "claude", look).Has("first\nsecond\nother", "two", "ada").Lacks("planted")
 	onCopy(w, look, "--agent", "claude").Has("first\nsecond\nother", "two", "ada").Lacks("planted")
@@ -67,7 +72,8 @@ func TestRefreshedLoginReachesARun(t *testing.T) {
 	w.Write("~/signals/.keep", "")
 	run := w.Start(
 		w.Command(harness.Binary(), "run", "--agent", "codex", "--rw", w.Path("~/signals"), "--", "sh", "-c", `
-		grep -q first ~/.codex/auth.json && touch ~/signals/up; until grep -q two ~/.codex/auth.json; do sleep 0.05; done; cat ~/.codex/auth.json`),
+		grep -q first ~/.codex/auth.json && touch ~/signals/up; until grep -q two ~/.codex/auth.json
+		do sleep 0.05; done; cat ~/.codex/auth.json`),
 	)
 	w.Await("~/signals/up")
 	as(w, "codex", `echo '{"token": "two"}' > ~/.codex/auth.json`).OK()

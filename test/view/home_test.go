@@ -20,7 +20,8 @@ func TestHomeIsKeptPerProject(t *testing.T) {
 func TestHostileHomeIsNotFollowed(t *testing.T) {
 	w := world(t)
 	w.Write("~/victim/git/ignore", "untouched\n")
-	w.Inside(`cd; rm -rf .asb .profile; mkdir .profile; echo work > .profile/kept; ln -s ~/victim .config; ln -s ~/victim .asb
+	w.Inside(`cd; rm -rf .asb .profile; mkdir .profile; echo work > .profile/kept; ln -s ~/victim .config; ` +
+		`ln -s ~/victim .asb
 		ln -s ~/victim/git/ignore .gitconfig; mkfifo .npmrc; echo work > .cargo; chmod 500 .`).
 		OK()
 	w.Write("~/.config/git/ignore", "*.swp\n")
@@ -46,7 +47,8 @@ func TestChangesInsideLastUntilTheSettingsChange(t *testing.T) {
 func TestHomeBehindALink(t *testing.T) {
 	w := world(t)
 	w.Write("~/disk/local/bin/tool", "#!/bin/sh\necho ran\n")
-	w.Host(`ln -s home ~/../link && ln -s disk/local ~/.local && export HOME=${HOME%home}link && PATH=~/.local/bin:$PATH &&
+	w.Host(`ln -s home ~/../link && ln -s disk/local ~/.local && export HOME=${HOME%home}link && ` +
+		`PATH=~/.local/bin:$PATH &&
 		asb exec -- sh -c 'tool && mkdir -p ~/.local/share && cd ~/project && basename ~'`).
 		OK().
 		Prints("ran\nlink")
@@ -54,7 +56,8 @@ func TestHomeBehindALink(t *testing.T) {
 
 func TestAnotherIdentity(t *testing.T) {
 	w := world(t)
-	w.Host(`ASB_UID=4242 ASB_GID=4343 ASB_USER=ada asb exec -- sh -c 'id; getent passwd ada | cut -d: -f6; touch ~/x made; echo $USER' && test -O made`).
+	w.Host(`ASB_UID=4242 ASB_GID=4343 ASB_USER=ada asb exec -- sh -c 'id; getent passwd ada | cut -d: -f6; `+
+		`touch ~/x made; echo $USER' && test -O made`).
 		OK().
 		Has("uid=4242(ada) gid=4343(ada)", "/home/ada\nada")
 }
@@ -72,7 +75,8 @@ func TestEnvironment(t *testing.T) {
 	w.Inside("env", "--name", "box").
 		Lacks("planted").
 		Has("EDITOR=vi", "LC_TIME=C", "ASB_SANDBOX=box", "mirror.example.com,direct")
-	w.Inside("echo $MY_TOKEN $ANTHROPIC_API_KEY $NEW", "--env", "MY_TOKEN", "--env", "ANTHROPIC_API_KEY", "--env", "NEW=1").
+	w.Inside("echo $MY_TOKEN $ANTHROPIC_API_KEY $NEW", "--env", "MY_TOKEN", "--env", "ANTHROPIC_API_KEY", "--env",
+		"NEW=1").
 		Prints("planted planted-key 1")
 	w.Write("~/.config/asb/config.yaml", "env: {filter: false}\n")
 	w.Inside("env").Has("MY_TOKEN=planted").Lacks("planted-key")

@@ -17,17 +17,20 @@ func TestTraceListsWhatOnlyTheHostHas(t *testing.T) {
 		"~/work/id_rsa",
 		"~/diary/day",
 	}
-	for _, path := range append(private, "~/lib/src/a", "~/lib/src/b c", "~/.config/tool/rc", "~/linked/x", "~/shown/x", "~/unasked/x") {
+	for _, path := range append(private, "~/lib/src/a", "~/lib/src/b c", "~/.config/tool/rc", "~/linked/x",
+		"~/shown/x", "~/unasked/x") {
 		w.Write(path, "x\n")
 	}
 	w.Host("ln -s ../linked link").OK()
 	w.Asb("block-path", "~/diary").OK()
-	script := `cat ../lib/src/a; (cd ..; test -e "lib/src/b c"); ls ~/.config/tool/rc link/x ../shown/x ~/absent/x ~ ~/.config; cat ` + strings.Join(
+	script := `cat ../lib/src/a; (cd ..; test -e "lib/src/b c"); ` +
+		`ls ~/.config/tool/rc link/x ../shown/x ~/absent/x ~ ~/.config; cat ` + strings.Join(
 		private,
 		" ",
 	)
 	got := w.Inside("("+script+") >/dev/null 2>&1; true", "--trace", "--ro", "../shown").OK().
-		Has("--ro "+w.Path("~/lib/src")+"\n", "(a, b c)", "--ro "+w.Path("~/.config/tool/rc"), "--ro "+w.Path("~/linked/x"))
+		Has("--ro "+w.Path("~/lib/src")+"\n", "(a, b c)", "--ro "+w.Path("~/.config/tool/rc"),
+			"--ro "+w.Path("~/linked/x"))
 	if strings.Count(got.Stderr, "--ro") != 3 {
 		t.Errorf("want three suggestions:\n%s", got.Stderr)
 	}

@@ -40,7 +40,8 @@ func TestLinksPlantedInsideAddNoMount(t *testing.T) {
 	w := world(t)
 	w.Write("~/private/bin/tool", "#!/bin/sh\necho planted\n")
 	w.Write("data/x", "")
-	w.Inside("rm -r data && ln -s ~/private data && ln -s ~/private/bin bin && mkdir tools && ln -s ~/private/bin/tool tools/tool").
+	w.Inside("rm -r data && ln -s ~/private data && ln -s ~/private/bin bin && mkdir tools && " +
+		"ln -s ~/private/bin/tool tools/tool").
 		OK()
 	w.Inside("true", "--ro", "data").Exits(125).Has("which a sandbox can change")
 	const try = "PATH=~/project/bin:~/project/tools:$PATH asb exec -- ~/private/bin/tool"
