@@ -20,152 +20,178 @@ import (
 	"asb/internal/tool"
 )
 
-// agentState mounts what the agent keeps, and what the user has added to it.
-func (b *builder) agentState() error {
-	for _, a := range agent.All() { // it may be started from a shell
-		b.Agent.KeepPorts = append(b.Agent.KeepPorts, a.KeepPorts...)
+// An agentPart decides what the agent that the command is gets: its state, settings, variables and hosts.
+type agentPart struct {
+	frame frame
+	view  *view
+	env   *environment
+	notes *notices
+
+	agent     *host.Agent
+	settings  config.Agent
+	secrets   userSecrets
+	hostPorts []uint16
+	namedHome bool
+
+	command []string // tell adds arguments to it
+	needs   needs    // set by tell
+}
+
+// agentsPorts returns the ports of every agent's login, since one may be started from a shell.
+func agentsPorts() (ports []uint16) {
+	for _, a := range agent.All() {
+		ports = append(ports, a.KeepPorts...)
 	}
-	b.hintAtAgents()
-	a := b.facts.Agent
-	if a == nil || b.Root.Building {
-		return nil
+	return ports
+}
+
+func (p *agentPart) describe(keepPorts []uint16) plan.Agent {
+	described := plan.Agent{Name: p.agent.Name, KeepPorts: keepPorts, Callbacks: p.agent.Callbacks}
+	if !p.settings.Shared {
+		described.Unknown = p.agent.Unknown
 	}
-	b.Agent.Name, b.Agent.Callbacks = a.Name, a.Callbacks
-	if !b.settings.Agent.Shared {
-		b.Agent.Unknown = a.Unknown
+	return described
+}
+
+// showState mounts what the agent keeps, and what the user has added to it. It returns the directories
+// that it keeps in the private home, whose source is given.
+func (p *agentPart) showState(home string) (dirs []plan.HomeDir) {
+	for _, dir := range p.agent.Dirs {
+		if p.view.privateInHome(dir) && !p.shareDir(dir) {
+			dirs = append(dirs, plan.HomeDir{Path: dir, Source: filepath.Join(home, dir)})
+		}
 	}
-	for _, dir := range a.Dirs {
-		b.agentDir(dir)
+	for _, brought := range p.agent.Brought {
+		p.showBrought(brought)
 	}
-	for _, brought := range a.Brought {
-		b.showBrought(brought)
+	for _, script := range p.agent.Scripts {
+		p.showScript(script)
 	}
-	for _, script := range a.Scripts {
-		b.showScript(script)
-	}
+	return dirs
+}
+
+// logins returns the files that the agent's homes share. named is the directory that the user chose as the home.
+func (p *agentPart) logins(state store.Dir, named string) (logins []plan.Login) {
 	apart := ""
-	if b.Home.Named { // any command may be given that home, so its login serves no other
-		apart = "-" + store.Key(b.facts.Home.Path)
+	if p.namedHome { // any command may be given that home, so its login serves no other
+		apart = "-" + store.Key(named)
 	}
-	for _, login := range a.Logins {
-		source := b.facts.State.Login(a.Account()+apart, filepath.Base(login.Path))
-		b.Home.Logins = append(
-			b.Home.Logins,
-			plan.Login{Path: login.Path, Source: source, Keys: login.Keys, Apart: apart},
-		)
+	for _, login := range p.agent.Logins {
+		source := state.Login(p.agent.Account()+apart, filepath.Base(login.Path))
+		logins = append(logins, plan.Login{Path: login.Path, Source: source, Keys: login.Keys, Apart: apart})
 	}
-	return nil
+	return logins
 }
 
-func (b *builder) mountInHome(path string, place host.Place, writable bool, reason string) {
-	m := b.bind(place, writable, reason)
-	m.Path = b.inHome(path)
-	b.mount(m)
+func (p *agentPart) mountInHome(path string, place host.Place, writable bool, reason string) {
+	m := p.view.bind(place, writable, reason)
+	m.Path = p.view.inHome(path)
+	p.view.mount(m)
 }
 
-func (b *builder) showBrought(f host.Brought) {
-	at := b.inHome(f.At)
-	_, private := b.private(at)
+func (p *agentPart) showBrought(f host.Brought) {
+	at := p.view.inHome(f.At)
+	_, private := p.view.private(at)
 	switch {
 	case f.At == "" || !private:
-		b.reveal(f.Place, f.Reason)
+		p.view.reveal(f.Place, f.Reason)
 	case f.Linked && at != f.Path:
-		b.reveal(f.Place, f.Reason)
-		b.links = append(b.links, host.Link{Path: at, Target: f.Path})
+		p.view.reveal(f.Place, f.Reason)
+		p.view.link(host.Link{Path: at, Target: f.Path})
 	default:
-		b.mountInHome(f.At, f.Place, false, f.Reason)
+		p.mountInHome(f.At, f.Place, false, f.Reason)
 	}
 }
 
-func (b *builder) agentDir(dir string) {
-	a := b.facts.Agent
-	if _, private := b.private(b.inHome(dir)); !private {
-		return
+// shareDir mounts one of the agent's real directories if the user asked for that, and reports whether it did.
+func (p *agentPart) shareDir(dir string) bool {
+	a := p.agent
+	if !p.settings.Shared {
+		return false
 	}
-	if b.settings.Agent.Shared {
-		if place := a.Places[dir]; place.Exists && place.Mode.IsDir() {
-			b.mountInHome(dir, place, true, a.Name+"'s real state (agent.state: shared)")
-			return
-		}
-		b.notice(
-			fmt.Sprintf("~/%s does not exist, so that part of %s's state is private", dir, a.Name),
-			"mkdir -p ~/"+dir,
-		)
+	if place := a.Places[dir]; place.Exists && place.Mode.IsDir() {
+		p.mountInHome(dir, place, true, a.Name+"'s real state (agent.state: shared)")
+		return true
 	}
-	b.Home.Dirs = append(b.Home.Dirs, plan.HomeDir{Path: dir, Source: filepath.Join(b.Home.Source, dir)})
+	p.notes.tell(fmt.Sprintf("~/%s does not exist, so that part of %s's state is private", dir, a.Name),
+		"mkdir -p ~/"+dir)
+	return false
 }
 
 // showScript leaves out one that an extra brings to the place where the settings look for it.
-func (b *builder) showScript(script host.Place) {
+func (p *agentPart) showScript(script host.Place) {
 	named := script.Path
 	if len(script.Links) > 0 {
 		named = filepath.Join(script.Links[0].Path, script.Links[0].Rest)
 	}
-	if m, ok := b.showing(named); !ok || m.Source+strings.TrimPrefix(named, m.Path) != script.Path {
-		b.reveal(script, b.Agent.Name+"'s settings run it")
+	if m, ok := p.view.showing(named); !ok || m.Source+strings.TrimPrefix(named, m.Path) != script.Path {
+		p.view.reveal(script, p.agent.Name+"'s settings run it")
 	}
 }
 
-// agentSettings comes after the shares, which may bring the real files into view.
-func (b *builder) agentSettings() error {
-	a := b.facts.Agent
-	if b.Agent.Name == "" {
-		return nil
-	}
-	for _, path := range slices.Sorted(maps.Keys(a.Places)) {
-		if place := a.Places[path]; b.settings.Agent.Shared && !slices.Contains(a.Dirs, path) &&
-			!fspath.Within(place.Path, b.Project.Path) {
-			b.protect(place, a.Name+"'s settings and hooks, which it runs outside too")
-		}
-	}
-	for _, script := range a.Scripts {
-		if !fspath.Within(script.Path, b.Project.Path) {
-			b.protect(script, a.Name+"'s settings run it")
-		}
-	}
-	for _, brought := range a.Brought {
-		for _, path := range brought.Hidden {
-			b.hide(path, "looks like a secret", showFlag(path))
-		}
-		if b.settings.Agent.Shared && !fspath.Within(brought.Path, b.Project.Path) {
-			b.protect(brought.Place, brought.Reason)
-		}
-	}
-	for _, setting := range a.Settings {
-		if err := b.carrySetting(setting); err != nil {
+// tell gives the agent its settings, variables and hosts. It comes after the shares, which may bring
+// the real files into view.
+func (p *agentPart) tell() error {
+	p.protectOwn()
+	for _, setting := range p.agent.Settings {
+		if err := p.carrySetting(setting); err != nil {
 			return fmt.Errorf("carry in ~/%s: %w", setting.Path, err)
 		}
 	}
-	b.hiddenLogins()
-	b.innerSandbox()
-	b.agentVariables()
-	b.tellAgent()
-	return b.agentHosts()
+	p.hiddenLogins()
+	p.innerSandbox()
+	p.variables()
+	p.giveNote()
+	return p.hosts()
+}
+
+// protectOwn guarantees that the agent cannot change what it runs outside too, unless that is in the project.
+func (p *agentPart) protectOwn() {
+	a, shared := p.agent, p.settings.Shared
+	protect := func(place host.Place, reason string) {
+		if !fspath.Within(place.Path, p.frame.project.Path) {
+			p.view.protect(place, reason)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(a.Places)) {
+		if shared && !slices.Contains(a.Dirs, path) {
+			protect(a.Places[path], a.Name+"'s settings and hooks, which it runs outside too")
+		}
+	}
+	for _, script := range a.Scripts {
+		protect(script, a.Name+"'s settings run it")
+	}
+	for _, brought := range a.Brought {
+		for _, path := range brought.Hidden {
+			p.view.hide(path, "looks like a secret", showFlag(path))
+		}
+		if shared {
+			protect(brought.Place, brought.Reason)
+		}
+	}
 }
 
 // hiddenLogins warns if a shared parent puts the real login, which is hidden, where the agent looks for its own.
-func (b *builder) hiddenLogins() {
+func (p *agentPart) hiddenLogins() {
 	var flags []string
-	for _, login := range b.facts.Agent.Logins {
-		path := b.inHome(login.Path)
-		_, inView := b.showing(path)
-		_, secret := b.facts.SecretAt(path)
-		if inView && secret && !b.facts.Shown(path) {
+	for _, login := range p.agent.Logins {
+		path := p.view.inHome(login.Path)
+		if _, inView := p.view.showing(path); inView && p.view.hidesSecret(path) {
 			flags = append(flags, showFlag(path))
 		}
 	}
 	if len(flags) > 0 {
-		b.warn(
-			b.Agent.Name+"'s real login is hidden under a shared directory, so it cannot log in",
+		p.notes.warn(
+			p.agent.Name+"'s real login is hidden under a shared directory, so it cannot log in",
 			"share less, or: "+strings.Join(flags, " "),
 		)
 	}
 }
 
-func (b *builder) carrySetting(setting agent.Setting) error {
-	a, reason := b.facts.Agent, "your settings for "+b.Agent.Name
+func (p *agentPart) carrySetting(setting agent.Setting) error {
+	a, reason := p.agent, "your settings for "+p.agent.Name
 	if !document.Structured(setting.Path) {
-		b.carry(setting.Path, a.Texts[setting.Path], reason)
+		p.view.carry(setting.Path, a.Texts[setting.Path], reason)
 		return nil
 	}
 	// A copy, since Build leaves its arguments alone.
@@ -180,9 +206,10 @@ func (b *builder) carrySetting(setting agent.Setting) error {
 			delete(table, key)
 		}
 	})
-	agent.Scrub(doc, b.carriedCredential)
+	agent.Scrub(doc, p.carriedCredential)
 	for _, key := range a.Sandbox.Keys {
-		if setting.Path == a.Sandbox.File && a.Sandbox.Default || doc.Get(key) != nil {
+		onByDefault := setting.Path == a.Sandbox.File && a.Sandbox.Default
+		if onByDefault || doc.Get(key) != nil {
 			doc.Set(key, a.Sandbox.Off)
 		}
 	}
@@ -193,19 +220,19 @@ func (b *builder) carrySetting(setting agent.Setting) error {
 	if len(doc) > 0 && err == nil {
 		file.Content, err = doc.Format(setting.Path)
 	}
-	b.Home.Carried = append(b.Home.Carried, file)
+	p.view.carryFile(file)
 	return err
 }
 
 // carriedCredential returns what the agent's settings hold in place of a credential: the value if
 // the user has asked for that, a stand-in if its host is known, and otherwise nothing.
-func (b *builder) carriedCredential(f agent.Found) string {
-	if b.chosen(f.Name) {
-		return cmp.Or(b.settings.Env.Set[f.Name], f.Value)
+func (p *agentPart) carriedCredential(f agent.Found) string {
+	if p.env.chosen(f.Name) {
+		return cmp.Or(p.env.settings.Set[f.Name], f.Value)
 	}
-	if slices.ContainsFunc(b.settings.Secrets, func(s config.Secret) bool { return s.Env == f.Name }) {
-		value, _ := b.secretValue(f.Name) // the secrets step reports it
-		return credential.StandIn(b.req.Seed, value)
+	if p.secrets.has(f.Name) {
+		value, _ := p.secrets.value(f.Name) // the network part reports it
+		return credential.StandIn(p.frame.Seed, value)
 	}
 	if f.Name == f.Variable { // the agent's own, which it gets by its environment if at all
 		return ""
@@ -214,50 +241,44 @@ func (b *builder) carriedCredential(f agent.Found) string {
 	if len(hosts) == 0 {
 		return ""
 	}
-	b.brokered = append(b.brokered, brokered{Value: f.Value, Hosts: hosts})
-	return credential.StandIn(b.req.Seed, f.Value)
+	p.needs.broker(brokered{Value: f.Value, Hosts: hosts})
+	return credential.StandIn(p.frame.Seed, f.Value)
 }
 
-func (b *builder) innerSandbox() {
-	a := b.facts.Agent
+func (p *agentPart) innerSandbox() {
+	a := p.agent
 	var switches []string
-	if a.At >= 0 && a.At < len(b.Command) {
-		switches = slices.DeleteFunc(slices.Clone(b.Command[a.At+1:]), func(arg string) bool {
+	if a.At >= 0 && a.At < len(p.command) {
+		switches = slices.DeleteFunc(slices.Clone(p.command[a.At+1:]), func(arg string) bool {
 			return !rule.MatchesName(a.Sandbox.Flags, strings.ReplaceAll(arg, "/", "")) // a wildcard stops at a slash
 		})
 	}
-	if agent.IsOn(b.settings.Env.Set[a.Sandbox.Env]) {
+	if agent.IsOn(p.env.settings.Set[a.Sandbox.Env]) {
 		switches = append(switches, a.Sandbox.Env)
 	}
-	overridden := a.Sandboxed && b.insertArgs(a.Sandbox.Args)
+	overridden := a.Sandboxed && p.insertArgs(a.Sandbox.Args)
 	if a.SandboxedBy != "" && !overridden {
 		switches = append(switches, a.SandboxedBy)
 	}
 	for _, name := range switches {
-		b.warn(
-			fmt.Sprintf(
-				"%s turns on %s's own sandbox, which cannot start inside asb's, so its commands will fail",
-				name,
-				a.Name,
-			),
-			"leave it out",
-		)
+		const fails = "%s turns on %s's own sandbox, which cannot start inside asb's, so its commands will fail"
+		p.notes.warn(fmt.Sprintf(fails, name, a.Name), "leave it out")
 	}
 }
 
 // insertArgs puts arguments before the agent's own, and reports whether it could.
-func (b *builder) insertArgs(args []string) bool {
-	a := b.facts.Agent
-	if a.At < 0 || a.At >= len(b.Command) || len(args) == 0 {
+func (p *agentPart) insertArgs(args []string) bool {
+	a := p.agent
+	if a.At < 0 || a.At >= len(p.command) || len(args) == 0 {
 		return false
 	}
 	// After `npm exec PACKAGE`, options belong to npm until a --.
 	at := a.At + 1
-	if at < len(b.Command) && b.Command[at] == "--" && a.At > 0 {
+	if at < len(p.command) && p.command[at] == "--" && a.At > 0 {
 		at++
-	} else if a.At > 0 && filepath.Base(b.Command[0]) == "npm" && !slices.Contains(b.Command[:at], "--") {
+	} else if a.At > 0 && filepath.Base(p.command[0]) == "npm" && !slices.Contains(p.command[:at], "--") {
 		return false
 	}
-	b.Command = slices.Insert(slices.Clone(b.Command), at, args...)
+	p.command = slices.Insert(slices.Clone(p.command), at, args...)
 	return true
 }

@@ -10,118 +10,109 @@ import (
 	"strings"
 
 	"asb/internal/agent"
-	"asb/internal/config"
 	"asb/internal/credential"
 	"asb/internal/rule"
 	"asb/internal/text"
 )
 
-// agentValue returns a variable as the agent would see it outside.
-func (b *builder) agentValue(name string) string {
-	return cmp.Or(b.settings.Env.Set[name], b.facts.Agent.Variables[name], b.facts.Env[name])
+// value returns a variable as the agent would see it outside.
+func (p *agentPart) value(name string) string {
+	return cmp.Or(p.env.settings.Set[name], p.agent.Variables[name], p.env.outside[name])
 }
 
 // gets reports whether the agent gets a variable as it is. A wildcard passes no credential.
-func (b *builder) gets(name, value string) bool {
-	a := b.facts.Agent
-	return slices.Contains(a.Env, name) ||
-		rule.MatchesName(a.Env, name) && name != a.DirEnv && name != a.HomeEnv && !b.isCredential(name, value)
+func (p *agentPart) gets(name, value string) bool {
+	a := p.agent
+	byWildcard := rule.MatchesName(a.Env, name) && name != a.DirEnv && name != a.HomeEnv
+	return slices.Contains(a.Env, name) || (byWildcard && !p.isCredential(name, value))
 }
 
-func (b *builder) isCredential(name, value string) bool {
-	return credential.Holds(name, value) || isProviderKey(name) || slices.Contains(b.facts.Agent.Found, name)
+func (p *agentPart) isCredential(name, value string) bool {
+	return credential.Holds(name, value) || isProviderKey(name) || slices.Contains(p.agent.Found, name)
 }
 
 // withheldCredentials deals with those under the agent's wildcards for which no host is known.
-func (b *builder) withheldCredentials() {
-	a := b.facts.Agent
-	names := slices.Concat(slices.Collect(maps.Keys(b.facts.Env)), slices.Collect(maps.Keys(a.Variables)))
+func (p *agentPart) withheldCredentials() {
+	a := p.agent
+	names := slices.Concat(slices.Collect(maps.Keys(p.env.outside)), slices.Collect(maps.Keys(a.Variables)))
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		_, present := b.Getenv(name)
+		_, present := p.env.get(name)
+		value := p.value(name)
 		switch {
-		case present || !rule.MatchesName(a.Env, name) || !b.isCredential(name, b.agentValue(name)) || b.agentValue(name) == "":
-		case b.chosen(name):
-			b.pass(name, b.agentValue(name), "env.allow")
-		case slices.ContainsFunc(b.brokered, func(c brokered) bool { return c.Env == name }):
-		case slices.ContainsFunc(b.settings.Secrets, func(s config.Secret) bool { return s.Env == name }):
+		case present || value == "" || !rule.MatchesName(a.Env, name) || !p.isCredential(name, value):
+		case p.env.chosen(name):
+			p.env.pass(name, value, "env.allow")
+		case p.needs.brokeredAs(name) != nil || p.secrets.has(name):
 		default:
-			b.notice(
-				name+" is left out: it looks like a credential, and asb does not know its host",
-				fmt.Sprintf(
-					"to let %s use it: --secret %s; or to pass it as it is: asb allow-env %s",
-					a.Name,
-					text.Quote(name+"@HOST"),
-					text.Quote(name),
-				),
-			)
+			p.notes.tell(name+" is left out: it looks like a credential, and asb does not know its host",
+				fmt.Sprintf("to let %s use it: --secret %s; or to pass it as it is: asb allow-env %s",
+					a.Name, text.Quote(name+"@HOST"), text.Quote(name)))
 		}
 	}
 }
 
-func (b *builder) agentVariables() {
-	a := b.facts.Agent
-	for name, value := range b.facts.Env {
-		if b.gets(name, value) {
-			b.pass(name, value, a.Name+" uses it")
+func (p *agentPart) variables() {
+	a := p.agent
+	for name, value := range p.env.outside {
+		if p.gets(name, value) {
+			p.env.pass(name, value, a.Name+" uses it")
 		}
 	}
 	for name, value := range a.Variables {
-		if b.gets(name, value) {
-			b.pass(name, value, a.Name+"'s settings set it")
+		if p.gets(name, value) {
+			p.env.pass(name, value, a.Name+"'s settings set it")
 		}
 	}
 	for _, pair := range a.Set {
 		name, value, _ := strings.Cut(pair, "=")
-		b.pass(name, value, "asb sets it for "+a.Name)
+		p.env.pass(name, value, "asb sets it for "+a.Name)
 	}
 	if a.Sandbox.Env != "" {
-		b.pass(a.Sandbox.Env, "false", "asb turns "+a.Name+"'s own sandbox off")
+		p.env.pass(a.Sandbox.Env, "false", "asb turns "+a.Name+"'s own sandbox off")
 	}
 }
 
-func (b *builder) agentHosts() error {
-	a := b.facts.Agent
+func (p *agentPart) hosts() error {
+	a := p.agent
 	hosts, err := parseHosts(a.Hosts)
 	if err != nil {
 		return err
 	}
 	for _, h := range hosts {
-		b.grant(h, "the agent "+a.Name)
+		p.needs.grant(h, "the agent "+a.Name)
 	}
 	for _, provider := range a.Uses() {
-		if provider.If != "" && !agent.IsOn(b.agentValue(provider.If)) {
+		if provider.If != "" && !agent.IsOn(p.value(provider.If)) {
 			continue
 		}
-		provider.Hosts = slices.Concat(provider.Hosts, b.regional(provider.Regional))
+		provider.Hosts = slices.Concat(provider.Hosts, p.regional(provider.Regional))
 		var endpoints []string
 		for _, name := range provider.Endpoints {
-			if value := b.agentValue(name); value != "" {
-				b.pass(name, value, a.Name+" uses it")
+			if value := p.value(name); value != "" {
+				p.env.pass(name, value, a.Name+" uses it")
 				endpoints = append(endpoints, value)
 			}
 		}
-		if err := b.provider(
-			provider,
-			append(endpoints, a.Documents[a.Sandbox.File].Text(provider.Name+"_base_url")),
-		); err != nil {
+		endpoints = append(endpoints, a.Documents[a.Sandbox.File].Text(provider.Name+"_base_url"))
+		if err := p.provider(provider, endpoints); err != nil {
 			return err
 		}
 	}
 	for _, custom := range a.CustomProviders(a.Documents) {
-		if err := b.provider(custom, []string{custom.URL}); err != nil {
+		if err := p.provider(custom, []string{custom.URL}); err != nil {
 			return err
 		}
 	}
-	b.withheldCredentials()
-	b.quietHosts, err = parseHosts(a.Telemetry)
+	p.withheldCredentials()
+	p.needs.quiet, err = parseHosts(a.Telemetry)
 	return err
 }
 
 // regional returns the host that a pattern stands for, if its variable holds one label of a name.
-func (b *builder) regional(pattern string) []string {
+func (p *agentPart) regional(pattern string) []string {
 	label := ""
 	name := os.Expand(pattern, func(variable string) string {
-		label = strings.ToLower(b.agentValue(variable))
+		label = strings.ToLower(p.value(variable))
 		return label
 	})
 	if label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
@@ -131,45 +122,45 @@ func (b *builder) regional(pattern string) []string {
 }
 
 // provider allows a provider's servers, and keeps its keys outside.
-func (b *builder) provider(p agent.Provider, endpoints []string) error {
-	hosts, err := parseHosts(p.Hosts)
+func (p *agentPart) provider(provider agent.Provider, endpoints []string) error {
+	hosts, err := parseHosts(provider.Hosts)
 	for _, h := range hosts {
-		b.grant(h, "the agent "+b.Agent.Name)
+		p.needs.grant(h, "the agent "+p.agent.Name)
 	}
 	for _, endpoint := range endpoints {
-		hosts = b.endpoint(hosts, endpoint)
+		hosts = p.endpoint(hosts, endpoint)
 	}
-	b.providerHeaders(p.Headers, hosts)
-	for _, name := range p.Keys {
-		value := b.agentValue(name)
-		if value == "" || b.chosen(name) {
+	p.providerHeaders(provider.Headers, hosts)
+	for _, name := range provider.Keys {
+		value := p.value(name)
+		if value == "" || p.env.chosen(name) {
 			continue
 		}
-		b.EnvReasons[name] = b.Agent.Name + " uses it"
-		if i := slices.IndexFunc(b.brokered, func(c brokered) bool { return c.Env == name }); i >= 0 {
-			b.brokered[i].Hosts = append(b.brokered[i].Hosts, hosts...)
+		p.env.reasons[name] = p.agent.Name + " uses it"
+		if known := p.needs.brokeredAs(name); known != nil {
+			known.Hosts = append(known.Hosts, hosts...)
 		} else {
-			b.brokered = append(b.brokered, brokered{Env: name, Value: value, Hosts: slices.Clone(hosts)})
+			p.needs.broker(brokered{Env: name, Value: value, Hosts: slices.Clone(hosts)})
 		}
 	}
 	return err
 }
 
 // providerHeaders passes a variable that holds headers for hosts, with stand-ins for its credentials.
-func (b *builder) providerHeaders(name string, hosts []rule.Host) {
-	headers := b.agentValue(name)
-	if headers == "" || b.chosen(name) {
+func (p *agentPart) providerHeaders(name string, hosts []rule.Host) {
+	headers := p.value(name)
+	if headers == "" || p.env.chosen(name) {
 		return
 	}
 	for _, span := range slices.Backward(credential.Find(headers)) {
 		value := headers[span.Start:span.End]
-		b.brokered = append(b.brokered, brokered{Value: value, Hosts: slices.Clone(hosts)})
-		headers = headers[:span.Start] + credential.StandIn(b.req.Seed, value) + headers[span.End:]
+		p.needs.broker(brokered{Value: value, Hosts: slices.Clone(hosts)})
+		headers = headers[:span.Start] + credential.StandIn(p.frame.Seed, value) + headers[span.End:]
 	}
-	b.pass(name, headers, b.Agent.Name+" uses it")
+	p.env.pass(name, headers, p.agent.Name+" uses it")
 }
 
-func (b *builder) endpoint(hosts []rule.Host, endpoint string) []rule.Host {
+func (p *agentPart) endpoint(hosts []rule.Host, endpoint string) []rule.Host {
 	u, err := url.Parse(endpoint)
 	if err != nil {
 		return hosts
@@ -178,10 +169,10 @@ func (b *builder) endpoint(hosts []rule.Host, endpoint string) []rule.Host {
 	if !ok {
 		return hosts
 	}
-	b.grant(h, "a model endpoint in your settings")
-	if h.Local() && h.Port != 0 && !slices.Contains(b.settings.Network.HostPorts, h.Port) {
-		b.warn(
-			fmt.Sprintf("%s's model endpoint %s is on the host, out of the sandbox's reach", b.Agent.Name, u.Host),
+	p.needs.grant(h, "a model endpoint in your settings")
+	if h.Local() && h.Port != 0 && !slices.Contains(p.hostPorts, h.Port) {
+		p.notes.warn(
+			fmt.Sprintf("%s's model endpoint %s is on the host, out of the sandbox's reach", p.agent.Name, u.Host),
 			fmt.Sprintf("open it: --host-port %d", h.Port),
 		)
 	}

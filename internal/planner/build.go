@@ -1,4 +1,8 @@
 // Package planner decides what a sandbox is: Build turns settings and facts about the host into a Plan.
+//
+// The frame is decided first, and never changes. Each part then takes the settings and facts of its
+// own subject, and returns its piece of the Plan. What several parts add to is kept in three ledgers:
+// the view (the file system as the command sees it), the environment and the notices.
 package planner
 
 import (
@@ -24,40 +28,177 @@ type Request struct {
 	Proxy    plan.Proxy    // on macOS; zero for a Plan that is only shown
 }
 
-// Build decides the sandbox. It reads nothing but its arguments.
-func Build(req Request, settings config.Settings, facts host.Facts) (plan.Plan, error) {
-	b := &builder{req: req, settings: settings, facts: facts}
-	b.Plan = plan.Plan{
-		Platform: req.Platform,
-		Name:     req.Name,
-		Command:  req.Command,
-		Root:     req.Root,
-		Commands: plan.Commands{
-			Allowed: settings.Shell.AllowedCommands,
-			Blocked: settings.Shell.BlockedCommands,
-			Trace:   settings.Trace,
-		},
-		Limits:     settings.Resources,
-		Notices:    slices.Clone(facts.Notices),
-		EnvReasons: map[string]string{},
+// Build decides the sandbox. It reads nothing but its arguments, and changes none of them.
+func Build(req Request, s config.Settings, facts host.Facts) (plan.Plan, error) {
+	if req.Root.Building {
+		facts = withoutTheProject(facts)
 	}
-	if req.Root.Building { // there is no project, and nothing of it may reach the image
-		b.facts.Shares, b.facts.Sockets, b.facts.Devices, b.facts.Hidden, b.Notices = nil, nil, nil, nil, nil
+	f, err := newFrame(req, s.Identity, s.Filesystem.ReadOnly, facts)
+	if err != nil {
+		return plan.Plan{}, err
 	}
-	for _, step := range []func() error{
-		// What is in view, from the widest to what the user named.
-		b.identity, b.system, b.home, b.project, b.gitDirs, b.shares, b.tools, b.agentState,
-		// What the command is told.
-		b.environment, b.speltDir, b.shellFiles, b.toolVariables, b.registries, b.agentSettings, b.finishEnvironment,
-		// What is taken back.
-		b.hidings, b.ownFiles, b.git,
-		// What leads out.
-		b.editor, b.network, func() error { return b.ssh(facts.SSH) }, b.gitLogin, b.clipboard,
-		b.finishLinks, b.finishHome, b.finishGuards, b.lend, b.imageStep, b.darwin,
-	} {
-		if err := step(); err != nil {
+	d := draft{
+		frame: f, view: newView(f, facts.TrackedIn, facts), env: newEnvironment(s.Env, facts.Env),
+		notes: new(notices(slices.Clone(facts.Notices))),
+	}
+	d.plan = plan.Plan{
+		Platform: req.Platform, Name: req.Name, Command: req.Command, Root: req.Root,
+		Dir: f.dir, Project: f.project, User: f.user, Limits: s.Resources,
+		Commands: plan.Commands{Allowed: s.Shell.AllowedCommands, Blocked: s.Shell.BlockedCommands, Trace: s.Trace},
+	}
+	for _, phase := range []func(config.Settings, host.Facts) error{d.show, d.tell, d.takeBack, d.leadOut} {
+		if err := phase(s, facts); err != nil {
 			return plan.Plan{}, err
 		}
 	}
-	return b.Plan, nil
+	p := d.finish(string(facts.State))
+	if f.onDarwin() {
+		return forDarwin(p, f, s, facts.Self)
+	}
+	return p, nil
+}
+
+// A draft is a Plan under way. Its methods are the phases of Build, and only hand each part its inputs.
+type draft struct {
+	frame frame
+	view  *view
+	env   *environment
+	notes *notices
+	needs needs // of the network
+	plan  plan.Plan
+}
+
+// show puts things in view, from the widest to what the user named.
+func (d *draft) show(s config.Settings, facts host.Facts) error {
+	f, v := d.frame, d.view
+	showIdentity(f, v, facts.User, facts.System.Accounts)
+	showSystem(f, v, facts.System, s.Filesystem.TmpExec)
+	d.plan.Home = chooseHome(f, s, facts)
+	showHome(v, d.plan.Home.Source)
+	if !f.Root.Building {
+		showProject(f, v, d.notes, facts.Project)
+		showGitDirs(f, v, facts.Repositories, facts.UserGit.Shown)
+	}
+	if err := showShares(v, facts.Shares); err != nil {
+		return err
+	}
+	showSockets(v, facts.Sockets)
+	showDevices(v, facts.Devices)
+	if !f.onImage() {
+		d.plan.Home.Versions = showTools(v, facts.Tools, facts.Packages)
+	}
+	d.plan.Agent.KeepPorts = agentsPorts()
+	hintAtAgents(v, facts.OtherAgents)
+	if a := d.agent(s, facts); a != nil {
+		d.plan.Agent = a.describe(d.plan.Agent.KeepPorts)
+		d.plan.Home.Dirs = a.showState(d.plan.Home.Source)
+		d.plan.Home.Logins = a.logins(facts.State, facts.Home.Path)
+	}
+	return nil
+}
+
+// tell decides the variables and the settings files. The user's own choices come last, and so count.
+func (d *draft) tell(s config.Settings, facts host.Facts) error {
+	f, v, env := d.frame, d.view, d.env
+	inheritVariables(f, v, env)
+	setOwnVariables(f, v, env, facts.Packages.Roots, facts.Project.SpeltCwd)
+	tools := toolSettings{frame: f, view: v, env: env, notes: d.notes, user: facts.User, packages: facts.Packages}
+	if !f.Root.Building {
+		carryShellFiles(f, v, env, facts.Startup)
+		tools.variables(facts.Tools, facts.Settings, facts.PythonSites)
+	}
+	d.needs = tools.registries(facts.Settings)
+	if a := d.agent(s, facts); a != nil {
+		if err := a.tell(); err != nil {
+			return err
+		}
+		d.plan.Command = a.command
+		d.needs.add(a.needs)
+	}
+	applyChosenVariables(f, env)
+	return nil
+}
+
+// agent returns the part that decides for the agent, or nil if the command is none.
+func (d *draft) agent(s config.Settings, facts host.Facts) *agentPart {
+	if facts.Agent == nil || d.frame.Root.Building {
+		return nil
+	}
+	return &agentPart{
+		frame: d.frame, view: d.view, env: d.env, notes: d.notes,
+		agent: facts.Agent, settings: s.Agent, secrets: newUserSecrets(s, facts),
+		hostPorts: s.Network.HostPorts, namedHome: d.plan.Home.Named, command: d.plan.Command,
+	}
+}
+
+// takeBack hides and protects parts of what is in view. Git comes last, as it is told what is hidden.
+func (d *draft) takeBack(_ config.Settings, facts host.Facts) error {
+	f, v := d.frame, d.view
+	if err := hideFiles(v, f.dir, facts.Hidden, facts.HiddenBy); err != nil {
+		return err
+	}
+	if err := hideSecrets(v, facts.Secrets, facts.Shares); err != nil {
+		return err
+	}
+	if err := protectOwnFiles(v, facts.Self, facts.Configs, facts.TeamConfig); err != nil {
+		return err
+	}
+	g := gitPart{
+		frame: f, view: v, notes: d.notes,
+		repositories: facts.Repositories, user: facts.UserGit, ignore: facts.GitIgnore,
+	}
+	if !f.Root.Building {
+		quarantine := facts.State.Project(f.project.Path).Quarantine()
+		d.plan.Git = g.protect(slices.Concat(facts.Writable, facts.Nested), quarantine, facts.User.Home)
+	}
+	g.carrySettings(facts.GitConfig)
+	return nil
+}
+
+// leadOut opens the ways out: the editor, the network, the SSH agent and the clipboard.
+func (d *draft) leadOut(s config.Settings, facts host.Facts) (err error) {
+	f, v, env, p := d.frame, d.view, d.env, &d.plan
+	if !f.Root.Building {
+		if s.Network.HostPorts, err = linkEditor(f, v, env, facts.Editor, s.Network.HostPorts); err != nil {
+			return err
+		}
+	}
+	n := networkPart{
+		frame: f, view: v, env: env, notes: d.notes,
+		settings: s.Network, sshAgent: s.SSH.Agent, secrets: newUserSecrets(s, facts), needs: d.needs,
+		command: p.Command, system: facts.System, gitRoots: gitRoots(facts.GitConfig, facts.User.Home),
+	}
+	if p.Network, err = n.decide(); err != nil {
+		return err
+	}
+	if p.SSH, err = lendSSHAgent(f, v, env, s.SSH, facts.SSH, p.Network.Mode); err != nil || f.Root.Building {
+		return err
+	}
+	login := forgeLogin{frame: f, view: v, env: env, notes: d.notes, user: facts.UserGit}
+	login.secrets = p.Network.Secrets[:len(s.Secrets)] // the user's own come first
+	login.offer(originHost(facts.Repositories), p.Agent.Name)
+	if p.Clipboard = s.Agent.Clipboard; p.Clipboard {
+		return lendClipboard(f, v, env)
+	}
+	return nil
+}
+
+// finish puts the ledgers into the Plan.
+func (d *draft) finish(state string) plan.Plan {
+	f, v, p := d.frame, d.view, d.plan
+	p.Links = v.finishLinks()
+	p.Home = finishHome(f, v, p.Home)
+	p.Guards = v.finishGuards()
+	p.Git.Absent = slices.Compact(slices.Sorted(slices.Values(v.absent)))
+	p.Lent = plan.Lent{State: state, Roots: v.lent(state, f.Scratch)}
+	p.Mounts, p.Files = v.mounts, v.sortedFiles()
+	if f.onDarwin() {
+		redirectTemporaryFiles(d.env, f.Scratch)
+	}
+	p.Env, p.EnvReasons, p.EnvWithheld, p.EnvPatterns = d.env.pairs, d.env.reasons, d.env.withheld, d.env.patterns
+	p.Notices = *d.notes
+	if f.Root.Building {
+		return forImageStep(p)
+	}
+	return p
 }

@@ -5,51 +5,54 @@ import (
 	"slices"
 	"strings"
 
+	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/plan"
 )
 
-// darwin rewrites a Plan for a system with no mounts, where everything is at its own path.
-func (b *builder) darwin() error {
-	if b.Platform != plan.Darwin {
-		return nil
+// forDarwin rewrites a Plan for a system with no mounts, where everything is at its own path.
+func forDarwin(p plan.Plan, f frame, s config.Settings, binary string) (plan.Plan, error) {
+	if err := refuseOnDarwin(p, f, s); err != nil {
+		return plan.Plan{}, err
 	}
-	if err := b.refuseOnDarwin(); err != nil {
-		return err
-	}
-	b.redirectTemporaryFiles()
 	own := plan.Mount{Kind: plan.Tmpfs, Path: plan.Inside, Reason: "asb's own files"}
-	self := plan.Mount{Kind: plan.Bind, Source: b.facts.Self, Path: plan.Self, File: true, Reason: "asb's own binary"}
-	v := mountView{scratch: b.req.Scratch, mounts: append([]plan.Mount{own, self}, b.Mounts...)}
-	b.Links = append(v.links(b.Plan), plan.Link{Path: plan.OnDarwin(v.scratch, plan.Opener), Target: self.Source},
-		plan.Link{Path: plan.OnDarwin(v.scratch, plan.Bin+"/asb"), Target: self.Source})
-	b.Files, b.Guards = v.files(b.Files, b.Guards)
-	b.Mounts = v.unmounted(b.Guards)
-	for _, f := range b.Files {
-		if !fspath.Within(f.Path, v.source(own)) {
-			b.Mounts = append(b.Mounts, plan.Mount{Kind: plan.Bind, Source: f.Path, Path: f.Path, Reason: f.Reason})
+	self := plan.Mount{Kind: plan.Bind, Source: binary, Path: plan.Self, File: true, Reason: "asb's own binary"}
+	v := mountView{scratch: f.Scratch, mounts: append([]plan.Mount{own, self}, p.Mounts...)}
+	p.Links = append(v.links(p), plan.Link{Path: f.seen(plan.Opener), Target: binary},
+		plan.Link{Path: f.seen(plan.Bin + "/asb"), Target: binary})
+	p.Files, p.Guards = v.files(p.Files, p.Guards)
+	p.Mounts = v.unmounted(p.Guards)
+	for _, file := range p.Files {
+		if !fspath.Within(file.Path, v.source(own)) {
+			p.Mounts = append(p.Mounts, atOwnPath(file.Path, file.Reason))
 		}
 	}
-	b.Guards = append(v.guards(b.Guards), v.uncovered()...)
-	b.Dir, b.User.Home = v.locate(b.Dir), v.locate(b.User.Home)
-	if len(b.Command) > 0 && fspath.Within(b.Command[0], plan.Inside) {
-		b.Command = append([]string{v.locate(b.Command[0])}, b.Command[1:]...)
+	p.Mounts = withDarwinSystem(p.Mounts)
+	p.Guards = append(v.guards(p.Guards), v.uncovered()...)
+	p.Guards = append(p.Guards,
+		plan.Guard{Kind: plan.Hide, Path: "/System/Volumes/Data", Reason: "a second way to every home"})
+	p.Dir, p.User.Home = v.locate(p.Dir), v.locate(p.User.Home)
+	if len(p.Command) > 0 && fspath.Within(p.Command[0], plan.Inside) {
+		p.Command = append([]string{v.locate(p.Command[0])}, p.Command[1:]...)
 	}
-	for i, pair := range b.Env {
-		b.Env[i] = v.variable(pair)
+	for i, pair := range p.Env {
+		p.Env[i] = v.variable(pair)
 	}
-	b.addDarwinSystem()
-	return nil
+	return p, nil
+}
+
+func atOwnPath(path, reason string) plan.Mount {
+	return plan.Mount{Kind: plan.Bind, Source: path, Path: path, Reason: reason}
 }
 
 // redirectTemporaryFiles is for the programs that ignore TMPDIR, and would be refused the host's /tmp.
-func (b *builder) redirectTemporaryFiles() {
+func redirectTemporaryFiles(env *environment, scratch string) {
 	const reason = "asb sets it, since the host's temporary directories are closed"
-	tmp, _ := b.Getenv("TMPDIR")
-	b.pass("CLAUDE_CODE_TMPDIR", tmp, reason)
-	b.pass("TMPPREFIX", tmp+"/zsh", reason)
-	b.pass(plan.UserDirSuffix, plan.UserDirName(b.req.Scratch), reason)
+	tmp, _ := env.get("TMPDIR")
+	env.pass("CLAUDE_CODE_TMPDIR", tmp, reason)
+	env.pass("TMPPREFIX", tmp+"/zsh", reason)
+	env.pass(plan.UserDirSuffix, plan.UserDirName(scratch), reason)
 }
 
 // longestSocket is a path that asb has to bind, and maxSocketPath is the most that macOS takes.
@@ -59,24 +62,23 @@ const (
 )
 
 // refuseOnDarwin names the first setting that Seatbelt cannot honour.
-func (b *builder) refuseOnDarwin() error {
-	id := b.settings.Identity
-	moved := false
-	for _, port := range b.Network.Publish {
-		moved = moved || port.Host != port.Inside
-	}
+func refuseOnDarwin(p plan.Plan, f frame, s config.Settings) error {
+	cpus, memory, pids, id := p.Limits.CPUs, p.Limits.Memory, p.Limits.Pids, s.Identity
+	otherUser := id.UID != nil || id.GID != nil || id.User != ""
+	moved := slices.ContainsFunc(p.Network.Publish, func(port plan.Port) bool { return port.Host != port.Inside })
+	tooLong := len(f.seen(longestSocket)) > maxSocketPath
 	for _, setting := range []struct {
 		set        bool
 		what, next string
 	}{
-		{b.Limits.CPUs.Required && b.Limits.CPUs.Value > 0, "cap CPUs", "remove --cpus, ASB_CPUS or resources.cpus"},
-		{b.Limits.Memory.Required && b.Limits.Memory.Value > 0, "cap memory", "remove --memory, ASB_MEMORY or resources.memory"},
-		{b.Limits.Pids.Required && b.Limits.Pids.Value > 0, "cap processes", "remove --pids, ASB_PIDS_LIMIT or resources.pids"},
-		{b.Root.Source != "" || b.settings.Image.Base != "", "run an image", "remove --image, ASB_IMAGE or image.base"},
-		{id.UID != nil || id.GID != nil || id.User != "", "show another identity", "unset ASB_UID, ASB_GID and ASB_USER"},
-		{len(b.Commands.Blocked) > 0, "block the programs that a command starts", "remove shell.blocked_commands"},
-		{b.Commands.Trace, "trace the programs that a command starts", "remove --trace"},
-		{len(plan.OnDarwin(b.req.Scratch, longestSocket)) > maxSocketPath, "make its sockets under so long a path", "set XDG_STATE_HOME to a shorter one"},
+		{cpus.Required && cpus.Value > 0, "cap CPUs", "remove --cpus, ASB_CPUS or resources.cpus"},
+		{memory.Required && memory.Value > 0, "cap memory", "remove --memory, ASB_MEMORY or resources.memory"},
+		{pids.Required && pids.Value > 0, "cap processes", "remove --pids, ASB_PIDS_LIMIT or resources.pids"},
+		{f.onImage() || s.Image.Base != "", "run an image", "remove --image, ASB_IMAGE or image.base"},
+		{otherUser, "show another identity", "unset ASB_UID, ASB_GID and ASB_USER"},
+		{len(p.Commands.Blocked) > 0, "block the programs that a command starts", "remove shell.blocked_commands"},
+		{p.Commands.Trace, "trace the programs that a command starts", "remove --trace"},
+		{tooLong, "make its sockets under so long a path", "set XDG_STATE_HOME to a shorter one"},
 		{moved, "publish a port under another number", "use --publish PORT, and have the server listen on that port"},
 	} {
 		if setting.set {
@@ -86,23 +88,22 @@ func (b *builder) refuseOnDarwin() error {
 	return nil
 }
 
-func (b *builder) addDarwinSystem() {
+func withDarwinSystem(mounts []plan.Mount) []plan.Mount {
 	var system []plan.Mount
 	for _, path := range []string{
 		"/usr", "/bin", "/sbin", "/opt", "/nix", "/System", "/Library/Apple", "/Library/Developer",
 		"/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app", "/private/etc",
 		"/private/var/db/timezone", "/private/var/db/xcode_select_link", "/private/var/select",
-		"/Library/Preferences/com.apple.dt.Xcode.plist",                                     // says that its licence was accepted
-		"/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli", // an administrator's restrictions
+		// Says that Xcode's licence was accepted.
+		"/Library/Preferences/com.apple.dt.Xcode.plist",
+		// An administrator's restrictions.
+		"/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli",
 	} {
-		if !slices.ContainsFunc(b.Mounts, func(m plan.Mount) bool { return fspath.Within(path, m.Path) }) {
-			system = append(system, plan.Mount{Kind: plan.Bind, Source: path, Path: path, Reason: "the system"})
+		if !slices.ContainsFunc(mounts, func(m plan.Mount) bool { return fspath.Within(path, m.Path) }) {
+			system = append(system, atOwnPath(path, "the system"))
 		}
 	}
-	b.Mounts = append(system, b.Mounts...)
-	slices.SortStableFunc(b.Mounts, func(x, y plan.Mount) int { return strings.Compare(x.Path, y.Path) })
-	b.Guards = append(
-		b.Guards,
-		plan.Guard{Kind: plan.Hide, Path: "/System/Volumes/Data", Reason: "a second way to every home"},
-	)
+	mounts = append(system, mounts...)
+	slices.SortStableFunc(mounts, func(x, y plan.Mount) int { return strings.Compare(x.Path, y.Path) })
+	return mounts
 }

@@ -52,10 +52,8 @@ func (v mountView) unmounted(guards []plan.Guard) []plan.Mount {
 	var mounts []plan.Mount
 	for _, m := range v.mounts {
 		guarded := func(kind plan.GuardKind) bool {
-			return slices.ContainsFunc(
-				guards,
-				func(g plan.Guard) bool { return g.Kind == kind && fspath.Within(m.Path, g.Path) },
-			)
+			above := func(g plan.Guard) bool { return g.Kind == kind && fspath.Within(m.Path, g.Path) }
+			return slices.ContainsFunc(guards, above)
 		}
 		if guarded(plan.Hide) {
 			continue
@@ -120,7 +118,8 @@ func (v mountView) links(p plan.Plan) []plan.Link {
 		parent, _ := v.covering(filepath.Dir(m.Path))
 		private := parent.Path == plan.Inside || parent.Private
 		// Sandboxes share a home, so a link to one sandbox's copy would mislead the others.
-		if !private || m.Path == p.Project.Path && m.Source != m.Path {
+		isCopy := m.Path == p.Project.Path && m.Source != m.Path
+		if !private || isCopy {
 			continue
 		}
 		if at := filepath.Join(v.source(parent), strings.TrimPrefix(m.Path, parent.Path)); at != v.source(m) {

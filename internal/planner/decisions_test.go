@@ -75,7 +75,8 @@ func TestWhatIsRefused(t *testing.T) {
 			sharing(testProject, true)(in)
 		},
 		"hides the current directory": func(in *inputs) {
-			in.facts.Hidden, in.facts.HiddenBy = []string{testProject + "/src"}, map[string]string{testProject + "/src": "src"}
+			in.facts.Hidden = []string{testProject + "/src"}
+			in.facts.HiddenBy = map[string]string{testProject + "/src": "src"}
 		},
 		"could create asb's settings": func(in *inputs) {
 			sharedHome(in)
@@ -93,7 +94,9 @@ func TestWhatIsRefused(t *testing.T) {
 		"cannot be written in /etc/pass": func(in *inputs) { in.facts.User.Name = "a:b" },
 		"a proxy's scheme":               func(in *inputs) { in.facts.Env["HTTPS_PROXY"] = "ftp://proxy.example.com" },
 		"cannot trace the programs":      func(in *inputs) { in.req.Platform, in.settings.Trace = plan.Darwin, true },
-		"cannot run an image on macOS":   func(in *inputs) { in.req.Platform, in.settings.Image.Base = plan.Darwin, "debian" },
+		"cannot run an image on macOS": func(in *inputs) {
+			in.req.Platform, in.settings.Image.Base = plan.Darwin, "debian"
+		},
 	} {
 		if _, err := tryBuild(arrange); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
@@ -124,7 +127,9 @@ func TestLiveRulesKeepWhatWasGranted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]policy.Action{"npm.example.com": policy.Allow, "pip.example.com": policy.Deny, "github.com": policy.Allow} {
+	for name, want := range map[string]policy.Action{
+		"npm.example.com": policy.Allow, "pip.example.com": policy.Deny, "github.com": policy.Allow,
+	} {
 		if got := rules.Decide(rule.Dest{Name: name, Port: 443}).Action; got != want {
 			t.Errorf("%s: %s, want %s", name, got, want)
 		}

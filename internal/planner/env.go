@@ -8,6 +8,7 @@ import (
 
 	"asb/internal/agent"
 	"asb/internal/credential"
+	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/tool"
@@ -45,7 +46,8 @@ func passedVariables() []variableGroup {
 			reason: "is a search path",
 			host:   true,
 			names: `MANPATH INFOPATH TERMINFO_DIRS LOCALE_ARCHIVE TZDIR XDG_DATA_DIRS LD_LIBRARY_PATH LIBRARY_PATH
-			CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH NODE_PATH PYTHONPATH CLASSPATH GEM_PATH`,
+			CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH
+			NODE_PATH PYTHONPATH CLASSPATH GEM_PATH`,
 		},
 		{reason: "sets up a toolchain", host: true, names: strings.Join(ofHost, " ")},
 		{reason: "sets up a toolchain", names: strings.Join(ofTools, " ")},
@@ -55,20 +57,9 @@ func passedVariables() []variableGroup {
 
 // unreachableVariables name things that are not inside, so even an unfiltered environment loses them.
 func unreachableVariables() string {
-	return `SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME
-		XDG_STATE_HOME TMPDIR TMUX TMUX_PANE OLDPWD GIT_CONFIG_GLOBAL _LIBCONTAINER_*`
-}
-
-// pass sets a variable, and keeps the reason for `asb why`.
-func (b *builder) pass(name, value, reason string) {
-	b.setEnv(name, value)
-	b.EnvReasons[name] = reason
-}
-
-// chosen reports whether the user has decided what the variable holds inside.
-func (b *builder) chosen(name string) bool {
-	_, set := b.settings.Env.Set[name]
-	return set || rule.MatchesName(b.settings.Env.Allow, name)
+	return `SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR
+		XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_STATE_HOME
+		TMPDIR TMUX TMUX_PANE OLDPWD GIT_CONFIG_GLOBAL _LIBCONTAINER_*`
 }
 
 func isPublicKey(name string) bool {
@@ -79,92 +70,102 @@ func isProviderKey(name string) bool {
 	return slices.ContainsFunc(agent.Providers(), func(p agent.Provider) bool { return slices.Contains(p.Keys, name) })
 }
 
-func (b *builder) environment() error {
-	for _, pair := range b.Root.Env {
+// inheritVariables passes the image's variables, and those of the user's that may come in.
+func inheritVariables(f frame, v *view, env *environment) {
+	for _, pair := range f.Root.Env {
 		if name, value, ok := strings.Cut(pair, "="); ok {
-			b.pass(name, value, "the image sets it")
+			env.pass(name, value, "the image sets it")
 		}
 	}
-	imagePath, _ := b.Getenv("PATH")
-	b.inherit()
-	path := b.toolPath(cmp.Or(b.facts.Env["PATH"], standardPath))
-	if b.Root.Source != "" {
-		path = cmp.Or(imagePath, standardPath)
-	}
-	for name, value := range map[string]string{
-		"PATH": path, "HOME": b.homeVariable(), "USER": b.User.Name, "LOGNAME": b.User.Name, "SHELL": b.shell(), "PWD": b.Dir,
-		"BROWSER": plan.Opener, "ASB_SANDBOX": b.Name,
-	} {
-		b.pass(name, value, "asb sets it")
-	}
-	if m, _ := b.Covering(execTmp); m.Kind == plan.Tmpfs {
-		b.pass("TMPDIR", execTmp, "asb sets it, since /tmp is noexec")
-	} else if b.Platform == plan.Darwin {
-		b.pass("TMPDIR", "/tmp", "asb sets it")
-	}
-	return nil
-}
-
-func (b *builder) inherit() {
-	b.EnvPatterns = slices.Clone(b.settings.Env.Allow)
-	if !b.settings.Env.Filter {
-		unreachable := strings.Fields(unreachableVariables())
-		for name, value := range b.facts.Env {
-			if !rule.MatchesName(unreachable, name) && !isProviderKey(name) {
-				b.pass(name, value, "env.filter is off")
-			}
-		}
+	if !env.settings.Filter {
+		inheritAll(env)
 		return
 	}
-	b.inheritHarmless()
+	inheritHarmless(f, env)
 	for _, group := range passedVariables() {
-		if group.host && b.Root.Source != "" {
-			continue
-		}
-		patterns := strings.Fields(group.names)
-		b.EnvPatterns = append(b.EnvPatterns, patterns...)
-		for name, value := range b.facts.Env {
-			switch {
-			case !rule.MatchesName(patterns, name):
-			case credential.Named(name) && (!group.public || !isPublicKey(name)):
-				b.EnvWithheld[name] = "its name is like a credential's"
-			default:
-				b.pass(name, value, "it "+group.reason)
-			}
+		if !group.host || !f.onImage() {
+			inheritGroup(env, group)
 		}
 	}
 	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.OutputVariables }) {
-		if m, ok := b.Covering(b.facts.Env[name]); ok && m.Writable {
-			b.pass(name, b.facts.Env[name], "it names a directory that the command can write")
+		if m, ok := v.covering(env.outside[name]); ok && m.Writable {
+			env.pass(name, env.outside[name], "it names a directory that the command can write")
 		}
 	}
 }
 
-// finishEnvironment applies the user's own choices, which come before asb's.
-func (b *builder) finishEnvironment() error {
-	own := []string{"HOME", "PWD", "USER", "LOGNAME", "BROWSER", "ASB_SANDBOX", "TMPDIR", "PATH"}
-	for name, value := range b.facts.Env {
-		// A wildcard does not undo what asb has set.
-		if slices.Contains(b.settings.Env.Allow, name) ||
-			rule.MatchesName(b.settings.Env.Allow, name) && !slices.Contains(own, name) {
-			b.pass(name, value, "env.allow")
+func inheritAll(env *environment) {
+	unreachable := strings.Fields(unreachableVariables())
+	for name, value := range env.outside {
+		if !rule.MatchesName(unreachable, name) && !isProviderKey(name) {
+			env.pass(name, value, "env.filter is off")
 		}
 	}
-	for name, value := range b.settings.Env.Set {
-		b.pass(name, value, "env.set")
+}
+
+func inheritGroup(env *environment, group variableGroup) {
+	patterns := strings.Fields(group.names)
+	env.patterns = append(env.patterns, patterns...)
+	for name, value := range env.outside {
+		switch {
+		case !rule.MatchesName(patterns, name):
+		case credential.Named(name) && (!group.public || !isPublicKey(name)):
+			env.withheld[name] = "its name is like a credential's"
+		default:
+			env.pass(name, value, "it "+group.reason)
+		}
 	}
-	path, _ := b.Getenv("PATH")
+}
+
+// setOwnVariables sets what describes the sandbox. speltDir is the working directory's name as the
+// user's shell has it, if that is another: a shell ignores one that does not lead there.
+func setOwnVariables(f frame, v *view, env *environment, roots []host.SplitRoot, speltDir string) {
+	path := toolPath(v, roots, cmp.Or(env.outside["PATH"], standardPath))
+	if f.onImage() {
+		ofImage, _ := plan.Plan{Env: f.Root.Env}.Getenv("PATH")
+		path = cmp.Or(ofImage, standardPath)
+	}
+	dir := f.dir
+	if !f.onDarwin() && !f.Root.Building {
+		dir = cmp.Or(speltDir, dir)
+	}
+	for name, value := range map[string]string{
+		"PATH": path, "HOME": f.homeVariable, "USER": f.user.Name, "LOGNAME": f.user.Name, "SHELL": f.shell,
+		"PWD": dir, "BROWSER": plan.Opener, "ASB_SANDBOX": f.Name,
+	} {
+		env.pass(name, value, "asb sets it")
+	}
+	if m, _ := v.covering(execTmp); m.Kind == plan.Tmpfs {
+		env.pass("TMPDIR", execTmp, "asb sets it, since /tmp is noexec")
+	} else if f.onDarwin() {
+		env.pass("TMPDIR", "/tmp", "asb sets it")
+	}
+}
+
+// applyChosenVariables applies the user's own choices, which come before asb's.
+func applyChosenVariables(f frame, env *environment) {
+	own := []string{"HOME", "PWD", "USER", "LOGNAME", "BROWSER", "ASB_SANDBOX", "TMPDIR", "PATH"}
+	for name, value := range env.outside {
+		// A wildcard does not undo what asb has set.
+		byWildcard := rule.MatchesName(env.settings.Allow, name) && !slices.Contains(own, name)
+		if byWildcard || slices.Contains(env.settings.Allow, name) {
+			env.pass(name, value, "env.allow")
+		}
+	}
+	for name, value := range env.settings.Set {
+		env.pass(name, value, "env.set")
+	}
+	path, _ := env.get("PATH")
 	dirs := slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return dir == plan.Bin })
 	// What is installed inside comes last, so that it cannot stand in for the user's own tools.
 	bins := tool.Words(func(t tool.Toolchain) string { return t.Bins })
 	for _, bin := range slices.Insert(bins, 0, tool.Prefix+"/bin") {
-		dir := filepath.Join(b.homeVariable(), bin)
-		if !slices.Contains(dirs, dir) && !b.Root.Building {
+		dir := filepath.Join(f.homeVariable, bin)
+		if !slices.Contains(dirs, dir) && !f.Root.Building {
 			dirs = append(dirs, dir)
 		}
 	}
 	path = plan.Bin + ":" + strings.Join(dirs, ":")
-	b.setEnv("PATH", path)
-	b.pass("ASB_PATH", path, "asb sets it, for login shells")
-	return nil
+	env.set("PATH", path)
+	env.pass("ASB_PATH", path, "asb sets it, for login shells")
 }

@@ -20,11 +20,8 @@ func ExplainEnv(p plan.Plan, name string) Explanation {
 			for _, h := range secret.Hosts {
 				hosts = append(hosts, h.String())
 			}
-			return Explanation{
-				Brokered,
-				"it holds a stand-in; the real value goes only to " + strings.Join(hosts, ", "),
-				allow,
-			}
+			reason := "it holds a stand-in; the real value goes only to " + strings.Join(hosts, ", ")
+			return Explanation{Brokered, reason, allow}
 		}
 	}
 	_, present := p.Getenv(name)
@@ -46,9 +43,6 @@ func ExplainEnv(p plan.Plan, name string) Explanation {
 	case rule.MatchesName(p.EnvPatterns, name) || tool.Restricts(name):
 		return Explanation{Passed, "it would be passed, but it is not set", ""}
 	}
-	return Explanation{
-		Hidden,
-		"it is not set, and is not on the allowlist; a boolean or a small number passes under most names",
-		allow,
-	}
+	const reason = "it is not set, and is not on the allowlist; a boolean or a small number passes under most names"
+	return Explanation{Hidden, reason, allow}
 }

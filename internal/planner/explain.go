@@ -54,10 +54,8 @@ func ExplainPath(p plan.Plan, path string) Explanation {
 		path = p.Project.Source + strings.TrimPrefix(path, p.Project.Path)
 	}
 	share := "--ro " + text.Quote(path)
-	if i := slices.IndexFunc(
-		p.Guards,
-		func(g plan.Guard) bool { return g.Kind == plan.Hide && fspath.Within(path, g.Path) },
-	); i >= 0 {
+	hides := func(g plan.Guard) bool { return g.Kind == plan.Hide && fspath.Within(path, g.Path) }
+	if i := slices.IndexFunc(p.Guards, hides); i >= 0 {
 		return Explanation{Hidden, p.Guards[i].Reason, p.Guards[i].Fix}
 	}
 	if i := slices.IndexFunc(p.Files, func(f plan.File) bool { return f.Path == path }); i >= 0 {
@@ -103,14 +101,16 @@ func explainHome(p plan.Plan, path string, m plan.Mount, share string) Explanati
 
 func explainMounted(p plan.Plan, path string, m plan.Mount) Explanation {
 	for _, g := range p.Guards {
-		if g.Kind == plan.ReadOnly && fspath.Within(path, g.Path) || g.Kind == plan.Redirect && g.Path == path {
+		readOnly := g.Kind == plan.ReadOnly && fspath.Within(path, g.Path)
+		redirected := g.Kind == plan.Redirect && g.Path == path
+		if readOnly || redirected {
 			return Explanation{Readable, "protected: " + g.Reason, g.Fix}
 		}
 	}
 	switch {
 	case m.Writable && m.Source == p.Project.Source && m.Source != p.Project.Path:
 		return Explanation{Writable, "the project's private copy", ""}
-	case m.Writable || m.Socket && m.File:
+	case m.Writable, m.Socket && m.File:
 		return Explanation{Writable, m.Reason, ""}
 	case m.Path == p.Project.Path:
 		return Explanation{Readable, "the project, which is read-only", "leave out --read-only and filesystem.cwd: ro"}

@@ -13,112 +13,105 @@ import (
 
 const gitInside = plan.Inside + "/git"
 
-// gitDirs comes before the shares, which may take part of a git directory back.
-func (b *builder) gitDirs() error {
-	for _, r := range b.facts.Repositories {
-		if r.Outside && !b.Root.Building {
-			writable := !b.Project.ReadOnly && (b.req.Copy == "" || b.req.GitCopy != "")
-			b.mount(
-				plan.Mount{
-					Kind:     plan.Bind,
-					Source:   cmp.Or(b.req.GitCopy, r.CommonDir),
-					Path:     r.CommonDir,
-					Writable: writable,
-					Reason:   "the project's git directory",
-				},
-			)
+// showGitDirs comes before the shares, which may take part of a git directory back.
+func showGitDirs(f frame, v *view, repositories []host.Repository, usersHooks []host.Place) {
+	writable := !f.project.ReadOnly && (f.Copy == "" || f.GitCopy != "")
+	for _, r := range repositories {
+		if r.Outside {
+			v.mount(plan.Mount{
+				Kind: plan.Bind, Source: cmp.Or(f.GitCopy, r.CommonDir), Path: r.CommonDir, Writable: writable,
+				Reason: "the project's git directory",
+			})
 		}
 	}
-	for _, place := range b.facts.UserGit.Shown {
-		if !b.Root.Building {
-			b.reveal(place, "your git hooks")
-		}
+	for _, place := range usersHooks {
+		v.reveal(place, "your git hooks")
 	}
-	return nil
 }
 
-func (b *builder) git() error {
-	defer b.gitSettings() // which depend on the hooks
-	if b.Root.Building {
-		return nil
+// A gitPart keeps the command from changing what git runs, and gives git the user's harmless settings.
+type gitPart struct {
+	frame frame
+	view  *view
+	notes *notices
+
+	repositories []host.Repository
+	user         host.UserGit
+	ignore       string // the user's own rules
+
+	plan plan.Git
+}
+
+// protect guarantees that each repository's config and hooks are a private copy or read-only. It
+// returns what asb has to watch besides, such as those of roots that the command can write.
+func (g *gitPart) protect(roots []string, quarantine, home string) plan.Git {
+	v := g.view
+	if dir := g.user.Hooks; dir != "" && !g.frame.onDarwin() {
+		g.privateHooks(dir, "")
 	}
-	if dir := b.facts.UserGit.Hooks; dir != "" && b.Platform != plan.Darwin {
-		b.privateHooks(dir, "")
-	}
-	for _, r := range b.facts.Repositories {
+	for _, r := range g.repositories {
 		for _, dir := range r.Hooks {
-			b.hooks(dir)
+			g.hooks(dir)
 		}
 		for _, place := range r.Controls {
-			b.protect(place, gitRuns)
+			v.protect(place, gitRuns)
 		}
-		b.Git.Announced = append(b.Git.Announced, r.Announced...)
-		b.warnOfMissing(r)
-		b.siblings(r)
-		b.privateConfig(r)
+		g.plan.Announced = append(g.plan.Announced, r.Announced...)
+		g.warnOfMissing(r)
+		g.siblings(r)
+		g.privateConfig(r)
 	}
-	if len(b.Git.Repositories) > 0 && b.Platform != plan.Darwin {
-		b.mount(
-			plan.Mount{
-				Kind:     plan.Bind,
-				Source:   filepath.Join(b.req.Scratch, "git"),
-				Path:     gitInside,
-				Writable: true,
-				Private:  true,
-				NoExec:   true,
-				Reason:   "git's private config",
-			},
-		)
+	if len(g.plan.Repositories) > 0 && !g.frame.onDarwin() {
+		v.mount(gitConfigMount(g.frame.Scratch, gitInside))
 	}
-	b.Git.Quarantine = b.facts.State.Project(b.Project.Path).Quarantine()
-	b.Git.Home = b.facts.User.Home
-	b.Git.UserConfig = b.facts.UserGit.All.Where(func(e git.Entry) bool { return e.Runs() || e.Key() == "core.hookspath" }).
-		String()
-	b.Git.UserFiles = slices.DeleteFunc(
-		slices.Clone(b.facts.UserGit.Files),
-		func(path string) bool { return !b.writesThrough(path) },
-	)
-	for _, dir := range slices.Concat(b.facts.Writable, b.facts.Nested) {
-		if b.writesThrough(dir) {
-			b.Git.Watched = append(b.Git.Watched, dir)
+	namesProgram := func(e git.Entry) bool { return e.Runs() || e.Key() == "core.hookspath" }
+	outOfReach := func(path string) bool { return !v.writesThrough(path) }
+	g.plan.Quarantine, g.plan.Home = quarantine, home
+	g.plan.UserConfig = g.user.All.Where(namesProgram).String()
+	g.plan.UserFiles = slices.DeleteFunc(slices.Clone(g.user.Files), outOfReach)
+	for _, dir := range roots {
+		if v.writesThrough(dir) {
+			g.plan.Watched = append(g.plan.Watched, dir)
 		}
 	}
-	return nil
+	return g.plan
 }
 
-// writesThrough reports whether the command can change the host's own path.
-func (b *builder) writesThrough(path string) bool {
-	m, ok := b.showing(path)
-	return ok && m.Writable && m.Source == m.Path
+// gitConfigMount shows the private configs of a scratch directory at path.
+func gitConfigMount(scratch, path string) plan.Mount {
+	return plan.Mount{
+		Kind: plan.Bind, Source: filepath.Join(scratch, "git"), Path: path, Writable: true, Private: true, NoExec: true,
+		Reason: "git's private config",
+	}
 }
 
 // siblings shows git the other worktrees' .git files, without which it would prune them.
-func (b *builder) siblings(r host.Repository) {
+func (g *gitPart) siblings(r host.Repository) {
 	for _, sibling := range r.Siblings {
-		if _, inView := b.showing(sibling.Path); inView {
+		if _, inView := g.view.showing(sibling.Path); inView {
 			continue
 		}
 		const reason = "keeps git from pruning another worktree"
-		if path, private := b.private(sibling.Path); private && b.Platform != plan.Darwin {
-			b.Home.Points = append(b.Home.Points, plan.Point{Path: path, File: true})
-		} else if _, covered := b.Covering(sibling.Path); covered || b.Platform == plan.Darwin || b.Root.Source != "" {
-			b.show(host.Place{Path: sibling.Path, Mode: fs.ModePerm}, false, reason)
+		path, private := g.view.private(sibling.Path)
+		_, covered := g.view.covering(sibling.Path)
+		if private && !g.frame.onDarwin() {
+			g.view.point(plan.Point{Path: path, File: true})
+		} else if covered || g.frame.onDarwin() || g.frame.onImage() {
+			g.view.show(host.Place{Path: sibling.Path, Mode: fs.ModePerm}, false, reason)
 		} else {
-			b.Files = append(
-				b.Files,
-				plan.File{Path: sibling.Path, Content: "gitdir: " + sibling.Target + "\n", Mode: 0o444, Reason: reason},
-			)
+			g.view.generate(sibling.Path, "gitdir: "+sibling.Target+"\n", 0o444, reason)
 		}
-		b.protectLink(sibling.Target)
+		g.protectLink(sibling.Target)
 	}
 	if r.GitDir != r.CommonDir {
-		b.protectLink(r.GitDir)
+		g.protectLink(r.GitDir)
 	}
 }
 
 // protectLink keeps a worktree's git directory tied to its repository and its work tree.
-func (b *builder) protectLink(gitDir string) {
+func (g *gitPart) protectLink(gitDir string) {
 	for _, name := range []string{"commondir", "gitdir"} {
-		b.protect(host.Place{Path: filepath.Join(gitDir, name), Exists: true}, "ties a worktree to its repository")
+		file := host.Place{Path: filepath.Join(gitDir, name), Exists: true}
+		g.view.protect(file, "ties a worktree to its repository")
 	}
 }

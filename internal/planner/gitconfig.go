@@ -13,34 +13,28 @@ import (
 	"asb/internal/rule"
 )
 
-func (b *builder) privateConfig(r host.Repository) {
+func (g *gitPart) privateConfig(r host.Repository) {
 	path := filepath.Join(r.CommonDir, "config")
-	if _, ok := b.showing(path); !ok || !r.HasConfig {
+	if _, ok := g.view.showing(path); !ok || !r.HasConfig {
 		return
 	}
-	name := strconv.Itoa(len(b.Git.Repositories))
+	name := strconv.Itoa(len(g.plan.Repositories))
 	inside := filepath.Join(gitInside, name)
-	b.guard(
-		plan.Guard{
-			Kind:   plan.Redirect,
-			Path:   path,
-			Target: inside + "/config",
-			Reason: "git's config is a private copy",
-		},
-	)
-	files, extra := map[string]string{}, b.gitOverrides(r)
-	if ignore, attributes := b.hiddenFromGit(r.WorkTree); ignore != "" || r.Ignore != b.facts.GitIgnore {
+	const reason = "git's config is a private copy"
+	g.view.guard(plan.Guard{Kind: plan.Redirect, Path: path, Target: inside + "/config", Reason: reason})
+	files, extra := map[string]string{}, g.gitOverrides(r)
+	if ignore, attributes := hiddenFromGit(g.view.guards, r.WorkTree); ignore != "" || r.Ignore != g.ignore {
 		files["ignore"], files["attributes"] = r.Ignore+"\n"+ignore, r.Attributes+"\n"+attributes
 		extra = append(extra, hidingConfig(inside)...)
 	}
 	files["config"] = git.Append(r.Config, extra)
-	b.Git.Repositories = append(b.Git.Repositories, plan.Repository{
+	g.plan.Repositories = append(g.plan.Repositories, plan.Repository{
 		WorkTree:  r.WorkTree,
 		GitDir:    r.GitDir,
 		CommonDir: r.CommonDir,
-		Private:   filepath.Join(b.req.Scratch, "git", name),
+		Private:   filepath.Join(g.frame.Scratch, "git", name),
 		Files:     files,
-		WriteBack: b.writesThrough(path),
+		WriteBack: g.view.writesThrough(path),
 		Signs:     r.Signs && r.Signing == nil,
 	})
 }
@@ -60,13 +54,13 @@ func hidingConfig(dir string) git.Config {
 	}
 }
 
-func (b *builder) gitOverrides(r host.Repository) (extra git.Config) {
+func (g *gitPart) gitOverrides(r host.Repository) (extra git.Config) {
 	own, _ := git.ParseConfig(r.Config)
-	if r.Signing == nil && (r.Signs || own.Bool("tag.gpgsign") || b.facts.UserGit.Signing != nil) {
+	if r.Signing == nil && (r.Signs || own.Bool("tag.gpgsign") || g.user.Signing != nil) {
 		extra = append(extra, gitEntry("commit", "gpgsign", "false"), gitEntry("tag", "gpgsign", "false"))
 	}
 	// The repository's config may get the identity from a file that is out of view.
-	identity := b.carriedGit(r.Portable).Where(func(e git.Entry) bool {
+	identity := g.carriedGit(r.Portable).Where(func(e git.Entry) bool {
 		return slices.Contains([]string{"user", "author", "committer", "includeif"}, e.Section)
 	})
 	if len(identity.Without(own)) > 0 {
@@ -74,18 +68,18 @@ func (b *builder) gitOverrides(r host.Repository) (extra git.Config) {
 	}
 	extra = append(extra, r.Signing...)
 	extra = append(extra, inForeground().Where(func(e git.Entry) bool { return own.Bool(e.Key()) })...)
-	if b.req.Copy != "" { // a copy's files have other inodes and change times
+	if g.frame.Copy != "" { // a copy's files have other inodes and change times
 		extra = append(extra, gitEntry("core", "checkstat", "minimal"), gitEntry("core", "trustctime", "false"))
 	}
 	return extra
 }
 
 // hiddenFromGit returns the ignore rules and attributes for what is hidden in a work tree.
-func (b *builder) hiddenFromGit(workTree string) (ignore, attributes string) {
+func hiddenFromGit(guards []plan.Guard, workTree string) (ignore, attributes string) {
 	var ignores, filters strings.Builder
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	for _, g := range b.Guards {
+	for _, g := range guards {
 		if name, ok := strings.CutPrefix(g.Path, workTree+"/"); ok && g.Kind == plan.Hide {
 			pattern := "/" + escape.Replace(name)
 			ignores.WriteString(pattern + "\n")
@@ -104,66 +98,64 @@ func inForeground() git.Config {
 }
 
 func harmlessGitKeys() []string {
-	return strings.Fields(
-		`user.name user.email user.useconfigonly author.* committer.* alias.* init.defaultbranch color.* advice.* column.*
-		core.autocrlf core.eol core.safecrlf core.editor core.quotepath core.whitespace core.commentchar core.abbrev core.precomposeunicode
-		pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags merge.conflictstyle merge.ff
-		rebase.* rerere.* diff.algorithm diff.renames diff.colormoved diff.mnemonicprefix branch.sort branch.autosetup* tag.sort log.date
-		pretty.* format.pretty commit.verbose status.* submodule.recurse protocol.version protocol.*.allow filter.lfs.* url.*.insteadof url.*.pushinsteadof
-		core.hookspath hook.*`,
-	)
+	return strings.Fields(`
+		user.name user.email user.useconfigonly author.* committer.* alias.* init.defaultbranch
+		color.* advice.* column.* core.autocrlf core.eol core.safecrlf core.editor core.quotepath core.whitespace
+		core.commentchar core.abbrev core.precomposeunicode core.hookspath hook.*
+		pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags
+		merge.conflictstyle merge.ff rebase.* rerere.* diff.algorithm diff.renames diff.colormoved diff.mnemonicprefix
+		branch.sort branch.autosetup* tag.sort log.date pretty.* format.pretty commit.verbose status.*
+		submodule.recurse protocol.version protocol.*.allow filter.lfs.* url.*.insteadof url.*.pushinsteadof`)
 }
 
 // carriedGit returns the harmless part of a portable config, and carries the files that it includes.
-func (b *builder) carriedGit(portable git.Config, including ...string) (carried git.Config) {
+func (g *gitPart) carriedGit(portable git.Config, including ...string) (carried git.Config) {
 	keys := harmlessGitKeys()
 	for _, e := range portable {
 		switch {
-		case credential.InURL(e.Subsection) || e.Section == "url" && credential.InURL(e.Value):
+		case credential.InURL(e.Subsection), e.Section == "url" && credential.InURL(e.Value):
 		case e.Section == "includeif" && !slices.Contains(including, e.Value):
 			path := ".config/git/asb-" + e.Value
-			included := b.carriedGit(b.facts.UserGit.Included[e.Value], append(including, e.Value)...)
+			included := g.carriedGit(g.user.Included[e.Value], append(including, e.Value)...)
 			if len(included) == 0 {
 				continue
 			}
-			if !slices.ContainsFunc(b.Home.Carried, func(c plan.Carried) bool { return c.Path == path }) {
-				b.carry(path, included.String(), "your git settings under a condition")
+			if g.view.carriedAt(path) < 0 {
+				g.view.carry(path, included.String(), "your git settings under a condition")
 			}
 			e.Value = "~/" + path
 			carried = append(carried, e)
-		case rule.MatchesName(keys, e.Kind()) || e.Subsection == "lfs" && rule.MatchesName(keys, e.Key()):
+		case rule.MatchesName(keys, e.Kind()), e.Subsection == "lfs" && rule.MatchesName(keys, e.Key()):
 			carried = append(carried, e)
 		}
 	}
 	return carried
 }
 
-func (b *builder) gitSettings() {
-	carried := b.carriedGit(b.facts.UserGit.Portable)
-	if len(b.facts.GitConfig.All("filter.lfs.clean")) > 0 && b.lfsWouldSkipObjects() {
-		const checked = `h=$(git rev-parse --git-path hooks); if [ -e "$h/pre-push" ] || [ -w "$h" ]; then exec git-lfs filter-process; fi; ` +
-			`echo 'asb: git-lfs cannot install its pre-push hook here; run git lfs install outside first' >&2; exit 1`
-		carried = append(carried, git.Entry{Section: "filter", Subsection: "lfs", Name: "process", Value: checked})
+// checkedLFS is git-lfs's filter where it may have to install its hook and cannot.
+const checkedLFS = `h=$(git rev-parse --git-path hooks); ` +
+	`if [ -e "$h/pre-push" ] || [ -w "$h" ]; then exec git-lfs filter-process; fi; ` +
+	`echo 'asb: git-lfs cannot install its pre-push hook here; run git lfs install outside first' >&2; exit 1`
+
+// carrySettings comes after protect, since they depend on the hooks. config is all that git reads outside.
+func (g *gitPart) carrySettings(config git.Config) {
+	carried := g.carriedGit(g.user.Portable)
+	if len(config.All("filter.lfs.clean")) > 0 && g.lfsWouldSkipObjects() {
+		carried = append(carried, git.Entry{Section: "filter", Subsection: "lfs", Name: "process", Value: checkedLFS})
 	}
-	b.carry(".gitconfig", carried.String(), "your git identity and aliases")
-	b.carry(
-		".config/git/config",
-		append(inForeground(), gitEntry("include", "path", sandboxGitConfig)).String(),
-		"asb's own git settings",
-	)
-	if jj := b.facts.UserGit.JJ; jj != "" {
-		b.carry(".config/jj/config.toml", jj, "your identity, for jj")
+	g.view.carry(".gitconfig", carried.String(), "your git identity and aliases")
+	own := append(inForeground(), gitEntry("include", "path", sandboxGitConfig))
+	g.view.carry(".config/git/config", own.String(), "asb's own git settings")
+	if jj := g.user.JJ; jj != "" {
+		g.view.carry(".config/jj/config.toml", jj, "your identity, for jj")
 	}
-	ignore := b.facts.GitIgnore
+	ignore, project := g.ignore, g.frame.project.Path
+	isRepository := slices.ContainsFunc(g.repositories, func(r host.Repository) bool { return r.WorkTree == project })
 	// With no private config to say it in, hidden files are ignored in any repository.
-	if b.Platform == plan.Darwin ||
-		!slices.ContainsFunc(
-			b.facts.Repositories,
-			func(r host.Repository) bool { return r.WorkTree == b.Project.Path },
-		) {
-		if hidden, _ := b.hiddenFromGit(b.Project.Path); hidden != "" {
+	if g.frame.onDarwin() || !isRepository {
+		if hidden, _ := hiddenFromGit(g.view.guards, project); hidden != "" {
 			ignore += "\n" + hidden
 		}
 	}
-	b.carry(".config/git/ignore", ignore, "your git ignore rules")
+	g.view.carry(".config/git/ignore", ignore, "your git ignore rules")
 }

@@ -9,6 +9,7 @@ import (
 
 	"asb/guardian/policy"
 	"asb/internal/git"
+	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/text"
@@ -23,7 +24,8 @@ const githubSecret = "{env: GITHUB_TOKEN, hosts: [github.com, api.github.com], c
 const adviceScript = `#!/bin/sh
 advise() {
 	printf 'asb: %s has no credential for %s in this sandbox\n' "$1" "$2"
-	printf 'asb: hint: outside the sandbox, add this to ~/.config/asb/config.yaml, and start asb again:\nsecrets:\n  - %s\n' "$3"
+	printf 'asb: hint: outside the sandbox, add this to ~/.config/asb/config.yaml, ` +
+	`and start asb again:\nsecrets:\n  - %s\n' "$3"
 } >&2
 `
 
@@ -37,7 +39,8 @@ case $protocol in https) at=$host:443 ;; http) at=$host:80 ;; *) exit 0 ;; esac
 case $host in *:*[0-9]) at=$host ;; esac
 case $at in
 %s*)
-	case $(git config --get-urlmatch credential.helper "$protocol://$host") in asb | */git-credential-asb) ;; *) exit 0 ;; esac
+	case $(git config --get-urlmatch credential.helper "$protocol://$host") in ` +
+	`asb | */git-credential-asb) ;; *) exit 0 ;; esac
 	setting="{env: GIT_TOKEN, hosts: ['$host']}   # and export GIT_TOKEN"
 	[ "$host" = github.com ] && setting='` + githubSecret + `'
 	advise git "$host" "$setting"
@@ -62,46 +65,34 @@ if [ $status = 4 ] || [ "$1" = auth ] || [ "$token" ]; then advise gh api.github
 exit $status
 `
 
-// gitLogin hands git and gh the stand-ins of the user's secrets. It sends no secret to a host that
+// A forgeLogin hands git and gh the stand-ins of the user's secrets. It sends no secret to a host that
 // the user has not named for it.
-func (b *builder) gitLogin() error {
-	if b.Root.Building {
-		return nil
-	}
-	secrets := b.Network.Secrets[:len(b.settings.Secrets)] // the user's own come first
-	b.program(
-		"git-credential-asb",
-		adviceScript+fmt.Sprintf(helperScript, helperCases(secrets)),
-		"gives git your secrets' stand-ins",
-	)
-	b.ghLogin(secrets)
+type forgeLogin struct {
+	frame frame
+	view  *view
+	env   *environment
+	notes *notices
+
+	user    host.UserGit
+	secrets []policy.Secret
+}
+
+// offer takes the host of the project's origin, and the name of the agent if the command is one.
+func (l forgeLogin) offer(origin, agent string) {
+	script := adviceScript + fmt.Sprintf(helperScript, helperCases(l.secrets))
+	l.view.program("git-credential-asb", script, "gives git your secrets' stand-ins")
+	l.offerToGH(origin, agent)
 	helper := plan.Bin + "/git-credential-asb"
-	if b.Platform == plan.Darwin { // where asb's directory moves
+	if l.frame.onDarwin() { // where asb's directory moves
 		helper = "asb"
-		b.pass("GIT_CONFIG_SYSTEM", b.sshPath(sandboxGitConfig), "asb sets it")
+		l.env.pass("GIT_CONFIG_SYSTEM", l.frame.seen(sandboxGitConfig), "asb sets it")
 	}
-	config := append(git.Config{gitEntry("credential", "helper", helper)}, b.facts.UserGit.Signing...)
-	if signers := b.facts.UserGit.Signers; signers != "" {
-		config = append(
-			config,
-			git.Entry{
-				Section:    "gpg",
-				Subsection: "ssh",
-				Name:       "allowedsignersfile",
-				Value:      b.sshFile("allowed_signers", signers),
-			},
-		)
+	config := append(git.Config{gitEntry("credential", "helper", helper)}, l.user.Signing...)
+	if l.user.Signers != "" {
+		file := sshFile(l.frame, l.view, "allowed_signers", l.user.Signers)
+		config = append(config, git.Entry{Section: "gpg", Subsection: "ssh", Name: "allowedsignersfile", Value: file})
 	}
-	b.Files = append(
-		b.Files,
-		plan.File{
-			Path:    sandboxGitConfig,
-			Content: config.String(),
-			Mode:    0o644,
-			Reason:  "git's credentials and signing",
-		},
-	)
-	return nil
+	l.view.generate(sandboxGitConfig, config.String(), 0o644, "git's credentials and signing")
 }
 
 // helperCases returns a case of the shell's, on HOST:PORT, for each host of each secret.
@@ -138,17 +129,18 @@ func secretFor(secrets []policy.Secret, name string) (policy.Secret, bool) {
 	return policy.Secret{}, false
 }
 
-func (b *builder) ghLogin(secrets []policy.Secret) {
+func (l forgeLogin) offerToGH(origin, agent string) {
+	secrets := l.secrets
 	offer := func(name, value string) {
-		if _, set := b.Getenv(name); !set {
-			b.pass(name, value, "it leads gh to your secret")
+		if _, set := l.env.get(name); !set {
+			l.env.pass(name, value, "it leads gh to your secret")
 		}
 	}
 	public, hasPublic := secretFor(secrets, "api.github.com")
-	server, _ := b.Getenv("GH_HOST")
-	server = cmp.Or(server, b.facts.Env["GH_HOST"])
+	server, _ := l.env.get("GH_HOST")
+	server = cmp.Or(server, l.env.outside["GH_HOST"])
 	if !hasPublic {
-		server = cmp.Or(server, b.originHost())
+		server = cmp.Or(server, origin)
 	}
 	own, hasOwn := secretFor(secrets, server)
 	hasOwn = hasOwn && server != "github.com"
@@ -157,31 +149,32 @@ func (b *builder) ghLogin(secrets []policy.Secret) {
 		offer("GH_ENTERPRISE_TOKEN", own.StandIn)
 	}
 	_, servesCopilot := secretFor(secrets, "api.githubcopilot.com")
-	_, copilotHasOwn := b.Getenv("COPILOT_GITHUB_TOKEN")
-	if hasPublic && b.Agent.Name == "copilot" && !servesCopilot && !copilotHasOwn {
-		b.warn(
+	_, copilotHasOwn := l.env.get("COPILOT_GITHUB_TOKEN")
+	if hasPublic && agent == "copilot" && !servesCopilot && !copilotHasOwn {
+		l.notes.warn(
 			"copilot prefers gh's token to its own login, and "+public.Env+" is not sent to its models",
 			"add '*.githubcopilot.com' to that secret's hosts",
 		)
 	}
 	switch {
-	case hasPublic && !b.chosen("GITHUB_TOKEN"):
+	case hasPublic && !l.env.chosen("GITHUB_TOKEN"):
 		offer("GH_TOKEN", public.StandIn)
-	case !hasPublic && !hasOwn && b.facts.UserGit.HasGH && b.Root.Source == "":
+	case !hasPublic && !hasOwn && l.user.HasGH && !l.frame.onImage():
 		useless := []string{"''"}
 		for _, s := range secrets {
 			useless = append(useless, text.Quote(s.StandIn))
 		}
-		b.program("gh", adviceScript+fmt.Sprintf(ghScript, strings.Join(useless, "|")), "says how to give gh a token")
+		script := adviceScript + fmt.Sprintf(ghScript, strings.Join(useless, "|"))
+		l.view.program("gh", script, "says how to give gh a token")
 	}
 }
 
 // originHost returns the host of the project's origin, whether that is a URL or user@host:path.
-func (b *builder) originHost() string {
-	if len(b.facts.Repositories) == 0 {
+func originHost(repositories []host.Repository) string {
+	if len(repositories) == 0 {
 		return ""
 	}
-	config, _ := git.ParseConfig(b.facts.Repositories[0].Config)
+	config, _ := git.ParseConfig(repositories[0].Config)
 	origin := config.Get("remote.origin.url")
 	if !strings.Contains(origin, "://") {
 		origin = "ssh://" + strings.Replace(origin, ":", "/", 1)

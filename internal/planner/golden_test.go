@@ -47,10 +47,8 @@ func TestGoldenPlans(t *testing.T) {
 // dump writes one line for each value of the Plan's JSON, and then what the JSON leaves out.
 func dump(t *testing.T, p plan.Plan) string {
 	var out strings.Builder
-	slices.SortFunc(
-		p.Home.Carried,
-		func(x, y plan.Carried) int { return strings.Compare(x.Path, y.Path) },
-	) // their order means nothing
+	// Their order means nothing.
+	slices.SortFunc(p.Home.Carried, func(x, y plan.Carried) int { return strings.Compare(x.Path, y.Path) })
 	data, err := json.Marshal(p)
 	if err != nil {
 		t.Fatal(err)
@@ -78,11 +76,8 @@ func dump(t *testing.T, p plan.Plan) string {
 	for _, name := range slices.Sorted(maps.Keys(p.EnvReasons)) {
 		fmt.Fprintf(&out, "reason for $%s: %s\n", name, p.EnvReasons[name])
 	}
-	fmt.Fprintf(
-		&out,
-		"passed if set: %s\n",
-		strings.Join(slices.Compact(slices.Sorted(slices.Values(p.EnvPatterns))), " "),
-	)
+	patterns := slices.Compact(slices.Sorted(slices.Values(p.EnvPatterns)))
+	fmt.Fprintf(&out, "passed if set: %s\n", strings.Join(patterns, " "))
 	return out.String()
 }
 

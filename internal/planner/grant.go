@@ -22,11 +22,7 @@ func NotLive(what, why string) error { return fmt.Errorf("%s %w: %s", what, ErrN
 // It guarantees that a new mount has every guard that a start would give it, and buries none.
 func Difference(now, before, after plan.Plan, scratch string) (plan.Change, error) {
 	c := plan.Change{
-		Mounts: added(
-			before.Mounts,
-			after.Mounts,
-			func(m plan.Mount) string { return fmt.Sprint(m.Writable, m.Private, m.Path) },
-		),
+		Mounts: added(before.Mounts, after.Mounts, mountKey),
 		Lifted: added(after.Guards, before.Guards, guardKey),
 		Git:    addedGit(before.Git, after.Git),
 		Lent:   plan.Lent{State: after.Lent.State, Roots: added(before.Lent.Roots, after.Lent.Roots, itself)},
@@ -37,9 +33,10 @@ func Difference(now, before, after plan.Plan, scratch string) (plan.Change, erro
 	c.Mounts = slices.DeleteFunc(c.Mounts, func(m plan.Mount) bool { return m.Path == gitInside })
 	fresh := added(before.Guards, after.Guards, guardKey)
 	for _, g := range after.Guards {
+		isFresh := slices.ContainsFunc(fresh, func(f plan.Guard) bool { return f.Path == g.Path })
 		if c.Shows(g.Path) {
 			c.Guards = append(c.Guards, g)
-		} else if g.Kind != plan.Pin && slices.ContainsFunc(fresh, func(f plan.Guard) bool { return f.Path == g.Path }) {
+		} else if g.Kind != plan.Pin && isFresh {
 			return c, NotLive("the protection of "+g.Path, "commands may have it open")
 		}
 	}
@@ -63,6 +60,8 @@ func Difference(now, before, after plan.Plan, scratch string) (plan.Change, erro
 	return c, checkPoints(now, c.Points)
 }
 
+func mountKey(m plan.Mount) string { return fmt.Sprint(m.Writable, m.Private, m.Path) }
+
 func guardKey(g plan.Guard) string { return string(g.Kind) + g.Path }
 
 func itself[T comparable](value T) T { return value }
@@ -77,11 +76,8 @@ func added[T any, K comparable](before, after []T, key func(T) K) []T {
 }
 
 func addedGit(before, after plan.Git) plan.Git {
-	after.Repositories = added(
-		before.Repositories,
-		after.Repositories,
-		func(r plan.Repository) string { return r.CommonDir },
-	)
+	commonDir := func(r plan.Repository) string { return r.CommonDir }
+	after.Repositories = added(before.Repositories, after.Repositories, commonDir)
 	after.Hooks = added(before.Hooks, after.Hooks, func(h plan.Hooks) string { return h.Path })
 	after.Watched = added(before.Watched, after.Watched, itself)
 	after.Absent = added(before.Absent, after.Absent, itself)
@@ -97,18 +93,7 @@ func moveGitConfigs(c *plan.Change, scratch string) {
 		return
 	}
 	dir := "/var/tmp/.asb-" + filepath.Base(scratch)
-	c.Mounts = append(
-		c.Mounts,
-		plan.Mount{
-			Kind:     plan.Bind,
-			Source:   filepath.Join(scratch, "git"),
-			Path:     dir,
-			Writable: true,
-			Private:  true,
-			NoExec:   true,
-			Reason:   "git's private config",
-		},
-	)
+	c.Mounts = append(c.Mounts, gitConfigMount(scratch, dir))
 	for i, g := range c.Guards {
 		c.Guards[i].Target = strings.Replace(g.Target, gitInside, dir, 1)
 	}
@@ -122,7 +107,8 @@ func moveGitConfigs(c *plan.Change, scratch string) {
 func checkRoom(now plan.Plan, m plan.Mount) error {
 	under, _ := now.Covering(m.Path)
 	own := under.Private || under.Kind == plan.Tmpfs
-	if own && under.Path == m.Path || !own && under.Writable {
+	replacesOwn, replacesWritable := own && under.Path == m.Path, !own && under.Writable
+	if replacesOwn || replacesWritable {
 		return NotLive(m.Path, "it would replace "+under.Path+" ("+under.Reason+")")
 	}
 	for _, inner := range now.Mounts {
@@ -131,7 +117,8 @@ func checkRoom(now plan.Plan, m plan.Mount) error {
 		}
 	}
 	for _, g := range now.Guards {
-		if fspath.Within(g.Path, m.Path) || g.Kind != plan.Pin && fspath.Within(m.Path, g.Path) {
+		underGuard := g.Kind != plan.Pin && fspath.Within(m.Path, g.Path)
+		if underGuard || fspath.Within(g.Path, m.Path) {
 			return NotLive(m.Path, "it would cover the protection of "+g.Path)
 		}
 	}
@@ -147,10 +134,8 @@ func checkRoom(now plan.Plan, m plan.Mount) error {
 // new mount has only the rights of a directory above it.
 func checkPoints(now plan.Plan, points []plan.Point) error {
 	for _, point := range points {
-		if !slices.ContainsFunc(
-			now.Mounts,
-			func(m plan.Mount) bool { return m.Writable && fspath.Within(point.Path, m.Path) },
-		) {
+		holds := func(m plan.Mount) bool { return m.Writable && fspath.Within(point.Path, m.Path) }
+		if !slices.ContainsFunc(now.Mounts, holds) {
 			return NotLive(point.Path, "it lies outside the home and /tmp")
 		}
 	}

@@ -25,53 +25,47 @@ func HomeKey(facts host.Facts) string {
 	return facts.Project.Path
 }
 
-// home chooses the home. It guarantees that, unless the user names one or shares it, an agent
-// shares a home with no other command, and a run writes in none that is used in place.
-func (b *builder) home() error {
-	homes := b.facts.State.Home(HomeKey(b.facts))
-	switch home := b.settings.Filesystem.Home; {
-	case home == config.HomeTmp || b.Root.Building:
-		b.Home.Source = filepath.Join(b.req.Scratch, "home")
-	case filepath.IsAbs(home):
-		b.Home.Source, b.Home.Named = b.facts.Home.Path, true
-	case b.facts.Agent != nil:
-		b.Home.Source, b.Home.Lock = filepath.Join(homes, "agents", b.facts.Agent.Account()), homes
+// chooseHome guarantees that, unless the user names one or shares it, an agent shares a home with no
+// other command, and a run writes in none that is used in place.
+func chooseHome(f frame, s config.Settings, facts host.Facts) (home plan.Home) {
+	homes := facts.State.Home(HomeKey(facts))
+	switch asked := s.Filesystem.Home; {
+	case asked == config.HomeTmp || f.Root.Building:
+		return plan.Home{Source: filepath.Join(f.Scratch, "home")}
+	case filepath.IsAbs(asked):
+		home.Source, home.Named = facts.Home.Path, true
+	case facts.Agent != nil:
+		home.Source, home.Lock = filepath.Join(homes, "agents", facts.Agent.Account()), homes
 	default:
-		b.Home.Source, b.Home.Lock = filepath.Join(homes, "home"), homes
+		home.Source, home.Lock = filepath.Join(homes, "home"), homes
 	}
-	if b.req.Copy != "" && !b.settings.Review.SharedHome && (b.Home.Named || b.Home.Lock != "") {
-		b.layHome(homes)
+	if f.Copy != "" && !s.Review.SharedHome {
+		// Each copy has a layer of its own, since a copy serves one run at a time.
+		home.Layer = homeLayer(home.Source, facts.Agent)
+		home.Source, home.Lock = filepath.Join(homes, "layers", store.Key(f.Copy), store.Key(home.Source)), homes
 	}
-	if b.Home.Lock != "" {
-		b.Home.Moves = agentMoves()
+	if home.Lock != "" {
+		home.Moves = agentMoves()
 	}
-	b.mount(
-		plan.Mount{
-			Kind:     plan.Bind,
-			Source:   b.Home.Source,
-			Path:     b.User.Home,
-			Writable: true,
-			Private:  true,
-			Reason:   "the private home",
-		},
-	)
-	// A login shell reads /etc/profile, which on Debian and macOS sets PATH anew.
-	profile := "# Written by asb.\nif [ -n \"${ASB_PATH-}\" ]; then export PATH=\"$ASB_PATH\"; fi\n"
-	b.carry(".profile", profile, "keeps PATH for login shells")
-	b.carry(".zprofile", profile, "keeps PATH for login shells")
-	return nil
+	return home
 }
 
-// layHome puts a layer over the home. Each copy has its own, since a copy serves one run at a time.
-func (b *builder) layHome(homes string) {
-	caches := append(
-		[]string{".cache", "Library/Caches"},
-		tool.Words(func(t tool.Toolchain) string { return t.Caches })...)
-	b.Home.Layer = plan.Layer{Base: b.Home.Source, Caches: caches}
-	if a := b.facts.Agent; a != nil {
-		b.Home.Layer.Transcripts = a.Transcripts
+// loginProfile is for a login shell, which reads /etc/profile: on Debian and macOS that sets PATH anew.
+const loginProfile = "# Written by asb.\nif [ -n \"${ASB_PATH-}\" ]; then export PATH=\"$ASB_PATH\"; fi\n"
+
+func showHome(v *view, source string) {
+	v.mountPrivate(source, v.home, "the private home")
+	v.carry(".profile", loginProfile, "keeps PATH for login shells")
+	v.carry(".zprofile", loginProfile, "keeps PATH for login shells")
+}
+
+func homeLayer(base string, a *host.Agent) plan.Layer {
+	ofTools := tool.Words(func(t tool.Toolchain) string { return t.Caches })
+	layer := plan.Layer{Base: base, Caches: append([]string{".cache", "Library/Caches"}, ofTools...)}
+	if a != nil {
+		layer.Transcripts = a.Transcripts
 	}
-	b.Home.Source, b.Home.Lock = filepath.Join(homes, "layers", store.Key(b.req.Copy), store.Key(b.Home.Source)), homes
+	return layer
 }
 
 // agentMoves says how each agent's directories become a home. They used to be mounted in the home of
@@ -104,38 +98,30 @@ func agentMoves() (moves []plan.Move) {
 	return moves
 }
 
-func (b *builder) inHome(path string) string { return filepath.Join(b.User.Home, path) }
-
-// private returns path relative to the home, if it lies in a private part of it.
-func (b *builder) private(path string) (string, bool) {
-	m, ok := b.Covering(filepath.Dir(path))
-	return strings.TrimPrefix(path, b.User.Home+"/"), ok && m.Private && fspath.Within(m.Path, b.User.Home)
-}
-
-// finishHome comes after every step that mounts or carries.
-func (b *builder) finishHome() error {
-	for _, m := range b.Mounts {
-		// macOS has links where Linux has mounts.
-		if path, ok := b.private(m.Path); ok && b.Platform != plan.Darwin {
-			b.Home.Points = append(b.Home.Points, plan.Point{Path: path, File: m.File})
+// finishHome gives the home its mount points and its carried files. It comes after every part that
+// mounts or carries.
+func finishHome(f frame, v *view, home plan.Home) plan.Home {
+	if !f.onDarwin() { // which has links where Linux has mounts
+		for _, m := range v.mounts {
+			if path, ok := v.private(m.Path); ok {
+				v.point(plan.Point{Path: path, File: m.File})
+			}
+		}
+		// Moving a directory above the project would take its guards out of the backend's sight.
+		dir := filepath.Dir(f.project.Path)
+		if _, private := v.private(f.project.Path); private && dir != v.home {
+			v.pin(dir, "holds the project")
 		}
 	}
-	slices.SortStableFunc(b.Home.Points, func(x, y plan.Point) int { return cmp.Compare(x.Path, y.Path) })
+	home.Points = v.points
+	slices.SortStableFunc(home.Points, func(x, y plan.Point) int { return cmp.Compare(x.Path, y.Path) })
 	covered := func(path string) bool {
-		_, private := b.private(b.inHome(path))
-		return !private ||
-			slices.ContainsFunc(
-				b.Home.Points,
-				func(p plan.Point) bool { return p.Path == path || p.Target != "" && fspath.Within(path, p.Path) },
-			)
+		return !v.privateInHome(path) || slices.ContainsFunc(home.Points, func(p plan.Point) bool {
+			behindLink := p.Target != "" && fspath.Within(path, p.Path)
+			return p.Path == path || behindLink
+		})
 	}
-	b.Home.Carried = slices.DeleteFunc(b.Home.Carried, func(s plan.Carried) bool { return covered(s.Path) })
-	b.Home.Logins = slices.DeleteFunc(b.Home.Logins, func(l plan.Login) bool { return covered(l.Path) })
-	// Moving a directory above the project would take its guards out of the backend's sight.
-	if dir := filepath.Dir(b.Project.Path); dir != b.User.Home && b.Platform != plan.Darwin {
-		if _, ok := b.private(b.Project.Path); ok {
-			b.guard(plan.Guard{Kind: plan.Pin, Path: dir, Reason: "holds the project"})
-		}
-	}
-	return nil
+	home.Carried = slices.DeleteFunc(v.carried, func(c plan.Carried) bool { return covered(c.Path) })
+	home.Logins = slices.DeleteFunc(home.Logins, func(l plan.Login) bool { return covered(l.Path) })
+	return home
 }

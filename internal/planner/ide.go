@@ -10,40 +10,30 @@ import (
 	"asb/internal/plan"
 )
 
-// editor opens one editor's port and shows its lock file, for the life of this sandbox only.
-func (b *builder) editor() error {
-	e := b.facts.Editor
-	if b.Root.Building {
-		return nil
-	}
+// linkEditor shows one editor's lock file, for the life of this sandbox only. It returns the host's
+// ports that are open, with the editor's.
+func linkEditor(f frame, v *view, env *environment, e host.Editor, ports []uint16) ([]uint16, error) {
 	for _, other := range e.Others { // in view if the agent's state is shared
-		for path := range b.appearances(other) {
-			b.guard(plan.Guard{Kind: plan.Hide, Path: path, Reason: "the key to an editor that is not linked"})
-		}
+		v.hide(other, "the key to an editor that is not linked", "")
 	}
 	if e.Port == 0 {
-		return nil
+		return ports, nil
 	}
 	const reason = "the link to your editor"
 	lock, err := json.Marshal(e.Lock)
-	file := plan.File{
-		Path:    b.inHome(filepath.Join(host.EditorLocks, host.LockName(e.Port))),
-		Content: string(lock),
-		Mode:    0o600,
-		Reason:  reason,
-	}
-	switch path, private := b.private(file.Path); {
-	case b.Platform != plan.Darwin:
-		b.Files = append(b.Files, file)
+	path := filepath.Join(host.EditorLocks, host.LockName(e.Port))
+	switch private := v.privateInHome(path); {
+	case !f.onDarwin():
+		v.generate(v.inHome(path), string(lock), 0o600, reason)
 		if private {
-			b.Home.Points = append(b.Home.Points, plan.Point{Path: path, File: true})
+			v.point(plan.Point{Path: path, File: true})
 		}
 	case private:
-		b.carry(path, file.Content, reason)
+		v.carry(path, string(lock), reason)
 	}
-	b.pass(host.EditorPortVariable, strconv.Itoa(int(e.Port)), reason)
-	if ports := &b.settings.Network.HostPorts; !slices.Contains(*ports, e.Port) {
-		*ports = append(slices.Clone(*ports), e.Port)
+	env.pass(host.EditorPortVariable, strconv.Itoa(int(e.Port)), reason)
+	if !slices.Contains(ports, e.Port) {
+		ports = append(slices.Clone(ports), e.Port)
 	}
-	return err
+	return ports, err
 }

@@ -2,75 +2,49 @@ package planner
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"asb/internal/config"
 	"asb/internal/host"
 	"asb/internal/plan"
 )
 
-func (b *builder) identity() error {
-	caller, asked := b.facts.User, b.settings.Identity
-	b.User = plan.User{UID: caller.UID, GID: caller.GID, Name: caller.Name, Home: caller.RealHome.Path}
-	switch {
-	case b.Root.Building:
-		b.User = plan.User{Name: "root", Home: "/root"}
-		return nil
-	case asked.User != "":
-		b.User.Name, b.User.Home = asked.User, "/home/"+asked.User
-	default:
-		b.links = append(b.links, caller.RealHome.Links...)
+func userInside(root plan.Root, caller host.User, asked config.Identity) plan.User {
+	if root.Building {
+		return plan.User{Name: "root", Home: "/root"}
 	}
-	b.User.UID, b.User.GID = *cmp.Or(asked.UID, &caller.UID), *cmp.Or(asked.GID, &caller.GID)
-	if strings.ContainsAny(b.User.Name+b.homeVariable()+b.shell(), ":\n") {
-		return fmt.Errorf(
-			"the user name %q, the home %q or the shell cannot be written in /etc/passwd",
-			b.User.Name,
-			b.homeVariable(),
-		)
+	u := plan.User{Name: caller.Name, Home: caller.RealHome.Path}
+	u.UID, u.GID = *cmp.Or(asked.UID, &caller.UID), *cmp.Or(asked.GID, &caller.GID)
+	if asked.User != "" {
+		u.Name, u.Home = asked.User, "/home/"+asked.User
 	}
-	if b.Platform != plan.Darwin {
-		b.accounts()
-	}
-	return nil
+	return u
 }
 
-// homeVariable returns $HOME, which may lead to User.Home through a link.
-func (b *builder) homeVariable() string {
-	if b.User.Home == b.facts.User.RealHome.Path && b.Root.Source == "" && b.Platform != plan.Darwin {
-		return b.facts.User.Home
+// showIdentity shows the way to the home, and puts the user in the databases: a directory service is out of reach.
+func showIdentity(f frame, v *view, caller host.User, accounts host.Accounts) {
+	u := f.user
+	if f.Root.Building {
+		return
 	}
-	return b.User.Home
-}
-
-func (b *builder) shell() string {
-	if b.Root.Source != "" {
-		return "/bin/sh"
+	if u.Home == caller.RealHome.Path {
+		v.link(caller.RealHome.Links...)
 	}
-	return cmp.Or(b.facts.Env["SHELL"], "/bin/sh")
-}
-
-// accounts puts the user in the databases: a directory service is out of reach.
-func (b *builder) accounts() {
-	a, u := b.facts.System.Accounts, b.User
-	if b.Root.Source != "" {
-		a = b.req.Accounts
+	if f.onDarwin() {
+		return
 	}
-	entry := []string{u.Name, "x", strconv.Itoa(u.UID), strconv.Itoa(u.GID), "", b.homeVariable(), b.shell()}
-	if passwd := withEntry(a.Passwd, entry, 0, 2, 3, 5); passwd != a.Passwd {
-		b.Files = append(
-			b.Files,
-			plan.File{Path: "/etc/passwd", Content: passwd, Mode: 0o644, Reason: "names the user"},
-		)
+	if f.onImage() {
+		accounts = f.Accounts
 	}
-	if host.AccountName(a.Group, u.GID) == "" {
-		group := withEntry(a.Group, []string{u.Name, "x", strconv.Itoa(u.GID), ""}, 0, 2)
-		b.Files = append(
-			b.Files,
-			plan.File{Path: "/etc/group", Content: group, Mode: 0o644, Reason: "names the user's group"},
-		)
+	entry := []string{u.Name, "x", strconv.Itoa(u.UID), strconv.Itoa(u.GID), "", f.homeVariable, f.shell}
+	if passwd := withEntry(accounts.Passwd, entry, 0, 2, 3, 5); passwd != accounts.Passwd {
+		v.generate("/etc/passwd", passwd, 0o644, "names the user")
+	}
+	if host.AccountName(accounts.Group, u.GID) == "" {
+		group := withEntry(accounts.Group, []string{u.Name, "x", strconv.Itoa(u.GID), ""}, 0, 2)
+		v.generate("/etc/group", group, 0o644, "names the user's group")
 	}
 }
 
@@ -80,7 +54,8 @@ func withEntry(database string, entry []string, fields ...int) string {
 	var others strings.Builder
 	for line := range strings.Lines(database) {
 		have := strings.Split(strings.TrimSuffix(line, "\n"), ":")
-		if len(have) != len(entry) || have[0] != entry[0] && have[2] != entry[2] {
+		sameNameOrID := len(have) == len(entry) && (have[0] == entry[0] || have[2] == entry[2])
+		if !sameNameOrID {
 			others.WriteString(line)
 		} else if !slices.ContainsFunc(fields, func(i int) bool { return have[i] != entry[i] }) {
 			return database

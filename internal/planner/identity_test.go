@@ -8,16 +8,15 @@ import (
 
 func TestUserFromADirectoryServiceIsNamed(t *testing.T) {
 	const root = "root:x:0:0::/root:/bin/sh\n"
-	b := &builder{
-		facts: host.Facts{
-			User: host.User{UID: 70001, GID: 70002, Name: "ada", Home: "/u/ada", RealHome: host.Place{Path: "/u/ada"}},
-		},
+	p := built(t, func(in *inputs) {
+		in.facts.User = host.User{UID: 70001, GID: 70002, Name: "ada", Home: "/u/ada", RealHome: dirAt("/u/ada")}
+	})
+	got := map[string]string{}
+	for _, f := range p.Files {
+		got[f.Path] = f.Content
 	}
-	b.facts.System.Accounts = host.Accounts{Passwd: root, Group: "root:x:0:\n"}
-	if err := b.identity(); err != nil || len(b.Files) != 2 {
-		t.Fatal(b.Files, err)
-	}
-	if got := b.Files[0].Content + b.Files[1].Content; got != "ada:x:70001:70002::/u/ada:/bin/sh\n"+root+"ada:x:70002:\nroot:x:0:\n" {
-		t.Fatal(got)
+	passwd, group := got["/etc/passwd"], got["/etc/group"]
+	if passwd != "ada:x:70001:70002::/u/ada:/bin/bash\n"+root || group != "ada:x:70002:\nroot:x:0:\n" {
+		t.Fatal(passwd, group)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"asb/internal/config"
+	"asb/internal/host"
 	"asb/internal/plan"
 )
 
@@ -25,15 +26,16 @@ func StepSettings(s config.Settings) config.Settings {
 	}
 }
 
-func (b *builder) imageStep() error {
-	if !b.Root.Building {
-		return nil
-	}
-	// What a step installs in root's home belongs to the image.
-	b.Mounts = slices.DeleteFunc(b.Mounts, func(m plan.Mount) bool { return m.Path == b.User.Home })
-	b.Files = append(
-		b.Files,
-		plan.File{Path: aptConfigPath, Content: aptConfig, Mode: 0o644, Reason: "keeps apt from changing its user"},
-	)
-	return nil
+// withoutTheProject returns the facts for a set-up step: nothing of the project may reach the image.
+func withoutTheProject(facts host.Facts) host.Facts {
+	facts.Shares, facts.Sockets, facts.Devices, facts.Hidden, facts.Notices = nil, nil, nil, nil, nil
+	return facts
+}
+
+// forImageStep takes the private home away: what a step installs in root's home belongs to the image.
+func forImageStep(p plan.Plan) plan.Plan {
+	p.Mounts = slices.DeleteFunc(p.Mounts, func(m plan.Mount) bool { return m.Path == p.User.Home })
+	apt := plan.File{Path: aptConfigPath, Content: aptConfig, Mode: 0o644, Reason: "keeps apt from changing its user"}
+	p.Files = append(p.Files, apt)
+	return p
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"asb/guardian/policy"
+	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/host"
 	"asb/internal/plan"
@@ -22,40 +23,64 @@ const (
 	proxyPort  = 61080          // above the ports that Linux hands out, and far from those of dev servers
 )
 
-// network decides the guardian's rules, and the files and variables that lead programs to it.
-func (b *builder) network() error {
-	s, n := b.settings.Network, &b.Network
-	n.Enabled, n.Mode, n.Publish = s.Enabled, cmp.Or(s.Mode, plan.ModeTransparent), s.Publish
-	n.PublishAuto, n.PublishOptional = s.PublishAuto && !b.Root.Building, s.PublishOptional
-	if b.Platform == plan.Darwin {
-		n.Mode = plan.ModeProxy
+// A networkPart decides the guardian's rules, and the files and variables that lead programs to it.
+type networkPart struct {
+	frame frame
+	view  *view
+	env   *environment
+	notes *notices
+
+	settings config.Network
+	sshAgent bool
+	secrets  userSecrets
+	needs    needs
+	command  []string
+	system   host.System
+	gitRoots []plan.RootsFile
+
+	plan plan.Network
+}
+
+func (n *networkPart) decide() (plan.Network, error) {
+	s := n.settings
+	n.plan = plan.Network{
+		Enabled: s.Enabled, Mode: cmp.Or(s.Mode, plan.ModeTransparent),
+		Publish: s.Publish, PublishAuto: s.PublishAuto && !n.frame.Root.Building, PublishOptional: s.PublishOptional,
+		Granted: n.needs.granted, Roots: n.needs.roots,
 	}
-	if err := b.checkPorts(); err != nil {
-		return err
+	if n.frame.onDarwin() {
+		n.plan.Mode = plan.ModeProxy
+	}
+	if err := n.checkPorts(); err != nil {
+		return plan.Network{}, err
 	}
 	for _, name := range proxyVariables() {
-		b.unsetEnv(name) // they may hold a password, and the host's proxy is out of reach
+		n.env.unset(name) // they may hold a password, and the host's proxy is out of reach
 	}
-	b.resolverFiles()
-	if !n.Enabled {
-		n.Policy.Default = policy.Deny
-		if len(s.HostPorts) > 0 {
-			b.warn("the host's ports stay closed, because the network is off", "")
-		}
-		return b.secrets()
+	n.resolverFiles()
+	steps := []func() error{n.rules, n.upstreamProxy, n.keepSecretsOutside, n.trustRoots, n.ownProxy}
+	if !s.Enabled {
+		steps = []func() error{n.turnOff, n.keepSecretsOutside}
 	}
-	n.HostPorts = s.HostPorts
-	for _, step := range []func() error{b.networkRules, b.upstreamProxy, b.secrets, b.trustRoots, b.ownProxy} {
+	for _, step := range steps {
 		if err := step(); err != nil {
-			return err
+			return plan.Network{}, err
 		}
+	}
+	return n.plan, nil
+}
+
+func (n *networkPart) turnOff() error {
+	n.plan.Policy.Default = policy.Deny
+	if len(n.settings.HostPorts) > 0 {
+		n.notes.warn("the host's ports stay closed, because the network is off", "")
 	}
 	return nil
 }
 
-func (b *builder) checkPorts() error {
+func (n *networkPart) checkPorts() error {
 	const mostOnDarwin = 1024 // Seatbelt takes a rule for each port
-	s, darwin := b.settings.Network, b.Platform == plan.Darwin
+	s, darwin := n.settings, n.frame.onDarwin()
 	if darwin && s.PublishAuto {
 		return hint.With(
 			errors.New("asb cannot publish ports automatically on macOS"),
@@ -73,7 +98,7 @@ func (b *builder) checkPorts() error {
 	}
 	for _, h := range s.Allow {
 		if h.Name == "localhost" && h.Port != 0 && !slices.Contains(s.HostPorts, h.Port) {
-			b.warn(
+			n.notes.warn(
 				fmt.Sprintf("allowing %s does not open that port of the host", h),
 				fmt.Sprintf("use --host-port %d, or network.host_ports", h.Port),
 			)
@@ -84,52 +109,50 @@ func (b *builder) checkPorts() error {
 
 // loopbackNames returns the host's entries for its loopback, which inside mean the sandbox's. A
 // name that the user pins or allows is left to the guardian, and so still means the host.
-func (b *builder) loopbackNames() []host.NamedAddress {
-	s := b.settings.Network
-	return slices.DeleteFunc(slices.Clone(b.facts.System.Loopback), func(entry host.NamedAddress) bool {
+func (n *networkPart) loopbackNames() []host.NamedAddress {
+	s := n.settings
+	return slices.DeleteFunc(slices.Clone(n.system.Loopback), func(entry host.NamedAddress) bool {
 		_, pinned := s.Hosts[entry.Name]
-		allowed := slices.ContainsFunc(
-			s.Allow,
-			func(h rule.Host) bool { return h.MatchesHost(rule.Dest{Name: entry.Name}) },
-		)
-		return s.Enabled && (pinned || allowed) || b.Root.Building
+		matches := func(h rule.Host) bool { return h.MatchesHost(rule.Dest{Name: entry.Name}) }
+		meansTheHost := s.Enabled && (pinned || slices.ContainsFunc(s.Allow, matches))
+		return meansTheHost || n.frame.Root.Building
 	})
 }
 
 // resolverFiles leaves search domains and the host's own entries to the guardian, which resolves as the host does.
-func (b *builder) resolverFiles() {
-	if b.Platform == plan.Darwin {
+func (n *networkPart) resolverFiles() {
+	if n.frame.onDarwin() {
 		return
 	}
 	resolver := "nameserver " + nameserver + "\nsearch .\noptions ndots:0 edns0\n"
-	if !b.Network.Enabled || b.Network.Mode == plan.ModeProxy {
+	if !n.plan.Enabled || n.plan.Mode == plan.ModeProxy {
 		resolver = "nameserver 127.0.0.1\noptions attempts:1\n" // nothing listens, so lookups fail at once
 	}
 	hosts := "127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n"
 	// Java and sudo look up the machine's name. Inside, it means the sandbox.
-	if name, err := rule.NormalizeName(b.facts.System.Hostname); err == nil && name != "localhost" {
+	if name, err := rule.NormalizeName(n.system.Hostname); err == nil && name != "localhost" {
 		hosts += "127.0.1.1\t" + name + "\n"
 	}
-	for _, entry := range b.loopbackNames() {
+	for _, entry := range n.loopbackNames() {
 		hosts += entry.Addr.String() + "\t" + entry.Name + "\n"
 	}
-	b.Files = append(b.Files,
-		plan.File{Path: "/etc/resolv.conf", Content: resolver, Mode: 0o644, Reason: "the guardian is the resolver"},
-		plan.File{Path: "/etc/hosts", Content: hosts, Mode: 0o644, Reason: "the sandbox's own names"})
+	n.view.generate("/etc/resolv.conf", resolver, 0o644, "the guardian is the resolver")
+	n.view.generate("/etc/hosts", hosts, 0o644, "the sandbox's own names")
 }
 
 func proxyVariables() (names []string) {
-	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "FTP_PROXY", "NO_PROXY", "NPM_CONFIG_PROXY", "NPM_CONFIG_HTTPS_PROXY"} {
+	const all = "HTTPS_PROXY HTTP_PROXY ALL_PROXY FTP_PROXY NO_PROXY NPM_CONFIG_PROXY NPM_CONFIG_HTTPS_PROXY"
+	for name := range strings.FieldsSeq(all) {
 		names = append(names, name, strings.ToLower(name))
 	}
 	return names
 }
 
-func (b *builder) upstreamProxy() error {
-	raw, origin := b.settings.Network.UpstreamProxy, "network.upstream_proxy"
+func (n *networkPart) upstreamProxy() error {
+	raw, origin := n.settings.UpstreamProxy, "network.upstream_proxy"
 	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"} {
 		if raw == "" {
-			raw, origin = b.facts.Env[name], name
+			raw, origin = n.env.outside[name], name
 		}
 	}
 	raw = strings.TrimSpace(raw)
@@ -144,12 +167,12 @@ func (b *builder) upstreamProxy() error {
 		)
 	}
 	password, _ := u.User.Password()
-	b.Network.Upstream = &policy.Upstream{
+	n.plan.Upstream = &policy.Upstream{
 		URL: u.Scheme + "://" + u.Host, User: policy.Conceal(u.User.Username()), Password: policy.Conceal(password),
-		NoProxy: cmp.Or(b.facts.Env["NO_PROXY"], b.facts.Env["no_proxy"]), Origin: origin,
+		NoProxy: cmp.Or(n.env.outside["NO_PROXY"], n.env.outside["no_proxy"]), Origin: origin,
 	}
 	if u.User != nil { // an unfiltered environment may have the same URL under other names
-		b.Env = slices.DeleteFunc(b.Env, func(pair string) bool { return strings.Contains(pair, raw) })
+		n.env.unsetHolding(raw)
 	}
 	return nil
 }
@@ -171,31 +194,32 @@ func parseProxy(raw string) (*url.URL, error) {
 	return u, nil
 }
 
-func (b *builder) ownProxy() error {
-	if b.Network.Mode != plan.ModeProxy {
+func (n *networkPart) ownProxy() error {
+	if n.plan.Mode != plan.ModeProxy {
 		return nil
 	}
-	if slices.Contains(plan.Ranges(b.Network.HostPorts), plan.PortRange{First: proxyPort, Last: proxyPort}) {
+	if slices.Contains(plan.Ranges(n.plan.HostPorts), plan.PortRange{First: proxyPort, Last: proxyPort}) {
 		return hint.With(
 			fmt.Errorf("host port %d is the proxy's own port", proxyPort),
 			"use another port, or network.mode: transparent",
 		)
 	}
-	b.Network.ProxyPort = cmp.Or(b.req.Proxy.Port, proxyPort)
-	at := "127.0.0.1:" + strconv.Itoa(int(b.Network.ProxyPort))
-	if password := b.req.Proxy.Password; password != "" {
+	n.plan.ProxyPort = cmp.Or(n.frame.Proxy.Port, proxyPort)
+	at := "127.0.0.1:" + strconv.Itoa(int(n.plan.ProxyPort))
+	if password := n.frame.Proxy.Password; password != "" {
 		at = "asb:" + password + "@" + at
 	}
 	direct := "localhost,127.0.0.1,::1"
-	for _, entry := range b.loopbackNames() {
+	for _, entry := range n.loopbackNames() {
 		direct += "," + entry.Name
 	}
 	for name, value := range map[string]string{
-		"HTTP_PROXY": "http://" + at, "HTTPS_PROXY": "http://" + at, "ALL_PROXY": "socks5h://" + at, "NO_PROXY": direct,
+		"HTTP_PROXY": "http://" + at, "HTTPS_PROXY": "http://" + at,
+		"ALL_PROXY": "socks5h://" + at, "NO_PROXY": direct,
 	} {
-		b.setEnv(name, value)
-		b.setEnv(strings.ToLower(name), value)
+		n.env.set(name, value)
+		n.env.set(strings.ToLower(name), value)
 	}
-	b.setEnv("NODE_USE_ENV_PROXY", "1")
+	n.env.set("NODE_USE_ENV_PROXY", "1")
 	return nil
 }

@@ -8,15 +8,16 @@ import (
 
 	"asb/guardian/policy"
 	"asb/internal/config"
-	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
 )
 
-func networkBuilder(env map[string]string) *builder {
-	b := &builder{facts: host.Facts{Env: env}}
-	b.Platform, b.settings.Network = plan.Linux, config.Network{Enabled: true, Presets: []string{rule.PresetPackages}}
-	return b
+func bareNetwork(env map[string]string) *networkPart {
+	return &networkPart{
+		frame: frame{Request: Request{Platform: plan.Linux}}, view: new(view), notes: new(notices),
+		env: newEnvironment(config.Env{}, env), secrets: userSecrets{outside: env},
+		settings: config.Network{Enabled: true, Presets: []string{rule.PresetPackages}},
+	}
 }
 
 func TestEveryPresetHasRules(t *testing.T) {
@@ -32,45 +33,42 @@ func TestEveryPresetHasRules(t *testing.T) {
 
 func TestNoPresetsMeansNoGrantedHosts(t *testing.T) {
 	for want, presets := range map[policy.Action][]string{policy.Allow: {rule.PresetGitHosts}, policy.Deny: {}} {
-		b := networkBuilder(nil)
-		b.settings.Network.Presets = presets
-		b.grant(rule.Host{Name: "model.test"}, "an agent")
-		if err := b.network(); err != nil || b.Network.Policy.Decide(rule.Dest{Name: "model.test"}).Action != want {
+		n := bareNetwork(nil)
+		n.settings.Presets = presets
+		n.needs.grant(rule.Host{Name: "model.test"}, "an agent")
+		if _, err := n.decide(); err != nil || n.plan.Policy.Decide(rule.Dest{Name: "model.test"}).Action != want {
 			t.Errorf("presets %q: want %s; %v", presets, want, err)
 		}
 	}
 }
 
 func TestPlanShowsNoPasswordAndNoSecret(t *testing.T) {
-	b := networkBuilder(map[string]string{"https_proxy": "me:p%40ssword@proxy.test", "TOKEN": "the-real-token\n"})
-	b.settings.Network.Allow = []rule.Host{{Name: "api.test"}}
-	b.settings.Secrets = []config.Secret{{Env: "TOKEN", Hosts: b.settings.Network.Allow}}
-	b.Env = []string{"TOKEN=the-real-token", "https_proxy=me:p%40ssword@proxy.test"}
-	if err := b.network(); err != nil {
+	n := bareNetwork(map[string]string{"https_proxy": "me:p%40ssword@proxy.test", "TOKEN": "the-real-token\n"})
+	n.settings.Allow = []rule.Host{{Name: "api.test"}}
+	n.secrets.list = []config.Secret{{Env: "TOKEN", Hosts: n.settings.Allow}}
+	n.env.pairs = []string{"TOKEN=the-real-token", "https_proxy=me:p%40ssword@proxy.test"}
+	if _, err := n.decide(); err != nil {
 		t.Fatal(err)
 	}
-	data, _ := json.Marshal(b.Plan)
-	if shown := fmt.Sprintf(
-		"%s %+v %#[2]v",
-		data,
-		b.Plan,
-	); strings.Contains(shown, "ssword@") ||
-		strings.Contains(shown, "the-real") {
+	p := plan.Plan{Env: n.env.pairs, Network: n.plan}
+	data, _ := json.Marshal(p)
+	shown := fmt.Sprintf("%s %+v %#[2]v", data, p)
+	if strings.Contains(shown, "ssword@") || strings.Contains(shown, "the-real") {
 		t.Error(shown)
 	}
-	if n := b.Network; n.Upstream.URL != "http://proxy.test:80" || n.Upstream.Password.Reveal() != "p@ssword" ||
+	if n := n.plan; n.Upstream.URL != "http://proxy.test:80" || n.Upstream.Password.Reveal() != "p@ssword" ||
 		n.Secrets[0].Value.Reveal() != "the-real-token" {
 		t.Errorf("the guardian gets %+v", n)
 	}
 }
 
 func TestMacOSGetsTheProxyAndItsPassword(t *testing.T) {
-	b := networkBuilder(nil)
-	b.Platform, b.req.Proxy = plan.Darwin, plan.Proxy{Port: 50000, Password: "word"}
-	if err := b.network(); err != nil || b.Network.Mode != plan.ModeProxy {
-		t.Fatal(b.Network.Mode, err)
+	n := bareNetwork(nil)
+	n.frame.Platform, n.frame.Proxy = plan.Darwin, plan.Proxy{Port: 50000, Password: "word"}
+	if _, err := n.decide(); err != nil || n.plan.Mode != plan.ModeProxy {
+		t.Fatal(n.plan.Mode, err)
 	}
-	if got, _ := b.Getenv("https_proxy"); got != "http://asb:word@127.0.0.1:50000" || b.Network.ProxyPort != 50000 {
+	if got, _ := n.env.get("https_proxy"); got != "http://asb:word@127.0.0.1:50000" || n.plan.ProxyPort != 50000 {
 		t.Errorf("https_proxy=%s", got)
 	}
 }

@@ -5,109 +5,120 @@ import (
 	"slices"
 	"strings"
 
+	"asb/internal/git"
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/tool"
 )
 
+// gitRoots returns the authorities that the user's git trusts.
+func gitRoots(config git.Config, home string) (roots []plan.RootsFile) {
+	for _, e := range config {
+		path := strings.Replace(e.Value, "~/", home+"/", 1)
+		if e.Section == "http" && e.Name == "sslcainfo" && filepath.IsAbs(path) {
+			roots = append(roots, plan.RootsFile{Source: path, Origin: "git's http.sslCAInfo"})
+		}
+	}
+	return roots
+}
+
+// usersRoots returns the authorities that the user's settings and variables add to the system's.
+func (n *networkPart) usersRoots() []plan.RootsFile {
+	roots := n.plan.Roots
+	if bundle := n.settings.CABundle; bundle != "" {
+		roots = append(roots, plan.RootsFile{Source: bundle, Origin: "network.ca_bundle", Required: true})
+	}
+	variables := tool.Words(func(t tool.Toolchain) string { return t.BundleVariables + " " + t.RootsVariables })
+	for _, name := range variables {
+		path := n.env.outside[name]
+		known := slices.ContainsFunc(roots, func(r plan.RootsFile) bool { return r.Source == path })
+		if filepath.IsAbs(path) && !known {
+			roots = append(roots, plan.RootsFile{Source: path, Origin: name})
+		}
+	}
+	return append(roots, n.gitRoots...)
+}
+
 // trustRoots gives the sandbox a bundle of the system's roots, the user's and the run's authority.
 // If that is only for the presets' buckets, no variable is set: Node starts slower with one.
-func (b *builder) trustRoots() error {
-	s, n := b.settings.Network, &b.Network
-	if s.CABundle != "" {
-		n.Roots = append(n.Roots, plan.RootsFile{Source: s.CABundle, Origin: "network.ca_bundle", Required: true})
-	}
-	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.BundleVariables + " " + t.RootsVariables }) {
-		path := b.facts.Env[name]
-		if strings.HasPrefix(path, "/") &&
-			!slices.ContainsFunc(n.Roots, func(r plan.RootsFile) bool { return r.Source == path }) {
-			n.Roots = append(n.Roots, plan.RootsFile{Source: path, Origin: name})
-		}
-	}
-	for _, e := range b.facts.GitConfig {
-		path := strings.Replace(e.Value, "~/", b.facts.User.Home+"/", 1)
-		if e.Section == "http" && e.Name == "sslcainfo" && filepath.IsAbs(path) {
-			n.Roots = append(n.Roots, plan.RootsFile{Source: path, Origin: "git's http.sslCAInfo"})
-		}
-	}
-	everyone := len(n.Roots)+len(n.Secrets)+len(n.HTTP)+len(s.CABundleEnvVars) > 0 || n.Policy.Uploads.Checked()
-	if !everyone && (b.Platform == plan.Darwin || len(s.Presets) == 0) {
+func (n *networkPart) trustRoots() error {
+	s, p := n.settings, &n.plan
+	p.Roots = n.usersRoots()
+	everyone := len(p.Roots)+len(p.Secrets)+len(p.HTTP)+len(s.CABundleEnvVars) > 0 || p.Policy.Uploads.Checked()
+	if !everyone && (n.frame.onDarwin() || len(s.Presets) == 0) {
 		return nil
 	}
-	trust := b.trust()
-	n.Bundle = b.bundle(plan.CABundle, "the trusted certificate authorities")
+	trust := n.trust()
+	p.Bundle = n.bundle(plan.CABundle, "the trusted certificate authorities")
 	if len(trust.Bundles) > 0 {
-		n.BaseBundle = filepath.Join(b.Root.Source, trust.Bundles[0])
+		p.BaseBundle = filepath.Join(n.frame.Root.Source, trust.Bundles[0])
 	}
-	switch covered := b.coverWith(n.Bundle, trust.Bundles); {
+	switch covered := n.coverWith(p.Bundle, trust.Bundles); {
 	case everyone:
-		b.trustByVariables()
-		b.trustInJava(trust.JavaStores)
+		n.trustByVariables()
+		n.trustInJava(trust.JavaStores)
 	case !covered: // SSL_CERT_FILE would hide the roots that a set-up step adds to the system's
-		b.Files = append(
-			b.Files,
-			plan.File{Path: plan.Inside + "/certs/asb.pem", Source: n.Bundle, Mode: 0o644, Reason: "the same, for Go"},
-		)
-		b.setEnv("SSL_CERT_DIR", "/etc/ssl/certs:/etc/pki/tls/certs:"+plan.Inside+"/certs")
+		n.view.generateFrom(p.Bundle, plan.Inside+"/certs/asb.pem", "the same, for Go")
+		n.env.set("SSL_CERT_DIR", "/etc/ssl/certs:/etc/pki/tls/certs:"+plan.Inside+"/certs")
 	}
 	return nil
 }
 
-func (b *builder) trust() host.Trust {
-	if b.Root.Source != "" {
-		return b.req.Trust
+func (n *networkPart) trust() host.Trust {
+	if n.frame.onImage() {
+		return n.frame.Trust
 	}
-	return b.facts.System.Trust
+	return n.system.Trust
 }
 
 // bundle adds a file that the host writes at the start, and returns where it does.
-func (b *builder) bundle(path, reason string) string {
-	source := filepath.Join(b.req.Scratch, filepath.Base(path))
-	b.Files = append(b.Files, plan.File{Path: path, Source: source, Mode: 0o644, Reason: reason})
+func (n *networkPart) bundle(path, reason string) string {
+	source := filepath.Join(n.frame.Scratch, filepath.Base(path))
+	n.view.generateFrom(source, path, reason)
 	return source
 }
 
 // coverWith shows source in place of the system's files, for programs that have lost their
 // variables. It leaves alone what can be written and lasts, which a package may have to replace.
-func (b *builder) coverWith(source string, paths []string) (covered bool) {
+func (n *networkPart) coverWith(source string, paths []string) (covered bool) {
+	if n.frame.onDarwin() {
+		return false
+	}
 	for _, path := range paths {
-		m, shown := b.showing(path)
-		onImage := b.Root.Source != "" && !b.Root.Building
-		if b.Platform != plan.Darwin && (shown && !m.Writable || !shown && onImage) {
-			b.Files = append(
-				b.Files,
-				plan.File{Path: path, Source: source, Mode: 0o644, Reason: "with the sandbox's authorities added"},
-			)
+		m, shown := n.view.showing(path)
+		readOnly, ofImage := shown && !m.Writable, !shown && n.frame.onImage() && !n.frame.Root.Building
+		if readOnly || ofImage {
+			n.view.generateFrom(source, path, "with the sandbox's authorities added")
 			covered = true
 		}
 	}
 	return covered
 }
 
-func (b *builder) trustByVariables() {
-	for _, name := range slices.Concat(tool.BundleVariables(), b.settings.Network.CABundleEnvVars) {
-		b.setEnv(name, plan.CABundle)
+func (n *networkPart) trustByVariables() {
+	for _, name := range slices.Concat(tool.BundleVariables(), n.settings.CABundleEnvVars) {
+		n.env.set(name, plan.CABundle)
 	}
-	if own := b.facts.Env["NODE_EXTRA_CA_CERTS"]; own != "" && own == b.Network.BaseBundle {
+	if own := n.env.outside["NODE_EXTRA_CA_CERTS"]; own != "" && own == n.plan.BaseBundle {
 		return
 	}
 	// Node has roots of its own, and parses this file at every start.
-	b.Network.ExtraBundle = b.bundle(plan.ExtraCABundle, "the authorities that are added to the system's")
-	b.setEnv("NODE_EXTRA_CA_CERTS", plan.ExtraCABundle)
+	n.plan.ExtraBundle = n.bundle(plan.ExtraCABundle, "the authorities that are added to the system's")
+	n.env.set("NODE_EXTRA_CA_CERTS", plan.ExtraCABundle)
 }
 
-func (b *builder) trustInJava(stores []string) {
-	if b.Platform == plan.Darwin {
+func (n *networkPart) trustInJava(stores []string) {
+	if n.frame.onDarwin() {
 		return
 	}
-	n := &b.Network
-	n.JavaBundle = b.bundle(plan.JavaTrustStore, "the trusted certificate authorities, for Java")
+	p := &n.plan
+	p.JavaBundle = n.bundle(plan.JavaTrustStore, "the trusted certificate authorities, for Java")
 	for _, store := range stores {
-		n.BaseJava = append(n.BaseJava, filepath.Join(b.Root.Source, store))
+		p.BaseJava = append(p.BaseJava, filepath.Join(n.frame.Root.Source, store))
 	}
-	b.coverWith(n.JavaBundle, stores)
+	n.coverWith(p.JavaBundle, stores)
 	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.JavaOptions }) {
-		options, _ := b.Getenv(name)
-		b.setEnv(name, strings.TrimSpace(options+" -Djavax.net.ssl.trustStore="+plan.JavaTrustStore))
+		options, _ := n.env.get(name)
+		n.env.set(name, strings.TrimSpace(options+" -Djavax.net.ssl.trustStore="+plan.JavaTrustStore))
 	}
 }

@@ -35,11 +35,8 @@ func presetHosts() map[string][]string {
 func presetRules(name string) ([]policy.Rule, error) {
 	hosts, known := presetHosts()[name]
 	if !known {
-		return nil, hint.With(
-			fmt.Errorf("unknown preset %q", name),
-			"the presets are %s",
-			strings.Join(rule.Presets(), ", "),
-		)
+		return nil, hint.With(fmt.Errorf("unknown preset %q", name),
+			"the presets are %s", strings.Join(rule.Presets(), ", "))
 	}
 	rules := make([]policy.Rule, len(hosts))
 	for i, host := range hosts {

@@ -11,66 +11,53 @@ import (
 	"asb/internal/tool/registry"
 )
 
-// registries carries in the user's package settings.
-func (b *builder) registries() error {
-	carried := registry.Carry(
-		registry.Input{
-			Files: b.facts.Settings,
-			Env:   b.facts.Env,
-			Home:  b.facts.User.Home,
-			Seed:  b.req.Seed,
-			Store: b.pnpmStore,
-		},
-	)
+// registries carries in the user's package settings, and returns what they need of the network.
+func (t toolSettings) registries(files map[string]string) needs {
+	carried := registry.Carry(registry.Input{
+		Files: files, Env: t.env.outside, Home: t.user.Home, Seed: t.frame.Seed, Store: t.pnpmStore,
+	})
 	for _, file := range carried.Files {
-		b.carryPackageSettings(file)
+		t.carry(file)
 	}
 	for name, value := range carried.Variables {
-		b.pass(name, value, "it names a mirror or a store, and is passed without credentials")
+		t.env.pass(name, value, "it names a mirror or a store, and is passed without credentials")
 	}
+	n := needs{roots: carried.Roots}
 	for _, mirror := range carried.Mirrors {
-		b.grantMirror(mirror.Host, "a mirror in "+mirror.Origin)
+		n.grantMirror(mirror.Host, "a mirror in "+mirror.Origin)
 	}
 	for _, c := range carried.Credentials {
-		b.brokered = append(b.brokered, brokered{Value: c.Value, Hosts: []rule.Host{c.Host}, Path: c.Path})
+		n.broker(brokered{Value: c.Value, Hosts: []rule.Host{c.Host}, Path: c.Path})
 	}
-	b.Network.Roots = append(b.Network.Roots, carried.Roots...)
-	return nil
+	return n
 }
 
-func (b *builder) carryPackageSettings(file registry.File) {
-	if b.Platform == plan.Darwin {
+func (t toolSettings) carry(file registry.File) {
+	if t.frame.onDarwin() {
 		file.Path = cmp.Or(file.DarwinPath, file.Path)
 	}
-	if file.Unparsed && file.Restricts != nil {
-		b.warn(
-			"~/"+file.Path+" cannot be parsed, so its tool is made to stop rather than run without "+strings.Join(
-				file.Restricts,
-				", ",
-			),
-			"correct the file",
-		)
-	} else if file.Unparsed {
-		b.warn("~/"+file.Path+" is not carried in: it cannot be parsed", "")
-	}
-	path := b.inHome(file.Path)
-	_, private := b.private(path)
-	_, secret := b.facts.SecretAt(path)
-	if file.Restricts != nil && !private && secret && !b.facts.Shown(path) {
-		b.warn(
-			path+" is hidden under a share, so its "+strings.Join(file.Restricts, ", ")+" does not hold inside",
-			"share less, or show it with its tokens: "+showFlag(path),
-		)
-	}
+	t.warnOfLostSettings(file)
 	content, reason := file.Content+file.Append, "your "+filepath.Base(file.Path)+", without credentials"
 	if file.Format == tool.Verbatim {
 		reason = "your own"
 	}
-	if b.Root.Building && file.Append != "" {
+	if t.frame.Root.Building && file.Append != "" {
 		content = "" // what a step installs belongs to the image
 	}
-	b.Home.Carried = append(
-		b.Home.Carried,
-		plan.Carried{Path: file.Path, Content: content, Fixed: file.Restricts != nil, Reason: reason},
-	)
+	t.view.carryFile(plan.Carried{Path: file.Path, Content: content, Fixed: file.Restricts != nil, Reason: reason})
+}
+
+// warnOfLostSettings guarantees that a restriction of the user's never lapses inside in silence.
+func (t toolSettings) warnOfLostSettings(file registry.File) {
+	restricts, path := strings.Join(file.Restricts, ", "), t.view.inHome(file.Path)
+	if file.Unparsed && file.Restricts != nil {
+		t.notes.warn("~/"+file.Path+" cannot be parsed, so its tool is made to stop rather than run without "+restricts,
+			"correct the file")
+	} else if file.Unparsed {
+		t.notes.warn("~/"+file.Path+" is not carried in: it cannot be parsed", "")
+	}
+	if file.Restricts != nil && !t.view.privateInHome(file.Path) && t.view.hidesSecret(path) {
+		t.notes.warn(path+" is hidden under a share, so its "+restricts+" does not hold inside",
+			"share less, or show it with its tokens: "+showFlag(path))
+	}
 }

@@ -2,12 +2,10 @@ package planner
 
 import (
 	"cmp"
-	"slices"
 
 	"asb/guardian/policy"
 	"asb/internal/config"
 	"asb/internal/plan"
-	"asb/internal/rule"
 )
 
 // Rules returns the guardian's rules for a sandbox with that Network, under the settings s. A live
@@ -37,36 +35,15 @@ func Rules(s config.Network, n plan.Network) (policy.Policy, error) {
 	return p, nil
 }
 
-// grant allows a host that an agent needs, without a rule of the user's.
-func (b *builder) grant(h rule.Host, origin string) {
-	b.grantRule(policy.Rule{Host: h, Origin: origin})
-}
-
-// grantMirror is grant, but leaves the host to the limit on uploads.
-func (b *builder) grantMirror(h rule.Host, origin string) {
-	b.grantRule(policy.Rule{Host: h, Origin: origin, Kind: policy.Mirror})
-}
-
-func (b *builder) grantRule(r policy.Rule) {
-	n := &b.Network
-	if !r.Host.Local() &&
-		!slices.ContainsFunc(
-			n.Granted,
-			func(had policy.Rule) bool { return had.Host == r.Host && had.Kind == r.Kind },
-		) {
-		n.Granted = append(n.Granted, r)
+func (n *networkPart) rules() (err error) {
+	for _, h := range n.settings.HTTP {
+		n.plan.HTTP = append(n.plan.HTTP, policy.HTTPRule(h))
 	}
-}
-
-func (b *builder) networkRules() (err error) {
-	for _, h := range b.settings.Network.HTTP {
-		b.Network.HTTP = append(b.Network.HTTP, policy.HTTPRule(h))
-	}
-	b.Network.Policy.Telemetry = b.quietHosts
-	b.uploads()
-	if b.Network.Limited, err = b.limitedHosts(); err != nil {
+	n.plan.HostPorts, n.plan.Policy.Telemetry, n.plan.Policy.SSH = n.settings.HostPorts, n.needs.quiet, n.sshAgent
+	n.uploads()
+	if n.plan.Limited, err = n.limitedHosts(); err != nil {
 		return err
 	}
-	b.Network.Policy, err = Rules(b.settings.Network, b.Network)
+	n.plan.Policy, err = Rules(n.settings, n.plan)
 	return err
 }

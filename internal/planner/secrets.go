@@ -8,8 +8,10 @@ import (
 	"unicode"
 
 	"asb/guardian/policy"
+	"asb/internal/config"
 	"asb/internal/credential"
 	"asb/internal/hint"
+	"asb/internal/host"
 	"asb/internal/rule"
 	"asb/internal/text"
 )
@@ -18,61 +20,68 @@ import (
 // turn up by chance.
 const shortestCopy = 8
 
-// secrets puts stand-ins in the environment, and hands the values to the guardian.
-func (b *builder) secrets() error {
-	for _, s := range b.settings.Secrets {
-		value, err := b.secretValue(s.Env)
+// keepSecretsOutside puts stand-ins in the environment, and hands the values to the guardian.
+func (n *networkPart) keepSecretsOutside() error {
+	for _, s := range n.secrets.list {
+		value, err := n.secrets.value(s.Env)
 		if err != nil {
 			return err
 		}
 		for _, h := range s.Hosts {
-			if v := b.decideRule(h); b.Network.Enabled && v.Action == policy.Deny {
-				return hint.With(
-					fmt.Errorf("the secret %s is for %s, which is blocked: %s", s.Env, h, v.Reason),
-					"%s",
-					cmp.Or(v.Fix, "choose another host"),
-				)
+			if v := n.decideRule(h); n.plan.Enabled && v.Action == policy.Deny {
+				return hint.With(fmt.Errorf("the secret %s is for %s, which is blocked: %s", s.Env, h, v.Reason),
+					"%s", cmp.Or(v.Fix, "choose another host"))
 			}
 		}
-		b.keepOutside(brokered{Env: s.Env, Value: value, Hosts: s.Hosts})
+		n.keepOutside(brokered{Env: s.Env, Value: value, Hosts: s.Hosts})
 	}
-	for _, credential := range b.brokered {
+	for _, credential := range n.needs.brokered {
 		named := func(s policy.Secret) bool { return s.Env != "" && s.Env == credential.Env }
-		if !slices.ContainsFunc(b.Network.Secrets, named) { // else the user has chosen its hosts
-			b.keepOutside(credential)
+		if !slices.ContainsFunc(n.plan.Secrets, named) { // else the user has chosen its hosts
+			n.keepOutside(credential)
 		}
 	}
 	return nil
 }
 
-func (b *builder) secretValue(name string) (string, error) {
-	value, set := b.settings.Env.Set[name]
-	if !set {
-		value = b.facts.Env[name]
+// userSecrets are the secrets that the settings name, and the places where their values may be.
+type userSecrets struct {
+	list                  []config.Secret
+	set, outside, ofAgent map[string]string
+}
+
+func newUserSecrets(s config.Settings, facts host.Facts) userSecrets {
+	u := userSecrets{list: s.Secrets, set: s.Env.Set, outside: facts.Env}
+	if facts.Agent != nil {
+		u.ofAgent = facts.Agent.Variables
 	}
-	if !set && value == "" && b.facts.Agent != nil {
-		value = b.facts.Agent.Variables[name]
+	return u
+}
+
+func (u userSecrets) has(name string) bool {
+	return slices.ContainsFunc(u.list, func(s config.Secret) bool { return s.Env == name })
+}
+
+func (u userSecrets) value(name string) (string, error) {
+	value, set := u.set[name]
+	if !set {
+		value = cmp.Or(u.outside[name], u.ofAgent[name])
 	}
 	switch value = strings.TrimSpace(value); {
 	case value == "":
-		return "", hint.With(
-			fmt.Errorf("the secret %s has no value", name),
-			"set it where you run asb: export %s=…",
-			text.Quote(name),
-		)
+		return "", hint.With(fmt.Errorf("the secret %s has no value", name),
+			"set it where you run asb: export %s=…", text.Quote(name))
 	case strings.ContainsFunc(value, unicode.IsControl):
 		return "", hint.With(
 			fmt.Errorf("the secret %s has a line break or a control character, so it cannot go in a header", name),
-			"to pass it in as it is: asb allow-env %s",
-			text.Quote(name),
-		)
+			"to pass it in as it is: asb allow-env %s", text.Quote(name))
 	}
 	return value, nil
 }
 
 // decideRule judges the host of a secret. For a pattern it is enough that part of it is open.
-func (b *builder) decideRule(h rule.Host) policy.Verdict {
-	p := b.Network.Policy.Whole()
+func (n *networkPart) decideRule(h rule.Host) policy.Verdict {
+	p := n.plan.Policy.Whole()
 	d := rule.Dest{Name: h.Name, Addr: h.Prefix.Addr(), Port: h.Port}
 	if h.Name == "localhost" && h.Port == 0 && len(p.HostPorts) > 0 {
 		d.Port = p.HostPorts[0]
@@ -94,29 +103,26 @@ func (b *builder) decideRule(h rule.Host) policy.Verdict {
 	return policy.Verdict{Action: policy.Deny, Reason: "no rule allows it", Fix: "asb allow " + text.Quote(h.String())}
 }
 
-func (b *builder) keepOutside(c brokered) {
+func (n *networkPart) keepOutside(c brokered) {
 	value := strings.TrimSpace(c.Value)
 	if value == "" {
 		return
 	}
-	standIn := credential.StandIn(b.req.Seed, value)
+	standIn := credential.StandIn(n.frame.Seed, value)
 	if len(value) >= shortestCopy {
-		for i, pair := range b.Env {
-			name, other, _ := strings.Cut(pair, "=")
-			b.Env[i] = name + "=" + strings.ReplaceAll(other, value, standIn)
-		}
-		if slices.ContainsFunc(b.Command, func(arg string) bool { return strings.Contains(arg, value) }) {
-			b.warn(
+		n.env.replace(value, standIn)
+		if slices.ContainsFunc(n.command, func(arg string) bool { return strings.Contains(arg, value) }) {
+			n.notes.warn(
 				"the command line holds the value of a secret, and the command can read it",
 				`let a shell inside expand the variable: sh -c '… "$NAME"'`,
 			)
 		}
 	}
 	if c.Env != "" {
-		b.setEnv(c.Env, standIn)
+		n.env.set(c.Env, standIn)
 	}
-	b.Network.Secrets = append(b.Network.Secrets, policy.Secret{
+	n.plan.Secrets = append(n.plan.Secrets, policy.Secret{
 		Env: c.Env, StandIn: standIn, Value: policy.Conceal(value), Hosts: c.Hosts,
-		Path: c.Path, ReadOnly: c.Path != "" && b.tokensOnlyRead(),
+		Path: c.Path, ReadOnly: c.Path != "" && n.tokensOnlyRead(),
 	})
 }

@@ -1,10 +1,8 @@
 package planner
 
 import (
-	"slices"
 	"strings"
 
-	"asb/internal/plan"
 	"asb/internal/tool"
 )
 
@@ -12,7 +10,8 @@ import (
 const (
 	markPrompt = `case $PS1 in *"(asb) "*) ;; *) PS1="(asb) $PS1" ;; esac`
 	bashPrompt = "PROMPT_COMMAND+=$'\\n''" + markPrompt + "'\n"
-	zshPrompt  = "_asb_prompt() { " + markPrompt + " }\nprecmd_functions=(${precmd_functions:#_asb_prompt} _asb_prompt)\n"
+	zshPrompt  = "_asb_prompt() { " + markPrompt + " }\n" +
+		"precmd_functions=(${precmd_functions:#_asb_prompt} _asb_prompt)\n"
 	fishPrompt = `function _asb_prompt --on-event fish_prompt
 	functions -e _asb_prompt
 	functions -c fish_prompt _asb_own_prompt
@@ -25,39 +24,30 @@ end
 `
 )
 
-// shellFiles marks the prompt, and carries the user's start-up files. A file that is not to be
+// carryShellFiles marks the prompt, and carries the user's start-up files. A file that is not to be
 // brought is carried as empty, which removes the copy that an earlier start made.
-func (b *builder) shellFiles() error {
-	if b.Root.Building {
-		return nil
-	}
+func carryShellFiles(f frame, v *view, env *environment, startup map[string]string) {
 	// By variable for bash, since a ~/.bashrc in the private home may be the user's work.
-	b.pass("PROMPT_COMMAND", markPrompt, "asb sets it, to mark bash's prompt")
-	if b.Root.Source != "" {
-		b.pass("PS1", "(asb) $ ", "asb sets it, to mark the prompt of an image's sh")
+	env.pass("PROMPT_COMMAND", markPrompt, "asb sets it, to mark bash's prompt")
+	if f.onImage() {
+		env.pass("PS1", "(asb) $ ", "asb sets it, to mark the prompt of an image's sh")
 	}
-	b.carry(".zshenv", zshPrompt, "marks the prompt")
-	b.carry(".local/share/fish/vendor_conf.d/asb.fish", fishPrompt, "marks the prompt")
+	v.carry(".zshenv", zshPrompt, "marks the prompt")
+	v.carry(".local/share/fish/vendor_conf.d/asb.fish", fishPrompt, "marks the prompt")
 	// The user's files may replace the hooks, so those come again at the end.
 	after := map[string]string{".bashrc": bashPrompt, ".zshrc": zshPrompt, ".config/zsh/.zshrc": zshPrompt}
 	// bash reads these in place of asb's ~/.profile.
-	profile := b.Home.Carried[b.carriedAt(".profile")].Content
-	before := map[string]string{".bash_profile": profile, ".bash_login": profile}
+	before := map[string]string{".bash_profile": loginProfile, ".bash_login": loginProfile}
 	for name := range strings.FieldsSeq(tool.StartupFiles) {
-		content := b.facts.Startup[name]
+		content := startup[name]
 		if content != "" {
 			content = before[name] + content + "\n" + after[name]
 		}
-		at := b.carriedAt(name)
+		at := v.carriedAt(name)
 		if at < 0 {
-			b.carry(name, content, "your own, under shell.startup_files")
+			v.carry(name, content, "your own, under shell.startup_files")
 		} else {
-			b.Home.Carried[at].Content += content
+			v.carried[at].Content += content
 		}
 	}
-	return nil
-}
-
-func (b *builder) carriedAt(path string) int {
-	return slices.IndexFunc(b.Home.Carried, func(c plan.Carried) bool { return c.Path == path })
 }

@@ -195,11 +195,8 @@ func throughAProxy(in *inputs) {
 	in.facts.Env["NODE_EXTRA_CA_CERTS"] = testHome + "/company.pem"
 	n := &in.settings.Network
 	n.Mode, n.DefaultPolicy = plan.ModeProxy, config.PolicyAsk
-	n.DenyList, n.Hosts = []rule.Host{
-		{Name: "gitlab.com"},
-	}, map[string]netip.Addr{
-		"db.example.com": netip.MustParseAddr("192.0.2.1"),
-	}
+	n.DenyList = []rule.Host{{Name: "gitlab.com"}}
+	n.Hosts = map[string]netip.Addr{"db.example.com": netip.MustParseAddr("192.0.2.1")}
 	n.HostPorts, n.Publish = []uint16{5432}, []plan.Port{{Host: 3000, Inside: 3000}}
 }
 
@@ -223,7 +220,8 @@ func withToolchains(in *inputs) {
 func withRegistries(in *inputs) {
 	in.facts.Env["GOPROXY"] = "https://u:go-password-1@go.example.com,direct"
 	in.facts.Settings = map[string]string{
-		".npmrc":                   "registry=https://npm.example.com/\n//npm.example.com/:_authToken=npm-token-0123456789\ncafile=~/company.pem\nfund=false\n",
+		".npmrc": "registry=https://npm.example.com/\n//npm.example.com/:_authToken=npm-token-0123456789\n" +
+			"cafile=~/company.pem\nfund=false\n",
 		".config/pip/pip.conf":     "[global]\nindex-url = https://u:pip-password-1@pip.example.com/simple\n",
 		".config/uv/uv.toml":       "index-url = \"https://pip.example.com/simple\"\n",
 		".cargo/config.toml":       "[registries.work]\nindex = \"sparse+https://cargo.example.com/\"\n",
@@ -231,7 +229,9 @@ func withRegistries(in *inputs) {
 		".config/go/env":           "GOPRIVATE=example.com\n",
 		".config/mise/config.toml": "[tools]\nnode = \"22\"\n[env]\nKEY = \"private\"\n",
 		".nvmrc":                   "22\n",
-		".m2/settings.xml": `<settings><servers><server><id>w</id><username>u</username><password>maven-password-1</password></server></servers>
-			<mirrors><mirror><id>w</id><mirrorOf>*</mirrorOf><url>https://maven.example.com/</url></mirror></mirrors></settings>`,
+		".m2/settings.xml": `<settings><servers><server><id>w</id><username>u</username>` +
+			`<password>maven-password-1</password></server></servers>
+			<mirrors><mirror><id>w</id><mirrorOf>*</mirrorOf>` +
+			`<url>https://maven.example.com/</url></mirror></mirrors></settings>`,
 	}
 }

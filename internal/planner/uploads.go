@@ -5,7 +5,6 @@ import (
 
 	"asb/guardian/policy"
 	"asb/internal/config"
-	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/tool"
 )
@@ -27,36 +26,37 @@ func installer(argv []string) (tool.Toolchain, bool) {
 
 // uploads settles what may be sent to the public hosts. It holds for the sandbox's life, because
 // the authority and the bundle are made for it.
-func (b *builder) uploads() {
-	n, setting := &b.Network, b.settings.Network.Uploads
-	n.Policy.Uploads, n.Policy.SSH, n.UploadsReason = policy.UploadsAllow, b.settings.SSH.Agent, "the command is no install"
-	switch t, install := installer(b.Command); {
+func (n *networkPart) uploads() {
+	p, setting := &n.plan, n.settings.Uploads
+	p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command is no install"
+	switch t, install := installer(n.command); {
 	case setting != config.UploadsAuto && setting != "":
-		n.Policy.Uploads, n.UploadsReason = policy.Uploads(setting), "network.uploads"
-	case install && t.Keychain && b.Platform == plan.Darwin:
-		n.UploadsReason = t.Name + " trusts only the keychain on macOS, so asb cannot see its requests"
-		b.notice("uploads are allowed: "+n.UploadsReason, "")
+		p.Policy.Uploads, p.UploadsReason = policy.Uploads(setting), "network.uploads"
+	case install && t.Keychain && n.frame.onDarwin():
+		p.UploadsReason = t.Name + " trusts only the keychain on macOS, so asb cannot see its requests"
+		n.notes.tell("uploads are allowed: "+p.UploadsReason, "")
 	case install:
-		n.Policy.Uploads, n.UploadsReason = policy.UploadsDeny, "the command is an install"
+		p.Policy.Uploads, p.UploadsReason = policy.UploadsDeny, "the command is an install"
 	}
-	for i, r := range n.Granted {
+	for i, r := range p.Granted {
 		gets := func(c brokered) bool { return c.Path != "" && slices.Contains(c.Hosts, r.Host) }
-		if r.Kind == policy.Mirror && slices.ContainsFunc(b.brokered, gets) {
-			n.Granted[i].Kind = policy.Public
+		if r.Kind == policy.Mirror && slices.ContainsFunc(n.needs.brokered, gets) {
+			p.Granted[i].Kind = policy.Public
 		}
 	}
 }
 
 // tokensOnlyRead is true during an install, whatever the rules. A shell string may go on to
 // publish, so there the user can lift it.
-func (b *builder) tokensOnlyRead() bool {
-	_, direct := tool.Installer(b.Command)
-	return direct || Installs(b.Command) && b.Network.Policy.Uploads != policy.UploadsAllow
+func (n *networkPart) tokensOnlyRead() bool {
+	_, direct := tool.Installer(n.command)
+	inShellString := Installs(n.command) && n.plan.Policy.Uploads != policy.UploadsAllow
+	return direct || inShellString
 }
 
 // limitedHosts returns every host that a live change of the rules could put under a limit.
-func (b *builder) limitedHosts() (hosts []rule.Host, err error) {
-	rules := slices.Clone(b.Network.Granted)
+func (n *networkPart) limitedHosts() (hosts []rule.Host, err error) {
+	rules := slices.Clone(n.plan.Granted)
 	for _, name := range rule.Presets() {
 		more, err := presetRules(name)
 		if err != nil {
@@ -65,7 +65,8 @@ func (b *builder) limitedHosts() (hosts []rule.Host, err error) {
 		rules = append(rules, more...)
 	}
 	for _, r := range rules {
-		if r.Path != "" || r.Kind == policy.Public && b.Network.Policy.Uploads.Checked() {
+		checked := r.Kind == policy.Public && n.plan.Policy.Uploads.Checked()
+		if checked || r.Path != "" {
 			hosts = append(hosts, r.Host)
 		}
 	}
