@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"asb/internal/fspath"
-	"asb/internal/git/protect"
 	"asb/internal/hint"
+	"asb/internal/lend/held"
 	"asb/internal/lend/quarantine"
 	"asb/internal/text"
 )
@@ -23,15 +23,18 @@ type acceptOptions struct{ yes, dryRun, discard, asJSON bool }
 
 // A heldReport is one entry of accept's JSON.
 type heldReport struct {
-	Name    string       `json:"name"`
-	Kind    protect.Kind `json:"kind"`
-	Path    string       `json:"path"`
-	Runs    bool         `json:"runsProgram"`
-	Added   string       `json:"added,omitempty"` // as the text of a config file
-	Removed string       `json:"removed,omitempty"`
-	Files   []heldFile   `json:"files,omitempty"`
-	Problem string       `json:"problem,omitempty"`
-	Result  string       `json:"result"` // held, accepted or discarded
+	Name    string     `json:"name"`
+	Kind    held.Kind  `json:"kind"`
+	Path    string     `json:"path"`
+	Runs    bool       `json:"runsProgram"`
+	Added   string     `json:"added,omitempty"` // as the text of a config file
+	Removed string     `json:"removed,omitempty"`
+	Diff    string     `json:"diff,omitempty"`
+	Files   []heldFile `json:"files,omitempty"`
+	Enables []heldFile `json:"enables,omitempty"` // code that is in place, and that the item switches on
+	Earlier []string   `json:"earlier,omitempty"` // where its earlier versions are
+	Problem string     `json:"problem,omitempty"`
+	Result  string     `json:"result"` // held, accepted or discarded
 }
 
 type heldFile struct {
@@ -47,7 +50,7 @@ func acceptCommand(con *console) *cobra.Command {
 	var o acceptOptions
 	cmd := &cobra.Command{
 		Use:     "accept [NAME…]",
-		Short:   "Show what was held back from git, and bring over what you choose",
+		Short:   "Show what was held back from the host, and bring over what you choose",
 		Example: "  asb accept\n  asb accept --yes remote.upstream .git/hooks/pre-commit",
 		GroupID: groupEveryday,
 		RunE: func(_ *cobra.Command, names []string) error {
@@ -72,25 +75,26 @@ func acceptCommand(con *console) *cobra.Command {
 }
 
 // chooseHeld takes a name for an item's own, a remote's, or that of a directory with items in it.
-func chooseHeld(items []*protect.Item, names []string) ([]*protect.Item, error) {
-	fits := func(item *protect.Item, name string) bool {
-		return strings.EqualFold(item.Name, name) && item.Kind == protect.Setting || item.Name == "remote."+name ||
-			name != "" && fspath.Within(item.Name, filepath.Clean(name))
+func chooseHeld(items []*held.Item, names []string) ([]*held.Item, error) {
+	fits := func(item *held.Item, name string) bool {
+		isKey := item.Kind == held.Setting && strings.EqualFold(item.Name, name)
+		isPath := name != "" && fspath.Within(item.Name, filepath.Clean(name))
+		return isKey || isPath || item.Name == "remote."+name
 	}
 	for _, name := range names {
-		if !slices.ContainsFunc(items, func(item *protect.Item) bool { return fits(item, name) }) {
+		if !slices.ContainsFunc(items, func(item *held.Item) bool { return fits(item, name) }) {
 			return nil, hint.With(
 				fmt.Errorf("nothing named %s is held back", text.Quote(name)),
 				"see what is: asb accept --dry-run",
 			)
 		}
 	}
-	return slices.DeleteFunc(items, func(item *protect.Item) bool {
+	return slices.DeleteFunc(items, func(item *held.Item) bool {
 		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return fits(item, name) })
 	}), nil
 }
 
-func (o acceptOptions) run(con *console, dir quarantine.Dir, items []*protect.Item, named bool) (err error) {
+func (o acceptOptions) run(con *console, dir quarantine.Dir, items []*held.Item, named bool) (err error) {
 	reports, out := []heldReport{}, con.out
 	acting := !o.dryRun && (o.yes || con.canAsk())
 	if acting && !o.yes {
@@ -123,14 +127,14 @@ func (o acceptOptions) run(con *console, dir quarantine.Dir, items []*protect.It
 	return err
 }
 
-func (o acceptOptions) settle(con *console, dir quarantine.Dir, item *protect.Item) (result string, err error) {
-	var replaced []string
+func (o acceptOptions) settle(con *console, dir quarantine.Dir, item *held.Item) (result string, err error) {
+	var kept held.Kept
 	switch {
 	case o.discard && (o.yes || con.confirm("Discard "+item.Name+"?")):
 		result, err = "discarded", item.Discard()
 	case !o.discard && (o.yes || con.confirm("Bring over "+item.Name+"?")):
 		result = "accepted"
-		replaced, err = item.Accept(dir)
+		kept, err = item.Accept(dir)
 	default:
 		return "held", nil
 	}
@@ -138,27 +142,38 @@ func (o acceptOptions) settle(con *console, dir quarantine.Dir, item *protect.It
 		return "held", fmt.Errorf("%s: %w", item.Name, err)
 	}
 	con.notef("%s %s", result, item.Name)
-	for _, kept := range replaced {
-		con.notef("the file that it replaced is kept as %s", kept)
+	for _, path := range kept.Replaced {
+		con.notef("the file that it replaced is kept as %s", path)
+	}
+	if len(kept.Earlier) > 0 {
+		con.notef("its earlier versions are kept: %s", text.Some(kept.Earlier))
 	}
 	return result, nil
 }
 
-func reportHeld(item *protect.Item) heldReport {
+func reportHeld(item *held.Item) heldReport {
 	r := heldReport{
 		Name:    item.Name,
 		Kind:    item.Kind,
 		Path:    item.Path,
 		Runs:    item.Runs,
-		Added:   item.Added.String(),
-		Removed: item.Removed.String(),
+		Added:   item.Added,
+		Removed: item.Removed,
+		Diff:    item.Diff,
+		Files:   reportFiles(item.Files),
+		Enables: reportFiles(item.Enables),
+		Earlier: item.Earlier(),
 		Result:  "held",
 	}
 	if item.Problem != nil {
 		r.Problem = item.Problem.Error()
 	}
-	for _, path := range slices.Sorted(maps.Keys(item.Files)) {
-		f := item.Files[path]
+	return r
+}
+
+func reportFiles(files map[string]quarantine.File) (reports []heldFile) {
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		f := files[path]
 		file := heldFile{
 			Path:   path,
 			Mode:   fmt.Sprintf("%04o", uint32(f.Mode)),
@@ -170,9 +185,9 @@ func reportHeld(item *protect.Item) heldReport {
 		if utf8.Valid(f.Data) || len(f.Data) < 64<<10 {
 			file.Content = string(f.Data)
 		}
-		r.Files = append(r.Files, file)
+		reports = append(reports, file)
 	}
-	return r
+	return reports
 }
 
 func (r heldReport) print(out stream) {
@@ -181,26 +196,40 @@ func (r heldReport) print(out stream) {
 		mark = "  " + out.paint(amber, "can run a program on the host")
 	}
 	fmt.Fprintf(out, "%s (%s)%s\n", out.paint(bold, r.Name), r.Kind, mark)
-	lines := func(c colour, sign, content string) {
-		for line := range strings.Lines(content) {
-			fmt.Fprintln(out, out.paint(c, "  "+sign+" "+strings.TrimSuffix(line, "\n")))
-		}
-	}
-	if len(r.Files) == 0 {
+	if r.Added+r.Removed != "" {
 		out.linef("  in %s", r.Path)
 	}
-	lines(red, "-", r.Removed)
-	lines(green, "+", r.Added)
-	for _, f := range r.Files {
-		switch {
-		case f.Link != "":
-			out.linef("  %s, a link to %s", f.Path, f.Link)
-		case f.Content == "" && f.Size > 0:
-			out.linef("  %s, mode %s: %d bytes that are not text, with SHA-256 %s", f.Path, f.Mode, f.Size, f.SHA256)
-		default:
-			out.linef("  %s, mode %s", f.Path, f.Mode)
-			lines(green, "+", f.Content)
-		}
+	printMarked(out, red, "-", r.Removed)
+	printMarked(out, green, "+", r.Added)
+	for line := range strings.Lines(r.Diff) {
+		out.linef("  %s", strings.TrimSuffix(line, "\n"))
 	}
-	lines(red, "!", r.Problem)
+	for _, f := range r.Files {
+		f.print(out, "", green, "+")
+	}
+	for _, f := range r.Enables {
+		f.print(out, "it switches on ", amber, "|")
+	}
+	if len(r.Earlier) > 0 {
+		out.linef("  earlier versions: %s", text.Some(r.Earlier))
+	}
+	printMarked(out, red, "!", r.Problem)
+}
+
+func (f heldFile) print(out stream, lead string, c colour, sign string) {
+	switch name := lead + f.Path; {
+	case f.Link != "":
+		out.linef("  %s, a link to %s", name, f.Link)
+	case f.Content == "" && f.Size > 0:
+		out.linef("  %s, mode %s: %d bytes that are not text, with SHA-256 %s", name, f.Mode, f.Size, f.SHA256)
+	default:
+		out.linef("  %s, mode %s", name, f.Mode)
+		printMarked(out, c, sign, f.Content)
+	}
+}
+
+func printMarked(out stream, c colour, sign, content string) {
+	for line := range strings.Lines(content) {
+		fmt.Fprintln(out, out.paint(c, "  "+sign+" "+strings.TrimSuffix(line, "\n")))
+	}
 }

@@ -61,14 +61,17 @@ func (c Config) Where(keep func(Entry) bool) Config {
 	return slices.DeleteFunc(slices.Clone(c), func(e Entry) bool { return !keep(e) })
 }
 
-// Without returns the entries that other does not have.
-func (c Config) Without(other Config) Config {
-	has := make(map[Entry]bool, len(other))
-	for _, e := range other {
+// Has returns a test for the entries of c, which takes constant time.
+func (c Config) Has() func(Entry) bool {
+	has := make(map[Entry]bool, len(c))
+	for _, e := range c {
 		has[e] = true
 	}
-	return c.Where(func(e Entry) bool { return !has[e] })
+	return func(e Entry) bool { return has[e] }
 }
+
+// Without returns the entries that other does not have.
+func (c Config) Without(other Config) Config { return slices.DeleteFunc(slices.Clone(c), other.Has()) }
 
 // Keys returns the keys, sorted, each once.
 func (c Config) Keys() []string {
@@ -78,6 +81,15 @@ func (c Config) Keys() []string {
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
+}
+
+// KeySet returns the keys as a set.
+func (c Config) KeySet() map[string]bool {
+	keys := make(map[string]bool, len(c))
+	for _, e := range c {
+		keys[e.Key()] = true
+	}
+	return keys
 }
 
 // String returns the text of a file with these settings.

@@ -16,12 +16,14 @@ func readExtensions(data []byte, end int, starts []int) (link []byte, err error)
 	}
 	for rest := data[min(end, len(data)):]; len(rest) >= 8; {
 		name, size := string(rest[:4]), int(binary.BigEndian.Uint32(rest[4:]))
-		if size > len(rest)-8 || name == "link" && link != nil ||
-			name == "IEOT" && !blocksAgree(rest[8:8+size], starts) {
+		if size > len(rest)-8 {
 			return nil, errDamaged
 		}
-		if name == "link" {
-			link = rest[8 : 8+size]
+		switch body := rest[8 : 8+size]; {
+		case name == "link" && link != nil, name == "IEOT" && !blocksAgree(body, starts):
+			return nil, errDamaged
+		case name == "link":
+			link = body
 		}
 		rest = rest[8+size:]
 	}
@@ -83,7 +85,10 @@ func readBitmap(data []byte, n int) (bits []bool, rest []byte, ok bool) {
 			length, literals = 64*int(uint32(word>>1)), word>>33
 		}
 		for i := range min(length, n-at) {
-			bits[at+i] = literal && word>>i&1 == 1 || !literal && word&1 == 1
+			bits[at+i] = word&1 == 1
+			if literal {
+				word >>= 1
+			}
 		}
 		at = min(n, at+length)
 	}

@@ -8,6 +8,13 @@ import (
 // MaxConfig is the size of the largest config file that asb reads.
 const MaxConfig = 4 << 20
 
+// A short file can spell many long keys, since a section's name is written once for all of them.
+// These limits keep all work on a Config in proportion to MaxConfig.
+const (
+	maxEntries  = 200_000 // and as many sections
+	maxKeyBytes = 2 * MaxConfig
+)
+
 type span struct{ start, end int }
 
 type section struct {
@@ -22,10 +29,11 @@ type parser struct {
 	config   Config
 	spans    []span // of config's entries
 	sections []section
+	keyBytes int
 }
 
 // ParseConfig reads a config file as git does, without following its includes. It refuses a NUL
-// byte and a key outside any section, where versions of git differ.
+// byte and a key outside any section, where versions of git differ, and a file with too many keys.
 func ParseConfig(text string) (Config, error) {
 	p := parser{text: text}
 	if err := p.parse(); err != nil {
@@ -47,6 +55,9 @@ func (p *parser) parse() error {
 			ok = p.header()
 		default:
 			ok = letter(c) && len(p.sections) > 0 && p.entry()
+		}
+		if max(len(p.config), len(p.sections)) > maxEntries || p.keyBytes > maxKeyBytes {
+			return fmt.Errorf("more than %d settings, or %d bytes of keys", maxEntries, maxKeyBytes)
 		}
 	}
 	if !ok {
@@ -94,7 +105,8 @@ func (p *parser) header() bool {
 		name += "." + sub
 	}
 	first, sub, dotted := strings.Cut(name, ".")
-	if first == "" || dotted && sub == "" || p.next() != ']' {
+	unnamed := first == "" || (dotted && sub == "")
+	if unnamed || p.next() != ']' {
 		return false
 	}
 	p.current = Entry{Section: first, Subsection: sub}
@@ -129,6 +141,7 @@ func (p *parser) entry() bool {
 		}
 		e.Value, ok = p.value()
 	}
+	p.keyBytes += len(e.Section) + len(e.Subsection) + len(e.Name)
 	last := &p.sections[len(p.sections)-1]
 	last.entries = append(last.entries, len(p.config))
 	p.config, p.spans = append(p.config, e), append(p.spans, span{start, p.pos})
@@ -166,4 +179,4 @@ func (p *parser) value() (string, bool) {
 
 func blank(c byte) bool   { return c == ' ' || c == '\t' || c == '\r' }
 func letter(c byte) bool  { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func keyByte(c byte) bool { return letter(c) || '0' <= c && c <= '9' || c == '-' }
+func keyByte(c byte) bool { return letter(c) || ('0' <= c && c <= '9') || c == '-' }

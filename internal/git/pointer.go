@@ -28,6 +28,9 @@ func ParseHead(content []byte) (ref string, ok bool) {
 	return strings.TrimSpace(ref), ok
 }
 
+// MaxAlternates is the most directories of objects that asb follows a repository to.
+const MaxAlternates = 64
+
 // ParseAlternates returns the directories in a list of alternates. A relative one is taken from the
 // directory of objects. If exact is false, git may read other directories there than those returned.
 func ParseAlternates(content []byte) (dirs []string, exact bool) {

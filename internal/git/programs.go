@@ -2,7 +2,6 @@ package git
 
 import (
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -16,35 +15,60 @@ func (e Entry) Runs() bool {
 	case "difftool", "mergetool", "browser", "man", "lfs":
 		return e.Name == "path" || e.Name == "cmd"
 	}
-	return strings.HasSuffix(e.Name, "cmd") || strings.HasSuffix(e.Name, "command") ||
-		slices.Contains(strings.Fields(`fsmonitor
-		editor pager askpass gitproxy helper program clean smudge process textconv driver external difffilter uploadpack receivepack
-		packobjectshook recentobjectshook smtpserver tunnel`), e.Name)
+	switch e.Name {
+	case "fsmonitor", "editor", "pager", "askpass", "gitproxy", "helper", "program", "clean", "smudge", "process",
+		"textconv", "driver", "external", "difffilter", "uploadpack", "receivepack", "packobjectshook",
+		"recentobjectshook", "smtpserver", "tunnel":
+		return true
+	}
+	return strings.HasSuffix(e.Name, "cmd") || strings.HasSuffix(e.Name, "command")
 }
+
+// IsHooksPath reports whether the entry names the directory of hooks.
+func (e Entry) IsHooksPath() bool {
+	return e.Section == "core" && e.Subsection == "" && e.Name == "hookspath"
+}
+
+// NamesCode reports whether the entry is a command, or names the directory of hooks.
+func (e Entry) NamesCode() bool { return e.Runs() || e.IsHooksPath() }
 
 // Inert reports whether the entry is known to run nothing and to name no file that git would obey
 // or write. A remote's name may become an argument, so it must not pass for an option.
 func (e Entry) Inert() bool {
-	switch kind := e.Kind(); {
-	case strings.HasPrefix(e.Subsection, "-") || e.Runs():
+	if strings.HasPrefix(e.Subsection, "-") || e.Runs() {
 		return false
-	case kind == "remote.*.url" || kind == "remote.*.pushurl" || kind == "submodule.*.url" || kind == "extensions.partialclone" || kind == "remote.pushdefault":
-		return !strings.Contains(strings.SplitN(e.Value, "/", 2)[0], "::") && !strings.HasPrefix(e.Value, "-")
-	case slices.Contains(strings.Fields("push user author committer color advice column index status log rerere feature"), e.Section):
+	}
+	switch e.Section {
+	case "push", "user", "author", "committer", "color", "advice", "column", "index", "status", "log", "rerere",
+		"feature":
 		return true
 	}
-	return slices.Contains(
-		strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase
-		core.precomposeunicode core.symlinks core.autocrlf core.eol core.safecrlf core.longpaths core.quotepath core.sparsecheckout
-		core.sparsecheckoutcone core.splitindex core.untrackedcache core.commitgraph core.multipackindex core.compression
-		extensions.objectformat extensions.refstorage extensions.worktreeconfig extensions.relativeworktrees remote.*.fetch remote.*.push
-		remote.*.tagopt remote.*.mirror remote.*.prune remote.*.promisor remote.*.partialclonefilter remote.*.gh-resolved submodule.active
-		submodule.*.active submodule.*.branch commit.gpgsign commit.verbose tag.gpgsign gpg.format gc.auto gc.autodetach maintenance.auto
-		maintenance.autodetach init.defaultbranch lfs.repositoryformatversion lfs.*.access lfs.*.locksverify branch.*.vscode-merge-base
-		branch.*.description pull.rebase pull.ff fetch.prune fetch.prunetags merge.ff merge.conflictstyle rebase.autostash
-		rebase.autosquash diff.algorithm diff.renames protocol.version`),
-		e.Kind(),
-	)
+	switch e.Kind() {
+	case "remote.*.url", "remote.*.pushurl", "submodule.*.url", "extensions.partialclone", "remote.pushdefault":
+		scheme, _, _ := strings.Cut(e.Value, "/")
+		return !strings.Contains(scheme, "::") && !strings.HasPrefix(e.Value, "-")
+	case "extensions.refstorage": // it can also be a URI, which says where the refs are written
+		return !strings.Contains(e.Value, ":")
+	case "submodule.*.gitdir":
+		return strings.HasPrefix(e.Value, ".git/modules/") && path.Clean(e.Value) == e.Value
+	case "core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates", "core.ignorecase",
+		"core.precomposeunicode", "core.symlinks", "core.autocrlf", "core.eol", "core.safecrlf", "core.longpaths",
+		"core.quotepath", "core.sparsecheckout", "core.sparsecheckoutcone", "core.splitindex", "core.untrackedcache",
+		"core.commitgraph", "core.multipackindex", "core.compression",
+		"extensions.objectformat", "extensions.worktreeconfig", "extensions.relativeworktrees",
+		"extensions.submodulepathconfig",
+		"remote.*.fetch", "remote.*.push", "remote.*.tagopt", "remote.*.mirror", "remote.*.prune", "remote.*.promisor",
+		"remote.*.partialclonefilter", "remote.*.gh-resolved",
+		"submodule.active", "submodule.*.active", "submodule.*.branch",
+		"commit.gpgsign", "commit.verbose", "tag.gpgsign", "gpg.format",
+		"gc.auto", "gc.autodetach", "maintenance.auto", "maintenance.autodetach", "init.defaultbranch",
+		"lfs.repositoryformatversion", "lfs.*.access", "lfs.*.locksverify",
+		"branch.*.vscode-merge-base", "branch.*.description",
+		"pull.rebase", "pull.ff", "fetch.prune", "fetch.prunetags", "merge.ff", "merge.conflictstyle",
+		"rebase.autostash", "rebase.autosquash", "diff.algorithm", "diff.renames", "protocol.version":
+		return true
+	}
+	return false
 }
 
 // Programs returns the paths that the entry's command may run: each word with a slash, and what an
@@ -54,7 +78,7 @@ func (e Entry) Programs(gitDir, home string) []string {
 	if !e.Runs() {
 		return nil
 	}
-	command := strings.TrimPrefix(e.Value, "!")
+	command := strings.TrimPrefix(strings.TrimPrefix(e.Value, "!"), Optional)
 	words := shellWords(command)
 	if strings.Contains(command, " ") && strings.Contains(command, "/") {
 		words = append(words, command) // some keys take a path, not a command
@@ -76,16 +100,20 @@ func (e Entry) Programs(gitDir, home string) []string {
 			paths = append(paths, rest, path.Join(gitDir, rest), path.Join(home, rest))
 		case slash && word[0] == '~':
 			paths = append(paths, path.Join(home, rest), path.Join(path.Dir(home), word[1:]))
-		case slash || interpreted && word != "":
+		case slash, interpreted && word != "":
 			paths = append(paths, word)
 		}
-		interpreted = slices.Contains(
-			strings.Fields("sh bash dash zsh source python perl ruby node bun php lua"),
-			strings.TrimRight(path.Base(word), "0123456789."),
-		) ||
-			word == "."
+		interpreted = isInterpreter(word)
 	}
 	return paths
+}
+
+func isInterpreter(word string) bool {
+	switch strings.TrimRight(path.Base(word), "0123456789.") {
+	case "sh", "bash", "dash", "zsh", "source", "python", "perl", "ruby", "node", "bun", "php", "lua":
+		return true
+	}
+	return word == "."
 }
 
 // shellWords splits a command as a shell would, roughly. A quoted word may itself be a command, as
@@ -119,18 +147,22 @@ func shellWords(command string) (words []string) {
 // MaxHooks is the most files in a hooks directory of which a sandbox gets a private copy.
 const MaxHooks = 256
 
-// HookNames returns the hooks that git runs in a repository that is no server.
+// HookNames returns the hooks that git runs. Those of a server run on a push from another clone.
 func HookNames() []string {
-	return strings.Fields(
-		`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg
-		post-commit pre-rebase post-checkout post-merge pre-push reference-transaction pre-auto-gc post-rewrite post-index-change`,
-	)
+	return []string{
+		"applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg",
+		"commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "reference-transaction",
+		"pre-auto-gc", "post-rewrite", "post-index-change", "sendemail-validate",
+		"pre-receive", "update", "proc-receive", "post-receive", "post-update", "push-to-checkout",
+		"p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit",
+	}
 }
 
 // RunsOnReading reports whether git runs the hook for status, diff or fetch, which a user runs
 // before having read what changed.
 func RunsOnReading(hook string) bool {
-	return slices.Contains([]string{"post-index-change", "reference-transaction", "pre-auto-gc"}, strings.ToLower(hook))
+	hook = strings.ToLower(hook)
+	return hook == "post-index-change" || hook == "reference-transaction" || hook == "pre-auto-gc"
 }
 
 // Includes reports whether the entry names a further config file.

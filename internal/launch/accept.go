@@ -1,16 +1,17 @@
 package launch
 
 import (
-	"path/filepath"
+	"os"
 
-	"asb/internal/git"
 	"asb/internal/git/protect"
+	"asb/internal/lend/exposure"
+	"asb/internal/lend/held"
 	"asb/internal/lend/quarantine"
 	"asb/internal/sandbox"
 )
 
 // Held returns the project's quarantine and what it holds, with what a crashed sandbox left.
-func (l *Launch) Held() (quarantine.Dir, []*protect.Item, error) {
+func (l *Launch) Held() (quarantine.Dir, []*held.Item, error) {
 	if err := l.Locate(); err != nil {
 		return "", nil, err
 	}
@@ -19,7 +20,8 @@ func (l *Launch) Held() (quarantine.Dir, []*protect.Item, error) {
 			return "", nil, err
 		}
 	}
-	gitDir, _ := git.DirOf(l.Project.Path)
 	dir := quarantine.Dir(l.State.Project(l.Project.Path).Quarantine())
-	return dir, protect.Held(dir, l.Project.Path, filepath.Join(git.CommonDirOf(gitDir), "config")), nil
+	list := held.NewList(dir, l.Project.Path)
+	protect.AddHeld(list, os.Getenv("HOME"), exposure.Read(l.State))
+	return dir, list.Items(), nil
 }

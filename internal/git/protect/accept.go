@@ -1,114 +1,73 @@
 package protect
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"asb/internal/fspath"
 	"asb/internal/git"
+	"asb/internal/lend/exposure"
+	"asb/internal/lend/held"
 	"asb/internal/lend/quarantine"
-	"asb/internal/nofollow"
 	"asb/internal/plan"
 )
 
-// An Item is something held back that the user takes or leaves as a whole. It has its content in
-// memory, so Accept writes what was shown, whatever a sandbox does meanwhile.
-type Item struct {
-	Name    string
-	Kind    Kind
-	Path    string // the config file, or where the files belong
-	Runs    bool   // it would, or could, make the host run a program
-	Added   git.Config
-	Removed git.Config
-	Files   map[string]quarantine.File // by the path that each would get
-	Problem error                      // why it cannot be brought over
+// maxSettingItems is the most Items that the settings of one file become. Each rewrites the file, so
+// more than these are one Item.
+const maxSettingItems = 200
 
-	discard []func() error
-}
-
-// Kind is what an Item is.
-type Kind string
-
-// The kinds of Item.
-const (
-	Remote  Kind = "remote"
-	Setting Kind = "setting"
-	Hook    Kind = "hook"
-	Moved   Kind = "moved"
-)
-
-// Held returns what is held back from a project, sorted by name. config is its repository's config file.
-func Held(d quarantine.Dir, project, config string) []*Item {
-	l := lister{project: project, items: map[[2]string]*Item{}}
-	moved, configs := d.Released(project)
-	for _, saved := range configs {
-		l.releasedSettings(saved, config)
-	}
-	for _, slot := range append(moved, d.List(quarantine.Moved)...) {
-		l.files(Moved, slot.Origin, slot)
-	}
-	for _, s := range []shelf{shelfFor(false), shelfFor(true)} {
-		for _, slot := range d.List(s.hook) {
-			group := filepath.Dir(slot.Origin) // the files of a directory such as husky's work only together
-			if filepath.Base(group) == "hooks" {
-				group = slot.Origin
-			}
-			l.files(Hook, group, slot)
-		}
-		for _, slot := range slices.Concat(d.List(s.set), d.List(s.unset)) {
-			l.settings(slot.Origin, s.settings(d, slot.Origin), func(name string) error {
-				return s.putSettings(
-					d,
-					slot.Origin,
-					s.settings(d, slot.Origin).where(func(e git.Entry) bool { return itemName(e) != name }),
-				)
-			})
+// AddHeld adds git's hooks and settings to a list, and gives each Item of git's the code that it
+// would switch on. home is what ~ is in a setting.
+func AddHeld(list *held.List, home string, history exposure.History) {
+	l := lister{List: list, changes: map[*held.Item]change{}}
+	for _, item := range list.Items() {
+		if isConfig(item.Path) && git.IsGitDir(hasIn(filepath.Dir(item.Path))) {
+			mergeVersions(item)
 		}
 	}
-	return slices.SortedFunc(
-		maps.Values(l.items),
-		func(a, b *Item) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path)) },
-	)
+	_, released := list.Dir.Released(list.Project)
+	for _, saved := range released {
+		l.releasedSettings(saved)
+	}
+	for _, s := range shelves() {
+		l.settingsOn(s)
+	}
+	for _, s := range slices.Backward(shelves()) { // among files, the first wins
+		l.hooksOn(s)
+	}
+	showEnabled(list, l.changes, home, history)
 }
 
-// A lister makes one Item of all that is held under a name. What it is given last wins.
+// A lister makes one Item of all the settings that are held under a name. What it is given last wins.
 type lister struct {
-	project string
-	items   map[[2]string]*Item
+	*held.List
+	changes map[*held.Item]change
 }
 
-func (l lister) item(kind Kind, name, path string) *Item {
-	key := [2]string{name, path}
-	if l.items[key] == nil {
-		l.items[key] = &Item{Name: name, Kind: kind, Path: path, Files: map[string]quarantine.File{}}
+func (l lister) hooksOn(s shelf) {
+	for _, slot := range l.Dir.List(s.hook) {
+		group := filepath.Dir(slot.Origin) // the files of a directory such as husky's work only together
+		if filepath.Base(group) == "hooks" {
+			group = slot.Origin
+		}
+		l.AddFiles(held.Hook, group, slot)
 	}
-	return l.items[key]
 }
 
-func (l lister) files(kind Kind, path string, slot quarantine.Slot) {
-	item := l.item(kind, strings.TrimPrefix(path, l.project+"/"), path)
-	item.Runs, item.discard = true, append(item.discard, slot.Remove)
-	budget := int64(maxScan)
-	err := filepath.WalkDir(slot.Path, func(held string, found fs.DirEntry, err error) error {
-		if err != nil || found.IsDir() {
-			return err
+func (l lister) settingsOn(s shelf) {
+	seen := map[string]bool{}
+	for _, slot := range slices.Concat(l.Dir.List(s.set), l.Dir.List(s.unset)) {
+		path := slot.Origin
+		if seen[path] {
+			continue
 		}
-		st, _ := nofollow.Lstat(held)
-		e, err := readEntry(held, st, budget)
-		budget -= st.Size
-		if !e.whole() {
-			return fmt.Errorf("%s cannot be shown: %w", held, cmp.Or(err, errors.New("not a file or a link")))
-		}
-		item.Files[slot.Origin+strings.TrimPrefix(held, slot.Path)] = e.file()
-		return nil
-	})
-	item.Problem = cmp.Or(err, item.Problem)
+		seen[path] = true
+		l.settings(path, s.settings(l.Dir, path), func(part change) error {
+			rest := s.settings(l.Dir, path)
+			rest = change{rest.added.Without(part.added), rest.removed.Without(part.removed)}
+			return s.putSettings(l.Dir, path, rest)
+		})
+	}
 }
 
 // itemName keeps together the settings of one remote, branch or submodule.
@@ -119,9 +78,8 @@ func itemName(e git.Entry) string {
 	return e.Key()
 }
 
-func (l lister) settings(path string, c change, discard func(name string) error) {
-	onHost := readConfig(path)
-	c = c.against(onHost)
+// byName splits a change into those that the user takes one by one.
+func (c change) byName() map[string]change {
 	parts := map[string]change{}
 	for _, e := range c.added {
 		parts[itemName(e)] = change{added: append(parts[itemName(e)].added, e)}
@@ -129,65 +87,84 @@ func (l lister) settings(path string, c change, discard func(name string) error)
 	for _, e := range c.removed {
 		parts[itemName(e)] = change{parts[itemName(e)].added, append(parts[itemName(e)].removed, e)}
 	}
-	for name, part := range parts {
-		kind := Setting
-		if strings.HasPrefix(name, "remote.") && slices.Concat(part.added, part.removed)[0].Subsection != "" {
-			kind = Remote
-		}
-		item := l.item(kind, name, path)
-		part = change{item.Added, item.Removed}.then(part)
-		item.Added, item.Removed = part.added, part.removed
-		item.Runs = slices.ContainsFunc(
-			part.added,
-			func(e git.Entry) bool { return !e.Inert() && !isTracking(e, slices.Concat(onHost, c.added)) },
-		)
-		item.discard = append(item.discard, func() error { return discard(name) })
+	return parts
+}
+
+func (l lister) settings(path string, c change, forget func(part change) error) {
+	onHost := git.ReadConfig(path)
+	c = c.against(onHost)
+	parts, inert, earlier := c.byName(), inertIn(slices.Concat(onHost, c.added)), l.earlierSettings(path)
+	if len(parts) > maxSettingItems {
+		parts = map[string]change{l.Name(path): c}
 	}
+	for name, part := range parts {
+		kind := held.Setting
+		if first := slices.Concat(part.added, part.removed)[0]; name == "remote."+first.Subsection {
+			kind = held.Remote
+		}
+		item := l.Item(kind, name, path)
+		whole := l.changes[item].then(part)
+		lost := l.changes[item].added.Without(whole.added)
+		l.changes[item] = whole
+		item.Added, item.Removed, item.Kept = whole.added.String(), whole.removed.String(), earlier[name]
+		item.Runs = len(whole.added.Where(inert)) < len(whole.added)
+		item.Apply = func() error { return updateConfig(path, whole, lockPatience) }
+		item.Forget = append(item.Forget, func() error { return keepSettings(l.Dir, path, lost) })
+		item.Forget = append(item.Forget, func() error { return forget(part) })
+	}
+}
+
+// earlierSettings returns the files that keep earlier values for a config, by the name of the Item.
+func (l lister) earlierSettings(path string) map[string][]string {
+	files := map[string][]string{}
+	for _, slot := range l.Retired(path) {
+		for name := range (change{added: git.ReadConfig(slot.Path)}).byName() {
+			files[name] = append(files[name], slot.Path)
+		}
+	}
+	return files
 }
 
 // releasedSettings lists a whole private config, less what asb itself had added to it.
-func (l lister) releasedSettings(saved, path string) {
-	added := readConfig(saved).Where(func(e git.Entry) bool {
-		return !strings.HasPrefix(e.Value, plan.Inside) && e.Subsection != "asb-hidden" &&
-			(e.Name != "gpgsign" || e.Value != "false")
+func (l lister) releasedSettings(saved string) {
+	added := git.ReadConfig(saved).Where(func(e git.Entry) bool {
+		unsigned := e.Name == "gpgsign" && e.Value == "false"
+		return !strings.HasPrefix(e.Value, plan.Inside) && e.Subsection != "asb-hidden" && !unsigned
 	})
-	l.settings(path, change{added: added}, func(name string) error {
-		return updateConfig(
-			saved,
-			change{removed: added.Where(func(e git.Entry) bool { return itemName(e) == name })},
-			lockPatience,
-		)
+	gitDir, _ := git.DirOf(l.Project)
+	l.settings(filepath.Join(git.CommonDirOf(gitDir), "config"), change{added: added}, func(part change) error {
+		return updateConfig(saved, change{removed: part.added}, lockPatience)
 	})
 }
 
-// Accept brings the Item over. It returns where it has kept the files that were in the way.
-func (i *Item) Accept(d quarantine.Dir) (replaced []string, err error) {
-	if i.Problem != nil {
-		return nil, i.Problem
+// mergeVersions has a config that was moved out come back as the file that is there now, with each
+// setting that was taken out of any version. The newest alone would lack what was taken out before
+// it, and what git has written since.
+func mergeVersions(item *held.Item) {
+	now, err := quarantine.Read(item.Path, git.MaxConfig)
+	newest := item.Files[item.Path]
+	if _, parseErr := git.ParseConfig(string(newest.Data)); parseErr != nil || len(newest.Data) == 0 {
+		return
 	}
-	if len(i.Added)+len(i.Removed) > 0 {
-		err = updateConfig(i.Path, change{i.Added, i.Removed}, lockPatience)
+	if err != nil || now.Link != "" {
+		now = newest
 	}
-	for _, path := range slices.Sorted(maps.Keys(i.Files)) {
-		if err == nil && fspath.Exists(path) {
-			var kept string
-			kept, err = d.SetAside(path)
-			replaced = append(replaced, kept)
+	current, _ := git.ParseConfig(string(now.Data))
+	var taken git.Config
+	decided := map[string]bool{} // the keys that a newer version sets anew
+	versions := item.Versions()
+	for _, slot := range versions[:min(len(versions), git.MaxHooks)] {
+		version := git.ReadConfig(slot.Path)
+		inert := inertIn(version)
+		fresh := version.Without(current).Where(func(e git.Entry) bool { return !inert(e) && !decided[e.Key()] })
+		keys := fresh.KeySet()
+		for key := range keys {
+			decided[key] = true
 		}
-		if err == nil {
-			err = i.Files[path].Write(path)
-		}
+		taken = slices.Concat(version.Where(func(e git.Entry) bool { return keys[e.Key()] }), taken)
 	}
-	if err != nil {
-		return nil, err
+	merged, err := git.Edit(string(now.Data), func(e git.Entry) bool { return decided[e.Key()] }, taken)
+	if err == nil {
+		item.Files[item.Path] = quarantine.File{Data: []byte(merged), Mode: now.Mode}
 	}
-	return replaced, i.Discard()
-}
-
-// Discard forgets the Item.
-func (i *Item) Discard() (err error) {
-	for _, discard := range i.discard {
-		err = errors.Join(err, discard())
-	}
-	return err
 }

@@ -12,7 +12,6 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/git"
 	"asb/internal/lend/quarantine"
-	"asb/internal/nofollow"
 	"asb/internal/text"
 )
 
@@ -42,14 +41,16 @@ func (s *scan) judge(last bool) {
 	for _, path := range slices.Sorted(maps.Keys(s.found)) {
 		now := s.found[path]
 		before, existed := s.Controls[path]
+		unchanged := existed && now.equal(before) && now.Role >= before.Role
+		onlyNamed := now.Role == announced || (now.Role == sharedHook && (!last || s.tracked[path]))
 		switch {
-		case existed && now.equal(before) && now.Role >= before.Role || now.Role == pointer || s.failed[path]:
+		case unchanged, now.Role == pointer, s.failed[path]:
 		case !existed && s.Version == 0 && now.changed < s.Written:
 		case s.covered(path):
 			s.checkCovered(path, before, now)
 		case !last && now.unfinished():
 		case now.Role != control && !existed && isLFSHook(path, now):
-		case now.Role == announced || now.Role == sharedHook && (!last || s.tracked[path]):
+		case onlyNamed:
 			if !s.named[path] {
 				s.named[path] = true
 				changed = append(changed, s.short(path))
@@ -79,7 +80,7 @@ func (s *scan) isGitsOwn(path string, before, now entry) bool {
 	case inGitDir && filepath.Base(path) == "commondir":
 		return isOwnCommonDir(path, string(now.Data)) && s.leadsPlainly(dir, "../..")
 	}
-	return strings.HasSuffix(path, "/objects/info/alternates") && s.areOwnObjects(path, string(now.Data))
+	return s.visited[[2]string{path, "alternates"}] && s.areOwnObjects(path, now.Data)
 }
 
 // moveOut takes path to the quarantine, and puts replacement there if that is a file or a link.
@@ -118,9 +119,7 @@ func (w *Watcher) moveOut(path, detail string, replacement entry) {
 
 const acceptHint = "to read it, and bring it over: asb accept"
 
-func isConfig(path string) bool {
-	return strings.TrimSuffix(filepath.Base(path), ".worktree") == "config"
-}
+func isConfig(path string) bool { return git.IsConfig(filepath.Base(path)) }
 
 // isOwnCommonDir accepts what `git worktree add` writes, and the empty file that precedes it.
 func isOwnCommonDir(path, content string) bool {
@@ -129,18 +128,12 @@ func isOwnCommonDir(path, content string) bool {
 }
 
 // areOwnObjects accepts only objects that the command could read anyway.
-func (w *Watcher) areOwnObjects(path, content string) bool {
-	for line := range strings.Lines(content) {
-		dir := strings.TrimSpace(line)
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(path, "../..", dir)
-		}
-		_, err := nofollow.Lstat(filepath.Join(dir, "info"))
-		if err != nil || strings.Contains(line, `"`) || w.root(filepath.Clean(dir)) == "" {
-			return false
-		}
-	}
-	return true
+func (s *scan) areOwnObjects(list string, content []byte) bool {
+	dirs, exact := git.ParseAlternates(content)
+	return exact && len(dirs) <= git.MaxAlternates && !slices.ContainsFunc(dirs, func(dir string) bool {
+		info := fspath.From(objectsOf(list), dir) + "/info"
+		return !s.leadsPlainly(objectsOf(list), dir) || len(info) > maxPath-len("/alternates") || s.kind(info) == 0
+	})
 }
 
 // checkCovered handles a change that is the host's, unless the command slipped it in while the
@@ -171,8 +164,9 @@ func (s *scan) checkConfig(path string, before, now entry) {
 	}
 	old, _ := git.ParseConfig(string(before.Data))
 	current, _ := git.ParseConfig(string(now.Data))
-	replaced := old.Without(current).Where(func(e git.Entry) bool { return slices.Contains(risky.Keys(), e.Key()) })
-	clean, err := git.Edit(string(now.Data), func(e git.Entry) bool { return slices.Contains(risky, e) }, replaced)
+	keys := risky.KeySet()
+	replaced := old.Without(current).Where(func(e git.Entry) bool { return keys[e.Key()] })
+	clean, err := git.Edit(string(now.Data), risky.Has(), replaced)
 	var replacement entry
 	if err == nil && strings.TrimSpace(clean) != "" {
 		replacement = entry{Data: []byte(clean), Mode: now.Mode}
@@ -183,23 +177,28 @@ func (s *scan) checkConfig(path string, before, now entry) {
 func (s *scan) riskyEntries(path string, before, now entry) (git.Config, error) {
 	old, _ := git.ParseConfig(string(before.Data))
 	current, err := git.ParseConfig(string(now.Data))
-	return current.Without(old).
-			Where(func(e git.Entry) bool { return !s.harmless(filepath.Dir(path), e, current) }),
-		err
+	inert := inertIn(current)
+	workTree := current.Get("core.worktree") // git obeys the last, which is the one that the scan has followed
+	followed := workTree != "" && s.canBeWorkTree(filepath.Dir(path), workTree)
+	return current.Without(old).Where(func(e git.Entry) bool {
+		if e.Key() == "core.worktree" {
+			return e.Value != workTree || !followed
+		}
+		return !inert(e)
+	}), err
 }
 
-// harmless accepts what runs nothing. A checkout writes in the work tree, so that must lie in no git directory.
-func (s *scan) harmless(gitDir string, e git.Entry, config git.Config) bool {
-	if e.Key() != "core.worktree" {
-		return e.Inert() || isTracking(e, config)
+// canBeWorkTree accepts a place that the scan checks. A checkout writes there, so it must lie in no git directory.
+func (s *scan) canBeWorkTree(gitDir, named string) bool {
+	if !s.leadsPlainly(gitDir, named) {
+		return false
 	}
-	tree := fspath.From(gitDir, e.Value)
-	for dir := range fspath.Parents(tree + "/file") {
+	for dir := range fspath.Parents(fspath.From(gitDir, named) + "/file") {
 		if s.visited[[2]string{dir, ""}] {
 			return false
 		}
 	}
-	return s.leadsPlainly(gitDir, e.Value)
+	return true
 }
 
 // safeKeys leaves out a subsection that may be a URL with a password.

@@ -26,6 +26,9 @@ func shelfFor(inPlace bool) shelf {
 	return shelf{"run.set", "run.unset", "run.hook"}
 }
 
+// shelves returns them all. Where two hold the same thing, the later one's is brought over.
+func shelves() []shelf { return []shelf{shelfFor(false), shelfFor(true)} }
+
 // settings returns what is held for the config file at path.
 func (s shelf) settings(d quarantine.Dir, path string) change {
 	added, _ := git.ParseConfig(string(d.Get(s.set, path)))
@@ -43,10 +46,27 @@ func (s shelf) putSettings(d quarantine.Dir, path string, c change) error {
 	return errors.Join(put(s.set, c.added), put(s.unset, c.removed))
 }
 
+// add holds a later change beside what is held. A value that it takes the place of is kept.
+func (s shelf) add(d quarantine.Dir, path string, later change, onHost git.Config) error {
+	before := s.settings(d, path)
+	after := before.then(later).against(onHost)
+	if err := keepSettings(d, path, before.added.Without(after.added).Without(onHost)); err != nil {
+		return err
+	}
+	return s.putSettings(d, path, after)
+}
+
+func keepSettings(d quarantine.Dir, path string, earlier git.Config) error {
+	if len(earlier) == 0 {
+		return nil
+	}
+	return d.Keep(path, quarantine.File{Data: []byte(earlier.String()), Mode: 0o600})
+}
+
 // then returns c followed by a later change.
 func (c change) then(later change) change {
-	keys := later.added.Keys()
-	kept := c.added.Without(later.removed).Where(func(e git.Entry) bool { return !slices.Contains(keys, e.Key()) })
+	keys := later.added.KeySet()
+	kept := c.added.Without(later.removed).Where(func(e git.Entry) bool { return !keys[e.Key()] })
 	return change{
 		slices.Concat(kept, later.added),
 		slices.Concat(c.removed.Without(later.added).Without(later.removed), later.removed),
@@ -55,21 +75,22 @@ func (c change) then(later change) change {
 
 // against returns the part of c that would change a config.
 func (c change) against(config git.Config) change {
-	return change{c.added.Without(config), c.removed.Without(c.removed.Without(config))}
+	return change{c.added.Without(config), c.removed.Where(config.Has())}
 }
 
 // copyConfigs writes the private configs. A core.hooksPath that an earlier sandbox set holds in
 // them, like its hooks, until the host's own changes.
 func (w *Watcher) copyConfigs() error {
-	isHooksPath := func(e git.Entry) bool { return e.Key() == "core.hookspath" }
 	for i, r := range w.Git.Repositories {
 		path := filepath.Join(r.CommonDir, "config")
 		data, _ := nofollow.ReadFile(path, git.MaxConfig)
 		w.Shown[path] = string(data)
+		onHost, _ := git.ParseConfig(string(data))
 		files := maps.Clone(r.Files)
 		w.Git.Repositories[i].Files = files
-		earlier := shelfFor(true).settings(w.held(), path).where(isHooksPath)
-		if len(earlier.added) > 0 && len(readConfig(path).Where(isHooksPath).Without(earlier.removed)) == 0 {
+		earlier := shelfFor(true).settings(w.held(), path).where(git.Entry.IsHooksPath)
+		hostsOwn := onHost.Where(git.Entry.IsHooksPath).Without(earlier.removed)
+		if len(earlier.added) > 0 && len(hostsOwn) == 0 {
 			if content, err := earlier.apply(files["config"]); err == nil {
 				files["config"] = content
 			}
@@ -110,41 +131,32 @@ func (w *Watcher) writeBack(r plan.Repository) {
 	data, readErr := nofollow.ReadFile(filepath.Join(r.Private, "config"), git.MaxConfig)
 	c, parseErr := between(r.Files["config"], string(data))
 	if err := errors.Join(readErr, parseErr); err != nil {
-		w.warn(
-			fmt.Sprintf("the sandbox's copy of %s cannot be read, so nothing of it went back: %v", w.short(path), err),
-			"",
-		)
+		const format = "the sandbox's copy of %s cannot be read, so nothing of it went back: %v"
+		w.warn(fmt.Sprintf(format, w.short(path), err), "")
 		return
 	}
-	c = c.where(
-		func(e git.Entry) bool { return e.Key() != "lfs.repositoryformatversion" },
-	) // git-lfs sets it wherever it runs
+	// git-lfs sets this key wherever it runs.
+	c = c.where(func(e git.Entry) bool { return e.Key() != "lfs.repositoryformatversion" })
 	if c.empty() {
 		return
 	}
 	r.Files["config"] = string(data)
-	_, rest := c.split(readConfig(path))
+	_, rest := c.split(git.ReadConfig(path))
 	if r.WriteBack {
 		if _, err := track(path, c); err != nil {
 			w.warn(fmt.Sprintf("branch tracking did not go back to %s: %v", w.short(path), err), "")
 			rest = slices.Concat(c.added, c.removed)
 		}
 	}
-	c = change{c.added.Without(c.added.Without(rest)), c.removed.Without(c.removed.Without(rest))}
-	onHost, shelf := readConfig(path), shelfFor(r.WriteBack)
+	c = c.where(rest.Has())
+	onHost, shelf := git.ReadConfig(path), shelfFor(r.WriteBack)
 	next := acceptHint
-	if err := shelf.putSettings(w.held(), path, shelf.settings(w.held(), path).then(c).against(onHost)); err != nil {
+	if err := shelf.add(w.held(), path, c, onHost); err != nil {
 		next = fmt.Sprint("they could not be kept: ", err)
 	}
 	c = c.against(onHost)
 	if !c.empty() {
-		w.warn(
-			fmt.Sprintf(
-				"git settings changed in the sandbox, and not in %s: %s",
-				w.short(path),
-				text.Some(safeKeys(slices.Concat(c.added, c.removed))),
-			),
-			next,
-		)
+		keys := text.Some(safeKeys(slices.Concat(c.added, c.removed)))
+		w.warn(fmt.Sprintf("git settings changed in the sandbox, and not in %s: %s", w.short(path), keys), next)
 	}
 }

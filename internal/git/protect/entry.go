@@ -2,7 +2,6 @@ package protect
 
 import (
 	"bytes"
-	"fmt"
 	"io/fs"
 	"strings"
 	"time"
@@ -30,6 +29,7 @@ type entry struct {
 	Link   string
 	Mode   uint32
 	Stamp  string
+	Fresh  bool // it could change again under the same Stamp
 	Unread bool // too large, or closed
 	Role   role
 	Target string // where a pointer leads
@@ -38,7 +38,7 @@ type entry struct {
 }
 
 func readEntry(path string, st nofollow.Info, limit int64) (entry, error) {
-	e := entry{Mode: st.Mode, Stamp: stamp(st), changed: st.Changed}
+	e := entry{Mode: st.Mode, Stamp: st.Stamp(), changed: st.Changed}
 	var err error
 	switch st.Kind() {
 	case unix.S_IFLNK:
@@ -67,7 +67,8 @@ func (e entry) unfinished() bool {
 	if e.Unread {
 		return strings.HasPrefix(e.Stamp, unreadIndex) && time.Since(time.Unix(0, e.changed)) < time.Second
 	}
-	return e.regular() && (len(e.Data) == 0 || e.Role == hook && e.Mode&0o100 == 0)
+	cannotRunYet := e.Role == hook && e.Mode&0o100 == 0
+	return e.regular() && (len(e.Data) == 0 || cannotRunYet)
 }
 
 func (e entry) file() quarantine.File {
@@ -77,12 +78,10 @@ func (e entry) file() quarantine.File {
 // whole reports whether the entry holds all that it takes to write the file again.
 func (e entry) whole() bool { return e.regular() || e.Link != "" }
 
-func stamp(st nofollow.Info) string { return fmt.Sprint(st.Inode, st.Size, st.Modified, st.Changed) }
-
 func stampOf(path string) string {
 	st, err := nofollow.Lstat(path)
 	if err != nil {
 		return ""
 	}
-	return stamp(st)
+	return st.Stamp()
 }

@@ -17,8 +17,6 @@ import (
 // This file goes where git goes: from a work tree to its git directory, and from the index there to
 // further work trees. Each step either ends in a directory that the scan checks, or is a control file.
 
-const maxIncludeDepth = 10 // as in git
-
 // leadsPlainly reports whether target, taken from dir, is a place in a writable root that only that
 // spelling reaches: by no link, and through no directory that could become one.
 func (s *scan) leadsPlainly(dir, target string) bool {
@@ -51,17 +49,14 @@ func (s *scan) follow(path string, e entry, dir, target string) string {
 	if s.leadsPlainly(dir, target) {
 		as = pointer
 	}
-	if !filepath.IsAbs(target) {
-		target = dir + "/" + target
-	}
-	e.Target = fspath.Find(target).Path
+	e.Target = fspath.Find(git.Join(dir, target)).Path
 	s.note(path, e, as)
 	return e.Target
 }
 
 // reach returns where a path leads. Each link on the way is a pointer.
 func (s *scan) reach(path string) string {
-	for hops := 0; hops < 64 && s.root(path) != ""; hops++ {
+	for hops := 0; hops < 64 && s.root(path) != "" && len(path) < unix.PathMax; hops++ {
 		link, target := s.firstLink(path)
 		if link == "" {
 			break
@@ -72,7 +67,7 @@ func (s *scan) reach(path string) string {
 }
 
 func (s *scan) workTree(dir string) {
-	if !s.first(dir, "work tree") {
+	if len(dir) >= unix.PathMax || !s.first(dir, "work tree") {
 		return
 	}
 	dotGit := s.reach(filepath.Join(dir, ".git"))
@@ -82,7 +77,7 @@ func (s *scan) workTree(dir string) {
 		s.repository(dotGit, dir)
 	case kind == unix.S_IFREG:
 		e := s.peek(dotGit)
-		target, points := strings.CutPrefix(strings.TrimRight(string(e.Data), "\r\n"), "gitdir: ")
+		target, points := git.ParseGitFile(e.Data)
 		if points {
 			s.repository(s.follow(dotGit, e, dir, target), dir)
 		} else if e.Unread {
@@ -95,7 +90,7 @@ func (s *scan) workTree(dir string) {
 }
 
 func (s *scan) commonDir(gitDir string) string {
-	named := strings.TrimRight(string(s.found[filepath.Join(gitDir, "commondir")].Data), "\r\n")
+	named := git.ParsePointer(s.found[filepath.Join(gitDir, "commondir")].Data)
 	if named == "" {
 		return gitDir
 	}
@@ -106,50 +101,72 @@ func (s *scan) commonDir(gitDir string) string {
 // that its config names.
 func (s *scan) repository(gitDir, tree string) {
 	s.gitDir(gitDir)
-	if !s.first(gitDir, "from "+tree) {
+	if len(gitDir) > maxPath || len(tree) >= unix.PathMax || !s.first(gitDir, "from "+tree) {
 		return
 	}
-	files := []string{filepath.Join(s.commonDir(gitDir), "config"), filepath.Join(gitDir, "config.worktree")}
-	shared, _ := git.ParseConfig(string(s.found[files[0]].Data))
-	own, _ := git.ParseConfig(string(s.found[files[1]].Data))
-	if tree == "" {
-		for _, named := range slices.Concat(shared, own).All("core.worktree") {
+	shared, own := filepath.Join(s.commonDir(gitDir), "config"), filepath.Join(gitDir, "config.worktree")
+	for _, path := range []string{shared, own} {
+		if named := s.layout(path).Get("core.worktree"); named != "" && tree == "" {
 			s.repository(gitDir, s.reach(fspath.From(gitDir, named)))
 		}
 	}
-	s.index(gitDir, tree, shared)
+	s.index(gitDir, tree, s.layout(shared), s.layout(own))
 	if s.root(tree) != "" {
 		user, _ := git.ParseConfig(s.Git.UserConfig)
-		s.programs(
-			gitDir,
-			tree,
-			slices.Concat(user, s.usersOwn(files[0], maxIncludeDepth), s.usersOwn(files[1], maxIncludeDepth)),
-		)
+		s.programs(gitDir, tree, slices.Concat(user, s.usersOwn(shared), s.usersOwn(own)))
 	}
 }
 
-// usersOwn returns a config file as the user left it, with all that it may include.
-func (s *scan) usersOwn(path string, depth int) git.Config {
-	e := s.Controls[path]
-	if s.trusting {
-		e = s.found[path]
-	}
-	config, _ := git.ParseConfig(string(e.Data))
-	for _, include := range config.Where(git.Entry.Includes) {
-		included := s.expand(filepath.Dir(path), include.Value)
-		s.program(included, control)
-		if depth > 0 && len(config) < 10_000 {
-			config = append(config, s.usersOwn(included, depth-1)...)
+// layout returns the settings of a config file that say where the work tree is and how the index is
+// read. Many work trees can share the file, so it is parsed once, and little of it is kept.
+func (s *scan) layout(path string) git.Config {
+	layout, known := s.parsed[path]
+	if e, found := s.found[path]; found && !known {
+		config, _ := git.ParseConfig(string(e.Data))
+		for _, key := range []string{"core.worktree", "core.sparsecheckout", "extensions.objectformat"} {
+			section, name, _ := strings.Cut(key, ".")
+			if values := config.All(key); len(values) > 0 {
+				layout = append(layout, git.Entry{Section: section, Name: name, Value: values[len(values)-1]})
+			}
 		}
+		s.parsed[path] = layout
 	}
-	return config
+	return layout
 }
 
-func (s *scan) expand(dir, path string) string {
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		return filepath.Join(s.Git.Home, rest)
+// usersOwn returns the settings that name code in a config file as the user left it, and in all that
+// it may include. It notes each included file.
+func (s *scan) usersOwn(config string) git.Config {
+	if code, known := s.code[config]; known {
+		return code
 	}
-	return fspath.From(dir, path)
+	if s.root(config) != "" && s.found[config].Mode == 0 && s.Controls[config].Mode == 0 {
+		return nil
+	}
+	file, _ := git.Load(config, s.Git.Home, func(path string) git.Config {
+		if path != config {
+			s.program(path, control)
+		}
+		return s.usersSettings(path)
+	})
+	s.code[config] = file.All().Where(git.Entry.NamesCode)
+	return s.code[config]
+}
+
+// usersSettings returns the settings that the user left in one file, or behind the user's link.
+func (s *scan) usersSettings(path string) git.Config {
+	users := s.Controls
+	if s.trusting {
+		users = s.found
+	}
+	if users[path].Data == nil {
+		path = fspath.Find(path).Path
+	}
+	if s.root(path) == "" {
+		return git.ReadConfig(path) // the command cannot write it
+	}
+	settings, _ := git.ParseConfig(string(users[path].Data))
+	return settings
 }
 
 // programs notes what the user's settings have git run in a work tree.
@@ -162,19 +179,25 @@ func (s *scan) programs(gitDir, tree string, config git.Config) {
 		for _, path := range e.Programs(gitDir, s.Git.Home) {
 			s.program(fspath.From(tree, path), as)
 		}
-	}
-	for _, named := range config.All("core.hookspath") {
-		dir := s.expand(tree, named)
-		s.program(dir, control) // for the links on the way
-		dir = fspath.Find(dir).Path
-		switch {
-		case s.root(dir) == "" || named == "":
-		case fspath.Within(tree, dir):
-			for _, name := range git.HookNames() {
-				s.hook(filepath.Join(dir, name), sharedHook)
+		if e.IsHooksPath() && e.Value != "" {
+			for _, dir := range git.Readings(e.Value, tree, s.Git.Home) {
+				s.sharedHooks(dir, tree)
 			}
-		default:
-			s.hooks(dir, sharedHook)
 		}
+	}
+}
+
+// sharedHooks notes the hooks in a directory that core.hooksPath names.
+func (s *scan) sharedHooks(dir, tree string) {
+	s.program(dir, control) // for the links on the way
+	dir = fspath.Find(dir).Path
+	switch {
+	case s.root(dir) == "":
+	case fspath.Within(tree, dir):
+		for _, name := range git.HookNames() {
+			s.hook(filepath.Join(dir, name), sharedHook)
+		}
+	case s.first(dir, "hooks"):
+		s.hooks(dir, sharedHook)
 	}
 }

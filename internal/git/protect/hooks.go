@@ -30,7 +30,8 @@ type mountPoint struct {
 // readHooks returns the files in a hooks directory and below, by relative path, within a bound.
 func readHooks(dir string) map[string]entry {
 	files, budget := map[string]entry{}, int64(maxScan)
-	for queue, seen := []string{"."}, 0; len(queue) > 0 && seen < 4*git.MaxHooks; queue, seen = queue[1:], seen+1 {
+	queue := []string{"."}
+	for seen := 0; len(queue) > 0 && seen < 4*git.MaxHooks; queue, seen = queue[1:], seen+1 {
 		path := filepath.Join(dir, queue[0])
 		st, err := nofollow.Lstat(path)
 		if err == nil && !st.IsDir() {
@@ -40,7 +41,7 @@ func readHooks(dir string) map[string]entry {
 		}
 		entries, _ := nofollow.ReadDir(path)
 		for _, e := range entries {
-			if !strings.HasSuffix(e.Name(), ".sample") {
+			if !git.IsSample(e.Name()) {
 				queue = append(queue, filepath.Join(queue[0], e.Name()))
 			}
 		}
@@ -160,8 +161,13 @@ func (w *Watcher) holdHooks() {
 // them, a push from the host would leave out the objects of the commits made inside.
 func (w *Watcher) holdHook(h plan.Hooks, path string, e, onHost entry) (same bool, err error) {
 	tag := shelfFor(h.InPlace).hook
-	same = e.equal(onHost) ||
-		h.InPlace && h.Point != "" && onHost.Mode == 0 && isLFSHook(path, e) && e.file().Write(path) == nil
+	same = e.equal(onHost)
+	if straight := h.InPlace && h.Point != "" && onHost.Mode == 0 && isLFSHook(path, e); straight {
+		same = e.file().Write(path) == nil
+	}
+	if err := w.held().Retire(tag, path, e.file()); err != nil {
+		return same, err
+	}
 	if same || !e.whole() {
 		return same, w.held().Drop(tag, path)
 	}
@@ -176,6 +182,7 @@ func isLFSHook(path string, e entry) bool {
 		return false
 	}
 	const message = `"([\w .,;:'()/-]|\\n|%s)*"`
-	script := `\A#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 \|\| \{ (echo|printf) >&2( ` + message + `)+; exit 2; \}\ngit lfs ` + name + ` "\$@"\n?\z`
+	const check = `command -v git-lfs >/dev/null 2>&1 \|\| \{ (echo|printf) >&2( ` + message + `)+; exit 2; \}`
+	script := `\A#!/bin/sh\n` + check + `\ngit lfs ` + name + ` "\$@"\n?\z`
 	return regexp.MustCompile(script).Match(e.Data)
 }

@@ -34,23 +34,21 @@ type index struct {
 }
 
 // index follows the gitlinks of an index. One that git may read and asb cannot is a control file.
-func (s *scan) index(gitDir, tree string, config git.Config) {
+func (s *scan) index(gitDir, tree string, shared, own git.Config) {
 	path := filepath.Join(gitDir, "index")
 	s.events.expect(gitDir, "index", true)
 	st, err := s.stat(path)
 	if err != nil {
 		return
 	}
-	e, inReach := entry{Mode: st.Mode, Stamp: stamp(st), Unread: true, changed: st.Changed}, s.root(tree) != ""
+	e, inReach := entry{Mode: st.Mode, Stamp: st.Stamp(), Unread: true, changed: st.Changed}, s.root(tree) != ""
 	if !inReach && (s.trusting || s.Controls[path].Stamp == e.Stamp) && !maybeSplit(gitDir) {
 		s.note(path, e, pointer) // another worktree's is read only if it changes
 		return
 	}
-	in := s.readIndex(gitDir, config)
-	astray := slices.ContainsFunc(in.Gitlinks, func(name string) bool {
-		return !filepath.IsLocal(name) || filepath.Clean(name) != name || len(tree)+len(name) > maxPath
-	})
-	if astray || in.err != nil && !errors.Is(in.err, git.ErrNoIndex) && !errors.Is(in.err, fs.ErrNotExist) {
+	sparse := slices.Concat(shared, own).Bool("core.sparsecheckout")
+	in := s.readIndex(gitDir, shared, sparse)
+	if !s.canFollow(in, tree) {
 		e.Stamp = strings.Join(append([]string{unreadIndex}, slices.Sorted(maps.Values(in.Stamps))...), " ")
 		s.note(path, e, control)
 	} else if inReach {
@@ -58,13 +56,24 @@ func (s *scan) index(gitDir, tree string, config git.Config) {
 	}
 }
 
+// canFollow reports whether the scan will come to each submodule that git finds in an index.
+func (s *scan) canFollow(in index, tree string) bool {
+	if in.err != nil {
+		return errors.Is(in.err, git.ErrNoIndex) || errors.Is(in.err, fs.ErrNotExist)
+	}
+	if len(in.Gitlinks) == 0 {
+		return true
+	}
+	s.entered += len(in.Gitlinks)
+	return s.entered <= maxGitlinks && !slices.ContainsFunc(in.Gitlinks, func(name string) bool {
+		return !filepath.IsLocal(name) || filepath.Clean(name) != name || len(tree)+len(name) > maxPath
+	})
+}
+
 func maybeSplit(gitDir string) bool {
 	entries, err := nofollow.ReadDir(gitDir)
-	return err != nil ||
-		slices.ContainsFunc(
-			entries,
-			func(e fs.DirEntry) bool { return strings.HasPrefix(strings.ToLower(e.Name()), "sharedindex.") },
-		)
+	isShared := func(e fs.DirEntry) bool { return strings.HasPrefix(strings.ToLower(e.Name()), "sharedindex.") }
+	return err != nil || slices.ContainsFunc(entries, isShared)
 }
 
 func (s *scan) enter(tree string, in index) {
@@ -80,9 +89,9 @@ func (s *scan) enter(tree string, in index) {
 	}
 }
 
-func (s *scan) readIndex(gitDir string, config git.Config) index {
-	own, _ := git.ParseConfig(string(s.found[filepath.Join(gitDir, "config.worktree")].Data))
-	sparse := slices.Concat(config, own).Bool("core.sparsecheckout") // then git clears the flag of a file that is there
+// readIndex reads an index, unless it is as it was. In a sparse checkout, git itself clears the
+// skip-worktree flag of a file that is there.
+func (s *scan) readIndex(gitDir string, config git.Config, sparse bool) index {
 	in, known := s.indexes[gitDir]
 	cached := s.trusting && s.Project != ""
 	if !known && cached {
@@ -103,17 +112,22 @@ func (s *scan) readIndex(gitDir string, config git.Config) index {
 	entries, err := git.ReadIndex(func(name string) ([]byte, error) {
 		path := filepath.Join(gitDir, name)
 		s.events.expect(gitDir, name, true)
+		now := time.Now()
 		st, _ := s.stat(path)
-		in.Stamps[path] = stamp(st)
-		settled = settled && st.Changed%1e9 != 0 && time.Since(time.Unix(0, st.Changed)) > 20*time.Millisecond
+		in.Stamps[path], settled = st.Stamp(), settled && !st.Fresh(now)
+		if s.indexBytes+st.Size > maxIndexes {
+			settled = false // a later look may have room
+			return nil, errors.New("too much to read in one look")
+		}
+		s.indexBytes += st.Size
 		return nofollow.ReadFile(path, git.MaxIndex)
 	}, config)
 	in.err = err
 	for _, e := range entries {
-		if e.IsGitlink() {
+		if e.IsGitlink() && len(in.Gitlinks) <= maxGitlinks {
 			in.Gitlinks = append(in.Gitlinks, e.Path)
 		}
-		if e.AssumeUnchanged || e.SkipWorktree && !sparse {
+		if e.AssumeUnchanged || (e.SkipWorktree && !sparse) {
 			in.Flagged = append(in.Flagged, e.Path)
 		}
 		if slices.Contains(hooks, filepath.Base(e.Path)) {

@@ -23,12 +23,8 @@ func TestLargeIndexIsCachedUntilItChanges(t *testing.T) {
 		for _, name := range names {
 			fmt.Fprintf(&lines, "%s %s\t%s\n", mode, strings.Repeat("1", 40), name)
 		}
-		cmd := exec.Command(
-			"sh",
-			"-c",
-			`git init -q && git update-index --add --index-info && mkdir -p "$0"`,
-			string(state.Project(dir)),
-		)
+		const script = `git init -q && git update-index --add --index-info && mkdir -p "$0"`
+		cmd := exec.Command("sh", "-c", script, string(state.Project(dir)))
 		cmd.Dir, cmd.Stdin = dir, strings.NewReader(lines.String())
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
@@ -42,7 +38,7 @@ func TestLargeIndexIsCachedUntilItChanges(t *testing.T) {
 	}
 	expect := func(trusting bool, want ...string) {
 		t.Helper()
-		in := start(trusting).readIndex(gitDir, nil)
+		in := start(trusting).readIndex(gitDir, nil, false)
 		if in.err != nil || !slices.Equal(in.Gitlinks, want) {
 			t.Fatalf("gitlinks %q, %v; want %q", in.Gitlinks, in.err, want)
 		}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,9 +16,12 @@ import (
 	"asb/internal/nofollow"
 )
 
+// One look has these bounds. What lies beyond one counts as a control file that cannot be read.
 const (
-	maxScan = 64 << 20           // bytes read in one look
-	maxPath = unix.PathMax - 512 // git goes by relative paths, and so reaches deeper than asb can
+	maxScan     = 64 << 20           // bytes of control files
+	maxIndexes  = 2 * git.MaxIndex   // bytes of indexes
+	maxGitlinks = 20_000             // submodules entered
+	maxPath     = unix.PathMax - 512 // git goes by relative paths, and so reaches deeper than asb can
 )
 
 // A scan collects whatever tells git what to run, in the directories that the command can write.
@@ -31,7 +35,11 @@ type scan struct {
 	tracked   map[string]bool // files with the name of a hook
 	visited   map[[2]string]bool
 	watched   map[string]bool
-	bytes     int64
+	parsed    map[string]git.Config // the config files found
+	code      map[string]git.Config // the user's settings that name code, by the file that they come from
+
+	bytes, indexBytes int64
+	entered           int
 }
 
 func (w *Watcher) scan(more []string, trusting bool) *scan {
@@ -44,6 +52,8 @@ func (w *Watcher) scan(more []string, trusting bool) *scan {
 		tracked:  map[string]bool{},
 		visited:  map[[2]string]bool{},
 		watched:  map[string]bool{},
+		parsed:   map[string]git.Config{},
+		code:     map[string]git.Config{},
 	}
 	w.events.begin()
 	for _, dir := range slices.Concat(w.Git.Watched, more) {
@@ -93,7 +103,7 @@ func (s *scan) kind(path string) uint32 {
 // directory that is too deep to look into.
 func (s *scan) list(dir string) []fs.DirEntry {
 	kind := s.kind(dir)
-	if kind == unix.S_IFLNK || kind == unix.S_IFDIR && len(dir) > maxPath {
+	if tooDeep := kind == unix.S_IFDIR && len(dir) > maxPath; tooDeep || kind == unix.S_IFLNK {
 		s.file(dir, control)
 		return nil
 	}
@@ -113,16 +123,17 @@ func (s *scan) list(dir string) []fs.DirEntry {
 func (s *scan) peek(path string) entry {
 	s.expect(path)
 	s.events.expect(filepath.Dir(path), filepath.Base(path), true)
+	now := time.Now()
 	st, err := s.stat(path)
 	if err != nil {
 		return entry{}
 	}
 	before := s.Controls[path]
-	if st.Size > 64<<10 && before.Stamp == stamp(st) && (st.Changed%1e9 != 0 || before.Unread) {
-		return before // with a clock that counts only seconds, the same stamp proves too little
+	if st.Size > 64<<10 && before.Stamp == st.Stamp() && (!before.Fresh || before.Unread) {
+		return before
 	}
 	e, err := readEntry(path, st, max(0, min(git.MaxConfig, maxScan-s.bytes)))
-	s.bytes += int64(len(e.Data))
+	s.bytes, e.Fresh = s.bytes+int64(len(e.Data)), st.Fresh(now)
 	if errors.Is(err, fs.ErrNotExist) {
 		return entry{}
 	}
@@ -151,12 +162,11 @@ func (s *scan) first(dir, purpose string) bool {
 	return !seen && s.root(dir) != ""
 }
 
-// isGitDir is git's own test. It takes any such directory for a repository, and obeys its config.
 func (s *scan) isGitDir(dir string) bool {
-	has := func(name string) bool { return s.kind(filepath.Join(dir, name)) != 0 }
-	return has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+	return git.IsGitDir(func(name string) bool { return s.kind(filepath.Join(dir, name)) != 0 })
 }
 
+// gitDir notes each of git's control files in a git directory, and goes where they lead.
 func (s *scan) gitDir(dir string) {
 	if !s.first(dir, "") {
 		return
@@ -165,14 +175,45 @@ func (s *scan) gitDir(dir string) {
 		s.file(dir, control)
 		return
 	}
-	for _, name := range []string{"config", "config.worktree", "commondir", "objects/info/alternates"} {
-		s.file(filepath.Join(dir, name), control)
+	for _, c := range git.Controls() {
+		switch path := filepath.Join(dir, c.Path); c.Form {
+		case git.Settings:
+			s.file(path, control)
+		case git.CommonPointer:
+			s.file(path, control)
+			s.gitDir(s.commonDir(dir))
+		case git.Borrowed:
+			s.alternates(path)
+		case git.HookDir:
+			s.hooks(path, hook)
+		case git.WorktreeDirs:
+			s.worktreeDirs(path)
+		case git.ModuleDirs:
+			s.modules(path)
+		case git.Opaque:
+			s.program(path, control)
+		}
 	}
-	s.hooks(filepath.Join(dir, "hooks"), hook)
-	s.gitDir(s.commonDir(dir))
 	s.repository(dir, "")
-	for _, e := range s.list(filepath.Join(dir, "worktrees")) {
-		switch path := filepath.Join(dir, "worktrees", e.Name()); {
+}
+
+// alternates notes a list of borrowed objects, and the lists of those that it borrows from.
+func (s *scan) alternates(list string) {
+	if len(list) > maxPath || !s.first(list, "alternates") {
+		return
+	}
+	s.program(list, control)
+	dirs, _ := git.ParseAlternates(s.found[list].Data)
+	for _, dir := range dirs[:min(len(dirs), git.MaxAlternates)] {
+		s.alternates(filepath.Join(fspath.From(objectsOf(list), dir), "info/alternates"))
+	}
+}
+
+func objectsOf(alternates string) string { return filepath.Join(alternates, "../..") }
+
+func (s *scan) worktreeDirs(dir string) {
+	for _, e := range s.list(dir) {
+		switch path := filepath.Join(dir, e.Name()); {
 		case e.IsDir():
 			s.worktrees = append(s.worktrees, path)
 			s.peek(filepath.Join(path, "gitdir")) // for their events
@@ -182,7 +223,6 @@ func (s *scan) gitDir(dir string) {
 			s.file(path, control)
 		}
 	}
-	s.modules(filepath.Join(dir, "modules"))
 }
 
 // modules finds submodules' git directories. Their names may have slashes, so one can lie anywhere in another.
@@ -207,7 +247,7 @@ func (s *scan) hooks(dir string, as role) {
 	for _, e := range s.list(dir) {
 		name, path := e.Name(), filepath.Join(dir, e.Name())
 		switch {
-		case strings.HasSuffix(name, ".sample") || strings.HasSuffix(name, quarantine.Suffix) || strings.HasPrefix(name, ".asb-"):
+		case git.IsSample(name) || strings.HasSuffix(name, quarantine.Suffix) || strings.HasPrefix(name, ".asb-"):
 		case as == hook && e.IsDir():
 		case e.IsDir():
 			s.hooks(path, announced)

@@ -13,15 +13,21 @@ import (
 	"asb/internal/nofollow"
 )
 
-// isTracking accepts a branch's upstream. Its remote must be one that config has: git would take
-// any other word for a URL or a path.
-func isTracking(e git.Entry, config git.Config) bool {
+// inertIn returns a test for the entries that run nothing in a repository with this config.
+func inertIn(config git.Config) func(git.Entry) bool {
+	keys := config.KeySet()
+	return func(e git.Entry) bool { return e.Inert() || isTracking(e, keys) }
+}
+
+// isTracking accepts a branch's upstream. Its remote must be one that the config, whose keys are
+// given, has: git would take any other word for a URL or a path.
+func isTracking(e git.Entry, keys map[string]bool) bool {
 	if e.Section != "branch" || !isRefName(e.Subsection) {
 		return false
 	}
 	switch e.Name {
 	case "remote", "pushremote":
-		return e.Value == "." || isRefName(e.Value) && len(config.All("remote."+e.Value+".url")) > 0
+		return e.Value == "." || (isRefName(e.Value) && keys["remote."+e.Value+".url"])
 	case "merge":
 		return strings.HasPrefix(e.Value, "refs/") && isRefName(e.Value)
 	case "rebase":
@@ -31,12 +37,9 @@ func isTracking(e git.Entry, config git.Config) bool {
 }
 
 func isRefName(name string) bool {
-	return name != "" && len(name) <= 1024 && name[0] != '-' && !strings.Contains(name, "..") &&
-		!strings.Contains(name, "@{") &&
-		!strings.ContainsFunc(
-			name,
-			func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(` ~^:?*[\`, r) },
-		)
+	forbidden := func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(` ~^:?*[\`, r) }
+	return name != "" && len(name) <= 1024 && name[0] != '-' &&
+		!strings.Contains(name, "..") && !strings.Contains(name, "@{") && !strings.ContainsFunc(name, forbidden)
 }
 
 // A change is what became of the private config.
@@ -48,9 +51,9 @@ func (c change) split(config git.Config) (tracking change, rest git.Config) {
 	upstream := func(e git.Entry) bool {
 		return e.Section == "branch" && slices.Contains([]string{"remote", "pushremote", "merge", "rebase"}, e.Name)
 	}
-	refused := map[string]bool{}
+	refused, keys := map[string]bool{}, config.KeySet()
 	for _, e := range c.added.Where(upstream) {
-		refused[e.Subsection] = refused[e.Subsection] || !isTracking(e, config)
+		refused[e.Subsection] = refused[e.Subsection] || !isTracking(e, keys)
 	}
 	goes := func(e git.Entry) bool { return upstream(e) && !refused[e.Subsection] }
 	tracking = change{c.added.Where(goes), c.removed.Where(goes)}
@@ -71,20 +74,14 @@ func (c change) where(keep func(git.Entry) bool) change {
 
 // apply leaves alone whatever else has changed meanwhile. An upstream takes the place of any other.
 func (c change) apply(content string) (string, error) {
-	keys := c.added.Where(func(e git.Entry) bool { return e.Section == "branch" }).Keys()
-	gone := map[git.Entry]bool{}
-	for _, e := range slices.Concat(c.removed, c.added) {
-		gone[e] = true
-	}
-	return git.Edit(content, func(e git.Entry) bool {
-		_, set := slices.BinarySearch(keys, e.Key())
-		return set || gone[e]
-	}, c.added)
+	set := c.added.Where(func(e git.Entry) bool { return e.Section == "branch" }).KeySet()
+	gone := slices.Concat(c.removed, c.added).Has()
+	return git.Edit(content, func(e git.Entry) bool { return set[e.Key()] || gone(e) }, c.added)
 }
 
 // track brings the tracking in c to a real config, and returns the rest.
 func track(path string, c change) (rest git.Config, err error) {
-	tracking, rest := c.split(readConfig(path))
+	tracking, rest := c.split(git.ReadConfig(path))
 	if tracking.empty() {
 		return rest, nil
 	}
@@ -99,8 +96,9 @@ const lockPatience = 5 * time.Second
 func updateConfig(path string, c change, patience time.Duration) (err error) {
 	take := func() (*os.File, error) { return nofollow.Open(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) }
 	lock, err := take()
-	for deadline := time.Now().Add(patience); errors.Is(err, fs.ErrExist) && time.Now().Before(deadline); lock, err = take() {
+	for deadline := time.Now().Add(patience); errors.Is(err, fs.ErrExist) && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
+		lock, err = take()
 	}
 	if err != nil {
 		return err
@@ -131,10 +129,4 @@ func overwrite(f *os.File, old, content string) error {
 		return err
 	}
 	return f.Truncate(int64(len(content)))
-}
-
-func readConfig(path string) git.Config {
-	data, _ := nofollow.ReadFile(path, git.MaxConfig)
-	config, _ := git.ParseConfig(string(data))
-	return config
 }

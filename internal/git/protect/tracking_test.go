@@ -59,7 +59,7 @@ func FuzzWriteBack(f *testing.F) {
 			t.Fatalf("%q: %v", got, err)
 		}
 		for _, e := range config[1:] {
-			if !isTracking(e, config) {
+			if !isTracking(e, config.KeySet()) {
 				t.Fatalf("%v went back", e)
 			}
 		}

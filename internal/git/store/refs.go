@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"asb/internal/git"
 	"asb/internal/nofollow"
 )
 
@@ -65,7 +66,7 @@ func readRef(dir *nofollow.Dir, name string) string {
 // Head returns the commit that the file head, a path in common, points to, or "".
 func (refs Refs) Head(common *nofollow.Dir, head string) ID {
 	content := readRef(common, head)
-	if name, ok := strings.CutPrefix(content, "ref: "); ok {
+	if name, ok := git.ParseHead([]byte(content)); ok {
 		return refs[name]
 	}
 	if ID(content).valid() {

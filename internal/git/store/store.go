@@ -12,10 +12,10 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"path/filepath"
 	"strconv"
 	"strings"
 
+	"asb/internal/git"
 	"asb/internal/nofollow"
 )
 
@@ -89,17 +89,11 @@ func OpenStore(gitDir *nofollow.Dir) *Store {
 // FollowAlternates adds the stores that this one borrows from. They lie outside it, so this is for
 // the user's own repository only.
 func (s *Store) FollowAlternates() *Store {
-	const maxStores = 8
 	for i := 0; i < len(s.dirs); i++ {
-		list, _ := s.dirs[i].ReadFile("info/alternates", 1<<16)
-		for line := range strings.Lines(string(list)) {
-			if line = strings.TrimSpace(line); line == "" || len(s.dirs) == maxStores {
-				continue
-			}
-			if !filepath.IsAbs(line) {
-				line = s.dirs[i].Path(line)
-			}
-			if objects, err := nofollow.OpenTree(line); err == nil {
+		list, _ := s.dirs[i].ReadFile("info/alternates", git.MaxPointer)
+		dirs, _ := git.ParseAlternates(list)
+		for _, dir := range dirs[:min(len(dirs), git.MaxAlternates-len(s.dirs))] {
+			if objects, err := nofollow.OpenTree(git.Join(s.dirs[i].Path("."), dir)); err == nil {
 				s.add(objects)
 			}
 		}

@@ -2,6 +2,7 @@
 package quarantine
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -19,24 +20,60 @@ type Dir string
 // A Tag says why something is held. A slot's name begins with it.
 type Tag string
 
-// Moved is the Tag of what Move took.
-const Moved Tag = "moved"
+const (
+	// Moved is the Tag of what Move took, or Hold was given. It waits for the user.
+	Moved Tag = "moved"
+	// Earlier is the Tag of a version whose place a later one took. It is only kept.
+	Earlier Tag = "earlier"
+)
 
 // A Slot is one thing that is held.
 type Slot struct {
 	Origin string // where it belongs
 	Path   string // where it is
 	dir    string // what goes when it does
+	stamp  string
 }
 
-// Remove discards the thing.
-func (s Slot) Remove() error { return nofollow.RemoveAll(s.dir) }
+func newSlot(origin, path, dir string) (Slot, error) {
+	st, err := nofollow.Lstat(path)
+	return Slot{origin, path, dir, st.Stamp()}, err
+}
+
+// Remove discards the thing. If Put has replaced it since it was listed, the later one stays.
+func (s Slot) Remove() error {
+	if st, err := nofollow.Lstat(s.Path); err == nil && st.Stamp() != s.stamp {
+		return nil
+	}
+	return nofollow.RemoveAll(s.dir)
+}
 
 // A File is a regular file or a link.
 type File struct {
 	Data []byte
 	Link string
 	Mode fs.FileMode
+}
+
+// Equal reports whether the host would do the same with both.
+func (f File) Equal(other File) bool {
+	sameMode := f.Link != "" || f.Mode&0o100 == other.Mode&0o100
+	return sameMode && f.Link == other.Link && bytes.Equal(f.Data, other.Data)
+}
+
+// Read returns the regular file of at most limit bytes, or the link, that is at path. It follows no link.
+func Read(path string, limit int64) (f File, err error) {
+	st, err := nofollow.Lstat(path)
+	if err != nil {
+		return f, err
+	}
+	f.Mode = fs.FileMode(st.Mode & 0o777)
+	if st.IsLink() {
+		f.Link, err = nofollow.Readlink(path)
+	} else {
+		f.Data, err = nofollow.ReadFile(path, limit)
+	}
+	return f, err
 }
 
 // Write replaces whatever file is at path, and makes the directories above it. It follows no link.
@@ -83,13 +120,46 @@ func makeSlot(slot, origin string) (string, error) {
 	return heldIn(slot, origin), err
 }
 
-// Put holds a file for origin, in place of any that is held for it under that tag.
-func (d Dir) Put(tag Tag, origin string, f File) error {
-	held, err := makeSlot(d.slot(tag, store.Key(origin)), origin)
+func (d Dir) put(tag Tag, name, origin string, f File) error {
+	held, err := makeSlot(d.slot(tag, name), origin)
 	if err != nil {
 		return err
 	}
 	return f.Write(held)
+}
+
+// Hold has a file wait for the user, as the newest version of origin. The earlier ones stay.
+func (d Dir) Hold(origin string, f File) error { return d.put(Moved, unique(), origin, f) }
+
+// Keep stores an earlier version of origin, which nothing will bring over.
+func (d Dir) Keep(origin string, f File) error { return d.put(Earlier, unique(), origin, f) }
+
+// Put holds a file for origin, in place of any that is held for it under that tag.
+func (d Dir) Put(tag Tag, origin string, f File) error {
+	return d.put(tag, store.Key(origin), origin, f)
+}
+
+// Retire makes what Put holds an Earlier version, unless it is the same as the next one.
+func (d Dir) Retire(tag Tag, origin string, next File) error {
+	dir := d.slot(tag, store.Key(origin))
+	f, err := Read(heldIn(dir, origin), maxFile)
+	if errors.Is(err, fs.ErrNotExist) || f.Equal(next) {
+		return nil
+	}
+	_, err = d.Shelve(Slot{Origin: origin, Path: heldIn(dir, origin), dir: dir})
+	return err
+}
+
+// Shelve makes what a slot holds an Earlier version, and returns where that is.
+func (d Dir) Shelve(s Slot) (string, error) {
+	kept, err := makeSlot(d.slot(Earlier, unique()), s.Origin)
+	if err == nil {
+		err = os.Rename(s.Path, kept)
+	}
+	if err != nil {
+		return "", err
+	}
+	return kept, s.Remove()
 }
 
 // Get returns the content of what Put holds, which is empty if there is nothing.
@@ -112,9 +182,9 @@ func (d Dir) List(tag Tag) (slots []Slot) {
 		}
 		dir := filepath.Join(string(d), e.Name())
 		origin, err := os.Readlink(filepath.Join(dir, "from"))
-		_, heldErr := os.Lstat(heldIn(dir, origin))
+		slot, heldErr := newSlot(origin, heldIn(dir, origin), dir)
 		if err == nil && heldErr == nil {
-			slots = append(slots, Slot{origin, heldIn(dir, origin), dir})
+			slots = append(slots, slot)
 		}
 	}
 	return slots
@@ -134,10 +204,9 @@ func (d Dir) Released(project string) (moved []Slot, configs []string) {
 		top := filepath.Join(string(d), name)
 		_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
 			if err == nil && !e.IsDir() {
-				moved = append(
-					moved,
-					Slot{releasedOrigin(project, strings.TrimRight(strings.TrimPrefix(path, top), "~")), path, path},
-				)
+				origin := releasedOrigin(project, strings.TrimRight(strings.TrimPrefix(path, top), "~"))
+				slot, _ := newSlot(origin, path, path)
+				moved = append(moved, slot)
 			}
 			return nil
 		})
