@@ -15,8 +15,8 @@ import (
 	"asb/internal/hint"
 	"asb/internal/host"
 	"asb/internal/sandbox/inside"
-	"asb/internal/store"
 	"asb/internal/text"
+	"asb/internal/upgrade"
 )
 
 const followInterval = 200 * time.Millisecond
@@ -59,7 +59,7 @@ func logsCommand(con *console) *cobra.Command {
 }
 
 func (o logsOptions) show(ctx context.Context, con *console) error {
-	state, err := store.Open()
+	state, err := upgrade.Open()
 	if err != nil {
 		return err
 	}

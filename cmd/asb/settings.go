@@ -5,7 +5,7 @@ import (
 
 	"asb/internal/config"
 	"asb/internal/host"
-	"asb/internal/store"
+	"asb/internal/upgrade"
 )
 
 func settingsCommands(con *console) []*cobra.Command {
@@ -30,7 +30,7 @@ func addConfigFlag(cmd *cobra.Command) *config.Flags {
 // findSources locates the layers. Where no project can be, as in the home directory, the user's own
 // settings are still there to see and edit.
 func findSources(flags *config.Flags, needProject bool) (config.Sources, error) {
-	state, err := store.Open()
+	state, err := upgrade.Open()
 	if err != nil {
 		return config.Sources{}, err
 	}

@@ -131,8 +131,10 @@ func (h *Home) makeRoots() (err error) {
 		if h.lock, err = lockDir(dir, unix.LOCK_SH); err != nil {
 			return err
 		}
-		if err := h.migrate(); err != nil {
-			return err
+		if format := store.HomesFormat(dir); kindOf(format) == 0 {
+			if err := os.WriteFile(format, nil, 0o600); err != nil {
+				return err
+			}
 		}
 	}
 	for _, root := range slices.Compact([]string{h.base(), h.plan.Source}) {
@@ -143,27 +145,6 @@ func (h *Home) makeRoots() (err error) {
 		sweep(root, h.plan)
 	}
 	return nil
-}
-
-// migrate takes agents' files out of the home that they once shared with every command. It does so
-// before the first sandbox starts and never again, so what a command leaves there later stays there.
-func (h *Home) migrate() error {
-	top := h.plan.Lock
-	done := filepath.Join(top, "agents-apart")
-	if kindOf(done) != 0 {
-		return nil
-	}
-	for _, move := range h.plan.Moves {
-		from, to := filepath.Join(top, move.From), filepath.Join(top, move.To)
-		nofollow.Unlock(top, filepath.Dir(from))
-		if kindOf(from) == 0 || kindOf(filepath.Join(top, move.If)) == 0 {
-			continue
-		}
-		if err := h.move(from, top, to); err != nil {
-			return err
-		}
-	}
-	return os.WriteFile(done, nil, 0o600)
 }
 
 // move puts from at path, which lies in root.

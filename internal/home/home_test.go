@@ -45,8 +45,10 @@ func TestCarry(t *testing.T) {
 		"removed outside":         {before: "a"},
 		"removed, but edited":     {before: "a", inside: "mine", want: "mine"},
 		"a named home's own file": {inside: "mine", after: "a", named: true, want: "mine"},
-		"merged":                  {before: `{"a":1,"b":1}`, inside: `{"a":1,"b":1,"c":1}`, after: `{"a":2}`, merge: true, want: `{"a":2,"c":1}`},
-		"too broken to merge":     {before: `{"a":1}`, inside: "{", after: `{"a":2}`, merge: true, want: `{"a":2}`, aside: "{"},
+		"merged": {before: `{"a":1,"b":1}`, inside: `{"a":1,"b":1,"c":1}`, after: `{"a":2}`,
+			merge: true, want: `{"a":2,"c":1}`},
+		"too broken to merge": {before: `{"a":1}`, inside: "{", after: `{"a":2}`, merge: true, want: `{"a":2}`,
+			aside: "{"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t)

@@ -19,6 +19,7 @@ import (
 	"asb/internal/shim"
 	"asb/internal/store"
 	"asb/internal/text"
+	"asb/internal/upgrade"
 )
 
 // A User is the person at the other end.
@@ -91,7 +92,7 @@ func (l *Launch) Locate() (err error) {
 
 func (l *Launch) openState() (err error) {
 	if l.State == "" {
-		l.State, err = store.Open()
+		l.State, err = upgrade.Open()
 	}
 	if err != nil {
 		return err

@@ -11,7 +11,6 @@ type Home struct {
 	Carried  []Carried `json:"seeds"`
 	Logins   []Login   `json:"logins,omitempty"`
 	Versions []string  `json:"versions,omitempty"` // patterns of where the host's versions of tools are mounted
-	Moves    []Move    `json:"-"`                  // made once in each Lock, where From exists
 }
 
 // A Layer makes Source the home of a run: it shows what Base holds, and takes every write.
@@ -25,12 +24,6 @@ type Layer struct {
 type HomeDir struct {
 	Path   string `json:"path"`
 	Source string `json:"source"`
-}
-
-// A Move takes a file from where earlier releases kept it. Its paths are relative to Lock.
-type Move struct {
-	From, To string
-	If       string // must exist too
 }
 
 // A Point is something that must be in the home: a directory or file to mount on, or a link.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/agent"
 	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/host"
@@ -44,9 +43,6 @@ func chooseHome(f frame, s config.Settings, facts host.Facts) (home plan.Home) {
 		home.Layer = homeLayer(home.Source, facts.Agent)
 		home.Source, home.Lock = filepath.Join(homes, "layers", store.Key(f.Copy), store.Key(home.Source)), homes
 	}
-	if home.Lock != "" {
-		home.Moves = agentMoves()
-	}
 	return home
 }
 
@@ -66,36 +62,6 @@ func homeLayer(base string, a *host.Agent) plan.Layer {
 		layer.Transcripts = a.Transcripts
 	}
 	return layer
-}
-
-// agentMoves says how each agent's directories become a home. They used to be mounted in the home of
-// all commands, where its other files were. Each had its own record of what was carried in.
-func agentMoves() (moves []plan.Move) {
-	const carried = ".asb/carried/"
-	for _, a := range agent.All() {
-		own := "agents/" + a.Name + "/"
-		for _, dir := range a.Dirs {
-			if flat := strings.ReplaceAll(dir, "/", "-"); flat != dir {
-				moves = append(moves, plan.Move{From: own + flat, To: own + dir})
-			}
-			moves = append(moves, plan.Move{From: own + dir + "/.asb/carried", To: own + carried + dir})
-		}
-		files := a.Credentials()
-		for _, setting := range a.Settings {
-			files = append(files, setting.Path)
-		}
-		for _, file := range files {
-			if fspath.WithinAny(file, a.Dirs) {
-				continue
-			}
-			for _, path := range []string{carried + file, carried + file + ".login"} {
-				moves = append(moves, plan.Move{From: "home/" + path, To: own + path})
-			}
-			// If the agent was never started here, the file is some other command's.
-			moves = append(moves, plan.Move{From: "home/" + file, To: own + file, If: own})
-		}
-	}
-	return moves
 }
 
 // finishHome gives the home its mount points and its carried files. It comes after every part that

@@ -21,6 +21,9 @@ func children[T ~string](dir string) (paths []T) {
 
 func (d Dir) seedFile() string { return d.path("seed.json") }
 
+// Format says for which version of asb the state is up to date.
+func (d Dir) Format() string { return d.path("format.json") }
+
 // ConfigLock makes the editors of settings take turns.
 func (d Dir) ConfigLock() string { return d.path("config.lock") }
 
@@ -40,7 +43,10 @@ func (d Dir) Home(path string) string { return d.path("homes", Key(path)) }
 func (d Dir) Homes() []string { return children[string](d.path("homes")) }
 
 // HomesLock makes sandboxes take turns at readying their homes.
-func (d Dir) HomesLock() string { return d.path("homes.lock") }
+func (d Dir) HomesLock() string { return d.path("homes.turn") }
+
+// HomesFormat is the file that says of a repository's Home that each agent has a home of its own there.
+func HomesFormat(home string) string { return filepath.Join(home, "agents-apart") }
 
 // Login is a file of an agent's login, which all projects share.
 func (d Dir) Login(agent, name string) string { return d.path("logins", agent, name) }

@@ -16,7 +16,8 @@ type seedFile struct {
 func (d Dir) Seed() (seed [32]byte, err error) {
 	stored, err := Read[seedFile](d.seedFile(), 1)
 	// Nothing is lost with a damaged one but those answers, so it is replaced.
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrDamaged) || err == nil && len(stored.Seed) != len(seed) {
+	damaged := errors.Is(err, ErrDamaged) || (err == nil && len(stored.Seed) != len(seed))
+	if errors.Is(err, fs.ErrNotExist) || damaged {
 		_, _ = rand.Read(seed[:])
 		return seed, Write(d.seedFile(), seedFile{1, seed[:]})
 	}

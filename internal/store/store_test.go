@@ -35,7 +35,7 @@ func TestRead(t *testing.T) {
 		must(t, os.WriteFile(path, []byte(c.content), 0o600))
 		got, err := Read[sample](path, 2)
 		if got.Text != c.text || (err == nil) != (c.failure == "") ||
-			err != nil && !strings.Contains(err.Error(), c.failure) {
+			(err != nil && !strings.Contains(err.Error(), c.failure)) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
