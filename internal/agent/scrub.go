@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"asb/internal/agent/known"
 	"asb/internal/credential"
 	"asb/internal/document"
 	"asb/internal/rule"
@@ -148,8 +149,10 @@ func (s scrubber) name(key string) string {
 	)
 	name := strings.Join(words, "_")
 	// A server's credential must not be taken for the agent's own key or endpoint.
-	providers := func(p Provider) bool { return slices.Contains(p.Keys, name) || slices.Contains(p.Endpoints, name) }
-	for n := 2; s.taken[name] || s.entry != "" && slices.ContainsFunc(Providers(), providers); n++ {
+	providers := func(p known.Provider) bool {
+		return slices.Contains(p.Keys, name) || slices.Contains(p.Endpoints, name)
+	}
+	for n := 2; s.taken[name] || s.entry != "" && slices.ContainsFunc(known.Providers(), providers); n++ {
 		name = fmt.Sprint(strings.Join(words, "_"), "_", n)
 	}
 	s.taken[name] = true
@@ -159,7 +162,7 @@ func (s scrubber) name(key string) string {
 // Hosts returns where the credential is meant to go, if that is certain. A guess would hand it to a stranger.
 func (f Found) Hosts() (hosts []rule.Host) {
 	endpoints := []string{f.Endpoint}
-	for _, p := range Providers() {
+	for _, p := range known.Providers() {
 		if p.General && slices.Contains(p.Keys, f.Variable) {
 			endpoints = append(endpoints, "https://"+p.Hosts[0])
 		}

@@ -43,11 +43,3 @@ func TestScrub(t *testing.T) {
 		}
 	}
 }
-
-func TestResumes(t *testing.T) {
-	for command, want := range map[string]bool{"claude -c": true, "npx @openai/codex resume": true, "claude --resume=x": true, "codex -c x=1": false, "sh -c claude": false} {
-		if Resumes(strings.Fields(command)) != want {
-			t.Errorf("%s: want %v", command, want)
-		}
-	}
-}

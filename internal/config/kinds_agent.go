@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/agent"
+	"asb/internal/agent/known"
 	"asb/internal/rule"
 )
 
@@ -20,12 +20,12 @@ type agentField struct {
 }
 
 // definedAgent reads a row for the table of agents.
-func definedAgent() kind[agent.Agent] {
+func definedAgent() kind[known.Agent] {
 	var f form
 	for _, field := range new(agentRow).fields() {
 		f.fields = append(f.fields, field.form())
 	}
-	return kind[agent.Agent]{f, parseAgent, func(a agent.Agent) string { return a.Name }}
+	return kind[known.Agent]{f, parseAgent, func(a known.Agent) string { return a.Name }}
 }
 
 func (f agentField) form() field {
@@ -34,7 +34,7 @@ func (f agentField) form() field {
 
 // An agentRow holds as lists what the table keeps in another form.
 type agentRow struct {
-	agent.Agent
+	known.Agent
 	settings, logins, secrets, above, state []string
 }
 
@@ -83,31 +83,31 @@ func (r *agentRow) fields() []agentField {
 	}
 }
 
-func parseAgent(it item) (agent.Agent, error) {
+func parseAgent(it item) (known.Agent, error) {
 	var r agentRow
 	for _, field := range r.fields() {
 		values, err := each(it.fields[field.name], field.check)
 		switch {
 		case err != nil:
-			return agent.Agent{}, fmt.Errorf("%s: %w", field.name, err)
+			return known.Agent{}, fmt.Errorf("%s: %w", field.name, err)
 		case field.list != nil:
 			*field.list = values
 		default:
 			*field.text = cmp.Or(values...)
 		}
 	}
-	_, taken := agent.Named(r.Name)
+	_, taken := known.With(nil).Named(r.Name)
 	if taken || len(r.Dirs) == 0 {
-		return agent.Agent{}, fmt.Errorf(
+		return known.Agent{}, fmt.Errorf(
 			"%s needs a name that none of asb's own agents has, and a directory in dirs",
 			r.Name,
 		)
 	}
-	r.Settings = agent.Files("", strings.Join(r.settings, " ")+" "+r.Note.Files)
+	r.Settings = known.Files("", strings.Join(r.settings, " ")+" "+r.Note.Files)
 	r.Secrets, r.Above, r.State = strings.Join(r.secrets, " "), strings.Join(r.above, " "), strings.Join(r.state, " ")
 	r.Sandbox.Default = len(r.Sandbox.Args) > 0
 	for _, path := range r.logins {
-		r.Logins = append(r.Logins, agent.Login{Path: path})
+		r.Logins = append(r.Logins, known.Login{Path: path})
 	}
 	return r.Agent, nil
 }
@@ -126,7 +126,7 @@ func hostText(s string) (string, error) {
 }
 
 func providerName(s string) (string, error) {
-	if !slices.ContainsFunc(agent.Providers(), func(p agent.Provider) bool { return p.Name == s }) {
+	if !slices.ContainsFunc(known.Providers(), func(p known.Provider) bool { return p.Name == s }) {
 		return "", fmt.Errorf("unknown provider %q: describe it with api_hosts and keys", s)
 	}
 	return s, nil

@@ -4,7 +4,7 @@ package config
 import (
 	"net/netip"
 
-	"asb/internal/agent"
+	"asb/internal/agent/known"
 	"asb/internal/plan"
 	"asb/internal/rule"
 )
@@ -142,7 +142,7 @@ type Agent struct {
 	Note      bool // it is told that it runs in asb
 	IDE       bool
 	Clipboard bool
-	Defined   []agent.Agent
+	Defined   []known.Agent
 }
 
 // Image is the image section.

@@ -36,20 +36,12 @@ type Agent struct {
 }
 
 func (g *gatherer) agent() error {
-	defined := g.settings.Agent.Defined
-	known, at, ok := agent.Recognise(g.command, defined...)
-	if name := g.settings.Agent.Name; name != "" && (!ok || known.Name != name) {
-		known, ok = agent.Named(name, defined...)
-		if !ok {
-			return hint.With(
-				fmt.Errorf("unknown agent %q", name),
-				"asb knows %s",
-				strings.Join(agent.Names(defined...), ", "),
-			)
-		}
-		at = -1
+	known, ok := g.Agents.Named(g.Command.Agent)
+	if !ok && g.Command.Agent != "" {
+		names := strings.Join(g.Agents.Names(), ", ")
+		return hint.With(fmt.Errorf("unknown agent %q", g.Command.Agent), "asb knows %s", names)
 	}
-	for _, name := range agent.Names(defined...) {
+	for _, name := range g.Agents.Names() {
 		if name != known.Name && g.settings.Image.Base == "" && g.onHostPath(name) {
 			g.OtherAgents = append(g.OtherAgents, name)
 		}
@@ -60,7 +52,7 @@ func (g *gatherer) agent() error {
 	}
 	a := &Agent{
 		Agent:     known,
-		At:        at,
+		At:        g.Command.At,
 		Texts:     map[string]string{},
 		Documents: map[string]document.Document{},
 		Places:    map[string]Place{},
@@ -138,7 +130,7 @@ func (g *gatherer) agentLogins() {
 			}
 		}
 	}
-	for _, a := range agent.All(g.settings.Agent.Defined...) {
+	for _, a := range g.Agents {
 		for _, file := range a.Credentials() {
 			for _, path := range slices.Compact([]string{filepath.Join(g.User.Home, file), g.agentPath(a, file)}) {
 				if !fspath.WithinAny(path, lent) {
@@ -196,16 +188,7 @@ func (a *Agent) Account() string {
 
 // agentPath returns where the user has a file of the agent's.
 func (g *gatherer) agentPath(a agent.Agent, path string) string {
-	if !fspath.Within(path, a.Dirs[0]) {
-		if moved := filepath.Join(g.Env[a.DirEnv], path); filepath.IsAbs(moved) && fspath.Exists(moved) {
-			return moved
-		}
-	} else if dir := g.Env[a.DirEnv]; filepath.IsAbs(dir) {
-		return filepath.Join(dir, strings.TrimPrefix(path, a.Dirs[0]))
-	} else if dir := g.Env[a.HomeEnv]; filepath.IsAbs(dir) {
-		return filepath.Join(dir, path)
-	}
-	return g.read.InHome(path)
+	return agent.RealPath(g.read, a, path)
 }
 
 func (g *gatherer) placeAgentPath(path string) {

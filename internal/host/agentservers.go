@@ -69,7 +69,7 @@ func (g *gatherer) addRun(path string, runsIn bool) {
 	script := place.Mode.IsRegular() &&
 		(place.Mode&0o111 != 0 || slices.Contains(strings.Fields(".sh .bash .py .js .mjs .cjs .ts .rb .pl .jq .jar .php"), filepath.Ext(path)))
 	switch {
-	case runsIn && isPackage(place.Path):
+	case runsIn && IsPackage(place.Path):
 		g.bring(path, "", reason)
 	case !script:
 		g.leftOut(path, "named in "+a.Name+"'s settings", "it is data, not a program")
@@ -90,11 +90,6 @@ func (g *gatherer) addRun(path string, runsIn bool) {
 	}
 }
 
-func isPackage(dir string) bool {
-	manifests := strings.Fields("package.json pyproject.toml setup.py requirements.txt deno.json Gemfile composer.json")
-	return slices.ContainsFunc(manifests, func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) })
-}
-
 // packageOf returns the directory that holds what a program in dir loads, or "".
 func (g *gatherer) packageOf(dir string) (root string) {
 	if before, _, ok := strings.Cut(dir+"/", "/node_modules/"); ok {
@@ -104,7 +99,7 @@ func (g *gatherer) packageOf(dir string) (root string) {
 		switch {
 		case g.tooWide(dir):
 			return root
-		case isPackage(dir):
+		case IsPackage(dir):
 			return dir
 		case fspath.Exists(filepath.Join(dir, "pyvenv.cfg")):
 			root = dir

@@ -11,12 +11,15 @@ import (
 	"os"
 	"strings"
 
+	"asb/internal/agent"
+	agents "asb/internal/agent/known"
 	"asb/internal/config"
 	"asb/internal/git"
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 	"asb/internal/store"
+	"asb/internal/tool"
 )
 
 // Facts is everything about the host that a Plan depends on. Paths have their links resolved.
@@ -27,6 +30,9 @@ type Facts struct {
 	Env      map[string]string
 	User     User
 	Self     string // asb's own binary
+
+	Command tool.Command // recognised once, for all that depends on it
+	Agents  agents.Set   // built-in and defined, with their real directories
 
 	System       System
 	Tools        []Tool
@@ -83,6 +89,8 @@ func Gather(on plan.Platform, state store.Dir, project Project, s config.Setting
 	g := &gatherer{settings: s, command: command, indexes: map[string]*index{}}
 	g.Facts = Facts{Platform: on, State: state, Project: project, Env: environment(), SSH: gatherSSH(s, os.Getenv)}
 	g.read = exposure.NewReader(exposure.Read(state), g.Env)
+	g.Agents = agent.Locate(g.read, s.Agent.Defined)
+	g.Command = tool.Recognise(command, g.Agents).As(s.Agent.Name)
 	for _, step := range []func() error{
 		g.recall, g.user, g.system, g.secrets, g.shares, g.hidden, g.git, g.tools, g.settingsFiles, g.shell, g.agent,
 		g.editor, g.hideDenied, g.nameLookalikes, g.teamConfig, g.projectLinks,

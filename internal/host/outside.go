@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/agent"
 	"asb/internal/document"
 	"asb/internal/fspath"
 	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
+	"asb/internal/tool/known"
 )
 
 // Outside judges the paths of the host that asb might suggest sharing. It is for a short time.
@@ -33,7 +33,11 @@ func (f Facts) Outside() Outside {
 	paths := strings.Fields(
 		".mozilla .thunderbird .config/google-chrome .config/chromium .config/BraveSoftware .config/microsoft-edge Library",
 	)
-	for _, a := range agent.All() {
+	for _, a := range f.Agents {
+		for _, dir := range a.RealDirs {
+			place, _ := o.resolver.Resolve(dir)
+			o.private = append(o.private, dir, place.Path)
+		}
 		paths = slices.Concat(paths, a.Dirs, strings.Fields(a.Secrets))
 		for _, setting := range a.Settings {
 			paths = append(paths, setting.Path)
@@ -82,15 +86,11 @@ type Lead struct {
 	Path   string
 }
 
-func manifests() []string {
-	return []string{"package.json", "Cargo.toml", "go.mod", "go.work", "pyproject.toml"}
-}
-
 // Leads returns the links and the manifests' path dependencies at the top of the project and in the
 // current directory. With installed, it also returns the links that package managers have made.
 func (o Outside) Leads(installed bool) (leads []Lead) {
 	for _, dir := range slices.Compact([]string{o.facts.Project.Path, o.facts.Project.Cwd}) {
-		for _, name := range manifests() {
+		for _, name := range known.Manifests() {
 			for _, path := range pathDependencies(filepath.Join(dir, name)) {
 				leads = append(leads, Lead{filepath.Join(dir, name), o.Absolute(dir, path)})
 			}
@@ -179,10 +179,8 @@ func texts(value any) (all []string) {
 
 // IsPackage reports whether a directory has a manifest of its own.
 func IsPackage(dir string) bool {
-	return slices.ContainsFunc(
-		append(manifests(), "setup.py"),
-		func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) },
-	)
+	has := func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
+	return slices.ContainsFunc(known.Manifests(), has)
 }
 
 // UsersOwn reports whether no sandbox can have chosen place, by way of these files or of a link. A

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/agent"
 	"asb/internal/fspath"
 	"asb/internal/tool"
 )
@@ -30,7 +29,7 @@ func (g *gatherer) tools() error {
 			g.addToolRoot(root)
 		}
 	}
-	for _, a := range agent.All() {
+	for _, a := range g.Agents {
 		g.addToolRoot(tool.Root{Name: a.Name, Paths: a.Installed})
 	}
 	g.addYarnCache()

@@ -10,8 +10,8 @@ import (
 	"asb/guardian/policy"
 	"asb/internal/config"
 	"asb/internal/hint"
-	"asb/internal/planner"
 	"asb/internal/sandbox"
+	"asb/internal/tool"
 )
 
 // join runs a command in a running sandbox. It reads no settings: they are the sandbox's.
@@ -64,7 +64,7 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 
 // warnUploads says when an install gets less protection than it would in a sandbox of its own.
 func (l *Launch) warnUploads(remote sandbox.Remote, argv []string) {
-	if !planner.Installs(argv) {
+	if !tool.Recognise(argv, nil).Installs() {
 		return
 	}
 	status, _ := remote.Status()

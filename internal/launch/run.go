@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"asb/internal/agent"
 	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/hint"
@@ -17,6 +16,7 @@ import (
 	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/text"
+	"asb/internal/tool"
 	"asb/internal/wire/protocol"
 )
 
@@ -83,14 +83,13 @@ func (l *Launch) earlierRun(name string) (*runs.Run, error) {
 // hintAtContinuing tells an agent's user that the conversation it resumes may be about files that it will not see.
 func (l *Launch) hintAtContinuing() {
 	argv := l.request.Command
-	if !agent.Resumes(argv) {
+	own, isAgent := l.facts.Agents.Named(l.facts.Command.Agent)
+	if !isAgent || !own.Resumes(l.facts.Command.Args) {
 		return
 	}
-	own, _, _ := agent.Recognise(argv)
 	for _, run := range slices.Backward(l.Runs().Unapplied(runs.Runs)) {
 		ran := slices.ContainsFunc(append(run.EarlierCommands, run.Command), func(command []string) bool {
-			other, _, _ := agent.Recognise(command)
-			return other.Name == own.Name
+			return tool.Recognise(command, l.facts.Agents).Agent == own.Name
 		})
 		if ran && run.Ended() && !run.Applied {
 			l.User.Notice(hint.Notice{

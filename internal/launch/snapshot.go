@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"asb/internal/agent"
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/host"
@@ -16,16 +15,16 @@ import (
 	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/text"
+	"asb/internal/tool"
 )
 
 // snapshot keeps the project's state before work in place, if the settings ask for that. Call
 // finish when the command has ended and the protections have had their last look.
 func (l *Launch) snapshot(p plan.Plan) (finish func(status int), err error) {
 	l.hintAtContinuing()
-	_, _, isAgent := agent.Recognise(l.request.Command)
 	when := l.settings.Review.Snapshot
-	if p.Project.ReadOnly || when == config.SnapshotNever ||
-		when == config.SnapshotAgents && !isAgent && p.Agent.Name == "" {
+	wanted := when != config.SnapshotAgents || l.facts.Command.Agent != ""
+	if p.Project.ReadOnly || when == config.SnapshotNever || !wanted {
 		return func(int) {}, nil
 	}
 	l.FollowRename()
@@ -108,10 +107,6 @@ func (l *Launch) withoutSnapshot(err error) (func(int), error) {
 
 // snapshotOnJoining is snapshot for a command that joins a running sandbox.
 func (l *Launch) snapshotOnJoining(remote sandbox.Remote, argv []string) (finish func(status int), err error) {
-	_, _, isAgent := agent.Recognise(argv)
-	if !isAgent && !slices.Contains(l.Flags.Changed(), "snapshot") {
-		return func(int) {}, nil
-	}
 	status, err := remote.Status()
 	if err != nil {
 		return nil, err
@@ -119,11 +114,15 @@ func (l *Launch) snapshotOnJoining(remote sandbox.Remote, argv []string) (finish
 	joined := New(l.User)
 	joined.State, joined.Flags, joined.Name = l.State, l.Flags, remote.Name
 	joined.Project = host.Project{Path: status.Project, Cwd: status.Project}
+	command := joined.recognise(argv)
+	if command.Kind != tool.Agent && !slices.Contains(l.Flags.Changed(), "snapshot") {
+		return func(int) {}, nil
+	}
 	p, err := joined.Describe(func(*config.Loaded) {})
 	if err != nil {
 		return joined.withoutSnapshot(err)
 	}
-	joined.request.Command = argv
+	joined.request.Command, joined.facts.Command = argv, command.As(joined.settings.Agent.Name)
 	return joined.snapshot(p)
 }
 

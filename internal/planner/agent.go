@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"asb/internal/agent"
+	agents "asb/internal/agent/known"
 	"asb/internal/config"
 	"asb/internal/credential"
 	"asb/internal/document"
@@ -38,8 +39,8 @@ type agentPart struct {
 }
 
 // agentsPorts returns the ports of every agent's login, since one may be started from a shell.
-func agentsPorts() (ports []uint16) {
-	for _, a := range agent.All() {
+func agentsPorts(all agents.Set) (ports []uint16) {
+	for _, a := range all {
 		ports = append(ports, a.KeepPorts...)
 	}
 	return ports

@@ -87,7 +87,7 @@ func (d *draft) show(s config.Settings, facts host.Facts) error {
 	if !f.onImage() {
 		d.plan.Home.Versions = showTools(v, facts.Tools, facts.Packages)
 	}
-	d.plan.Agent.KeepPorts = agentsPorts()
+	d.plan.Agent.KeepPorts = agentsPorts(facts.Agents)
 	hintAtAgents(v, facts.OtherAgents)
 	if a := d.agent(s, facts); a != nil {
 		d.plan.Agent = a.describe(d.plan.Agent.KeepPorts)
@@ -100,7 +100,7 @@ func (d *draft) show(s config.Settings, facts host.Facts) error {
 // tell decides the variables and the settings files. The user's own choices come last, and so count.
 func (d *draft) tell(s config.Settings, facts host.Facts) error {
 	f, v, env := d.frame, d.view, d.env
-	inheritVariables(f, v, env)
+	inheritVariables(f, v, env, facts.Agents.Names())
 	setOwnVariables(f, v, env, facts.Packages.Roots, facts.Project.SpeltCwd)
 	tools := toolSettings{frame: f, view: v, env: env, notes: d.notes, user: facts.User, packages: facts.Packages}
 	if !f.Root.Building {
@@ -166,7 +166,8 @@ func (d *draft) leadOut(s config.Settings, facts host.Facts) (err error) {
 	n := networkPart{
 		frame: f, view: v, env: env, notes: d.notes,
 		settings: s.Network, sshAgent: s.SSH.Agent, secrets: newUserSecrets(s, facts), needs: d.needs,
-		command: p.Command, system: facts.System, gitRoots: gitRoots(facts.GitConfig, facts.User.Home),
+		argv: p.Command, command: facts.Command,
+		system: facts.System, gitRoots: gitRoots(facts.GitConfig, facts.User.Home),
 	}
 	if p.Network, err = n.decide(); err != nil {
 		return err

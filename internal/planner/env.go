@@ -71,7 +71,7 @@ func isProviderKey(name string) bool {
 }
 
 // inheritVariables passes the image's variables, and those of the user's that may come in.
-func inheritVariables(f frame, v *view, env *environment) {
+func inheritVariables(f frame, v *view, env *environment, agentNames []string) {
 	for _, pair := range f.Root.Env {
 		if name, value, ok := strings.Cut(pair, "="); ok {
 			env.pass(name, value, "the image sets it")
@@ -81,7 +81,7 @@ func inheritVariables(f frame, v *view, env *environment) {
 		inheritAll(env)
 		return
 	}
-	inheritHarmless(f, env)
+	inheritHarmless(f, env, agentNames)
 	for _, group := range passedVariables() {
 		if !group.host || !f.onImage() {
 			inheritGroup(env, group)

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/agent"
 	"asb/internal/credential"
 	"asb/internal/rule"
 	"asb/internal/tool"
@@ -23,7 +22,7 @@ const (
 )
 
 // inheritHarmless passes the user's restrictions, and the variables that cannot be secrets.
-func inheritHarmless(f frame, env *environment) {
+func inheritHarmless(f frame, env *environment, agentNames []string) {
 	for name, value := range env.outside {
 		short := isSwitch(value) || isSmallNumber(value)
 		switch {
@@ -32,19 +31,19 @@ func inheritHarmless(f frame, env *environment) {
 		case f.Root.Building || !short:
 			env.withheld[name] = "it is not on the allowlist"
 		default:
-			inheritShort(env, name, value)
+			inheritShort(env, name, value, agentNames)
 		}
 	}
 }
 
-func inheritShort(env *environment, name, value string) {
+func inheritShort(env *environment, name, value string, agentNames []string) {
 	upper := strings.ToUpper(name)
 	words := strings.FieldsFunc(upper, func(r rune) bool { return strings.ContainsRune("_-.", r) })
 	secretWord := slices.ContainsFunc(strings.Fields(shortSecrets), func(word string) bool {
 		return slices.Contains(words, word) || strings.HasSuffix(strings.TrimRight(upper, "0123456789"), word)
 	})
-	ofAgent := slices.ContainsFunc(agent.All(), func(a agent.Agent) bool {
-		return strings.HasPrefix(upper, strings.ToUpper(a.Name))
+	ofAgent := slices.ContainsFunc(agentNames, func(agent string) bool {
+		return strings.HasPrefix(upper, strings.ToUpper(agent))
 	})
 	switch {
 	case credential.Named(name), isProviderKey(name), secretWord && !isSwitch(value):

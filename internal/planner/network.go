@@ -16,6 +16,7 @@ import (
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
+	"asb/internal/tool"
 )
 
 const (
@@ -34,7 +35,8 @@ type networkPart struct {
 	sshAgent bool
 	secrets  userSecrets
 	needs    needs
-	command  []string
+	argv     []string
+	command  tool.Command
 	system   host.System
 	gitRoots []plan.RootsFile
 

@@ -111,7 +111,7 @@ func (n *networkPart) keepOutside(c brokered) {
 	standIn := credential.StandIn(n.frame.Seed, value)
 	if len(value) >= shortestCopy {
 		n.env.replace(value, standIn)
-		if slices.ContainsFunc(n.command, func(arg string) bool { return strings.Contains(arg, value) }) {
+		if slices.ContainsFunc(n.argv, func(arg string) bool { return strings.Contains(arg, value) }) {
 			n.notes.warn(
 				"the command line holds the value of a secret, and the command can read it",
 				`let a shell inside expand the variable: sh -c '… "$NAME"'`,

@@ -4,13 +4,14 @@ import (
 	"io/fs"
 	"net/netip"
 
-	"asb/internal/agent"
+	"asb/internal/agent/known"
 	"asb/internal/config"
 	"asb/internal/document"
 	"asb/internal/git"
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
+	"asb/internal/tool"
 )
 
 const (
@@ -49,6 +50,7 @@ func everyday() inputs {
 		},
 		facts: host.Facts{
 			State:   testState,
+			Agents:  known.With(nil),
 			Self:    "/usr/local/bin/asb",
 			Project: host.Project{Path: testProject, Cwd: testProject + "/src"},
 			Env: map[string]string{
@@ -150,17 +152,17 @@ func inAnImage(in *inputs) {
 func imageStep(in *inputs) {
 	inAnImage(in)
 	in.req.Root.Writable, in.req.Root.Building = false, true
-	in.req.Command = []string{"/bin/sh", "-c", "apt-get install -y jq"}
+	in.starts("/bin/sh", "-c", "apt-get install -y jq")
 	in.settings = StepSettings(in.settings)
 }
 
 func withClaude(in *inputs) {
-	claude, _ := agent.Named("claude")
+	claude, _ := in.facts.Agents.Named("claude")
 	settings, _ := document.Parse(
 		".json",
 		`{"model": "opus", "env": {"MY_TOKEN": "private"}, "sandbox": {"enabled": true}}`,
 	)
-	in.req.Command = []string{"claude", "-p", "hello"}
+	in.starts("claude", "-p", "hello")
 	in.facts.Env["ANTHROPIC_API_KEY"] = "sk-ant-api03-0123456789abcdefghij"
 	in.facts.Env["ANTHROPIC_MODEL"] = "opus"
 	in.facts.Env["CLAUDE_OTHER_TOKEN"] = "private"
@@ -234,4 +236,8 @@ func withRegistries(in *inputs) {
 			<mirrors><mirror><id>w</id><mirrorOf>*</mirrorOf>` +
 			`<url>https://maven.example.com/</url></mirror></mirrors></settings>`,
 	}
+}
+
+func (in *inputs) starts(argv ...string) {
+	in.req.Command, in.facts.Command = argv, tool.Recognise(argv, in.facts.Agents)
 }

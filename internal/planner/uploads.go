@@ -7,29 +7,15 @@ import (
 	"asb/internal/config"
 	"asb/internal/rule"
 	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
-
-// Installs reports whether argv can be seen to start a package manager's install.
-func Installs(argv []string) bool {
-	_, found := installer(argv)
-	return found
-}
-
-func installer(argv []string) (tool.Toolchain, bool) {
-	for _, started := range rule.MayStart(argv) {
-		if t, found := tool.Installer(started); found {
-			return t, true
-		}
-	}
-	return tool.Toolchain{}, false
-}
 
 // uploads settles what may be sent to the public hosts. It holds for the sandbox's life, because
 // the authority and the bundle are made for it.
 func (n *networkPart) uploads() {
 	p, setting := &n.plan, n.settings.Uploads
 	p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command is no install"
-	switch t, install := installer(n.command); {
+	switch t, install := known.Named(n.command.Toolchain), n.command.Installs(); {
 	case setting != config.UploadsAuto && setting != "":
 		p.Policy.Uploads, p.UploadsReason = policy.Uploads(setting), "network.uploads"
 	case install && t.Keychain && n.frame.onDarwin():
@@ -49,9 +35,8 @@ func (n *networkPart) uploads() {
 // tokensOnlyRead is true during an install, whatever the rules. A shell string may go on to
 // publish, so there the user can lift it.
 func (n *networkPart) tokensOnlyRead() bool {
-	_, direct := tool.Installer(n.command)
-	inShellString := Installs(n.command) && n.plan.Policy.Uploads != policy.UploadsAllow
-	return direct || inShellString
+	inShellString := n.command.HoldsInstall && n.plan.Policy.Uploads != policy.UploadsAllow
+	return n.command.Kind == tool.Install || inShellString
 }
 
 // limitedHosts returns every host that a live change of the rules could put under a limit.

@@ -48,6 +48,42 @@ func simpleCommands(c call, depth int) ([]call, error) {
 	return calls, err
 }
 
+// SoleCommand returns the command that argv starts, if it is a shell whose string is one literal command
+// and nothing else.
+func SoleCommand(argv []string) ([]string, bool) {
+	at := scriptIndex(argv)
+	if at == 0 {
+		return nil, false
+	}
+	file, err := parseShell(argv[at])
+	if err != nil {
+		return nil, false
+	}
+	expr, ok := soleCall(file)
+	if !ok || len(expr.Args) == 0 {
+		return nil, false
+	}
+	for _, assign := range expr.Assigns {
+		if assign.Value != nil {
+			if _, ok := literal(assign.Value.Parts, false); !ok {
+				return nil, false
+			}
+		}
+	}
+	c := newCall(argv[at], expr)
+	return c.argv, c.known == len(c.argv)
+}
+
+// soleCall returns the simple command that is all of a script, with no operator or redirection.
+func soleCall(file *syntax.File) (*syntax.CallExpr, bool) {
+	if len(file.Stmts) != 1 {
+		return nil, false
+	}
+	stmt := file.Stmts[0]
+	expr, ok := stmt.Cmd.(*syntax.CallExpr)
+	return expr, ok && !stmt.Background && !stmt.Negated && len(stmt.Redirs) == 0
+}
+
 // MayStart returns the commands that argv can be seen to start, through shells and wrappers.
 func MayStart(argv []string) [][]string {
 	var all [][]string
@@ -175,9 +211,8 @@ func splitRule(rule string) ([]string, error) {
 	if len(file.Stmts) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	stmt := file.Stmts[0]
-	expr, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok || len(file.Stmts) > 1 || stmt.Background || stmt.Negated || len(stmt.Redirs)+len(expr.Assigns) > 0 {
+	expr, ok := soleCall(file)
+	if !ok || len(expr.Assigns) > 0 {
 		return nil, errors.New("a rule is one program with its arguments, with no operators, redirections or variables")
 	}
 	c := newCall(rule, expr)

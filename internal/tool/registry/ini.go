@@ -3,7 +3,7 @@ package registry
 import (
 	"strings"
 
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // pairs calls visit for each key=value line of a Go env file.
@@ -16,7 +16,7 @@ func pairs(text string, visit func(key, value string)) {
 	}
 }
 
-func (c *carrier) keyValues(file tool.Settings, text, origin string) string {
+func (c *carrier) keyValues(file known.Settings, text, origin string) string {
 	var out strings.Builder
 	pairs(text, func(key, value string) {
 		switch {
@@ -29,7 +29,7 @@ func (c *carrier) keyValues(file tool.Settings, text, origin string) string {
 	return out.String()
 }
 
-func (c *carrier) pipConf(file tool.Settings, text, origin string) string {
+func (c *carrier) pipConf(file known.Settings, text, origin string) string {
 	// An indented line continues the value above it.
 	var lines []string
 	for line := range strings.Lines(text) {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // npmPairs calls visit for each setting of an npmrc. A key alone means true, and what is under a
@@ -52,7 +52,7 @@ func (c *carrier) expand(value string) string {
 }
 
 // npmSetting returns the value that a key of npm's or Yarn 1's has inside, if it is carried in.
-func (c *carrier) npmSetting(file tool.Settings, key, value, origin string) (string, bool) {
+func (c *carrier) npmSetting(file known.Settings, key, value, origin string) (string, bool) {
 	switch {
 	case key == "registry" || strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry"):
 		return c.mirrors(value, origin), true
@@ -64,7 +64,7 @@ func (c *carrier) npmSetting(file tool.Settings, key, value, origin string) (str
 	return value, has(file.Keep, key) || has(file.Restrictions, key)
 }
 
-func (c *carrier) npmrc(file tool.Settings, text, origin string) string {
+func (c *carrier) npmrc(file known.Settings, text, origin string) string {
 	var out strings.Builder
 	if file.Store {
 		text = "store-dir=\n" + text // the user's own comes later, and wins
@@ -82,7 +82,7 @@ func (c *carrier) npmrc(file tool.Settings, text, origin string) string {
 }
 
 // yarnrc reads lines of a key and a value, in which --install.KEY and --KEY give a command a flag.
-func (c *carrier) yarnrc(file tool.Settings, text, origin string) string {
+func (c *carrier) yarnrc(file known.Settings, text, origin string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
 		words := strings.Fields(line)

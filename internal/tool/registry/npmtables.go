@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"asb/internal/document"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // yaml rewrites Yarn's .yarnrc.yml or pnpm's config.yaml. They have no key in common.
-func (c *carrier) yaml(file tool.Settings, text, origin string) (string, error) {
+func (c *carrier) yaml(file known.Settings, text, origin string) (string, error) {
 	doc, err := parseYAML(text)
 	if err != nil {
 		return "", err
@@ -43,7 +43,7 @@ func (c *carrier) yaml(file tool.Settings, text, origin string) (string, error) 
 }
 
 // bunfig rewrites Bun's settings, in which a registry is an address or a table.
-func (c *carrier) bunfig(file tool.Settings, text, origin string) (string, error) {
+func (c *carrier) bunfig(file known.Settings, text, origin string) (string, error) {
 	doc, err := document.Parse(".toml", text)
 	if err != nil {
 		return "", err

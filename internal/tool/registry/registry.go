@@ -11,12 +11,12 @@ import (
 	"asb/internal/credential"
 	"asb/internal/plan"
 	"asb/internal/rule"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // Input is the user's settings.
 type Input struct {
-	Files map[string]string // the text of each tool.Settings, by its Path
+	Files map[string]string // the text of each known.Settings, by its Path
 	Env   map[string]string
 	Home  string
 	Seed  [32]byte // stand-ins are derived from it
@@ -36,7 +36,7 @@ type Result struct {
 
 // A File is a settings file as the sandbox gets it.
 type File struct {
-	tool.Settings
+	known.Settings
 	Content   string
 	Unparsed  bool     // the parser's message is dropped, as it may quote a token
 	Restricts []string // the restrictions in it
@@ -66,16 +66,16 @@ type carrier struct {
 func Carry(in Input) Result {
 	c := &carrier{Input: in, result: Result{Variables: map[string]string{}}}
 	c.variables()
-	for _, t := range tool.All() {
+	for _, t := range known.All() {
 		for _, file := range t.Settings {
-			if file.Format != tool.Tokens {
+			if file.Format != known.Tokens {
 				c.result.Files = append(c.result.Files, c.carry(file))
 			}
 		}
 	}
 	// One file may hold the token for a registry that another names.
 	for i, file := range c.result.Files {
-		if file.Format == tool.Npmrc {
+		if file.Format == known.Npmrc {
 			c.result.Files[i].Content += c.npmCredentials(c.text(file.Settings))
 		}
 	}
@@ -88,7 +88,7 @@ func (c *carrier) variables() {
 			c.result.Variables[name] = c.Store(value)
 		}
 	}
-	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.MirrorVariables }) {
+	for _, name := range known.Words(func(t known.Toolchain) string { return t.MirrorVariables }) {
 		if value, ok := c.Env[name]; ok {
 			c.forNpm = strings.Contains(strings.ToUpper(name), "REGISTRY")
 			c.result.Variables[name] = c.mirrors(value, "$"+name)
@@ -100,7 +100,7 @@ func (c *carrier) variables() {
 // so the tool stops instead of going on without them.
 const unreadable = "[[asb cannot parse your own copy of this file, and it holds restrictions. Correct it outside.\n"
 
-func (c *carrier) carry(file tool.Settings) File {
+func (c *carrier) carry(file known.Settings) File {
 	c.forNpm = file.Format.ForNpm()
 	content, err := c.rewrite(file)
 	if err == nil {
@@ -113,35 +113,35 @@ func (c *carrier) carry(file tool.Settings) File {
 	return lost
 }
 
-func (c *carrier) text(file tool.Settings) string {
+func (c *carrier) text(file known.Settings) string {
 	return strings.TrimPrefix(c.Files[file.Path], "\ufeff")
 }
 
-func (c *carrier) rewrite(file tool.Settings) (string, error) {
+func (c *carrier) rewrite(file known.Settings) (string, error) {
 	text, origin := c.text(file), "your "+path.Base(file.Path)
 	if text == "" && !file.Store {
 		return "", nil
 	}
 	switch file.Format {
-	case tool.Verbatim:
+	case known.Verbatim:
 		return c.Files[file.Path], nil
-	case tool.Npmrc:
+	case known.Npmrc:
 		return c.npmrc(file, text, origin), nil
-	case tool.Yarnrc:
+	case known.Yarnrc:
 		return c.yarnrc(file, text, origin), nil
-	case tool.YAML:
+	case known.YAML:
 		return c.yaml(file, text, origin)
-	case tool.Bunfig:
+	case known.Bunfig:
 		return c.bunfig(file, text, origin)
-	case tool.Condarc:
+	case known.Condarc:
 		return c.condarc(file, text, origin)
-	case tool.BundleConfig:
+	case known.BundleConfig:
 		return c.bundleConfig(file, text, origin), nil
-	case tool.PipConf:
+	case known.PipConf:
 		return c.pipConf(file, text, origin), nil
-	case tool.KeyValue:
+	case known.KeyValue:
 		return c.keyValues(file, text, origin), nil
-	case tool.MavenXML:
+	case known.MavenXML:
 		return c.mavenSettings(text, origin)
 	}
 	return c.toml(file, text, origin)

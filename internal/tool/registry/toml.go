@@ -7,19 +7,19 @@ import (
 	"strings"
 
 	"asb/internal/document"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
-func (c *carrier) toml(file tool.Settings, text, origin string) (string, error) {
+func (c *carrier) toml(file known.Settings, text, origin string) (string, error) {
 	doc, err := document.Parse(".toml", text)
 	if err != nil || len(doc) == 0 {
 		return "", err
 	}
-	if file.Format == tool.TOMLTables {
+	if file.Format == known.TOMLTables {
 		return withRestrictions(doc.Only(strings.Fields(file.Keep)), doc, file).Format(".toml")
 	}
 	kept := c.keep(file, doc, origin)
-	if file.Format == tool.CargoTOML {
+	if file.Format == known.CargoTOML {
 		c.trust(doc.Table("http").Text("cainfo"), origin)
 		c.cargoTokens(kept, doc, c.Files[file.Tokens])
 	}
@@ -27,12 +27,12 @@ func (c *carrier) toml(file tool.Settings, text, origin string) (string, error) 
 }
 
 // keep returns the keys of doc that are carried in.
-func (c *carrier) keep(file tool.Settings, doc document.Document, origin string) document.Document {
+func (c *carrier) keep(file known.Settings, doc document.Document, origin string) document.Document {
 	return withRestrictions(c.filter(doc, origin, strings.Fields(file.Keep)...), doc, file)
 }
 
 // withRestrictions copies them as they are: an address in one names no mirror.
-func withRestrictions(kept, doc document.Document, file tool.Settings) document.Document {
+func withRestrictions(kept, doc document.Document, file known.Settings) document.Document {
 	for key := range strings.FieldsSeq(file.Restrictions) {
 		if value := doc.Get(key); value != nil {
 			kept.Set(key, value)

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"asb/internal/document"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 func parseYAML(text string) (document.Document, error) {
@@ -29,7 +29,7 @@ func formatYAML(doc document.Document) (string, error) {
 }
 
 // condarc leaves out a token that is part of a channel's path: only a header can be brokered.
-func (c *carrier) condarc(file tool.Settings, text, origin string) (string, error) {
+func (c *carrier) condarc(file known.Settings, text, origin string) (string, error) {
 	doc, err := parseYAML(regexp.MustCompile(`/t/[^/\s"',\]]+`).ReplaceAllString(c.expand(text), ""))
 	if err != nil {
 		return "", err
@@ -39,7 +39,7 @@ func (c *carrier) condarc(file tool.Settings, text, origin string) (string, erro
 }
 
 // bundleConfig keeps Bundler's mirrors, and their logins, whose keys are made of the host's name.
-func (c *carrier) bundleConfig(file tool.Settings, text, origin string) string {
+func (c *carrier) bundleConfig(file known.Settings, text, origin string) string {
 	values := map[string]string{}
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(line, ": ")

@@ -1,5 +1,5 @@
-// Package agent is what asb knows about coding agents and model providers. It is data, and does no I/O.
-package agent
+// Package known is the table of coding agents and model providers. It is data, and does no I/O.
+package known
 
 import (
 	"fmt"
@@ -23,6 +23,7 @@ type Agent struct {
 	Installed   string    // where its own installer puts it
 	Runs        []string  // files of a project that it runs or obeys; one that ends in a slash stands for those under it
 	Dirs        []string  // its state
+	RealDirs    []string  // where the user has those; filled in when the host is read
 	DirEnv      string    // moves Dirs[0] on the host; each directory has a login of its own
 	HomeEnv     string    // does the same by naming the directory above
 	Transcripts []string  // patterns of the files that leave a run's home
@@ -101,112 +102,6 @@ type Provider struct {
 	Endpoints []string // variables that name another server
 	Headers   string   // a variable that holds further headers
 	General   bool     // it serves any client, so it is in the models preset
-}
-
-// Names returns the agents that asb knows. Here and below, defined are the user's own.
-func Names(defined ...Agent) []string {
-	var names []string
-	for _, a := range All(defined...) {
-		names = append(names, a.Name)
-	}
-	return names
-}
-
-// Named returns the agent with that name.
-func Named(name string, defined ...Agent) (Agent, bool) {
-	return find(All(defined...), func(a Agent) bool { return a.Name == name })
-}
-
-func find(agents []Agent, match func(Agent) bool) (Agent, bool) {
-	if i := slices.IndexFunc(agents, match); i >= 0 {
-		return agents[i], true
-	}
-	return Agent{}, false
-}
-
-// Recognise returns the agent that command starts, and the index of the word that names it.
-func Recognise(command []string, defined ...Agent) (Agent, int, bool) {
-	at := launched(command)
-	if at >= len(command) {
-		return Agent{}, 0, false
-	}
-	word := command[at]
-	if at > 0 {
-		word = withoutVersion(word)
-	}
-	// To a launcher, someone/claude is a stranger's package, which must not get the keys.
-	if at == 0 || path.IsAbs(word) || strings.HasPrefix(word, "./") {
-		word = path.Base(word)
-	}
-	a, ok := find(All(defined...), func(a Agent) bool { return word == a.Name || slices.Contains(a.Packages, word) })
-	return a, at, ok
-}
-
-// Resumes reports whether command starts an agent that takes up an earlier conversation.
-func Resumes(command []string) bool {
-	a, at, ok := Recognise(command)
-	return ok && slices.ContainsFunc(command[at+1:], func(arg string) bool {
-		name, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(strings.Fields(a.Resume), name)
-	})
-}
-
-// launched returns the index of the first word that is not a launcher, or an option of one.
-func launched(command []string) int {
-	launchers := [][]string{
-		{"npx"},
-		{"bunx"},
-		{"pnpx"},
-		{"uvx"},
-		{"env"},
-		{"npm", "exec"},
-		{"npm", "x"},
-		{"pnpm", "dlx"},
-		{"pnpm", "exec"},
-		{
-			"yarn",
-			"dlx",
-		},
-		{"bun", "x"},
-		{"pipx", "run"},
-		{"uv", "tool", "run"},
-		{"uv", "run"},
-		{"python", "-m"},
-		{"python3", "-m"},
-	}
-	for _, words := range launchers {
-		if len(command) > len(words) && path.Base(command[0]) == words[0] &&
-			slices.Equal(command[1:len(words)], words[1:]) {
-			at := len(words) + options(command[len(words):])
-			return at + launched(command[at:])
-		}
-	}
-	return 0
-}
-
-// options counts the options and assignments that args starts with.
-func options(args []string) int {
-	n := 0
-	for n < len(args) {
-		name, _, assigns := strings.Cut(args[n], "=")
-		switch {
-		case slices.Contains([]string{"-p", "--package", "--from", "--with", "--python", "--spec", "-u", "--registry"}, args[n]):
-			n += 2
-		case strings.HasPrefix(args[n], "-"), assigns && name == strings.ToUpper(name):
-			n++
-		default:
-			return n
-		}
-	}
-	return len(args)
-}
-
-func withoutVersion(word string) string {
-	word, _, _ = strings.Cut(word, "==")
-	if i := strings.LastIndexByte(word, '@'); i > 0 && !strings.ContainsAny(word[i:], "/:") {
-		return word[:i]
-	}
-	return word
 }
 
 // Uses returns the providers that the agent can talk to.

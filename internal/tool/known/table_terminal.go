@@ -1,4 +1,4 @@
-package tool
+package known
 
 // Terminal is readline, the editors, the pagers and the debuggers. Their files are programs, so
 // they are carried whole, but for what looks like a key.

@@ -1,6 +1,6 @@
-// Package tool is what asb knows about languages, package managers and version managers. It
-// is data, and does no I/O. To add one, add a row to the table.
-package tool
+// Package known is the table of languages, package managers and version managers. It is data, and does
+// no I/O. To add one, add a row.
+package known
 
 import (
 	"path"
@@ -15,6 +15,7 @@ const Prefix = ".asb/tools"
 // list in a string is separated by spaces, and names of variables may have * as a wildcard.
 type Toolchain struct {
 	Name        string
+	Programs    []Program
 	Roots       []Root
 	Markers     string // what tells that the directory above a bin on PATH is one of its installations
 	Beside      string // its settings in such an installation, which are hidden
@@ -26,8 +27,6 @@ type Toolchain struct {
 	Credentials string // files that stay hidden under a shared parent
 	Hosts       string // its part of the packages preset
 	Buckets     string // its paths on shared storage hosts, as host/path/; only downloads from them are allowed
-	Installs    string // the commands that install, separated by commas
-	Valued      string // options of those commands that take the next word
 	Caches      string // directories in the home that one run leaves to the next
 	Keychain    bool   // on macOS it trusts no certificate but the keychain's, so asb cannot see its requests
 
@@ -40,6 +39,10 @@ type Toolchain struct {
 	RootsVariables  string // name a file of certificates that only it trusts; the guardian does too
 	JavaOptions     string // hold options for a Java virtual machine
 	Overrides       []Override
+
+	Manifests string // the files that make a directory one of its packages
+	Lockfiles string // the other files in which an install records what it chose
+	Loaders   string // what an install writes beside its dependency directories, with * as a wildcard
 
 	Dependencies []Dependencies
 	Runs         string // files of a project that it runs when it is started there
@@ -144,9 +147,24 @@ type Source struct {
 // Dependencies is a name of directories that a tool fills.
 type Dependencies struct {
 	Name      string
-	Installed bool // holds nothing of the user's, so not even deny_read's patterns are searched for in it
-	Ignored   bool // a review ignores it, unless the project's own rules say otherwise
+	Installed bool   // holds nothing of the user's, so not even deny_read's patterns are searched for in it
+	Ignored   bool   // a review ignores it, unless the project's own rules say otherwise
+	Marks     string // it is known to be one only if it holds one of these; without any, its name is enough
+	State     string // the files in it by which a manager knows that an install is complete
 }
+
+// Named returns the toolchain of that name, or an empty one.
+func Named(name string) Toolchain {
+	for _, t := range All() {
+		if t.Name == name {
+			return t
+		}
+	}
+	return Toolchain{}
+}
+
+// Manifests returns the names of the files that make a directory a package.
+func Manifests() []string { return Words(func(t Toolchain) string { return t.Manifests }) }
 
 // Words returns one of the lists, of every toolchain.
 func Words(list func(Toolchain) string) []string {

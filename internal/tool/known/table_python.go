@@ -1,4 +1,4 @@
-package tool
+package known
 
 func python() Toolchain {
 	return Toolchain{
@@ -32,9 +32,9 @@ func python() Toolchain {
 		},
 		Credentials: ".pypirc",
 		Hosts:       "pypi.org *.pypi.org files.pythonhosted.org www.python.org",
-		Installs: `pip|pip[23]*|-mpip install|download|wheel, pip-sync, pipx install|inject|upgrade|upgrade-all|reinstall,
-			poetry install|add|update|sync|lock|remove, pipenv|pdm install|add|sync|update|lock,
-			python|python[23]*|pypy* ..., poetry|pipenv|pdm run ...`,
+		Programs:    pythonPrograms(),
+		Manifests:   "pyproject.toml setup.py requirements.txt Pipfile",
+		Lockfiles:   "poetry.lock Pipfile.lock pdm.lock pylock.toml",
 		Variables: `PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONUTF8 PYTHONHASHSEED
 			PIP_DEFAULT_TIMEOUT PIP_DISABLE_PIP_VERSION_CHECK PIP_TRUSTED_HOST PIP_REQUIRE_VIRTUALENV`,
 		HostVariables:   "VIRTUAL_ENV PYENV_VERSION",
@@ -46,13 +46,10 @@ func python() Toolchain {
 			installTo("pipx", "PIPX_HOME", ".local/share/pipx/venvs .local/pipx/venvs"),
 		},
 		Dependencies: []Dependencies{
-			{
-				Name:      "site-packages",
-				Installed: true,
-			},
-			{Name: ".venv", Ignored: true},
+			{Name: "site-packages", Installed: true},
+			{Name: ".venv", Ignored: true, Marks: "pyvenv.cfg conda-meta"},
 			{Name: "__pycache__", Ignored: true},
-			{Name: "venv"},
+			{Name: "venv", Marks: "pyvenv.cfg conda-meta"},
 			{Name: ".tox"},
 		},
 		Runs: "setup.py",
@@ -61,9 +58,10 @@ func python() Toolchain {
 
 func uv() Toolchain {
 	return Toolchain{
-		Name:     "uv",
-		Hosts:    "releases.astral.sh downloads.python.org",
-		Installs: "uv sync|add|remove|lock, uv pip install|sync|compile, uv tool|python install|upgrade, uv run ..., uvx ...",
+		Name:      "uv",
+		Hosts:     "releases.astral.sh downloads.python.org",
+		Programs:  uvPrograms(),
+		Lockfiles: "uv.lock",
 		Roots: []Root{
 			{Name: "uv", Paths: ".local/share/uv", Parts: "python tools", Versions: "python/*", Pieces: "tools"},
 		},
@@ -101,10 +99,11 @@ func uv() Toolchain {
 func conda() Toolchain {
 	const mambas = "micromamba miniforge3 mambaforge"
 	return Toolchain{
-		Name:  "conda",
-		Hosts: "*.anaconda.org *.anaconda.com",
-		Installs: `conda|mamba|micromamba install|create|update|upgrade, conda|mamba|micromamba env create|update,
-			conda|mamba|micromamba run ..., pixi install|add|update`,
+		Name:           "conda",
+		Hosts:          "*.anaconda.org *.anaconda.com",
+		Programs:       condaPrograms(),
+		Manifests:      "pixi.toml",
+		Lockfiles:      "pixi.lock",
 		RootsVariables: "CONDA_SSL_VERIFY MAMBA_SSL_VERIFY",
 		Roots: []Root{
 			{

@@ -1,4 +1,4 @@
-package tool
+package known
 
 import "sync"
 
@@ -15,13 +15,17 @@ var All = sync.OnceValue(func() []Toolchain {
 func system() Toolchain {
 	return Toolchain{
 		Name:            "system",
+		Programs:        wrappers(),
 		Roots:           []Root{{Name: "terminfo", Env: "TERMINFO", Paths: ".terminfo"}},
 		Dotenv:          ".env .env.* .envrc .netrc *.env",
 		Loose:           ".* *.env *.json *.yaml *.yml *.toml *.ini *.conf *.cfg *.txt *.pem *.key id_* *token* *secret* *credential*",
 		Variables:       "SOURCE_DATE_EPOCH DO_NOT_TRACK",
 		HostVariables:   "CC CXX AR LD AS CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS SDKROOT DEVELOPER_DIR",
 		BundleVariables: "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO AWS_CA_BUNDLE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
-		Dependencies:    []Dependencies{{Name: "vendor"}, {Name: "Pods"}},
+		Dependencies: []Dependencies{
+			{Name: "vendor", Marks: "modules.txt autoload.php bundle", State: "composer/installed.json modules.txt"},
+			{Name: "Pods", Marks: "Manifest.lock"},
+		},
 	}
 }
 
@@ -37,10 +41,12 @@ func golang() Toolchain {
 			Keep: "GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE GOFLAGS GOTOOLCHAIN GO111MODULE GOEXPERIMENT CGO_ENABLED",
 			From: []Source{{Env: "GOENV"}, {Path: ".config/go/env"}, {Path: "Library/Application Support/go/env"}},
 		}},
-		Hosts:    "golang.org *.golang.org go.dev dl.google.com",
-		Buckets:  "storage.googleapis.com/proxy-golang-org-prod/", // large modules
-		Installs: "go mod download",
-		Keychain: true,
+		Hosts:     "golang.org *.golang.org go.dev dl.google.com",
+		Buckets:   "storage.googleapis.com/proxy-golang-org-prod/", // large modules
+		Programs:  []Program{goProgram()},
+		Manifests: "go.mod go.work",
+		Lockfiles: "go.sum go.work.sum",
+		Keychain:  true,
 		Variables: `GOFLAGS GOOS GOARCH GOAMD64 GOARM GOEXPERIMENT GOTOOLCHAIN GO111MODULE GOWORK GODEBUG GOMAXPROCS CGO_*
 			GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE`,
 		HostVariables:   "GOROOT",
@@ -81,7 +87,9 @@ func rust() Toolchain {
 		},
 		Credentials: ".cargo/credentials.toml .cargo/credentials",
 		Hosts:       "crates.io *.crates.io static.rust-lang.org",
-		Installs:    "cargo fetch|install",
+		Programs:    []Program{cargo()},
+		Manifests:   "Cargo.toml",
+		Lockfiles:   "Cargo.lock",
 		Variables: `RUSTFLAGS RUSTDOCFLAGS RUST_BACKTRACE RUST_LOG CARGO_BUILD_JOBS CARGO_BUILD_TARGET CARGO_TERM_*
 			CARGO_INCREMENTAL CARGO_NET_* CARGO_PROFILE_*`,
 		HostVariables:   "RUSTUP_TOOLCHAIN RUSTUP_AUTO_INSTALL",
@@ -89,7 +97,7 @@ func rust() Toolchain {
 		MirrorVariables: "RUSTUP_DIST_SERVER",
 		BundleVariables: "CARGO_HTTP_CAINFO",
 		Overrides:       []Override{installTo("", "CARGO_INSTALL_ROOT", ".cargo/bin")},
-		Dependencies:    []Dependencies{{Name: "target"}},
+		Dependencies:    []Dependencies{{Name: "target", Marks: "CACHEDIR.TAG .rustc_info.json maven-status"}},
 		Runs:            ".cargo/config.toml build.rs",
 	}
 }
@@ -109,6 +117,7 @@ func java() Toolchain {
 			{Name: "java", Env: "JAVA_HOME"},
 		},
 		Markers:       "lib/modules",
+		Manifests:     "pom.xml build.gradle build.gradle.kts",
 		Settings:      []Settings{{Path: ".m2/settings.xml", Format: MavenXML}},
 		Credentials:   ".m2/settings.xml",
 		Caches:        ".m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .ivy2/cache",
@@ -147,10 +156,10 @@ func ruby() Toolchain {
 				Restrictions: "BUNDLE_FROZEN BUNDLE_COOLDOWN",
 			},
 		},
-		Hosts: "rubygems.org *.rubygems.org cache.ruby-lang.org",
-		Installs: `bundle|bundler|bundle[23]* ., bundle|bundler|bundle[23]* i|install|add|update|cache|package,
-			bundle _*_ install|update, gem i|install|update, ruby ...`,
-		Valued:          "--jobs -j --retry --path --gemfile --with --without",
+		Hosts:           "rubygems.org *.rubygems.org cache.ruby-lang.org",
+		Programs:        rubyPrograms(),
+		Manifests:       "Gemfile gems.rb",
+		Lockfiles:       "Gemfile.lock gems.locked",
 		RootsVariables:  "BUNDLE_SSL_CA_CERT",
 		Caches:          ".bundle/cache",
 		HostVariables:   "RBENV_VERSION",
@@ -162,7 +171,9 @@ func php() Toolchain {
 	return Toolchain{
 		Name:           "php",
 		Hosts:          "packagist.org repo.packagist.org getcomposer.org",
-		Installs:       "composer|composer.phar i|install|u|update|upgrade|r|req|require|rm|remove|reinstall|create-project, composer global require|update, php|php[78]* ...",
+		Programs:       phpPrograms(),
+		Manifests:      "composer.json",
+		Lockfiles:      "composer.lock",
 		RootsVariables: "COMPOSER_CAFILE",
 		Caches:         ".cache/composer .composer/cache",
 	}
@@ -175,6 +186,7 @@ func dotnet() Toolchain {
 func elixir() Toolchain {
 	return Toolchain{
 		Name:            "elixir",
+		Manifests:       "mix.exs",
 		Hosts:           "hex.pm repo.hex.pm builds.hex.pm",
 		BundleVariables: "HEX_CACERTS_PATH",
 		Caches:          ".hex/packages",
@@ -183,23 +195,28 @@ func elixir() Toolchain {
 
 func dart() Toolchain {
 	return Toolchain{
-		Name:    "dart",
-		Hosts:   "pub.dev pub.dartlang.org",
-		Buckets: "storage.googleapis.com/pub-packages/",
-		Caches:  ".pub-cache",
+		Name:      "dart",
+		Manifests: "pubspec.yaml",
+		Hosts:     "pub.dev pub.dartlang.org",
+		Buckets:   "storage.googleapis.com/pub-packages/",
+		Caches:    ".pub-cache",
 	}
 }
 
 // git has the LFS storage that lies outside the git hosts' own domains: GitHub's and Bitbucket's.
 func git() Toolchain {
-	return Toolchain{Name: "git", Buckets: "github-cloud.s3.amazonaws.com/alambic/ api.media.atlassian.com/file/"}
+	return Toolchain{
+		Name:     "git",
+		Programs: gitPrograms(),
+		Buckets:  "github-cloud.s3.amazonaws.com/alambic/ api.media.atlassian.com/file/",
+	}
 }
 
 func mise() Toolchain {
 	return Toolchain{
 		Name:     "mise",
 		Hosts:    "*.jdx.dev",
-		Installs: "mise exec|x ..., mise exec|x *@* ...",
+		Programs: []Program{miseProgram()},
 		Roots: []Root{{
 			Name: "mise", Env: "MISE_DATA_DIR", Paths: ".local/share/mise", Hide: "downloads",
 			Versions: "installs/*/*", Pieces: "installs/.mise* installs/*/.mise* plugins/*", Shims: "shims",

@@ -1,4 +1,4 @@
-package agent
+package known
 
 import (
 	"slices"
@@ -89,11 +89,7 @@ func anyProvider() (names []string) {
 	return names
 }
 
-// All returns the agents that asb knows. To add one, add a row here: everything else is derived.
-func All(defined ...Agent) []Agent {
-	return slices.Concat(builtIn(), defined)
-}
-
+// builtIn is the table. To add an agent, add a row here: everything else is derived.
 var builtIn = sync.OnceValue(func() []Agent {
 	return []Agent{claude(), codex(), gemini(), aider(), cline(), opencode(), copilot(), pi(), qwen()}
 })

@@ -1,4 +1,4 @@
-package tool
+package known
 
 func node() Toolchain {
 	const (
@@ -128,17 +128,11 @@ func node() Toolchain {
 		Credentials: ".npmrc .yarnrc.yml .config/pnpm/auth.ini",
 		Hosts: `*.npmjs.org *.npmjs.com *.yarnpkg.com nodejs.org jsr.io npm.jsr.io binaries.prisma.sh download.cypress.io cdn.cypress.io
 			cdn.playwright.dev playwright.download.prss.microsoft.com electronjs.org www.electronjs.org artifacts.electronjs.org`,
-		Buckets: "storage.googleapis.com/chrome-for-testing-public/", // Playwright's Chromium
-		Installs: `npm|npm-cli.js i|in|ins|inst|insta|instal|install|isnt|isnta|isntal|isntall|add|ci|ic|clean-install|install-clean|isntall-clean,
-			npm|npm-cli.js it|install-test|cit|sit|install-ci-test|clean-install-test|up|upd|upda|updat|update|upgrade|udpate|rb|rebuild,
-			npm|npm-cli.js r|rm|un|remove|uninstall|unlink|ln|link|ddp|dedupe|prune, npm|npm-cli.js audit fix,
-			pnpm|pnpm.*js|pn i|install|add|ci|it|install-test|up|update|upgrade|rm|un|uni|remove|uninstall|rb|rebuild|fetch|dedupe|prune|approve-builds,
-			pnpm recursive|multi|m i|install|add|up|update|rebuild,
-			yarn|yarnpkg|yarn*.*js ., yarn|yarnpkg|yarn*.*js install|add|up|upgrade|upgrade-interactive|remove|rebuild|dedupe,
-			yarn|yarnpkg global add|upgrade, yarn|yarnpkg workspace * install|add|up|upgrade|remove, yarn|yarnpkg workspaces focus,
-			deno i|install|add, playwright|cypress install, corepack install|use|up|prepare,
-			corepack|npx|pnpx|node ..., npm|pnpm|yarn exec|x|dlx ..., pnpm|yarn playwright|cypress install`,
-		Valued:         "--cwd --prefix --dir -C --filter -F --workspace --registry --mutex --network-timeout --network-concurrency --cache-folder --modules-folder",
+		Buckets:        "storage.googleapis.com/chrome-for-testing-public/", // Playwright's Chromium
+		Programs:       nodePrograms(),
+		Manifests:      "package.json deno.json deno.jsonc",
+		Lockfiles:      "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock deno.lock",
+		Loaders:        ".pnp.*",
 		RootsVariables: "npm_config_cafile NPM_CONFIG_CAFILE YARN_CAFILE YARN_CA_FILE_PATH YARN_HTTPS_CA_FILE_PATH",
 		Caches:         ".npm/_cacache .npm/_npx .local/share/pnpm/store Library/pnpm/store .pnpm-store .yarn/berry/cache .node-gyp",
 		Variables:      "NODE_ENV NODE_OPTIONS",
@@ -155,9 +149,13 @@ func node() Toolchain {
 			},
 		},
 		Dependencies: []Dependencies{
-			{Name: "node_modules", Installed: true, Ignored: true},
+			{
+				Name: "node_modules", Installed: true, Ignored: true,
+				State: `.package-lock.json .modules.yaml .pnpm/lock.yaml .pnpm-workspace-state.json
+					.pnpm-workspace-state-v1.json .yarn-integrity .yarn-state.yml`,
+			},
 			{Name: "bower_components"},
-			{Name: ".yarn"},
+			{Name: ".yarn", State: "install-state.gz"},
 			{Name: ".pnpm-store"},
 		},
 		Runs: ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs",
@@ -166,11 +164,12 @@ func node() Toolchain {
 
 func bun() Toolchain {
 	return Toolchain{
-		Name:     "bun",
-		Hosts:    "bun.sh bun.com",
-		Installs: "bun i|install|a|add|ci|update|rm|remove, bun pm trust, bun x ..., bunx ...",
-		Caches:   ".bun/install/cache",
-		Roots:    []Root{{Name: "bun", Env: "BUN_INSTALL", Paths: ".bun", Parts: "bin install/global"}},
+		Name:      "bun",
+		Hosts:     "bun.sh bun.com",
+		Programs:  bunPrograms(),
+		Lockfiles: "bun.lock bun.lockb",
+		Caches:    ".bun/install/cache",
+		Roots:     []Root{{Name: "bun", Env: "BUN_INSTALL", Paths: ".bun", Parts: "bin install/global"}},
 		Overrides: []Override{
 			installTo("bin", "BUN_INSTALL_BIN", ".bun/bin"),
 			installTo("bun", "BUN_INSTALL_GLOBAL_DIR", ".bun/install/global"),

@@ -1,0 +1,296 @@
+package tool
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"asb/internal/tool/known"
+)
+
+// A role is what a verb does: one of the lists of a known.Program.
+type role int
+
+const (
+	other role = iota
+	resolves
+	installs
+	installsGlobally
+	fetches
+	fetchesNext
+	launches
+	sends
+	logsIn
+	changesAccount
+)
+
+// noVerb is the verb of a program that needs none.
+const noVerb = "..."
+
+// A verb is one entry of those lists. Each word holds its spellings.
+type verb struct {
+	role  role
+	words []string
+}
+
+// verbsOf returns the installs first, so that they win where nothing else decides.
+func verbsOf(p *known.Program) (verbs []verb) {
+	for _, list := range []struct {
+		role  role
+		verbs string
+	}{
+		{resolves, p.Resolves}, {installs, p.Installs}, {installsGlobally, p.Globals}, {fetches, p.Fetches},
+		{fetchesNext, p.FetchesNext}, {launches, p.Launches}, {logsIn, p.Logins}, {changesAccount, p.Accounts},
+		{sends, p.Sends}, {other, p.Others},
+	} {
+		for entry := range strings.SplitSeq(list.verbs, ",") {
+			if words := strings.Fields(entry); len(words) > 0 {
+				verbs = append(verbs, verb{list.role, words})
+			}
+		}
+	}
+	return verbs
+}
+
+// A usage is a program's arguments, read by its row.
+type usage struct {
+	program  *known.Program
+	args     []string
+	options  []string // each by its name, and also as NAME=VALUE if it has one
+	operands []operand
+
+	role    role
+	verb    []string // in its usual spelling
+	taken   []int    // the indexes in args of its words
+	guessed bool     // a word before it was taken for the value of an option that asb does not know
+}
+
+// An operand is an argument that is neither an option nor known to be the value of one.
+type operand struct {
+	at       int
+	doubtful bool // it follows an option that asb does not know, and may be its value
+}
+
+// read finds the verb in a program's arguments.
+func read(p *known.Program, args []string) usage {
+	u := usage{program: p, args: args}
+	u.split()
+	verbs := verbsOf(p)
+	for i, first := range u.operands {
+		if u.choose(verbs, u.spelling(verbs, args[first.at]), u.operands[i:]) {
+			u.guessed = i > 0
+			return u
+		}
+		if !first.doubtful {
+			break
+		}
+	}
+	if len(u.operands) == 0 && p.Bare != "" && !u.has("-h --help -v --version") {
+		u.role, u.verb = resolves, []string{p.Bare}
+	}
+	if i := slices.IndexFunc(verbs, func(v verb) bool { return v.words[0] == noVerb }); i >= 0 {
+		u.role = verbs[i].role
+	}
+	return u
+}
+
+// split tells options from operands, as far as "--".
+func (u *usage) split() {
+	doubtful := false
+	for i := 0; i < len(u.args) && u.args[i] != "--"; i++ {
+		arg := u.args[i]
+		name, _, hasValue := strings.Cut(arg, "=")
+		switch {
+		case listed(u.program.Valued, arg) && i+1 < len(u.args):
+			i++
+			u.options = append(u.options, arg, arg+"="+u.args[i])
+			doubtful = false
+		case isOption(arg):
+			u.options = append(append(u.options, arg), cluster(name)...)
+			doubtful = !hasValue && !listed(u.program.Switches, arg)
+		case len(u.operands) == 0 && listed(u.program.Switches, arg): // cargo +nightly, pnpm recursive
+			doubtful = false
+		default:
+			u.operands = append(u.operands, operand{i, doubtful})
+			doubtful = false
+		}
+	}
+}
+
+// cluster returns the options that one such as -gD may stand for.
+func cluster(option string) (options []string) {
+	const longest = len("-abc")
+	if len(option) <= longest && !strings.HasPrefix(option, "--") {
+		for _, letter := range option[1:] {
+			options = append(options, "-"+string(letter))
+		}
+	}
+	return options
+}
+
+// spelling returns the first word of a verb for an abbreviation of it, and any other word as it is.
+// What is short for several verbs is an error to the program, so any of them would do.
+func (u *usage) spelling(verbs []verb, word string) string {
+	if !u.program.Abbreviates || word == "" {
+		return word
+	}
+	word = hyphenated(word)
+	var longer []string
+	for _, v := range verbs {
+		for spelling := range strings.SplitSeq(v.words[0], "|") {
+			if spelling == word {
+				return word
+			}
+			if strings.HasPrefix(spelling, word) {
+				longer = append(longer, spelling)
+			}
+		}
+	}
+	return append(longer, word)[0]
+}
+
+// hyphenated turns installTest into install-test, as npm does.
+func hyphenated(word string) string {
+	var b strings.Builder
+	for _, r := range word {
+		if unicode.IsUpper(r) {
+			b.WriteByte('-')
+		}
+		b.WriteRune(unicode.ToLower(r))
+	}
+	return b.String()
+}
+
+// choose takes the longest verb that the operands start with, reading the first as it is given here.
+func (u *usage) choose(verbs []verb, first string, operands []operand) bool {
+	longest := 0
+	for _, v := range verbs {
+		if len(v.words) <= longest {
+			continue
+		}
+		if name, taken, ok := u.match(v, first, operands); ok {
+			longest, u.role, u.verb, u.taken = len(v.words), v.role, name, taken
+		}
+	}
+	return longest > 0
+}
+
+// match returns a verb's name and the indexes of its words, if the operands start with it. A word that
+// fits a wildcard is an argument, unless it is the first.
+func (u *usage) match(v verb, first string, operands []operand) (name []string, taken []int, ok bool) {
+	for i, spellings := range v.words {
+		patterns := strings.ReplaceAll(spellings, "|", " ")
+		if isOption(spellings) {
+			if !u.has(patterns) {
+				return nil, nil, false
+			}
+			continue
+		}
+		if len(operands) == 0 {
+			return nil, nil, false
+		}
+		at, word := operands[0].at, first
+		if i > 0 {
+			word = u.args[at]
+		}
+		operands = operands[1:]
+		switch {
+		case spellings == noVerb || !listed(patterns, word):
+			return nil, nil, false
+		case !strings.Contains(spellings, "*") && i == 0:
+			name, taken = append(name, strings.Fields(patterns)[0]), append(taken, at)
+		case !strings.Contains(spellings, "*") || i == 0:
+			name, taken = append(name, word), append(taken, at)
+		}
+	}
+	return name, taken, true
+}
+
+// has reports whether one of the options is given.
+func (u *usage) has(options string) bool {
+	return slices.ContainsFunc(u.options, func(option string) bool { return listed(options, option) })
+}
+
+func (u *usage) launches() bool { return u.role == launches || u.role == fetchesNext }
+
+// command returns all of a Command that the program's own row decides.
+func (u *usage) command() Command {
+	c := Command{Program: strings.Fields(u.program.Names)[0], Verb: strings.Join(u.verb, " ")}
+	for i, arg := range u.args {
+		if !slices.Contains(u.taken, i) {
+			c.Args = append(c.Args, arg)
+		}
+	}
+	switch u.role {
+	case resolves, installs, installsGlobally:
+		c.Kind, c.Resolves = Install, u.role == resolves
+		c.Global = u.role == installsGlobally || u.has(u.program.Global)
+	case fetches, fetchesNext:
+		c.Kind = FetchAndRun
+	case sends:
+		c.Kind = Send
+	case logsIn:
+		c.Kind, c.Login = Account, true
+	case changesAccount:
+		if !u.has(u.program.Local) {
+			c.Kind = Account
+		}
+	}
+	return c
+}
+
+// A launch is the command that a launcher starts.
+type launch struct {
+	argv     []string // empty if there is none
+	at       int      // where it begins in the launcher's arguments
+	doubtful bool     // its first word may be the value of an option
+	module   bool     // it follows -m
+	brings   bool     // other packages are fetched with it
+}
+
+// next finds the command that follows the verb. Options after its first word are its own.
+func (u *usage) next() (l launch) {
+	p := u.program
+	if len(u.taken) > 0 {
+		l.at = u.taken[len(u.taken)-1] + 1
+	}
+	for ; l.at < len(u.args); l.at++ {
+		arg := u.args[l.at]
+		name, _, hasValue := strings.Cut(arg, "=")
+		switch {
+		case listed(p.Inline, name):
+			return launch{}
+		case p.Interprets && strings.HasPrefix(arg, "-m") && arg != "-m": // python -mpip
+			l.argv, l.module = slices.Concat([]string{arg[len("-m"):]}, u.args[l.at+1:]), true
+			return l
+		case listed(p.Valued, arg):
+			l.at++
+			l.doubtful = false
+		case isOption(arg) || listed(p.Switches, arg):
+			l.doubtful = !hasValue && arg != "--" && !listed(p.Switches, arg)
+			l.module = arg == "-m"
+		case !listed(p.Before, arg):
+			l.argv = u.args[l.at:]
+			l.brings = slices.ContainsFunc(u.args[:l.at], func(arg string) bool {
+				name, _, _ := strings.Cut(arg, "=")
+				return listed(p.Brings, name)
+			})
+			return l
+		}
+	}
+	return launch{}
+}
+
+func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+// listed reports whether word fits one of the patterns, in which a * also stands for slashes.
+func listed(patterns, word string) bool {
+	word = strings.ReplaceAll(word, "/", "\x00")
+	for pattern := range strings.FieldsSeq(patterns) {
+		if fits, _ := path.Match(pattern, word); fits { // a test checks the patterns
+			return true
+		}
+	}
+	return false
+}
