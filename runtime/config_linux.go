@@ -36,7 +36,9 @@ func containerConfig(s spec, st *stage) (*configs.Config, error) {
 		Seccomp:         seccomp.Profile(),
 		Mounts:          standardMounts(s, st),
 	}
-	for _, ns := range []configs.NamespaceType{configs.NEWUSER, configs.NEWNS, configs.NEWPID, configs.NEWIPC, configs.NEWUTS, configs.NEWNET} {
+	for _, ns := range []configs.NamespaceType{
+		configs.NEWUSER, configs.NEWNS, configs.NEWPID, configs.NEWIPC, configs.NEWUTS, configs.NEWNET,
+	} {
 		config.Namespaces.Add(ns, "")
 	}
 	for _, m := range s.Mounts {

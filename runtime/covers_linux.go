@@ -49,7 +49,9 @@ func newCoverSet(s spec, st *stage) (*coverSet, error) {
 		return nil, err
 	}
 	if s.HostRoot {
-		for _, path := range []string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi"} {
+		for _, path := range []string{
+			"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi",
+		} {
 			if _, err := cs.place(&cover{Guard: plan.Guard{Kind: plan.ReadOnly, Path: path}}); err != nil {
 				return nil, err
 			}
@@ -115,7 +117,8 @@ func (cs *coverSet) hold(c *cover, held map[string]bool) error {
 
 func (cs *coverSet) holdDir(dir string, pin bool, held map[string]bool) error {
 	pinned, watched := held[dir]
-	if dir == "/" || watched && (pinned || !pin) {
+	done := watched && (pinned || !pin)
+	if dir == "/" || done {
 		return nil
 	}
 	if err := cs.holdDir(filepath.Dir(dir), pin, held); err != nil {
@@ -194,7 +197,8 @@ func (cs *coverSet) place(c *cover) (mounted bool, err error) {
 	}
 	defer unix.Close(target)
 	stat, err := statx(target)
-	if err != nil || c.mount != 0 && stat.Mnt_id == c.mount {
+	inPlace := c.mount != 0 && stat.Mnt_id == c.mount
+	if err != nil || inPlace {
 		return false, c.explain(err)
 	}
 	from, source := unix.AT_FDCWD, c.source
@@ -217,7 +221,8 @@ func (cs *coverSet) place(c *cover) (mounted bool, err error) {
 
 // skips reports whether err only means that there is nothing to cover.
 func (c *cover) skips(err error) bool {
-	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || c.generated && errors.Is(err, unix.ELOOP)
+	gone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR)
+	return gone || (c.generated && errors.Is(err, unix.ELOOP))
 }
 
 func (c *cover) explain(err error) error {

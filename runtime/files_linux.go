@@ -16,12 +16,13 @@ func (st *stage) addFiles(s spec) error {
 	for _, f := range s.Files {
 		mounted := s.kindAt(f.Path) != ""
 		name, inside := strings.CutPrefix(f.Path, plan.Inside+"/")
+		// A bundle goes into an image's overlay, not over it, so that a package can replace it.
+		replaceable := f.Source != "" && s.Root.Writable && !s.Root.Building
 		var err error
 		switch {
 		case inside:
 			err = writeFile(st.inside, name, f)
-		// A bundle goes into an image's overlay, not over it, so that a package can replace it.
-		case !mounted && (s.Root.Source == "" || f.Source != "" && s.Root.Writable && !s.Root.Building):
+		case !mounted && (s.Root.Source == "" || replaceable):
 			err = writeFile(st.tree, f.Path[1:], f)
 		default:
 			_, err = st.tree.Lstat(f.Path[1:])

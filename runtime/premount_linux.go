@@ -29,14 +29,16 @@ func splitMounts(s spec, all []*configs.Mount) (early, rest []*configs.Mount) {
 	for _, m := range all {
 		under := slices.ContainsFunc(foreign, func(dir string) bool { return fspath.Within(m.Destination, dir) })
 		isHome := m.Destination == s.User.Home && m.Source == s.Home
-		late := under || m.Device == "proc" || m.IsBind() && !isHome && m.RecAttr.Attr_set&unix.MOUNT_ATTR_RDONLY == 0
-		late = late || !m.IsBind() && fspath.Within(m.Destination, s.User.Home)
+		fromHost := m.IsBind() && !isHome
+		writable := fromHost && m.RecAttr.Attr_set&unix.MOUNT_ATTR_RDONLY == 0
+		madeInHome := !m.IsBind() && fspath.Within(m.Destination, s.User.Home)
+		late := under || m.Device == "proc" || writable || madeInHome
 		if late {
 			rest = append(rest, m)
 		} else {
 			early = append(early, m)
 		}
-		if late || m.IsBind() && !isHome {
+		if late || fromHost {
 			foreign = append(foreign, m.Destination)
 		}
 	}

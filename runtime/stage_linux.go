@@ -39,7 +39,9 @@ func newStage(s spec) (*stage, error) {
 		return nil, fmt.Errorf("mount a tmpfs: %w", err)
 	}
 	st := &stage{root: filepath.Join(s.Stage, "root"), sources: map[string]fileID{}}
-	for _, step := range []func(spec) error{st.makeRoot, st.prepareRoot, st.makeInside, st.addFiles, st.addGuards, layHome, layMounts, st.noteSources} {
+	for _, step := range []func(spec) error{
+		st.makeRoot, st.prepareRoot, st.makeInside, st.addFiles, st.addGuards, layHome, layMounts, st.noteSources,
+	} {
 		if err := step(s); err != nil {
 			return nil, err
 		}

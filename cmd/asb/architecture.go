@@ -15,7 +15,8 @@ func explainArchitecture(con *console, status int) {
 	}
 	con.notice(hint.Notice{
 		Warning: true,
-		Text:    "status 159 stands for SIGSYS, with which asb kills a program for another architecture, such as a 32-bit one",
-		Hint:    "use its build for " + runtime.GOARCH + ", or run it outside asb",
+		Text: "status 159 stands for SIGSYS, with which asb kills a program for another architecture, " +
+			"such as a 32-bit one",
+		Hint: "use its build for " + runtime.GOARCH + ", or run it outside asb",
 	})
 }

@@ -39,8 +39,8 @@ against planted secrets and a server on loopback. Exits 1 if a check fails.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().
-		BoolVar(&profile, "seccomp-profile", false, "check nothing, and print a seccomp profile for a container that runs asb")
+	cmd.Flags().BoolVar(&profile, "seccomp-profile", false,
+		"check nothing, and print a seccomp profile for a container that runs asb")
 	flags.RegisterConfig(cmd.Flags())
 	return cmd
 }

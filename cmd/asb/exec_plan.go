@@ -80,7 +80,11 @@ func policyRows(t table, p plan.Plan) {
 	for _, limit := range []struct {
 		name  string
 		value float64
-	}{{"cpus", p.Limits.CPUs.Value}, {"memory (MiB)", float64(p.Limits.Memory.Value >> 20)}, {"pids", float64(p.Limits.Pids.Value)}} {
+	}{
+		{"cpus", p.Limits.CPUs.Value},
+		{"memory (MiB)", float64(p.Limits.Memory.Value >> 20)},
+		{"pids", float64(p.Limits.Pids.Value)},
+	} {
 		if limit.value > 0 {
 			t.row("  "+limit.name, fmt.Sprint(limit.value))
 		}

@@ -126,7 +126,8 @@ func verbIndex(flags *pflag.FlagSet, args []string) int {
 	i := 0
 	for ; strings.HasPrefix(args[i], "-"); i++ {
 		flag := flags.Lookup(strings.TrimPrefix(args[i], "--"))
-		if args[i] == "-C" || flag != nil && flag.NoOptDefVal == "" {
+		takesValue := flag != nil && flag.NoOptDefVal == ""
+		if args[i] == "-C" || takesValue {
 			i++
 		}
 	}

@@ -30,9 +30,10 @@ type logsOptions struct {
 func logsCommand(con *console) *cobra.Command {
 	var o logsOptions
 	cmd := &cobra.Command{
-		Use:     "logs",
-		Short:   "Show what was allowed and what was blocked",
-		Example: "  asb logs --blocked --since 5m\n  asb logs --project --summary\n  asb logs --output --name web --follow",
+		Use:   "logs",
+		Short: "Show what was allowed and what was blocked",
+		Example: "  asb logs --blocked --since 5m\n  asb logs --project --summary\n" +
+			"  asb logs --output --name web --follow",
 		GroupID: groupEveryday,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

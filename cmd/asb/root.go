@@ -18,9 +18,10 @@ const (
 func rootCommand(con *console) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:           "asb [flags] CMD…",
-		Short:         "Run a command with the project in reach and the rest of your account out of it",
-		Example:       "  asb claude\n  asb exec -- npm install\n  asb run -- codex    # on a copy; then asb diff and asb apply",
+		Use:   "asb [flags] CMD…",
+		Short: "Run a command with the project in reach and the rest of your account out of it",
+		Example: "  asb claude\n  asb exec -- npm install\n  asb run -- codex    # on a copy; " +
+			"then asb diff and asb apply",
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,

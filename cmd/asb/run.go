@@ -27,8 +27,8 @@ func runCommand(con *console) *cobra.Command {
 		if len(args) == 0 {
 			return hint.With(errors.New("no command given"), "for example: asb run -- npm install")
 		}
-		if cmd.Flags().Changed("continue") &&
-			(*continued == "" || strings.HasPrefix(args[0], string(runs.Runs)) && cmd.ArgsLenAtDash() != 0) {
+		runAsCommand := strings.HasPrefix(args[0], string(runs.Runs)) && cmd.ArgsLenAtDash() != 0
+		if cmd.Flags().Changed("continue") && (*continued == "" || runAsCommand) {
 			return hint.With(
 				errors.New("--continue takes its run after an equals sign"),
 				"for example: asb run --continue=run_001 -- bash",

@@ -25,8 +25,8 @@ func trustCommand(con *console) *cobra.Command {
 	cmd.Flags().BoolVar(&o.revoke, "revoke", false, "withdraw the approval")
 	cmd.Flags().BoolVarP(&o.dryRun, "dry-run", "n", false, "only show it")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON, and ask nothing")
-	cmd.Flags().
-		BoolVar(&o.local, "local", false, "your settings for this repository, if you keep them where a sandbox can write")
+	cmd.Flags().BoolVar(&o.local, "local", false,
+		"your settings for this repository, if you keep them where a sandbox can write")
 	cmd.MarkFlagsMutuallyExclusive("yes", "revoke")
 	flags := addConfigFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {

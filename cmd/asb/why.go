@@ -83,8 +83,8 @@ func isPath(subject string) bool {
 		return false
 	}
 	_, err := os.Lstat(subject)
-	return err == nil || strings.IndexAny(subject, "/.~") == 0 ||
-		strings.Contains(subject, "/") && !strings.Contains(subject, "://")
+	hasDirectory := strings.Contains(subject, "/") && !strings.Contains(subject, "://")
+	return err == nil || strings.IndexAny(subject, "/.~") == 0 || hasDirectory
 }
 
 func newExplainer(con *console, flags *config.Flags) (e explainer, err error) {

@@ -12,7 +12,9 @@ import (
 func Named(name string) bool {
 	words := wordsOf(name)
 	joined := strings.Join(words, "")
-	for ending := range strings.FieldsSeq("token secret password passwd passphrase apikey adminkey accesskey secretkey privatekey authorization credential credentials cookie") {
+	const endings = `token secret password passwd passphrase apikey adminkey accesskey secretkey privatekey
+		authorization credential credentials cookie`
+	for ending := range strings.FieldsSeq(endings) {
 		if strings.HasSuffix(joined, ending) {
 			return true
 		}
@@ -22,10 +24,8 @@ func Named(name string) bool {
 	case last < 0:
 		return false
 	case last > 0 && words[last] == "key": // many keys unlock nothing
-		return !oneOf(
-			words[last-1],
-			"env public pub publishable host project space cache sort primary foreign partition row object hot leader prefix meta signing gpg",
-		)
+		return !oneOf(words[last-1], "env public pub publishable host project space cache sort primary foreign "+
+			"partition row object hot leader prefix meta signing gpg")
 	case last > 0 && words[last] == "pwd":
 		return true
 	}
@@ -51,19 +51,19 @@ func oneOf(word, list string) bool { return strings.Contains(" "+list+" ", " "+w
 // Is reports whether all of value, which is kept under name, is likely to be a credential. The
 // name may be empty.
 func Is(name, value string) bool {
+	const identifiers = "id ids sha hash digest commit rev ref checksum integrity fingerprint model version"
 	words := wordsOf(name)
 	switch {
 	case shaped(value):
 		return true
 	case Named(name):
 		return !harmless(value)
-	case len(words) > 0 && oneOf(words[len(words)-1], "id ids sha hash digest commit rev ref checksum integrity fingerprint model version"):
+	case len(words) > 0 && oneOf(words[len(words)-1], identifiers):
 		return false
 	}
 	// Under a bare "key" a shortcut or a field's name is more usual, so the value has to decide.
-	return random(value) ||
-		slices.Equal(words, []string{"key"}) && len(value) >= 16 && strings.ContainsAny(value, digits) &&
-			!harmless(value)
+	longKey := slices.Equal(words, []string{"key"}) && len(value) >= 16 && strings.ContainsAny(value, digits)
+	return random(value) || (longKey && !harmless(value))
 }
 
 // Holds reports whether a variable or a setting is a credential, or has one somewhere in it.
@@ -82,14 +82,13 @@ func harmless(value string) bool {
 		}
 	}
 	variable, isVariable := strings.CutPrefix(value, "$")
-	return isVariable && only(variable, upper+digits+"_") && (strings.Contains(variable, "_") || Named(variable)) ||
-		strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !random(value[1:]) ||
-		strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") ||
-		len(value) < 4 && !strings.ContainsFunc(value, unicode.IsLetter) || only(value, "*),") ||
-		oneOf(
-			strings.ToLower(value),
-			"true false yes no on off none null auto required optional basic bearer oauth oauth2",
-		)
+	isVariable = isVariable && only(variable, upper+digits+"_") && (strings.Contains(variable, "_") || Named(variable))
+	isPath := strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !random(value[1:])
+	isBlank := strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">")
+	isCount := len(value) < 4 && !strings.ContainsFunc(value, unicode.IsLetter)
+	isSwitch := oneOf(strings.ToLower(value),
+		"true false yes no on off none null auto required optional basic bearer oauth oauth2")
+	return isVariable || isPath || isBlank || isCount || isSwitch || only(value, "*),")
 }
 
 func only(s, alphabet string) bool { return strings.Trim(s, alphabet) == "" }
@@ -104,9 +103,10 @@ func shaped(value string) bool {
 	}
 	prefix := vendorPrefix(value)
 	rest := value[len(prefix):]
-	return prefix != "" && strings.ContainsAny(rest, digits) && longestRun(rest) >= 12 ||
-		len(value) == 20 && only(value, upper+digits) && oneOf(value[:4], "AKIA ASIA") ||
-		strings.HasPrefix(value, "eyJ") && strings.Count(value, ".") == 2
+	isVendors := prefix != "" && strings.ContainsAny(rest, digits) && longestRun(rest) >= 12
+	isAmazons := len(value) == 20 && only(value, upper+digits) && oneOf(value[:4], "AKIA ASIA")
+	isJWT := strings.HasPrefix(value, "eyJ") && strings.Count(value, ".") == 2
+	return isVendors || isAmazons || isJWT
 }
 
 // longestRun returns the length of the longest part between separators. Names are made of short ones.

@@ -46,7 +46,7 @@ func (f *finder) word(start, end int) int {
 	switch {
 	case word == "=" || word == ":":
 		f.name = last
-	case word == "Bearer" || Named(name) && oneOf(strings.ToLower(word), "bearer basic token"):
+	case word == "Bearer" || (Named(name) && oneOf(strings.ToLower(word), "bearer basic token")):
 		f.name = "Authorization"
 	case word == "-----BEGIN" && strings.Contains(f.text[end:min(end+32, len(f.text))], "PRIVATE KEY"):
 		f.found = append(f.found, Span{Start: start, End: len(f.text), Name: "private key"})

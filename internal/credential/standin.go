@@ -36,8 +36,9 @@ func StandIn(seed [32]byte, value string) string {
 // vendorPrefix returns the public start of a token, by which programs tell its kind.
 func vendorPrefix(value string) string {
 	for _, prefix := range []string{
-		"sk-ant-api03-", "sk-ant-oat01-", "sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-v1-", "sk-", "sk_live_", "sk_test_",
-		"github_pat_", "ghp_", "gho_", "ghu_", "ghs_", "glpat-", "npm_", "pypi-", "AIza", "gsk_", "hf_", "xai-", "xoxb-", "xoxp-",
+		"sk-ant-api03-", "sk-ant-oat01-", "sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-v1-", "sk-", "sk_live_",
+		"sk_test_", "github_pat_", "ghp_", "gho_", "ghu_", "ghs_", "glpat-", "npm_", "pypi-", "AIza", "gsk_", "hf_",
+		"xai-", "xoxb-", "xoxp-",
 	} {
 		if strings.HasPrefix(value, prefix) {
 			return prefix

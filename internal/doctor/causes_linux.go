@@ -156,7 +156,8 @@ func apparmorScript(self string) string {
 	name := "asb-" + store.Key(self)
 	profile := strings.Replace(apparmorProfile, `asb "/usr/bin/asb"`, name+` "`+apparmorPath(self)+`"`, 1)
 	return fmt.Sprintf(
-		"sudo tee /etc/apparmor.d/%[1]s >/dev/null <<'EOF'\n%[2]sEOF\nsudo apparmor_parser --replace /etc/apparmor.d/%[1]s",
+		"sudo tee /etc/apparmor.d/%[1]s >/dev/null <<'EOF'\n%[2]sEOF\n"+
+			"sudo apparmor_parser --replace /etc/apparmor.d/%[1]s",
 		name,
 		profile,
 	)

@@ -12,7 +12,8 @@ import (
 // After a new version of Moby's profile, UPDATE=1 rewrites the file, and git shows what to review.
 func TestSeccompProfileIsMobysAndOneRule(t *testing.T) {
 	added := &moby.Syscall{
-		Comment: "Added for asb, which makes namespaces and mounts in them. The rest is Moby's default profile (Apache License 2.0).",
+		Comment: "Added for asb, " +
+			"which makes namespaces and mounts in them. The rest is Moby's default profile (Apache License 2.0).",
 	}
 	added.Action = "SCMP_ACT_ALLOW"
 	added.Names = []string{
@@ -51,13 +52,16 @@ func TestTheFixIsInTheEnginesWordsAndLiftsNoMore(t *testing.T) {
 		{"/.dockerenv", obstacles{noSetfcap: true}, "start the container with --cap-add SETFCAP"},
 		{
 			"/.dockerenv", obstacles{filter: true, maskedProc: true, appArmor: true},
-			"start the container with --security-opt seccomp=asb-seccomp.json --security-opt systempaths=unconfined --security-opt apparmor=unconfined" + profile,
+			"start the container with --security-opt seccomp=asb-seccomp.json --security-opt systempaths=unconfined " +
+				"--security-opt apparmor=unconfined" + profile,
 		},
 		{
 			"/run/.containerenv /var/run/secrets/kubernetes.io", obstacles{appArmor: true, noSetfcap: true},
-			"in the container's securityContext, set appArmorProfile: {type: Unconfined}, capabilities: {add: [SETFCAP]}",
+			"in the container's securityContext, set appArmorProfile: {type: Unconfined}, " +
+				"capabilities: {add: [SETFCAP]}",
 		},
-		{"", obstacles{filter: true}, "if this is a container, start it with the like of Docker's --security-opt seccomp=asb-seccomp.json" + profile},
+		{"", obstacles{filter: true}, "if this is a container, " +
+			"start it with the like of Docker's --security-opt seccomp=asb-seccomp.json" + profile},
 	} {
 		e := detectEngine(
 			func(path string) bool { return strings.Contains(c.marks, path) },

@@ -90,7 +90,8 @@ func trialActions(name string) []action {
 			{stepMount, func() error { return unix.Mount("tmpfs", root, "tmpfs", 0, "") }},
 			proc,
 			{stepReadOnly, func() error {
-				return unix.MountSetattr(unix.AT_FDCWD, root, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+				readOnly := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+				return unix.MountSetattr(unix.AT_FDCWD, root, unix.AT_RECURSIVE, &readOnly)
 			}},
 			{stepPivot, func() error { return unix.PivotRoot(root, root) }},
 		},

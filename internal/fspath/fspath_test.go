@@ -27,7 +27,9 @@ func FuzzResolveAgreesWithTheKernel(f *testing.F) {
 		}
 		place, _ := Resolver{}.Resolve(dir + "/" + path)
 		want, err := os.Stat(dir + "/" + path)
-		if got, _ := os.Lstat(place.Path); place.Exists != (err == nil) || place.Exists && !os.SameFile(got, want) {
+		got, _ := os.Lstat(place.Path)
+		elsewhere := place.Exists && !os.SameFile(got, want)
+		if place.Exists != (err == nil) || elsewhere {
 			t.Fatalf("%q led to %+v: %v", path, place, err)
 		}
 	})

@@ -151,7 +151,7 @@ func (b *build) runSteps(from, t *tree, done int) error {
 // openUp gives the owner back what a step took away, as root would need no permission.
 func openUp(root string) error {
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
+		if err != nil || (!entry.IsDir() && !entry.Type().IsRegular()) {
 			return err
 		}
 		info, err := entry.Info()

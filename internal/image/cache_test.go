@@ -116,7 +116,9 @@ func TestALinkThatASandboxCouldMakeIsNotFollowed(t *testing.T) {
 	s := newShop(t)
 	private := filepath.Dir(s.write("private/key", []byte("secret")))
 	project := filepath.Dir(filepath.Dir(s.write("project/hidden/key", []byte("secret"))))
-	for link, target := range map[string]string{"project/root": private, "project/up": "..", "project/current": "hidden", "alias": "project"} {
+	for link, target := range map[string]string{
+		"project/root": private, "project/up": "..", "project/current": "hidden", "alias": "project",
+	} {
 		check(t, os.Symlink(target, filepath.Join(s.dir, link)))
 	}
 	for _, base := range []string{"project/root", "project/up/private", "alias/root", "project/current"} {

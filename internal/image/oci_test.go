@@ -171,7 +171,8 @@ func TestTokenLoginStaysWithTheRegistry(t *testing.T) {
 	base, push := serveRegistry(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		user, password, _ := r.BasicAuth()
 		switch {
-		case r.URL.Path == "/token" && user+":"+password == "me:secret" && r.FormValue("scope") == "repository:team/app:pull":
+		case r.URL.Path == "/token" && user+":"+password == "me:secret" &&
+			r.FormValue("scope") == "repository:team/app:pull":
 			fmt.Fprint(w, `{"token": "granted"}`)
 		case r.Header.Get("Authorization") != "Bearer granted":
 			w.Header().
@@ -209,7 +210,8 @@ func TestReferences(t *testing.T) {
 		"example.com:5000/a/b/c":    "https://example.com:5000/v2/a/b/c/manifests/latest",
 		"localhost/app":             "http://localhost/v2/app/manifests/latest",
 		"[::1]:5000/app":            "http://[::1]:5000/v2/app/manifests/latest",
-		"Debian":                    "", "a b": "", "app:": "", "example.com/../x": "", "app@sha256:12": "", "app:..": "", "./root": "",
+		"Debian":                    "", "a b": "", "app:": "", "example.com/../x": "", "app@sha256:12": "",
+		"app:..": "", "./root": "",
 	} {
 		got := ""
 		if ref, err := parseReference(text); err == nil {

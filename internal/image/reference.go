@@ -38,8 +38,10 @@ func parseReference(s string) (reference, error) {
 	ref.repository, ref.tag = name, cmp.Or(tag, "latest")
 	sum, isSHA := strings.CutPrefix(digest, "sha256:")
 	badPart := func(part string) bool { return !only(part, lowercase) || part[0] == '.' }
-	if !only(ref.host, anyCase+":[]") || ref.host[0] == '.' || slices.ContainsFunc(strings.Split(name, "/"), badPart) ||
-		tagged && (!only(tag, anyCase) || tag[0] == '.') || pinned && (!isSHA || !isDigest(sum)) {
+	badHost := !only(ref.host, anyCase+":[]") || ref.host[0] == '.'
+	badTag := tagged && (!only(tag, anyCase) || tag[0] == '.')
+	badDigest := pinned && (!isSHA || !isDigest(sum))
+	if badHost || slices.ContainsFunc(strings.Split(name, "/"), badPart) || badTag || badDigest {
 		return ref, hint.With(errors.New("neither a path nor a registry reference"),
 			"write ./rootfs.tar for a path, or registry.example.com/name:tag for a reference")
 	}

@@ -15,7 +15,8 @@ import (
 
 const (
 	manifestTypes = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, " +
-		"application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json"
+		"application/vnd.docker.distribution.manifest.list.v2+json, " +
+		"application/vnd.docker.distribution.manifest.v2+json"
 	maxSilence   = time.Minute
 	maxRedirects = 10
 )
@@ -112,9 +113,8 @@ func get(ctx context.Context, address *url.URL, authorization string) (io.ReadCl
 		maxSilence,
 		func() { cancel(fmt.Errorf("%s has been silent for %v", address.Host, maxSilence)) },
 	)
-	req := (&http.Request{URL: address, Header: http.Header{"Accept": {manifestTypes, "*/*"}, "User-Agent": {"asb"}}}).WithContext(
-		ctx,
-	)
+	header := http.Header{"Accept": {manifestTypes, "*/*"}, "User-Agent": {"asb"}}
+	req := (&http.Request{URL: address, Header: header}).WithContext(ctx)
 	if authorization != "" {
 		req.Header.Set("Authorization", authorization)
 	}
@@ -147,7 +147,8 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 
 // checkOnward keeps a registry from sending us off TLS.
 func checkOnward(from, to *url.URL) error {
-	if to.Scheme == "https" || isLoopback(from) && isLoopback(to) {
+	staysLocal := isLoopback(from) && isLoopback(to)
+	if to.Scheme == "https" || staysLocal {
 		return nil
 	}
 	return fmt.Errorf("%s sends asb to %s without TLS", from.Host, to.Host)

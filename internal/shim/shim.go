@@ -47,9 +47,12 @@ func List(state store.Dir) []Shim {
 		content, _ := os.ReadFile(s.Path)
 		switch {
 		case !slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), isShims(state)):
-			s.Problem, s.Fix = "the shims are not on PATH", "add the line that `asb shim env` prints to the end of your shell's start-up file, and open a new shell"
+			s.Problem = "the shims are not on PATH"
+			s.Fix = "add the line that `asb shim env` prints to the end of your shell's start-up file, " +
+				"and open a new shell"
 		case !sameFile(first, s.Path):
-			s.Problem, s.Fix = "shadowed by "+first, "move the line that `asb shim env` prints to the end of your shell's start-up file"
+			s.Problem = "shadowed by " + first
+			s.Fix = "move the line that `asb shim env` prints to the end of your shell's start-up file"
 		case s.Program == "":
 			s.Problem, s.Fix = "the program is not installed", "asb shim remove "+name
 		case string(content) != script(name):
@@ -121,7 +124,8 @@ func withoutShims(state store.Dir) []string {
 func isShims(state store.Dir) func(dir string) bool {
 	shims := state.Shims()
 	return func(dir string) bool {
-		return dir == shims || filepath.Base(dir) == filepath.Base(shims) && sameFile(dir, shims)
+		sameName := filepath.Base(dir) == filepath.Base(shims) // spares a stat for most of PATH
+		return sameName && (dir == shims || sameFile(dir, shims))
 	}
 }
 

@@ -52,7 +52,7 @@ func NewSite(address, key string) (Site, error) {
 			"set update.url in your config, or update asb the way you installed it")
 	}
 	base, err := url.Parse(address)
-	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
+	if err != nil || base.Host == "" || (base.Scheme != "https" && base.Scheme != "http") {
 		return Site{}, errors.New("update.url is not an http or https URL")
 	}
 	public, err := base64.StdEncoding.DecodeString(key)

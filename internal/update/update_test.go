@@ -130,7 +130,9 @@ func TestInstall(t *testing.T) {
 }
 
 func TestNewerThan(t *testing.T) {
-	for version, want := range map[string]bool{"v1.9.0": true, "v1.10.0-rc1": true, "dev": true, "v1.10.0": false, "v2.0.0": false} {
+	for version, want := range map[string]bool{
+		"v1.9.0": true, "v1.10.0-rc1": true, "dev": true, "v1.10.0": false, "v2.0.0": false,
+	} {
 		if got := (Release{Version: "v1.10.0"}).NewerThan(version); got != want {
 			t.Errorf("v1.10.0 newer than %s: %v", version, got)
 		}

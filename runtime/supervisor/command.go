@@ -86,7 +86,8 @@ func lookPath(name, dir string, env []string) (string, error) {
 			absolute = dir + "/" + path
 		}
 		info, err := os.Stat(absolute)
-		if name == "" || err != nil || info.IsDir() && path != name {
+		searched := path != name
+		if name == "" || err != nil || (searched && info.IsDir()) {
 			continue
 		}
 		if unix.Access(absolute, unix.X_OK) == nil {
