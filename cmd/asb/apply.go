@@ -10,6 +10,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/review"
+	"asb/internal/review/apply"
 	"asb/internal/review/runs"
 	"asb/internal/text"
 )
@@ -133,8 +134,8 @@ func (s *selection) narrow(o applyOptions, report runs.Report) (_ applyOptions, 
 	return o, report, err
 }
 
-func allMergeable(conflicts []review.Conflict) bool {
-	return !slices.ContainsFunc(conflicts, func(c review.Conflict) bool { return c.Merging != review.Mergeable })
+func allMergeable(conflicts []apply.Conflict) bool {
+	return !slices.ContainsFunc(conflicts, func(c apply.Conflict) bool { return c.Merging != review.Mergeable })
 }
 
 // describe counts what a report holds, or returns "" if that is nothing.
@@ -181,7 +182,7 @@ func (s *selection) consent(o applyOptions, report runs.Report) error {
 	return nil
 }
 
-func (s *selection) listConflicts(conflicts []review.Conflict, word string) {
+func (s *selection) listConflicts(conflicts []apply.Conflict, word string) {
 	for _, c := range conflicts[:min(len(conflicts), 5*maxListed)] {
 		s.con.warnf("%s: %s: %s", word, review.QuotePath(c.Path), c.Reason)
 		switch ours := s.Project.Path + "/" + string(c.Path); {
@@ -199,13 +200,13 @@ func (s *selection) listConflicts(conflicts []review.Conflict, word string) {
 	}
 }
 
-func (s *selection) conflicts(conflicts []review.Conflict) error {
+func (s *selection) conflicts(conflicts []apply.Conflict) error {
 	s.listConflicts(conflicts, "conflict")
 	err := fmt.Errorf(
 		"%s, so nothing was written; your versions and the run's are both kept",
 		text.Count(len(conflicts), "conflict"),
 	)
-	if slices.ContainsFunc(conflicts, func(c review.Conflict) bool { return c.Merging == review.Mergeable }) {
+	if slices.ContainsFunc(conflicts, func(c apply.Conflict) bool { return c.Merging == review.Mergeable }) {
 		err = hint.With(err, "to merge the files in which the edits do not overlap: asb apply %s --merge", s.run.RunID)
 	}
 	err = hint.With(err, "to apply the other paths: asb apply %s --skip-conflicts", s.run.RunID)

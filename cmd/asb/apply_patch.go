@@ -10,6 +10,7 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/review"
+	"asb/internal/review/patch"
 )
 
 // A hunkChooser asks about one hunk after another, with the keys of git add --patch.
@@ -56,7 +57,7 @@ func (s *selection) chooseHunks(changes []review.Change) (map[review.Name][]byte
 		if !c.InPatch() {
 			continue
 		}
-		text, some, err := s.set.ChooseHunks(c, h.ask)
+		text, some, err := patch.ChooseHunks(s.set, c, h.ask)
 		if err = errors.Join(err, h.err); err != nil {
 			return nil, err
 		}

@@ -12,6 +12,8 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
+	"asb/internal/review/patch"
 	"asb/internal/text"
 )
 
@@ -40,7 +42,7 @@ func diffCommand(con *console) *cobra.Command {
 func (s *selection) diff(o diffOptions) error {
 	choice := review.Choice{Paths: s.paths, Ignored: o.ignored}
 	if o.ignored && !o.nameStatus && len(s.set.Changes) > 0 {
-		if err := s.set.PrepareIgnored(choice); err != nil {
+		if err := copies.PrepareIgnored(s.set, choice); err != nil {
 			return err
 		}
 	}
@@ -66,13 +68,13 @@ func (s *selection) diff(o diffOptions) error {
 		return paged(out, func(w io.Writer) error {
 			writeNotes(w, out, notes)
 			s.writeTips(w, out, choice)
-			return s.set.WritePatch(&patchPainter{to: w, style: out}, changes, false)
+			return patch.Write(&patchPainter{to: w, style: out}, s.set, changes, false)
 		})
 	}
 	// git apply skips the notes, and nothing may alter the bytes of the patch.
 	writeNotes(s.con.out, stream{}, notes)
 	s.writeTips(s.con.out, stream{}, choice)
-	return s.set.WritePatch(s.con.out, changes, true)
+	return patch.Write(s.con.out, s.set, changes, true)
 }
 
 // writeTips shows what only a branch has. Each line begins with #, so that git apply skips it.
@@ -84,7 +86,7 @@ func (s *selection) writeTips(w io.Writer, style stream, choice review.Choice) {
 				continue
 			}
 			fmt.Fprintln(w, style.paint(bold, "# only on "+tipName(tip)+":"))
-			for line := range strings.Lines(tip.Patches[i]) {
+			for line := range strings.Lines(string(patch.OfTip(tip, i))) {
 				fmt.Fprintln(w, "#   "+painter.paint(strings.TrimSuffix(line, "\n")))
 			}
 		}

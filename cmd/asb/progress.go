@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"asb/internal/launch"
-	"asb/internal/review"
+	copies "asb/internal/review/copy"
 )
 
 // Progress shows a line once the task has taken a second.
-func (l *launcher) Progress(task launch.Task, progress *review.Progress) (stop func()) {
+func (l *launcher) Progress(task launch.Task, progress *copies.Progress) (stop func()) {
 	var shown sync.WaitGroup
 	done := make(chan struct{})
 	if !l.con.quiet {
@@ -22,7 +22,7 @@ func (l *launcher) Progress(task launch.Task, progress *review.Progress) (stop f
 	}
 }
 
-func showProgress(con *console, task launch.Task, progress *review.Progress, done <-chan struct{}) {
+func showProgress(con *console, task launch.Task, progress *copies.Progress, done <-chan struct{}) {
 	const eraseLine = "\r\x1b[K"
 	for wait := time.Second; ; wait = time.Second / 10 {
 		select {

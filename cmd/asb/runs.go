@@ -9,6 +9,7 @@ import (
 
 	"asb/internal/launch"
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/review/runs"
 	"asb/internal/text"
 )
@@ -154,7 +155,7 @@ func printRun(con *console, run *runs.Run) error {
 		t,
 		"Left out of the copy",
 		run.LeftOut,
-		func(o review.Omission) string { return review.QuotePath(o.Path) + ": " + string(o.Reason) },
+		func(o copies.Omission) string { return review.QuotePath(o.Path) + ": " + string(o.Reason) },
 	)
 	section(t, "Blocked", run.BlockedActions, func(a runs.BlockedAction) string { return a.Target + ": " + a.Reason })
 	section(t, "Hosts contacted", run.HostsContacted, func(host string) string { return host })

@@ -12,7 +12,9 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/review"
+	"asb/internal/review/apply"
 	"asb/internal/review/runs"
+	"asb/internal/review/undo"
 	"asb/internal/text"
 )
 
@@ -101,7 +103,7 @@ func (s *selection) undo(o undoOptions) error {
 }
 
 // sayLeft names what is not written, and what the host would run of that which is.
-func (s *selection) sayLeft(report review.Restored) {
+func (s *selection) sayLeft(report undo.Restored) {
 	var notes []hint.Notice
 	warn := func(text string) { notes = append(notes, hint.Notice{Text: text, Warning: true}) }
 	for _, c := range report.Changes {
@@ -109,7 +111,7 @@ func (s *selection) sayLeft(report review.Restored) {
 			warn(fmt.Sprintf("%s is run on the host by %s", review.QuotePath(c.Path), c.Runs))
 		}
 	}
-	for i, conflicts := range [][]review.Conflict{report.Conflicts, report.Skipped} {
+	for i, conflicts := range [][]apply.Conflict{report.Conflicts, report.Skipped} {
 		for _, c := range conflicts {
 			warn(fmt.Sprintf("%s: %s: %s", []string{"conflict", "skipped"}[i], review.QuotePath(c.Path), c.Reason))
 		}
@@ -125,7 +127,7 @@ func (s *selection) sayLeft(report review.Restored) {
 }
 
 // countRestored returns "" for nothing.
-func countRestored(report review.Restored) string {
+func countRestored(report undo.Restored) string {
 	parts := []string{describe(runs.Report{Changes: report.Changes})}
 	if len(report.Refs) > 0 {
 		parts = append(parts, text.Count(len(report.Refs), "git ref"))
@@ -136,7 +138,7 @@ func countRestored(report review.Restored) string {
 	return strings.TrimPrefix(strings.Join(parts, ", "), ", ")
 }
 
-func writeRestored(w io.Writer, report review.Restored) error {
+func writeRestored(w io.Writer, report undo.Restored) error {
 	for _, ref := range report.Refs {
 		fmt.Fprintf(
 			w,
@@ -149,7 +151,7 @@ func writeRestored(w io.Writer, report review.Restored) error {
 	return writeNameStatus(w, report.Changes)
 }
 
-func (s *selection) consentToUndo(o undoOptions, report review.Restored) error {
+func (s *selection) consentToUndo(o undoOptions, report undo.Restored) error {
 	what := countRestored(report)
 	do, done := o.verbs()
 	if what != "" && s.run.IsSnapshot() && !o.Again {
@@ -184,7 +186,7 @@ func (s *selection) consentToUndo(o undoOptions, report review.Restored) error {
 	return nil
 }
 
-func (s *selection) reportUndone(o undoOptions, report review.Restored) error {
+func (s *selection) reportUndone(o undoOptions, report undo.Restored) error {
 	id, what := s.run.RunID, countRestored(report)
 	do, done := o.verbs()
 	_, changed := s.run.ChangedProject()

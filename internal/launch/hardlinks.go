@@ -7,7 +7,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/lend/hardlink"
 	"asb/internal/plan"
-	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/text"
 )
 
@@ -22,7 +22,7 @@ func (l *Launch) separateHardLinks(p plan.Plan) error {
 			roots = append(roots, r.CommonDir)
 		}
 	}
-	var progress review.Progress
+	var progress copies.Progress
 	stop := l.User.Progress(
 		Task{"looking for files that the project shares by hard link", "later starts look only at what has changed"},
 		&progress,

@@ -14,6 +14,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/shim"
@@ -31,7 +32,7 @@ type User interface {
 	// Approve asks whether a config may widen the sandbox. It returns why not, or nil.
 	Approve(store.Dir, *config.File) error
 	// Progress shows how far a long task has come, until stop is called.
-	Progress(task Task, progress *review.Progress) (stop func())
+	Progress(task Task, progress *copies.Progress) (stop func())
 	// ShowPlan is all that a dry run does.
 	ShowPlan(plan.Plan) error
 	// ShowOutcome lists what a sandbox was refused.

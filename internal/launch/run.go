@@ -13,6 +13,7 @@ import (
 	"asb/internal/home"
 	"asb/internal/plan"
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/text"
@@ -124,8 +125,8 @@ func (l *Launch) refuse(record runs.Record, why error) error {
 }
 
 // source says what to copy, by the Plan for working in place.
-func (l *Launch) source(p plan.Plan) review.Source {
-	s := review.Source{
+func (l *Launch) source(p plan.Plan) copies.Source {
+	s := copies.Source{
 		Project: review.Name(l.Project.Path), Hidden: []review.Name{review.Name(l.State)}, Ignore: l.facts.GitIgnore,
 		MaxIgnored: l.settings.Review.MaxIgnoredSize, Relocated: l.Platform == plan.Darwin,
 	}
@@ -151,7 +152,7 @@ func (l *Launch) source(p plan.Plan) review.Source {
 	return s
 }
 
-func (l *Launch) planOn(c review.Copy, source review.Source) (plan.Plan, error) {
+func (l *Launch) planOn(c copies.Copy, source copies.Source) (plan.Plan, error) {
 	for _, copied := range c.GitDirs(source) { // only the project's own can lie outside
 		l.request.GitCopy = copied
 	}
@@ -159,7 +160,7 @@ func (l *Launch) planOn(c review.Copy, source review.Source) (plan.Plan, error) 
 	return l.plan()
 }
 
-func (l *Launch) runOn(lease *runs.Lease, source review.Source, record runs.Record, earlier *runs.Run) (int, error) {
+func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Record, earlier *runs.Run) (int, error) {
 	p, err := l.planOn(lease.Copy, source)
 	if err != nil {
 		return 0, err
@@ -215,7 +216,7 @@ func (l *Launch) mountPoints(p plan.Plan) (points []review.Name) {
 // begin readies the copy, and records that a run starts or goes on.
 func (l *Launch) begin(
 	lease *runs.Lease,
-	source review.Source,
+	source copies.Source,
 	record runs.Record,
 	earlier *runs.Run,
 ) (_ *runs.Run, err error) {
@@ -263,14 +264,14 @@ func noteOutcome(r *runs.Record, outcome sandbox.Outcome) {
 	}
 }
 
-func (l *Launch) reportLeftOut(leftOut []review.Omission, limit int64) {
-	byReason := map[review.Reason][]string{}
+func (l *Launch) reportLeftOut(leftOut []copies.Omission, limit int64) {
+	byReason := map[copies.Reason][]string{}
 	for _, o := range leftOut {
 		byReason[o.Reason] = append(byReason[o.Reason], review.QuotePath(o.Path))
 	}
-	for _, reason := range []review.Reason{review.TooLarge, review.Unreadable, review.Special, review.TooDeep} {
+	for _, reason := range []copies.Reason{copies.TooLarge, copies.Unreadable, copies.Special, copies.TooDeep} {
 		n := hint.Notice{Text: fmt.Sprintf("left out of the copy (%s): %s", reason, text.Some(byReason[reason]))}
-		if reason == review.TooLarge {
+		if reason == copies.TooLarge {
 			n.Hint = fmt.Sprintf(
 				"the limit is %.6g MiB; to raise it, set review.max_ignored_size in asb's config",
 				float64(limit)/(1<<20),
@@ -283,8 +284,8 @@ func (l *Launch) reportLeftOut(leftOut []review.Omission, limit int64) {
 }
 
 // syncCopy brings the copy up to date.
-func (l *Launch) syncCopy(c review.Copy, source review.Source, task Task) ([]review.Omission, error) {
-	var progress review.Progress
+func (l *Launch) syncCopy(c copies.Copy, source copies.Source, task Task) ([]copies.Omission, error) {
+	var progress copies.Progress
 	defer l.User.Progress(task, &progress)()
 	return c.Sync(source, &progress)
 }

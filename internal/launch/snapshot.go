@@ -12,6 +12,7 @@ import (
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/review/runs"
 	"asb/internal/sandbox"
 	"asb/internal/text"
@@ -87,7 +88,7 @@ func (l *Launch) takeSnapshot(p plan.Plan) (_ *runs.Lease, run *runs.Run, err er
 
 // withoutSnapshot lets the command go on with a warning, unless a snapshot was demanded.
 func (l *Launch) withoutSnapshot(err error) (func(int), error) {
-	if errors.As(err, new(review.TooLargeError)) {
+	if errors.As(err, new(copies.TooLargeError)) {
 		err = hint.With(fmt.Errorf("%w, and the limit is %s", err, text.Size(l.settings.Review.MaxSnapshotSize)),
 			"have git ignore what is large, or raise review.max_snapshot_size in asb's config")
 	}

@@ -1,13 +1,12 @@
 package review
 
 import (
-	"errors"
-	"fmt"
-	"path"
+	"cmp"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"asb/internal/git"
 	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
 )
@@ -24,16 +23,16 @@ type Commits struct {
 // Dir returns the repository's common directory.
 func (c Commits) Dir() string { return filepath.Join(string(c.Root), string(c.Path)) }
 
-// headFile returns the HEAD of the work tree whose git directory is gitDir, as a path in Dir.
-func (c Commits) headFile(gitDir Name) string {
+// HeadFile returns the HEAD of the work tree whose git directory is gitDir, as a path in Dir.
+func (c Commits) HeadFile(gitDir Name) string {
 	if linked, ok := strings.CutPrefix(string(gitDir), c.Dir()+"/worktrees/"); ok {
 		return "worktrees/" + linked + "/HEAD"
 	}
 	return "HEAD"
 }
 
-// maxTags is the most tags that come back from one repository. More come from a fetch.
-const maxTags = 100
+// MaxTags is the most tags that come back from one repository. More come from a fetch.
+const MaxTags = 100
 
 // A Branch is a line of new commits, or a new tag. The first line of a repository has no suffix.
 type Branch struct {
@@ -42,99 +41,23 @@ type Branch struct {
 	Tag    bool        `json:"tag,omitempty"`
 }
 
-func (s *Set) collectCommits(files *nofollow.Dir, base baseline, now *node) (err error) {
-	s.noteProject(base)
-	for _, r := range base.source.roots() {
-		var visit func(rel string, b, n *node)
-		visit = func(rel string, b, n *node) {
-			if b.is(inGit) && isRepository(b) && refsChanged(b, n) {
-				err = errors.Join(err, s.exportCommits(files, base.source, r, rel, b, n))
-			}
-			for cb, cn := range pairs(b, n) {
-				switch {
-				case cb.isDir() && cn.isDir():
-					visit(join(rel, cb.name), cb, cn)
-				case cn.isDir() && (b.is(inGit) || cb.is(inGit)) && holdsRepository(cn):
-					s.leave(r, join(rel, cn.name), "a git repository that the project does not have")
-				}
-			}
-		}
-		visit(".", base.top.child(r.name), now.child(r.name))
-	}
-	// What lies inside another leftover must move first.
-	slices.SortStableFunc(
-		s.Leftovers,
-		func(a, b Leftover) int { return strings.Compare(string(b.From), string(a.From)) },
-	)
-	return err
-}
-
-func refsChanged(base, now *node) bool {
-	return slices.ContainsFunc(
-		[]string{"HEAD", "refs", "packed-refs", "logs", "reftable", "worktrees"},
-		func(name string) bool {
-			return now.child(name) != nil && !untouchedTree(base.child(name), now.child(name))
-		},
-	)
-}
-
-func isRepository(n *node) bool { return n.child("HEAD") != nil && n.child("objects") != nil }
-
-func holdsRepository(n *node) bool {
-	return isRepository(n) || slices.ContainsFunc(n.children, holdsRepository)
-}
-
-func (s *Set) leave(r root, rel, reason string) {
-	shown := rel
-	if r.name != treeName {
-		shown = filepath.Join(r.host, rel)
-	}
-	s.Leftovers = append(s.Leftovers, Leftover{Path: Name(shown), Reason: reason, From: Name(path.Join(r.name, rel))})
-}
-
-// withRepository opens the run's objects and the repository that they are for.
-func (s *Set) withRepository(c Commits, do func(objects, common *nofollow.Dir) error) error {
-	objects, err := openUnder(
-		s.dir,
-		func(run *nofollow.Dir) (*nofollow.Dir, error) { return run.MakeSub("objects", 0o700) },
-	)
-	if err != nil {
-		return err
-	}
-	defer objects.Close()
-	common, err := openUnder("/", func(top *nofollow.Dir) (*nofollow.Dir, error) { return top.Sub(c.Dir()[1:]) })
-	if err != nil {
-		return err
-	}
-	defer common.Close()
-	return do(objects, common)
-}
-
-func openUnder(trusted string, open func(*nofollow.Dir) (*nofollow.Dir, error)) (*nofollow.Dir, error) {
-	dir, err := nofollow.OpenTree(trusted)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	return open(dir)
-}
-
-// CheckCommits fails if the commits no longer fit their repositories.
-func (s *Set) CheckCommits() error {
-	for _, c := range s.Commits {
-		if err := s.withRepository(c, func(_, common *nofollow.Dir) error { return c.Check(common) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // An Arrival is a ref that holds a run's commits.
 type Arrival struct {
 	Repository Name   `json:"repository"`
 	Branch     string `json:"branch"`             // the name by which git finds it
 	Tag        bool   `json:"tag,omitempty"`      // it was one in the run
 	Withheld   string `json:"withheld,omitempty"` // why it is neither a branch nor a tag
+}
+
+// Ref returns the full name of a branch, a tag, or a ref that was withheld from being either.
+func (a Arrival) Ref() string {
+	switch {
+	case a.Withheld != "":
+		return "refs/" + a.Branch
+	case a.Tag:
+		return "refs/tags/" + a.Branch
+	}
+	return "refs/heads/" + a.Branch
 }
 
 // Tags counts the new tags.
@@ -149,38 +72,64 @@ func (s *Set) Tags() (n int) {
 	return n
 }
 
-// ImportCommits adds the commits to their repositories, under refs whose names begin with name. A
-// tip that Inspect withholds gets a name that begins with "withheld/", so it is merged only on purpose.
-func (s *Set) ImportCommits(name string) (arrived []Arrival, err error) {
-	s.Inspect(nil)
+// WithRepository opens the run's objects and the repository that they are for.
+func (s *Set) WithRepository(c Commits, do func(objects, common *nofollow.Dir) error) error {
+	if err := os.MkdirAll(filepath.Join(s.Dir, "objects"), 0o700); err != nil {
+		return err
+	}
+	objects, err := nofollow.OpenTree(filepath.Join(s.Dir, "objects"))
+	if err != nil {
+		return err
+	}
+	defer objects.Close()
+	common, err := nofollow.OpenDir(c.Dir())
+	if err != nil {
+		return err
+	}
+	defer common.Close()
+	return do(objects, common)
+}
+
+// CommonDir returns where a work tree's objects and config are, or "". Nothing vouches for it.
+func CommonDir(workTree string) string {
+	gitDir, err := git.DirOf(workTree)
+	if err != nil {
+		return ""
+	}
+	return git.CommonDirOf(gitDir)
+}
+
+// workTreeOf returns where in the project a repository is checked out.
+func (s *Set) workTreeOf(c Commits, common *nofollow.Dir) string {
+	if c.Dir() == CommonDir(string(s.Project)) {
+		return "."
+	}
+	text, _ := common.ReadFile("config", git.MaxConfig)
+	config, _ := git.ParseConfig(string(text))
+	dir := cmp.Or(config.Get("core.worktree"), "..")
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(c.Dir(), dir)
+	}
+	rel, _ := filepath.Rel(string(s.Project), dir)
+	return rel
+}
+
+// InHistory reports whether the run has commits, and the project has since merged them all.
+func (s *Set) InHistory() bool {
+	merged := len(s.Commits) > 0
 	for _, c := range s.Commits {
-		err := s.withRepository(c, func(objects, common *nofollow.Dir) (err error) {
-			for _, file := range c.LFS {
-				if err := gitstore.CopyLFS(objects, common, file); err != nil {
-					return fmt.Errorf("%s: %w", file, err)
-				}
-			}
-			if err := c.Import(objects, common); err != nil {
-				return err
-			}
+		err := s.WithRepository(c, func(_, common *nofollow.Dir) error {
+			objects := gitstore.OpenStore(common).FollowAlternates()
+			defer objects.Close()
+			gitDir, _ := git.DirOf(filepath.Join(string(s.Project), s.workTreeOf(c, common)))
+			baseOf := objects.Bases(RefsAt(common, ".").Head(common, c.HeadFile(Name(gitDir))), nil)
 			for _, b := range c.Branches {
-				a := Arrival{Name(c.Dir()), name + b.Suffix, b.Tag, s.Tips[len(arrived)].Withheld}
-				prefix := "refs/heads/"
-				if a.Withheld != "" {
-					prefix, a.Branch = "refs/", "withheld/"+a.Branch
-				} else if b.Tag {
-					prefix = "refs/tags/"
-				}
-				if a.Branch, err = gitstore.CreateRef(common, prefix, a.Branch, b.Tip); err != nil {
-					return err
-				}
-				arrived = append(arrived, a)
+				tip, _ := objects.Peel(b.Tip)
+				merged = merged && tip != "" && baseOf(tip) == tip
 			}
 			return nil
 		})
-		if err != nil {
-			return arrived, err
-		}
+		merged = merged && err == nil
 	}
-	return arrived, nil
+	return merged
 }

@@ -14,6 +14,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/nofollow"
 	"asb/internal/review"
+	"asb/internal/review/apply"
 	"asb/internal/store"
 )
 
@@ -23,26 +24,26 @@ type Request struct {
 	OnlyCommits   bool
 	SkipConflicts bool
 	Merge         bool
-	Chosen        map[review.Name][]byte // if not nil, the only paths to apply; see review.Blend
+	Chosen        map[review.Name][]byte // if not nil, the only paths to apply; see apply.Blend
 }
 
 // A Report is what an apply did, or would do.
 type Report struct {
-	Changes   []review.Change   `json:"changes"` // that the project did not have yet
-	Commits   int               `json:"commits"`
-	Tags      int               `json:"tags"`
-	Branches  []review.Arrival  `json:"branches"`
-	Conflicts []review.Conflict `json:"conflicts"`
-	Skipped   []review.Conflict `json:"skipped"`
+	Changes   []review.Change  `json:"changes"` // that the project did not have yet
+	Commits   int              `json:"commits"`
+	Tags      int              `json:"tags"`
+	Branches  []review.Arrival `json:"branches"`
+	Conflicts []apply.Conflict `json:"conflicts"`
+	Skipped   []apply.Conflict `json:"skipped"`
 
-	parts review.Parts
+	parts apply.Parts
 }
 
 // applied lists every path that was applied. The record leaves out directories and ignored files.
 type applied struct {
 	SchemaVersion int           `json:"schemaVersion"`
 	Paths         []review.Name `json:"paths"`
-	Parts         review.Parts  `json:"parts,omitempty"` // of texts that are merged, or applied in part
+	Parts         apply.Parts   `json:"parts,omitempty"` // of texts that are merged, or applied in part
 }
 
 func (r *Run) appliedPath() string { return filepath.Join(r.dir(), "applied.json") }
@@ -98,7 +99,7 @@ func (r *Run) Preview(set *review.Set, req Request) (Report, error) {
 	return report, err
 }
 
-func (r *Run) check(set *review.Set, req Request) (*review.Application, Report, error) {
+func (r *Run) check(set *review.Set, req Request) (*apply.Application, Report, error) {
 	var report Report
 	if r.ReadOnly {
 		return nil, report, hint.With(
@@ -114,7 +115,7 @@ func (r *Run) check(set *review.Set, req Request) (*review.Application, Report, 
 		return nil, report, err
 	}
 	if len(req.Paths) == 0 && req.Chosen == nil && len(r.Branches) == 0 {
-		if err := set.CheckCommits(); err != nil {
+		if err := apply.CheckCommits(set); err != nil {
 			return nil, report, hint.With(err, "apply the files without the commits: asb apply %s -- .", r.RunID)
 		}
 		report.Commits, report.Tags = r.Commits, set.Tags()
@@ -124,15 +125,15 @@ func (r *Run) check(set *review.Set, req Request) (*review.Application, Report, 
 		_, chosen := req.Chosen[c.Path]
 		return !req.OnlyCommits && !done[c.Path] && req.Takes(c) && (chosen || req.Chosen == nil)
 	})
-	report.parts = review.Parts{}
+	report.parts = apply.Parts{}
 	maps.Copy(report.parts, list.Parts)
-	if changes, err = set.Adapt(
+	if changes, err = apply.Adapt(set,
 		changes,
-		review.Blend{Merge: req.Merge, Chosen: req.Chosen, Parts: report.parts},
+		apply.Blend{Merge: req.Merge, Chosen: req.Chosen, Parts: report.parts},
 	); err != nil {
 		return nil, report, err
 	}
-	application, err := set.Check(changes)
+	application, err := apply.Check(set, changes)
 	if err != nil {
 		return nil, report, err
 	}
@@ -179,7 +180,7 @@ func (r *Run) Apply(set *review.Set, req Request) (Report, error) {
 	}
 	written, err := application.Write()
 	if err == nil && report.Commits+report.Tags > 0 {
-		if report.Branches, err = set.ImportCommits("asb/" + r.RunID); err == nil {
+		if report.Branches, err = apply.ImportCommits(set, "asb/"+r.RunID); err == nil {
 			r.Branches = report.Branches
 		}
 	}
@@ -191,7 +192,7 @@ func (r *Run) Apply(set *review.Set, req Request) (Report, error) {
 }
 
 // intend stores what merged files will hold, so that an apply that is cut short merges none twice.
-func (r *Run) intend(parts review.Parts) error {
+func (r *Run) intend(parts apply.Parts) error {
 	list, _, err := r.readApplied()
 	if err != nil || len(parts) == 0 {
 		return err
@@ -212,7 +213,7 @@ func (r *Run) note(set *review.Set, written []review.Name, req Request) error {
 		if done[path] {
 			delete(list.Parts, path)
 		} else {
-			list.Parts[path] = review.Part{Taken: part.Next}
+			list.Parts[path] = apply.Part{Taken: part.Next}
 		}
 	}
 	return r.saveApplied(set, list, done)

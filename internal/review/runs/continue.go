@@ -12,6 +12,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/nofollow"
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 )
 
 // earlierDir lies beside the run while it is continued. It holds the old versions that the run had
@@ -58,7 +59,7 @@ func (p Project) AcquireFor(earlier *Run) (*Lease, error) {
 }
 
 // Holds reports whether the copy is as the run left it, and none of the run is applied.
-func (l *Lease) Holds(run *Run, source review.Source) bool {
+func (l *Lease) Holds(run *Run, source copies.Source) bool {
 	list, _, err := run.readApplied()
 	return err == nil && len(list.Paths) == 0 && string(l.Copy) == run.copyDir() && l.Copy.Holds(run.RunID, source)
 }
@@ -106,7 +107,7 @@ func (l *Lease) Continue(run *Run, next Record, fresh bool) error {
 	return nofollow.RemoveAll(run.replacedDir())
 }
 
-func (r *Record) reopen(next Record, c review.Copy) {
+func (r *Record) reopen(next Record, c copies.Copy) {
 	r.EarlierCommands, r.Command = append(r.EarlierCommands, r.Command), next.Command
 	r.NoNetwork, r.Hiding, r.SandboxPath = r.NoNetwork && next.NoNetwork, next.Hiding, review.Name(c.Tree())
 	r.ContinuedAt, r.EndedAt, r.UndoneAt, r.ExitCode, r.Result = new(time.Now().UTC()), nil, nil, nil, ""
@@ -124,7 +125,7 @@ func (r *Run) Peek() (set *review.Set, done func(), err error) {
 		return nil, nil, err
 	}
 	done = func() { _ = nofollow.RemoveAll(dir) } // or it goes with the run
-	if set, err = review.Copy(r.copyDir()).Peek(dir, hidden); err != nil {
+	if set, err = copies.Copy(r.copyDir()).Peek(dir, hidden); err != nil {
 		done()
 	}
 	return set, done, err

@@ -11,6 +11,7 @@ import (
 
 	"asb/internal/nofollow"
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/store"
 )
 
@@ -18,7 +19,7 @@ import (
 // that was killed is told from one that goes on. From the start of a run until its changes are
 // frozen, a link in the copy's directory names the run, and nothing else may touch the copy.
 type Lease struct {
-	Copy review.Copy
+	Copy copies.Copy
 
 	project Project
 	lock    *os.File
@@ -29,7 +30,7 @@ func (p Project) lease(dir string) (*Lease, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Lease{review.Copy(dir), p, lock}, nil
+	return &Lease{copies.Copy(dir), p, lock}, nil
 }
 
 // Close ends the lease.
@@ -38,7 +39,7 @@ func (l *Lease) Close() error { return l.lock.Close() }
 func (l *Lease) holder() string { return filepath.Join(string(l.Copy), "run") }
 
 // FirstCopy returns where a run would most likely find its copy.
-func (p Project) FirstCopy() review.Copy { return review.Copy(p.dir().Copy("1")) }
+func (p Project) FirstCopy() copies.Copy { return copies.Copy(p.dir().Copy("1")) }
 
 // Acquire returns the first copy that no run needs. It may not exist yet.
 func (p Project) Acquire(s Series) (*Lease, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/text"
 )
 
@@ -57,7 +58,7 @@ type Record struct {
 	BlockedActions   []BlockedAction   `json:"blockedActions"`
 	HostsContacted   []string          `json:"hostsContacted"`
 	Protections      []Protection      `json:"protections"`
-	LeftOut          []review.Omission `json:"leftOut"`
+	LeftOut          []copies.Omission `json:"leftOut"`
 	Hiding           Hiding            `json:"hiding"`
 
 	EarlierCommands [][]string `json:"earlierCommands,omitempty"` // of a run that was continued

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"asb/internal/review"
+	copies "asb/internal/review/copy"
 	"asb/internal/store"
 )
 
@@ -21,7 +22,7 @@ func begin(t *testing.T, p Project) (*Lease, *Run) {
 	t.Helper()
 	lease, err := p.Acquire(Runs)
 	check(t, err)
-	_, err = lease.Copy.Sync(review.Source{Project: review.Name(p.Path)}, &review.Progress{})
+	_, err = lease.Copy.Sync(copies.Source{Project: review.Name(p.Path)}, &copies.Progress{})
 	check(t, err)
 	run, err := lease.Begin(Record{})
 	check(t, err)
@@ -49,15 +50,15 @@ func TestPrune(t *testing.T) {
 		check(t, p.Refuse(Record{}, 125))
 	}
 	for _, c := range []struct {
-		after        time.Duration
-		runs, copies int
+		after       time.Duration
+		runs, spare int
 	}{{0, 2 + keepRuns, keepCopies}, {keepFor - time.Hour, 2 + keepRuns, keepCopies}, {keepFor + time.Hour, 2, 1}} {
 		check(t, p.Prune(time.Now().Add(c.after)))
 		list, broken := p.List(Runs)
-		copies, _ := filepath.Glob(p.dir().Copy("*/files"))
-		if len(list) != c.runs || len(copies) != c.copies || broken != nil || list[0].Ended() ||
+		spare, _ := filepath.Glob(p.dir().Copy("*/files"))
+		if len(list) != c.runs || len(spare) != c.spare || broken != nil || list[0].Ended() ||
 			list[1].Changes.Files() != 1 {
-			t.Fatalf("after %s: %d runs and %d copies, %v", c.after, len(list), len(copies), broken)
+			t.Fatalf("after %s: %d runs and %d spare, %v", c.after, len(list), len(spare), broken)
 		}
 	}
 	lease, run := begin(t, p)

@@ -15,6 +15,8 @@ import (
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
 	"asb/internal/review"
+	"asb/internal/review/apply"
+	"asb/internal/review/undo"
 	"asb/internal/store"
 )
 
@@ -28,7 +30,7 @@ type Undo struct {
 func (r *Run) replacedDir() string { return filepath.Join(r.dir(), "replaced") }
 
 // keepForUndo saves what an apply is about to replace.
-func (r *Run) keepForUndo(application *review.Application) error {
+func (r *Run) keepForUndo(application *apply.Application) error {
 	if !r.Ended() {
 		return fmt.Errorf("%s has been continued meanwhile", r.RunID)
 	}
@@ -90,18 +92,18 @@ type undone struct {
 func (r *Run) undonePath() string { return filepath.Join(r.dir(), "undone.json") }
 
 // Undo carries a request out on set, which Undoable returned, unless it has conflicts or dryRun is set.
-func (r *Run) Undo(set *review.Set, req Undo, dryRun bool) (review.Restored, error) {
+func (r *Run) Undo(set *review.Set, req Undo, dryRun bool) (undo.Restored, error) {
 	lock, err := r.project.lock()
 	if err != nil {
-		return review.Restored{}, err
+		return undo.Restored{}, err
 	}
 	defer lock.Close()
 	now, err := r.project.read(r.RunID) // another undo may have come first
 	if err != nil {
-		return review.Restored{}, err
+		return undo.Restored{}, err
 	}
 	r.Record = now.Record
-	how, prepare := review.Restoring{
+	how, prepare := undo.Restoring{
 		Choice:        req.Choice,
 		Again:         req.Again,
 		SkipConflicts: req.SkipConflicts,
@@ -111,11 +113,11 @@ func (r *Run) Undo(set *review.Set, req Undo, dryRun bool) (review.Restored, err
 	}
 	note, err := prepare(&how)
 	if err != nil {
-		return review.Restored{}, err
+		return undo.Restored{}, err
 	}
-	restoration, err := set.Restore(how)
+	restoration, err := undo.Restore(set, how)
 	if err != nil {
-		return review.Restored{}, err
+		return undo.Restored{}, err
 	}
 	defer restoration.Close()
 	if dryRun || len(restoration.Conflicts) > 0 || len(restoration.Paths) == 0 && !r.UndoInterrupted {
@@ -135,7 +137,7 @@ func (r *Run) Undo(set *review.Set, req Undo, dryRun bool) (review.Restored, err
 
 // write counts as a sandbox's time in the project, or a link or a repository that one had made
 // would come back as the user's own, and be trusted.
-func (r *Run) write(restoration *review.Restoration, protected []review.Name) error {
+func (r *Run) write(restoration *undo.Restoration, protected []review.Name) error {
 	lease, err := exposure.Lend(r.project.State, restoration.Roots())
 	if err != nil {
 		return err
@@ -150,7 +152,7 @@ func (r *Run) write(restoration *review.Restoration, protected []review.Name) er
 }
 
 // undoSnapshot completes how, and returns what records the result.
-func (r *Run) undoSnapshot(how *review.Restoring) (func(*review.Restoration) error, error) {
+func (r *Run) undoSnapshot(how *undo.Restoring) (func(*undo.Restoration) error, error) {
 	list, err := store.Read[undone](r.undonePath(), recordVersion)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -162,7 +164,7 @@ func (r *Run) undoSnapshot(how *review.Restoring) (func(*review.Restoration) err
 	how.Due = func(path review.Name) bool { return unsure || reverted[path] == how.Again }
 	how.Controls = how.Again && !r.Snapshot.SharedAtEnd || !how.Again && !r.Snapshot.SharedAtStart
 	how.KeepObjects = r.builtOn(Snapshots) || r.builtOn(Runs)
-	return func(done *review.Restoration) error {
+	return func(done *undo.Restoration) error {
 		for _, path := range done.Paths {
 			reverted[path] = !how.Again
 		}
@@ -195,7 +197,7 @@ func (r *Run) builtOn(s Series) bool {
 }
 
 // undoApply is undoSnapshot for a run.
-func (r *Run) undoApply(how *review.Restoring) (func(*review.Restoration) error, error) {
+func (r *Run) undoApply(how *undo.Restoring) (func(*undo.Restoration) error, error) {
 	when, ever := r.ChangedProject()
 	if ever && r.ContinuedAt != nil && when.Before(*r.ContinuedAt) {
 		return nil, hint.With(
@@ -224,7 +226,7 @@ func (r *Run) undoApply(how *review.Restoring) (func(*review.Restoration) error,
 		how.Branches = r.Branches
 	}
 	how.Due = func(path review.Name) bool { return unsure || applied[path] || !inRun[path] }
-	return func(done *review.Restoration) error {
+	return func(done *undo.Restoration) error {
 		paths := done.Paths
 		if len(how.Paths)+len(done.Skipped)+len(done.Left) == 0 { // with those that the project had by itself
 			paths, r.ApplyInterrupted = slices.Collect(maps.Keys(applied)), false
