@@ -29,6 +29,11 @@ func DirOf(workTree string) (string, error) {
 	return place.Path, err
 }
 
+// IsDir is IsGitDir for a directory on the disk.
+func IsDir(dir string) bool {
+	return IsGitDir(func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) })
+}
+
 func readPointer(path string) []byte {
 	content, _ := nofollow.ReadFile(path, MaxPointer)
 	return content

@@ -4,11 +4,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"asb/internal/config"
 	"asb/internal/fspath"
+	"asb/internal/sandbox/sshagent"
 )
 
 // SSHSystemConfig is the file that ssh reads after the user's own.
@@ -31,22 +31,14 @@ func gatherSSH(s config.Settings, getenv func(string) string) SSH {
 	}
 	r := sshReader{home: getenv("HOME"), knownHosts: []string{"known_hosts", "known_hosts2"}}
 	r.read(r.path("config"), 0)
-	facts := SSH{Options: r.options, SystemConfig: readSSHFile(SSHSystemConfig)}
+	facts := SSH{Options: r.options, SystemConfig: sshagent.ReadFile(SSHSystemConfig)}
 	for _, name := range r.knownHosts {
-		facts.KnownHosts += hostKeyLines(readSSHFile(r.path(name)))
+		facts.KnownHosts += hostKeyLines(sshagent.ReadFile(r.path(name)))
 	}
 	if info, err := os.Stat(getenv("SSH_AUTH_SOCK")); err == nil && info.Mode()&fs.ModeSocket != 0 {
 		facts.Agent = realOrSame(getenv("SSH_AUTH_SOCK"))
 	}
 	return facts
-}
-
-func readSSHFile(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 16<<20 {
-		return ""
-	}
-	data, _ := os.ReadFile(path)
-	return string(data)
 }
 
 // An sshReader flattens the user's config, and keeps only what says where and who to connect to.
@@ -72,7 +64,7 @@ func (r *sshReader) read(path string, depth int) {
 	if r.files > 256 || depth > 16 {
 		return
 	}
-	for line := range strings.Lines(readSSHFile(path)) {
+	for line := range strings.Lines(sshagent.ReadFile(path)) {
 		line = strings.TrimSpace(line)
 		if i := strings.IndexAny(line, " \t="); i > 0 {
 			value, _, _ := strings.Cut(line[i:], " #")
@@ -91,7 +83,7 @@ func (r *sshReader) take(o SSHOption, depth int) {
 		r.knownHosts = append(r.knownHosts, sshWords(o.Value)...)
 	case "identityfile":
 		name := strings.TrimSuffix(strings.Trim(o.Value, `"`), ".pub") + ".pub"
-		if key := publicKey(strings.Fields(readSSHFile(r.path(name)))); key != "" {
+		if key := sshagent.PublicKey(strings.Fields(sshagent.ReadFile(r.path(name)))); key != "" {
 			r.add(SSHOption{o.Keyword, key})
 		}
 	case "hostname", "user", "port", "hostkeyalias", "addressfamily", "connecttimeout", "serveraliveinterval",
@@ -145,18 +137,6 @@ func sshWords(s string) (words []string) {
 	return words
 }
 
-// publicKey returns the type and key that words start with, or nothing if they are anything else.
-func publicKey(words []string) string {
-	if len(words) < 2 || !strings.HasPrefix(words[1], "AAAA") ||
-		!slices.ContainsFunc(
-			[]string{"ssh-", "ecdsa-", "sk-"},
-			func(kind string) bool { return strings.HasPrefix(words[0], kind) },
-		) {
-		return ""
-	}
-	return words[0] + " " + words[1]
-}
-
 // hostKeyLines keeps the host keys of a known_hosts file, so that no other file can pass as one.
 func hostKeyLines(content string) string {
 	var kept strings.Builder
@@ -165,7 +145,7 @@ func hostKeyLines(content string) string {
 		if len(words) > 0 && words[0][0] == '@' {
 			lead = 2
 		}
-		if len(words) > lead && words[0][0] != '#' && publicKey(words[lead:]) != "" {
+		if len(words) > lead && words[0][0] != '#' && sshagent.PublicKey(words[lead:]) != "" {
 			kept.WriteString(strings.Join(words[:lead+2], " ") + "\n")
 		}
 	}

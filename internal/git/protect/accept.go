@@ -21,7 +21,7 @@ const maxSettingItems = 200
 func AddHeld(list *held.List, home string, history exposure.History) {
 	l := lister{List: list, changes: map[*held.Item]change{}}
 	for _, item := range list.Items() {
-		if isConfig(item.Path) && git.IsGitDir(hasIn(filepath.Dir(item.Path))) {
+		if isConfig(item.Path) && git.IsDir(filepath.Dir(item.Path)) {
 			mergeVersions(item)
 		}
 	}

@@ -124,7 +124,7 @@ func (e *enabled) settings(config string, added git.Config) {
 
 // workTrees returns the directories from which git may take a relative path in gitDir's settings.
 func (e *enabled) workTrees(gitDir string, added git.Config) []string {
-	if !git.IsGitDir(hasIn(gitDir)) {
+	if !git.IsDir(gitDir) {
 		return []string{e.project}
 	}
 	trees := []string{git.WorkTreeOf(gitDir)}
@@ -143,17 +143,13 @@ func (e *enabled) workTrees(gitDir string, added git.Config) []string {
 	return slices.Compact(slices.DeleteFunc(trees, func(dir string) bool { return dir == "" }))
 }
 
-func hasIn(dir string) func(name string) bool {
-	return func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
-}
-
 // anything takes in where a link or a pointer leads: a file, a git directory or a directory of hooks.
 func (e *enabled) anything(path string) {
 	place := fspath.Find(path)
 	switch {
 	case !place.Mode.IsDir():
 		e.file(path)
-	case !git.IsGitDir(hasIn(place.Path)):
+	case !git.IsDir(place.Path):
 		e.hooks(path, e.project)
 	default:
 		for _, c := range git.Controls() {

@@ -97,9 +97,9 @@ func parseEntries(content []byte, width int) (map[string]Entry, error) {
 			return nil, errors.New("it is not a well-formed tree")
 		}
 		e := Entry{mode, ID(hex.EncodeToString(rest[:width]))}
-		if name == "" || name == "." || name == ".." || strings.Contains(name, "/") || IsDotGit(name) ||
-			entries[name].ID != "" ||
-			mode == "120000" && strings.EqualFold(name, ".gitmodules") {
+		badName := name == "" || name == "." || name == ".." || strings.Contains(name, "/") || IsDotGit(name)
+		linkedModules := mode == "120000" && strings.EqualFold(name, ".gitmodules")
+		if badName || linkedModules || entries[name].ID != "" {
 			return nil, fmt.Errorf("it has the unsafe entry %q", name)
 		}
 		if e.kind() == "" && mode != Submodule {
@@ -116,7 +116,8 @@ func IsDotGit(name string) bool {
 		return false // most names, quickly
 	}
 	name = strings.Map(func(r rune) rune {
-		if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
+		switch {
+		case r >= 0x200c && r <= 0x200f, r >= 0x202a && r <= 0x202e, r >= 0x206a && r <= 0x206f, r == 0xfeff:
 			return -1 // HFS+ skips these
 		}
 		return r

@@ -106,7 +106,7 @@ func (s *Store) Bases(head ID, made []ID) func(tip ID) ID {
 		isNew[id] = true
 	}
 	return func(tip ID) ID {
-		seen, bases := s.walk(tip, func(id ID) bool { return id == head || !isNew[id] && history()[id] })
+		seen, bases := s.walk(tip, func(id ID) bool { return id == head || (!isNew[id] && history()[id]) })
 		switch {
 		case len(seen) >= maxHistory || len(bases) > 1:
 			return head

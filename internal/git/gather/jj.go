@@ -1,11 +1,12 @@
-package host
+package gather
 
 import (
 	"path/filepath"
 
-	"asb/internal/fspath"
-
 	"github.com/pelletier/go-toml/v2"
+
+	"asb/internal/fspath"
+	"asb/internal/git"
 )
 
 // jjConfig is the part of Jujutsu's settings that says who the user is.
@@ -20,17 +21,17 @@ type jjConfig struct {
 
 // jjIdentity returns a config for jj, if the user or the project uses it. Where the user's own does
 // not say who they are, git's does.
-func (g *gatherer) jjIdentity() string {
+func (h Host) jjIdentity(gitConfig git.Config) string {
 	var config jjConfig
-	config.User.Name, config.User.Email = g.GitConfig.Get("user.name"), g.GitConfig.Get("user.email")
-	used := fspath.Exists(filepath.Join(g.Project.Path, ".jj"))
-	paths := []string{g.read.InHome(".jjconfig.toml"), g.read.InHome(".config/jj/config.toml")}
-	for _, name := range names(g.read.InHome(".config/jj/conf.d")) {
-		paths = append(paths, g.read.InHome(".config/jj/conf.d/"+name))
+	config.User.Name, config.User.Email = gitConfig.Get("user.name"), gitConfig.Get("user.email")
+	used := fspath.Exists(filepath.Join(h.Project, ".jj"))
+	paths := []string{h.Read.InHome(".jjconfig.toml"), h.Read.InHome(".config/jj/config.toml")}
+	for _, name := range names(h.Read.InHome(".config/jj/conf.d")) {
+		paths = append(paths, h.Read.InHome(".config/jj/conf.d/"+name))
 	}
-	for _, path := range append(paths, g.Env["JJ_CONFIG"]) {
+	for _, path := range append(paths, h.Read.Env["JJ_CONFIG"]) {
 		var file jjConfig
-		content, found := g.readSettings(path)
+		content, found := h.ReadOwn(path)
 		if found && toml.Unmarshal([]byte(content), &file) == nil {
 			scopes := file.Scopes
 			file.Scopes = nil
@@ -41,7 +42,7 @@ func (g *gatherer) jjIdentity() string {
 		return ""
 	}
 	var fromEnv jjConfig
-	fromEnv.User.Name, fromEnv.User.Email = g.Env["JJ_USER"], g.Env["JJ_EMAIL"]
+	fromEnv.User.Name, fromEnv.User.Email = h.Read.Env["JJ_USER"], h.Read.Env["JJ_EMAIL"]
 	config.Scopes = append(config.Scopes, fromEnv)
 	content, _ := toml.Marshal(config)
 	return string(content)

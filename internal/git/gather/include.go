@@ -1,4 +1,4 @@
-package host
+package gather
 
 import (
 	"path/filepath"
@@ -14,51 +14,67 @@ import (
 	"asb/internal/store"
 )
 
-const maxIncludes = 64
-
-// An includer reads config files, with those that they include.
+// An includer decides the conditions of includes for one repository.
 type includer struct {
-	*gatherer
+	Host
 	repository Repository
-	textOf     func(path string) (string, bool)
-	files      []Place    // every file named, whether or not its condition holds today
-	all        git.Config // and every entry in them
+	remotes    []string              // every URL of one
+	included   map[string]git.Config // where it keeps the portable form of each file under a condition
 }
 
-// load returns the entries that hold now, and the file in a form in which git inside can decide that
-// for itself, for another branch or another repository.
-func (in *includer) load(path string) (inForce, portable git.Config) {
-	if len(in.files) >= maxIncludes {
-		return nil, nil
+func (g *gatherer) includer(r Repository, all git.Config) *includer {
+	in := &includer{Host: g.Host, repository: r, included: g.User.Included}
+	for _, e := range all.Where(func(e git.Entry) bool { return e.Kind() == "remote.*.url" }) {
+		in.remotes = append(in.remotes, e.Value)
 	}
-	in.files = append(in.files, in.read.Place(path))
-	content, _ := in.textOf(path)
-	own, _ := git.ParseConfig(content)
-	in.all = append(in.all, own...)
-	for _, e := range own {
-		if e.Key() == "core.hookspath" && strings.HasPrefix(e.Value, "~/") {
-			e.Value = in.read.Expand("", e.Value) // the home inside may be another
-		}
-		if !e.Includes() {
-			inForce, portable = append(inForce, e), append(portable, e)
-			continue
-		}
-		file := in.read.Expand(filepath.Dir(path), e.Value)
-		included, asWritten := in.load(file)
-		c := in.condition(e.Subsection, filepath.Dir(path))
-		holds, insideToo := in.holds(c)
-		if holds || e.Section == "include" {
-			inForce = append(inForce, included...)
-		}
-		switch {
-		case holds && !insideToo || e.Section == "include":
-			portable = append(portable, asWritten...)
-		case holds || in.mayHold(c):
-			e.Subsection, e.Value = c.kind+":"+c.pattern, store.Key(file)
-			in.UserGit.Included[e.Value], portable = asWritten, append(portable, e)
+	return in
+}
+
+// resolve returns the entries that hold now, and the files in a form in which git inside can decide
+// that for itself, for another branch or another repository.
+func (in *includer) resolve(files ...*git.File) (inForce, portable git.Config) {
+	for _, file := range files {
+		for i, e := range file.Config {
+			if included := file.Included[i]; included != nil {
+				now, asWritten := in.include(e, filepath.Dir(file.Path), included)
+				inForce, portable = append(inForce, now...), append(portable, asWritten...)
+			} else if !e.Includes() {
+				e = in.inAnyHome(e)
+				inForce, portable = append(inForce, e), append(portable, e)
+			}
 		}
 	}
 	return inForce, portable
+}
+
+// inAnyHome spells out the path of the hooks, since the home inside may be another.
+func (in *includer) inAnyHome(e git.Entry) git.Entry {
+	if path := strings.TrimPrefix(e.Value, git.Optional); e.IsHooksPath() && strings.HasPrefix(path, "~") {
+		e.Value = strings.TrimSuffix(e.Value, path) + git.Expand(path, "", in.Read.Home)
+	}
+	return e
+}
+
+// include is resolve for the file that e, an entry of a file in dir, names.
+func (in *includer) include(e git.Entry, dir string, file *git.File) (inForce, portable git.Config) {
+	inForce, portable = in.resolve(file)
+	if e.Section == "include" {
+		return inForce, portable
+	}
+	c := in.condition(e.Subsection, dir)
+	holds, insideToo := in.holds(c)
+	if !holds {
+		inForce = nil
+	}
+	switch {
+	case holds && !insideToo:
+		return inForce, portable
+	case holds || in.mayHold(c):
+		e.Subsection, e.Value = c.kind+":"+c.pattern, store.Key(file.Path)
+		in.included[e.Value] = portable
+		return inForce, git.Config{e}
+	}
+	return nil, nil
 }
 
 // A condition is an includeIf's, with a pattern that means the same in any file and any home.
@@ -73,9 +89,9 @@ func (in *includer) condition(text, dir string) (c condition) {
 	switch {
 	case !c.onPath():
 	case strings.HasPrefix(c.pattern, "~/"):
-		c.pattern = rule.QuotePath(in.User.RealHome.Path) + c.pattern[1:]
+		c.pattern = rule.QuotePath(in.RealHome) + c.pattern[1:]
 	case strings.HasPrefix(c.pattern, "./"):
-		c.pattern = rule.QuotePath(in.read.Place(dir).Path) + c.pattern[1:]
+		c.pattern = rule.QuotePath(in.Read.Place(dir).Path) + c.pattern[1:]
 	case !strings.HasPrefix(c.pattern, "/"):
 		c.pattern = "**/" + c.pattern
 	}
@@ -104,8 +120,8 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 			path = r.WorkTree
 		}
 		// Git also tries the path as the shell spells it, with its links. On macOS a copy is at another path.
-		spelt, pwd := path, in.Env["PWD"]
-		if in.read.Place(pwd).Path == r.WorkTree && fspath.Within(path, r.WorkTree) {
+		spelt, pwd := path, in.Read.Env["PWD"]
+		if in.Read.Place(pwd).Path == r.WorkTree && fspath.Within(path, r.WorkTree) {
 			spelt = pwd + strings.TrimPrefix(path, r.WorkTree)
 		}
 		return c.matches(path) || c.matches(spelt), c.matches(path) && in.Platform != plan.Darwin
@@ -114,11 +130,7 @@ func (in *includer) holds(c condition) (holds, insideToo bool) {
 		branch, ok := strings.CutPrefix(ref, "refs/heads/")
 		return ok && c.matches(branch), true
 	case c.kind == "hasconfig":
-		config, _ := git.ParseConfig(r.Config)
-		return slices.ContainsFunc(
-			append(config, in.all...),
-			func(e git.Entry) bool { return e.Kind() == "remote.*.url" && c.matches(e.Value) },
-		), true
+		return slices.ContainsFunc(in.remotes, c.matches), true
 	}
 	return false, true
 }
