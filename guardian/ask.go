@@ -9,15 +9,18 @@ import (
 	"asb/internal/rule"
 )
 
-// An Answer is what the user said about a destination.
+// An Answer is what the user said about a destination or an upload.
 type Answer int
 
 // The answers. Saving the rule after Always is the asker's business.
 const (
 	Deny Answer = iota
-	Once        // the connections that are waiting
+	Once        // the connections that are waiting, or one upload
 	ThisRun
 	Always
+
+	tooMany // questions are waiting
+	gone    // the client left first
 )
 
 const (
@@ -26,7 +29,7 @@ const (
 	maxDenials   = 1024        // remembered
 )
 
-// An asker holds the connections that wait for an answer. Questions are keyed by the offered rule.
+// An asker holds the connections and requests that wait for an answer, and puts one question at a time.
 type asker struct {
 	turn chan struct{} // holds one token while a question is open
 
@@ -37,9 +40,13 @@ type asker struct {
 }
 
 type question struct {
-	dest     rule.Dest
+	key     string                       // questions with one key share an answer
+	put     func(context.Context) Answer // nil if there is nobody to ask
+	settled func(*policy.Policy) bool    // new rules have made it needless
+	single  bool                         // Once is for the one who asked, and the others ask again
+
 	answered chan struct{}
-	verdict  policy.Verdict
+	answer   Answer
 	withdraw context.CancelFunc
 }
 
@@ -53,43 +60,72 @@ func (g *Guardian) settle(ctx context.Context, d rule.Dest, judge func() policy.
 	if v.Action != policy.Ask {
 		return v
 	}
-	q := g.question(d, v)
-	select {
-	case <-q.answered:
-		// A rule may have come in the meantime.
-		if now := judge(); now.Action != policy.Ask {
-			return now
+	settled := func(p *policy.Policy) bool { return p.Whole().Decide(d).Action != policy.Ask }
+	q := question{key: v.Needs, settled: settled}
+	if g.config.Ask != nil {
+		q.put = func(ctx context.Context) Answer { return g.config.Ask(ctx, q.key) }
+	}
+	answer := g.asker.await(ctx, g.life, q)
+	if now := judge(); now.Action != policy.Ask && answer != gone { // a rule has come in the meantime
+		return now
+	}
+	switch answer {
+	case Once:
+		return policy.Verdict{Action: policy.Allow, Reason: "you allowed it once"}
+	case ThisRun, Always:
+		return policy.Verdict{Action: policy.Allow, Reason: "you allowed it"}
+	case tooMany:
+		v.Reason = "no rule allows it, and too many questions are waiting"
+	case gone:
+		v.Reason = "the connection ended before you answered"
+	default:
+		v.Reason = "no rule allows it, and it was not approved"
+	}
+	v.Action = policy.Deny
+	return v
+}
+
+// await returns the answer to q. The question lasts as long as life, since a client that gives up
+// often comes again.
+func (a *asker) await(ctx, life context.Context, q question) Answer {
+	for {
+		mine := q
+		open := a.open(life, &mine)
+		select {
+		case <-open.answered:
+			if anothers := q.single && open.answer == Once && open != &mine; !anothers {
+				return open.answer
+			}
+		case <-ctx.Done():
+			return gone
 		}
-		return q.verdict
-	case <-ctx.Done():
-		return declined(v, "the connection ended before you answered")
 	}
 }
 
-func (g *Guardian) question(d rule.Dest, v policy.Verdict) *question {
-	a := &g.asker
+// open returns the pending question with q's key. If there is none it puts q, or answers it at once.
+func (a *asker) open(life context.Context, q *question) *question {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.pending == nil {
 		a.turn = make(chan struct{}, 1)
 		a.pending, a.approved, a.denied = map[string]*question{}, map[string]bool{}, map[string]time.Time{}
 	}
-	if q := a.pending[v.Needs]; q != nil {
-		return q
+	if pending := a.pending[q.key]; pending != nil {
+		return pending
 	}
-	q := &question{dest: d, answered: make(chan struct{})}
+	q.answered = make(chan struct{})
 	switch {
-	case a.approved[v.Needs]:
-		q.verdict = answered(v, ThisRun)
-	case g.config.Ask == nil, time.Since(a.denied[v.Needs]) < denialLasts:
-		q.verdict = answered(v, Deny)
+	case a.approved[q.key]:
+		q.answer = ThisRun
+	case q.put == nil, time.Since(a.denied[q.key]) < denialLasts:
+		q.answer = Deny
 	case len(a.pending) >= maxQuestions:
-		q.verdict = declined(v, "no rule allows it, and too many questions are waiting")
+		q.answer = tooMany
 	default:
-		a.pending[v.Needs] = q
+		a.pending[q.key] = q
 		var ctx context.Context
-		ctx, q.withdraw = context.WithCancel(g.life)
-		go g.ask(ctx, v, q)
+		ctx, q.withdraw = context.WithCancel(life)
+		go a.ask(ctx, q)
 		return q
 	}
 	close(q.answered)
@@ -101,19 +137,19 @@ func (a *asker) withdrawSettled(p *policy.Policy) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, q := range a.pending {
-		if p.Whole().Decide(q.dest).Action != policy.Ask {
+		if q.settled(p) {
 			q.withdraw()
 		}
 	}
 }
 
-func (g *Guardian) ask(ctx context.Context, v policy.Verdict, q *question) {
+func (a *asker) ask(ctx context.Context, q *question) {
 	defer q.withdraw()
-	a, answer := &g.asker, Deny
+	answer := Deny
 	select {
 	case a.turn <- struct{}{}:
 		if ctx.Err() == nil {
-			answer = g.config.Ask(ctx, v.Needs)
+			answer = q.put(ctx)
 		}
 		<-a.turn
 	case <-ctx.Done():
@@ -122,29 +158,14 @@ func (g *Guardian) ask(ctx context.Context, v policy.Verdict, q *question) {
 	defer a.mu.Unlock()
 	switch answer {
 	case ThisRun, Always:
-		a.approved[v.Needs] = true
+		a.approved[q.key] = true
 	case Deny:
 		if len(a.denied) >= maxDenials {
 			clear(a.denied)
 		}
-		a.denied[v.Needs] = time.Now()
+		a.denied[q.key] = time.Now()
 	}
-	delete(a.pending, v.Needs)
-	q.verdict = answered(v, answer)
+	delete(a.pending, q.key)
+	q.answer = answer
 	close(q.answered)
-}
-
-func answered(v policy.Verdict, answer Answer) policy.Verdict {
-	switch answer {
-	case Once:
-		return policy.Verdict{Action: policy.Allow, Reason: "you allowed it once"}
-	case ThisRun, Always:
-		return policy.Verdict{Action: policy.Allow, Reason: "you allowed it"}
-	}
-	return declined(v, "no rule allows it, and it was not approved")
-}
-
-func declined(v policy.Verdict, reason string) policy.Verdict {
-	v.Action, v.Reason = policy.Deny, reason
-	return v
 }

@@ -132,8 +132,12 @@ func (f *flow) checkSighting(s stream.Sighting) error {
 	if v.Action == policy.Allow && f.g.config.Broker.Restricts(d) {
 		v = refuse(d, "it has HTTP rules, so it needs a connection of its own").Verdict
 	}
-	if limit := f.g.policy.Load().Limit(d); v.Action == policy.Allow && limit.Any() {
+	switch limit := f.g.policy.Load().Limit(d); {
+	case v.Action != policy.Allow:
+	case limit.Any():
 		v = overLimit(d, limit, "it needs a connection of its own").Verdict
+	case limit.OneKey && f.g.config.Broker.HoldsKey(d):
+		v = refuse(d, "it takes only the agent's credential, so it needs a connection of its own").Verdict
 	}
 	if v.Action != policy.Allow {
 		v.Reason = "named on a connection to " + f.dest.String() + ": " + v.Reason

@@ -32,6 +32,8 @@ type Config struct {
 	// Ask puts a rule to the user, one call at a time. Without it the answer is Deny.
 	// Its context ends if a new rule settles the question.
 	Ask func(ctx context.Context, rule string) Answer
+	// AskUpload is the same for an upload.
+	AskUpload func(context.Context, broker.Upload) Answer
 	// DialSandbox connects to a port of another sandbox, for rules such as web.asb:3000.
 	DialSandbox func(ctx context.Context, name string, port uint16) (net.Conn, error)
 }
@@ -45,6 +47,7 @@ type Guardian struct {
 	host     *hostNetwork
 	aliases  aliases
 	asker    asker
+	joined   joined
 	flows    flows
 	tally    tally
 	accepted atomic.Int32 // connections from listeners that are still open

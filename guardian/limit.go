@@ -34,6 +34,19 @@ func (f *flow) isPermittedSSH(server *stream.Peeker) bool {
 	return string(greeting) == "SSH-" && server.SetReadDeadline(time.Time{}) == nil
 }
 
+// opaqueIsApproved asks about a connection that is not HTTP, where the limit is to ask.
+func (f *flow) opaqueIsApproved(client, server *stream.Peeker) bool {
+	terms := f.terms()
+	if len(terms.Paths) > 0 || client.Ahead.Buffered()+server.Ahead.Buffered() == 0 {
+		return false
+	}
+	u := broker.Upload{
+		Method: "TCP", Dest: f.dest, What: "a connection that asb cannot look into, such as SSH",
+		Credential: "any credential",
+	}
+	return terms.Uploads == "" || (terms.Uploads == policy.UploadsAsk && f.askUpload(f.ctx, u) == nil)
+}
+
 // overLimit refuses what cannot be held to a limit.
 func overLimit(d rule.Dest, limit policy.Limit, why string) *refusal {
 	r := refuse(d, "%s, and %s", limit, why)
@@ -71,11 +84,7 @@ func (f *flow) recordDistrust() {
 	if limit := f.limit(); limit.Any() && !f.g.config.Broker.Covers(f.dest) {
 		why, way = "because "+limit.String(), "run: "+lift(f.dest, limit)
 	}
-	err := fmt.Errorf(
-		"%w, which asb uses %s; make it trust ${SSL_CERT_FILE:-/run/asb/ca-bundle.pem}, or %s",
-		broker.ErrDistrust,
-		why,
-		way,
-	)
+	err := fmt.Errorf("%w, which asb uses %s; make it trust ${SSL_CERT_FILE:-/run/asb/ca-bundle.pem}, or %s",
+		broker.ErrDistrust, why, way)
 	f.g.recordContact(f.dest, f.verdict, unseen{err})
 }

@@ -38,6 +38,8 @@ func (f *flow) broker(clientConn, serverConn net.Conn) {
 		f.refuseOpaque(client, server, refuse(f.dest, "it has HTTP rules, and this is not HTTP"))
 	case f.mayPassUnseen(), f.isPermittedSSH(server):
 		f.relay(client, server) // git over SSH, say: there is nowhere to put a secret
+	case f.opaqueIsApproved(client, server):
+		f.relay(client, server)
 	default:
 		f.refuseOpaque(client, server, overLimit(f.dest, f.limit(), "this is not HTTP, so it could be an upload"))
 	}
@@ -76,7 +78,8 @@ func (f *flow) link(server net.Conn, secure bool) broker.Link {
 		Transport: f.transport(server, secure),
 		Refused:   func(reason string) error { r := refuse(f.dest, "%s", reason); f.g.recordRefusal(r); return r },
 		Failed:    func(err error) { f.g.recordContact(f.dest, f.verdict, unseen{err}) },
-		Limit:     f.limit,
+		Terms:     f.terms,
+		Ask:       f.askUpload,
 		Beyond:    f.beyond,
 		Denied:    f.denied,
 	}

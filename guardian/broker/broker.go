@@ -16,6 +16,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"asb/guardian/forge"
 	"asb/guardian/policy"
 	"asb/internal/rule"
 )
@@ -28,6 +29,7 @@ type Broker struct {
 	authority *authority   // nil if there are no hosts
 	running   atomic.Int32 // requests
 	buffers   buffers
+	forge     forge.Reader
 }
 
 // A Link is one client's way to one checked destination.
@@ -41,9 +43,9 @@ type Link struct {
 	Refused func(reason string) error // records a refusal, and words it for the client
 	Failed  func(error)
 
-	// Limit gives the present limit, for each request. It may be nil. If not, the two others are set.
-	Limit  func() policy.Limit
-	Beyond func(context.Context, policy.Limit) error // judges a request outside its Paths
+	Terms  func() Terms                              // asked for each request
+	Beyond func(context.Context, policy.Limit) error // judges a request outside the limit's Paths
+	Ask    func(context.Context, Upload) error       // returns nil if the user has said yes
 	Denied func(Refusal) error                       // Refused, with a fix
 }
 
@@ -83,17 +85,21 @@ func (b *Broker) Restricts(d rule.Dest) bool {
 	return slices.ContainsFunc(b.rules, func(r policy.HTTPRule) bool { return names(r.Host, d) })
 }
 
+// HoldsKey reports whether an agent's credential is brokered for d.
+func (b *Broker) HoldsKey(d rule.Dest) bool {
+	return slices.ContainsFunc(b.secrets, func(s policy.Secret) bool { return s.Model && anyNames(s.Hosts, d) })
+}
+
 // Accept ends the client's TLS as the server of a covered destination. It closes client if it fails.
 func (b *Broker) Accept(ctx context.Context, client net.Conn, link Link) (net.Conn, error) {
+	const otherName = "the TLS server name %.100q is not the connection's host"
 	offered := false
 	conn := tls.Server(client, &tls.Config{
 		NextProtos:             []string{"h2", "http/1.1"},
 		SessionTicketsDisabled: true,
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			if hello.ServerName != "" && !sameHost(hello.ServerName, link.Dest) {
-				return nil, link.Refused(
-					fmt.Sprintf("the TLS server name %.100q is not the connection's host", hello.ServerName),
-				)
+				return nil, link.Refused(fmt.Sprintf(otherName, hello.ServerName))
 			}
 			if b.authority == nil {
 				return nil, link.Refused("the sandbox has no authority for it; start it again")

@@ -25,25 +25,23 @@ func (b *Broker) Handler(link Link) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer b.running.Add(-1)
 		if b.running.Add(1) > maxRequests {
-			web.Error(
-				w,
-				http.StatusServiceUnavailable,
-				link.Refused(fmt.Sprintf("%d requests are under way, which is the limit", maxRequests)),
-			)
+			why := link.Refused(fmt.Sprintf("%d requests are under way, which is the limit", maxRequests))
+			web.Error(w, http.StatusServiceUnavailable, why)
 			return
 		}
-		if err := b.admit(r, link); err != nil {
+		switch admitted, err := b.admit(r, link); {
+		case err == nil:
+			admitted.send(w)
+		case !answerItself(w, err):
 			forbid(w, r, link, err)
-			return
 		}
-		b.forward(w, r, link)
 	})
 }
 
 // forbid gives a reason that holds the path, but never the query, which may hold tokens.
 func forbid(w http.ResponseWriter, r *http.Request, link Link, why error) {
 	reason := fmt.Sprintf("%.20s %.200s: %v", r.Method, r.URL.EscapedPath(), why)
-	if lifted := (Refusal{}); errors.As(why, &lifted) && link.Denied != nil {
+	if lifted := (Refusal{}); errors.As(why, &lifted) {
 		why = link.Denied(Refusal{reason, lifted.Fix})
 	} else {
 		why = link.Refused(reason)
@@ -56,17 +54,17 @@ func forbid(w http.ResponseWriter, r *http.Request, link Link, why error) {
 	web.Error(w, http.StatusForbidden, why)
 }
 
-func (b *Broker) admit(r *http.Request, link Link) error {
+func (b *Broker) admit(r *http.Request, link Link) (*sending, error) {
 	switch {
 	case r.Host != "" && !sameHost(r.Host, link.Dest):
-		return fmt.Errorf("the Host %.100q is not the connection's host", r.Host)
+		return nil, fmt.Errorf("the Host %.100q is not the connection's host", r.Host)
 	case strings.EqualFold(r.Method, http.MethodConnect), r.URL.Opaque != "":
-		return errors.New("a tunnel would hide its requests")
+		return nil, errors.New("a tunnel would hide its requests")
 	case strings.EqualFold(r.Method, http.MethodTrace), strings.EqualFold(r.Method, "TRACK"):
-		return errors.New("its answer would echo credentials")
+		return nil, errors.New("its answer would echo credentials")
 	case b.Restricts(link.Dest):
 		if err := b.checkRules(r, link.Dest); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	return b.checkUploads(r, link)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"asb/guardian/internal/web"
 	"asb/guardian/policy"
 	"asb/internal/rule"
 )
@@ -21,7 +22,7 @@ func (b *Broker) checkRules(r *http.Request, d rule.Dest) error {
 	if !ok {
 		return errors.New("servers differ on what this path means")
 	}
-	for _, method := range methods(r) {
+	for _, method := range web.Methods(r) {
 		admitted := func(h policy.HTTPRule) bool { return names(h.Host, d) && admits(h, method, clean) }
 		if !slices.ContainsFunc(b.rules, admitted) {
 			return errors.New("no rule in network.http admits it")
@@ -31,12 +32,6 @@ func (b *Broker) checkRules(r *http.Request, d rule.Dest) error {
 		r.URL.Path, r.URL.RawPath = clean, ""
 	}
 	return nil
-}
-
-// methods returns the request's method, and those that frameworks would take in its place.
-func methods(r *http.Request) []string {
-	return slices.Concat([]string{r.Method}, r.Header.Values("X-HTTP-Method-Override"),
-		r.Header.Values("X-HTTP-Method"), r.Header.Values("X-Method-Override"), r.URL.Query()["_method"])
 }
 
 func admits(h policy.HTTPRule, method, path string) bool {

@@ -1,57 +1,220 @@
 package broker
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
-	"io"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
+	"asb/guardian/forge"
+	"asb/guardian/internal/web"
 	"asb/guardian/policy"
+	"asb/internal/rule"
 )
 
-const (
-	fetchHead = 4 << 10   // of a git request, which is enough to tell what it is
-	maxBatch  = 256 << 10 // an LFS batch; git-lfs asks for 100 objects at a time
-)
+const refsTimeout = 30 * time.Second
+
+// Terms are what a link's requests are held to at one moment.
+type Terms struct {
+	policy.Limit
+	Agent      bool        // an agent runs, so routine work in Repos needs no question
+	Repos      []rule.Repo // the project's own
+	SSH        bool        // git can push over SSH, and so gets its LFS credentials from the server
+	Installing bool        // the user's secrets go only with downloads
+}
 
 // A Refusal is a reason not to pass a request on, with the command that lifts it.
 type Refusal struct{ Reason, Fix string }
 
 func (r Refusal) Error() string { return r.Reason }
 
-// checkUploads guarantees that a request which does not only read is within the link's limit, and
-// carries no token that is for reading alone.
-func (b *Broker) checkUploads(r *http.Request, link Link) error {
-	var limit policy.Limit
-	if link.Limit != nil {
-		limit = link.Limit()
-	}
-	inPath := func(prefix string) bool { return under(r, prefix) }
-	if len(limit.Paths) > 0 && (!slices.ContainsFunc(limit.Paths, inPath) || !downloads(r)) {
-		if err := link.Beyond(r.Context(), limit); err != nil {
-			return err
+// An ownAnswer is a status with which asb answers in the server's place. Nothing is sent.
+type ownAnswer int
+
+func (a ownAnswer) Error() string { return http.StatusText(int(a)) }
+
+// A sending is one request on its way through the checks on uploads.
+type sending struct {
+	*Broker
+	Terms
+	r       *http.Request
+	link    Link
+	secrets []policy.Secret // those that would go with it
+
+	learn    func(answer []byte) // wants the answer
+	withheld string              // the secret that it goes without
+}
+
+// checkUploads guarantees that a request which could store something is within the link's Terms, and
+// that no secret goes with a request that it is not for.
+func (b *Broker) checkUploads(r *http.Request, link Link) (*sending, error) {
+	s := &sending{Broker: b, Terms: link.Terms(), r: r, link: link}
+	for _, secret := range b.secrets {
+		if anyNames(secret.Hosts, link.Dest) && under(r, secret.Path) {
+			s.secrets = append(s.secrets, secret)
 		}
 	}
-	secrets := slices.DeleteFunc(
-		slices.Clone(b.secrets),
-		func(s policy.Secret) bool { return !anyNames(s.Hosts, link.Dest) || !inPath(s.Path) },
-	)
-	forReading := slices.ContainsFunc(
-		secrets,
-		func(s policy.Secret) bool { return s.ReadOnly && carries(r.Header, s.StandIn) },
-	)
-	switch {
-	case limit.Uploads == "" && !forReading, reads(r, secrets):
-		return nil
-	case forReading:
-		return Refusal{Reason: "during an install, your registry token goes only with requests that read"}
-	case limit.Uploads == policy.UploadsOwn && (link.TLS || link.Loopback) && onlyOwn(r, secrets):
+	if s.Uploads == policy.UploadsAsk && s.hasTicket() {
+		return s, nil
+	}
+	for _, check := range []func() error{s.checkPath, s.checkKey, s.checkInstall, s.checkLimit} {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// send forwards a request that has passed, and looks at the answer if that matters.
+func (s *sending) send(w http.ResponseWriter) {
+	if s.learn == nil && s.withheld == "" {
+		s.forward(w, s.r, s.link)
+		return
+	}
+	if s.learn != nil {
+		s.r.Header.Set("Accept-Encoding", "identity")
+	}
+	answer := &heldAnswer{ResponseWriter: w, learn: s.learn, passing: s.learn == nil}
+	s.forward(answer, s.r, s.link)
+	if s.withheld != "" && answer.status >= http.StatusBadRequest {
+		s.link.Failed(fmt.Errorf("%.200s went without %s, which an install gets only for downloads; to lift that: %s",
+			s.r.URL.EscapedPath(), s.withheld, policy.UploadsFix))
+	}
+	answer.end()
+}
+
+// hasTicket reports whether a server has asked for this request, with these credentials, in its
+// answer to an LFS batch that passed.
+func (s *sending) hasTicket() bool {
+	given, ok := s.forge.Ticket(s.r, s.link.Dest.Host())
+	if !ok || s.Installing {
+		return false
+	}
+	for name, values := range s.r.Header {
+		own := len(values) == 1 && isStandIn(values[0], s.secrets)
+		if namesCredential(name) && !own && !slices.Equal(values, given[name]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *sending) checkPath() error {
+	inPath := func(prefix string) bool { return under(s.r, prefix) }
+	if len(s.Paths) == 0 || (slices.ContainsFunc(s.Paths, inPath) && web.OnlyGets(s.r)) {
 		return nil
 	}
-	return Refusal{limit.String(), policy.UploadsFix}
+	return s.link.Beyond(s.r.Context(), s.Limit)
+}
+
+// checkKey keeps a command from storing files under its own account at the agent's model host.
+func (s *sending) checkKey() error {
+	if !s.OneKey || !s.HoldsKey(s.link.Dest) || !hasOtherKey(s.r, s.Broker.secrets) {
+		return nil
+	}
+	return Refusal{"the model's host takes only the agent's own credential, and this is another", policy.UploadsFix}
+}
+
+// checkInstall lets a secret go only with a download. A read of anything else goes without it, since
+// much that a script reads is public.
+func (s *sending) checkInstall() error {
+	for _, secret := range s.secrets {
+		limited := secret.ReadOnly || (s.Installing && !secret.Model)
+		switch {
+		case !limited || !carries(s.r.Header, secret.StandIn):
+		case !s.downloads() && secret.Env == "":
+			return Refusal{Reason: "during an install, your registry token goes only with requests that read"}
+		case !s.downloads():
+			return Refusal{"during an install, " + secret.Env + " goes only with downloads", policy.UploadsFix}
+		case secret.Path == "" && !anyNames(secret.Registries, s.link.Dest) && !forge.ForCode(s.r, s.link.Dest.Host()):
+			withhold(s.r.Header, secret.StandIn)
+			s.withheld = cmp.Or(secret.Env, "your stored token")
+		}
+	}
+	return nil
+}
+
+func (s *sending) downloads() bool {
+	isRegistry := func(secret policy.Secret) bool {
+		return secret.Path != "" || anyNames(secret.Registries, s.link.Dest)
+	}
+	return forge.Downloads(s.r, slices.ContainsFunc(s.secrets, isRegistry))
+}
+
+func (s *sending) checkLimit() error {
+	switch {
+	case s.Uploads == policy.UploadsAsk:
+		return s.passOrAsk()
+	case s.Uploads == "", s.downloads(), s.Uploads == policy.UploadsOwn && s.asUser():
+		return nil
+	}
+	return Refusal{s.Limit.String(), policy.UploadsFix}
+}
+
+// asUser reports whether the server will get one of the user's secrets, and no other credential.
+func (s *sending) asUser() bool { return (s.link.TLS || s.link.Loopback) && onlyOwn(s.r, s.secrets) }
+
+// passOrAsk guarantees that nothing is stored without the user's yes, but for an agent's routine
+// work in the project's own repositories, done as the user.
+func (s *sending) passOrAsk() error {
+	if s.r.Method == http.MethodPost && s.downloads() {
+		return nil
+	}
+	a := s.forge.Read(s.r, s.link.Dest.Host())
+	s.learn = a.Learn
+	if a.Effect == forge.Read || (s.Models && s.asUser()) {
+		return nil
+	}
+	whose := whoseCredential(s.r, s.secrets)
+	if a.LFS && whose == noCredential && len(s.secrets) > 0 {
+		return ownAnswer(http.StatusUnauthorized) // git-lfs tries without one first
+	}
+	routine := a.Effect == forge.Routine && s.Agent && (s.asUser() || (a.LFS && s.SSH))
+	if len(a.Branches) > 0 {
+		if beyond := s.judgeBranches(a.Branches); beyond != "" {
+			a.What, routine = a.What+", "+beyond, false
+		}
+	}
+	others := slices.DeleteFunc(a.Repos, func(repo rule.Repo) bool { return slices.Contains(s.Repos, repo) })
+	switch {
+	case routine && len(others) == 0:
+		return nil
+	case a.Probe:
+		return ownAnswer(http.StatusOK) // the question is for the push that follows, which has the refs
+	}
+	u := Upload{Method: s.r.Method, Dest: s.link.Dest, Path: s.r.URL.EscapedPath(), What: a.What, Credential: whose}
+	if methods := web.Methods(s.r); len(methods) > 1 {
+		u.What = "as " + strings.Join(methods[1:], " or ")
+	} else if strings.EqualFold(s.r.Header.Get("Upgrade"), "websocket") {
+		u.What = "a WebSocket"
+	}
+	if routine && len(slices.Compact(others)) == 1 {
+		u.Repo = others[0]
+	}
+	return s.link.Ask(s.r.Context(), u)
+}
+
+// judgeBranches asks the server for its default branch, and says why a push is more than routine.
+func (s *sending) judgeBranches(branches []string) (beyond string) {
+	ctx, cancel := context.WithTimeout(context.Background(), refsTimeout)
+	defer cancel()
+	defer context.AfterFunc(s.r.Context(), cancel)()
+	refs := &answerHead{header: http.Header{}, most: forge.MaxAdvertisement}
+	s.forward(refs, forge.RefsRequest(ctx, s.r), s.link)
+	main := forge.DefaultBranch(refs.body)
+	switch {
+	case refs.status != http.StatusOK || main == "":
+		return "which may be the default branch"
+	case !slices.ContainsFunc(branches, func(branch string) bool { return strings.EqualFold(branch, main) }):
+		return ""
+	case len(branches) == 1:
+		return "the default branch"
+	}
+	return "of which " + main + " is the default branch"
 }
 
 // under reports whether the request's path lies under prefix, however a server resolves it.
@@ -64,101 +227,15 @@ func under(r *http.Request, prefix string) bool {
 	return plain && strings.HasPrefix(path, prefix) && !strings.Contains(path, "/../")
 }
 
-// downloads reports whether r is a GET or a HEAD that asks for nothing else, and has no body.
-func downloads(r *http.Request) bool {
-	other := func(method string) bool { return method != http.MethodGet && method != http.MethodHead }
-	if slices.ContainsFunc(methods(r), other) || strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+// answerItself reports whether err is an ownAnswer, and gives it.
+func answerItself(w http.ResponseWriter, err error) bool {
+	var status ownAnswer
+	if !errors.As(err, &status) {
 		return false
 	}
-	if r.ContentLength < 0 { // in HTTP/2, an empty body may end after the headers
-		body, whole := peek(r, 1)
-		if whole && len(body) == 0 {
-			setBody(r, nil)
-		}
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Git LFS"`)
 	}
-	return r.ContentLength == 0
-}
-
-// reads reports whether r cannot store anything. A path alone does not tell: a git host's API
-// makes a file of any name, git-upload-pack included.
-func reads(r *http.Request, secrets []policy.Secret) bool {
-	if r.Method != http.MethodPost {
-		return downloads(r)
-	}
-	path := r.URL.EscapedPath()
-	switch {
-	case len(methods(r)) > 1, r.URL.RawQuery != "", r.Header.Get("Upgrade") != "":
-		return false
-	case strings.HasSuffix(path, "/git-upload-pack"):
-		return fetches(r)
-	case strings.HasSuffix(path, "/info/lfs/objects/batch"):
-		return downloadsBatch(r)
-	}
-	// An audit is at the root of a public registry, and anywhere in one that the user has a token for.
-	registry := slices.ContainsFunc(secrets, func(s policy.Secret) bool { return s.Path != "" })
-	return slices.ContainsFunc(
-		audits(),
-		func(audit string) bool { return path == audit || registry && strings.HasSuffix(path, audit) },
-	)
-}
-
-func audits() []string {
-	const npm = "/-/npm/v1/security/"
-	return []string{npm + "advisories/bulk", npm + "audits", npm + "audits/quick", "/api/security-advisories/"}
-}
-
-// fetches reports whether the body opens as git's fetch does, and so as no JSON and no form.
-func fetches(r *http.Request) bool {
-	head, whole := peek(r, fetchHead)
-	if strings.HasSuffix(r.Header.Get("Content-Encoding"), "gzip") {
-		zipped, err := gzip.NewReader(bytes.NewReader(head))
-		if err != nil {
-			return false
-		}
-		head, _ = io.ReadAll(io.LimitReader(zipped, fetchHead)) // the stream may be cut short
-	}
-	line := string(head[min(len(head), 4):])
-	probe := whole && string(head) == "0000" // git sends one before a large request
-	return slices.Equal(r.Header.Values("Content-Type"), []string{"application/x-git-upload-pack-request"}) &&
-		(probe || bytes.HasPrefix(head, []byte("0")) && (strings.HasPrefix(line, "want ") || strings.HasPrefix(line, "command=")))
-}
-
-// downloadsBatch reports whether r asks LFS for downloads. It then writes the body anew, so that
-// the server cannot read it in another way.
-func downloadsBatch(r *http.Request) bool {
-	var batch struct {
-		Operation string   `json:"operation"`
-		Transfers []string `json:"transfers,omitempty"`
-		Hash      string   `json:"hash_algo,omitempty"`
-		Ref       *struct {
-			Name string `json:"name,omitempty"`
-		} `json:"ref,omitempty"`
-		Objects []struct {
-			ID   string `json:"oid"`
-			Size int64  `json:"size"`
-		} `json:"objects"`
-	}
-	body, whole := peek(r, maxBatch)
-	if !whole || json.Unmarshal(body, &batch) != nil || batch.Operation != "download" {
-		return false
-	}
-	body, err := json.Marshal(batch)
-	setBody(r, body)
-	r.Header.Set("Content-Type", "application/vnd.git-lfs+json; charset=utf-8")
-	return err == nil
-}
-
-// peek returns up to n bytes of the body and leaves them in it. whole is true if there are no more.
-func peek(r *http.Request, n int64) (head []byte, whole bool) {
-	head, err := io.ReadAll(io.LimitReader(r.Body, n))
-	r.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(head), r.Body), r.Body}
-	return head, err == nil && int64(len(head)) < n
-}
-
-func setBody(r *http.Request, body []byte) {
-	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	r.TransferEncoding, r.Trailer = nil, nil
+	w.WriteHeader(int(status))
+	return true
 }

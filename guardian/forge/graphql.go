@@ -15,6 +15,8 @@ import (
 	"asb/internal/rule"
 )
 
+const unreadable = "a GraphQL document that asb cannot read"
+
 // routineMutations returns GitHub's, each with the members of its input that say where it writes.
 func routineMutations() map[string]string {
 	const pull = "pullRequestId"
@@ -49,11 +51,11 @@ func (f *Reader) graphQL(r *http.Request, host string) Action {
 	case onlyQueries:
 		return Action{Effect: Read, Learn: func(answer []byte) { f.learnNodes(op, answer) }}
 	case op == nil || op.Operation != ast.Mutation:
-		return Action{What: "a GraphQL document that asb cannot read"}
+		return Action{What: unreadable}
 	}
 	mutations, whole := op.fields(op.SelectionSet)
 	if !whole {
-		return Action{What: "a GraphQL document that asb cannot read"}
+		return Action{What: unreadable}
 	}
 	var names []string
 	var repos []rule.Repo
@@ -64,7 +66,10 @@ func (f *Reader) graphQL(r *http.Request, host string) Action {
 		}
 		repos = append(repos, repo)
 	}
-	a := routine(strings.Join(slices.Compact(names), ", "), repos...)
+	if op.steps < 0 {
+		return Action{What: unreadable}
+	}
+	a := routine(strings.Join(names, ", "), repos...)
 	if host == githubAPI {
 		a.Learn = func(answer []byte) { f.learnNodes(op, answer) }
 	}

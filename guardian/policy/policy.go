@@ -46,6 +46,12 @@ type Policy struct {
 	Telemetry []rule.Host           `json:"telemetry,omitempty"` // never asked about, and reported apart
 	Uploads   Uploads               `json:"uploads,omitempty"`
 	SSH       bool                  `json:"ssh,omitempty"` // SSH passes where uploads do not
+
+	// For UploadsAsk.
+	ByCommand bool        `json:"-"`                  // it came from auto, so a command that joins brings its own
+	Remotes   []rule.Repo `json:"remotes,omitempty"`  // the project's, in git's config
+	PushTo    []rule.Repo `json:"pushTo,omitempty"`   // further ones that count as its own
+	Approved  []string    `json:"approved,omitempty"` // uploads that need no question, as the question words them
 }
 
 // A Verdict is a decision and its explanation.

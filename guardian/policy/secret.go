@@ -25,7 +25,10 @@ type Secret struct {
 
 	// A registry's token goes only under the path that it was configured for, which ends in /.
 	Path     string `json:"path,omitempty"`
-	ReadOnly bool   `json:"readOnly,omitempty"` // it goes only with requests that read
+	ReadOnly bool   `json:"readOnly,omitempty"` // it goes only with downloads
+
+	Registries []rule.Host `json:"-"`               // those of Hosts at which every read is a package's download
+	Model      bool        `json:"model,omitempty"` // an agent's credential, whose hosts take no other
 }
 
 // An HTTPRule admits requests to a host. Empty Methods or Paths admit any.

@@ -124,7 +124,8 @@ func TestEveryRequestOnAConnectionIsChecked(t *testing.T) {
 
 func TestOtherProtocolsAreNeverHeld(t *testing.T) {
 	for _, sent := range []string{
-		"SSH-2.0-client\r\n", "GET key\r\n", "GET ", "\x00\x00\x00\x08\x04\xd2\x16\x2f", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
+		"SSH-2.0-client\r\n", "GET key\r\n", "GET ", "\x00\x00\x00\x08\x04\xd2\x16\x2f",
+		"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
 	} {
 		s, seen, err := inspect([]byte(sent), 1)
 		for asked, passed := range s.progress {
