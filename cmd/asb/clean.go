@@ -11,10 +11,17 @@ import (
 	"asb/internal/text"
 )
 
+// cleaning is `asb clean` at the console.
+type cleaning struct {
+	launch.Records
+	con  *console
+	json bool
+}
+
 func cleanCommand(con *console) *cobra.Command {
 	var what launch.Cleaning
 	var olderThan string
-	l := newLauncher(con, nil)
+	l := &cleaning{Records: newSite(con).Records(), con: con}
 	cmd := &cobra.Command{
 		Use:     "clean [RUN]",
 		Short:   "Remove old snapshots, and applied and empty runs",
@@ -46,7 +53,7 @@ func cleanCommand(con *console) *cobra.Command {
 	return cmd
 }
 
-func (l *launcher) reportCleaned(removed launch.Cleaned, withGone bool) error {
+func (l *cleaning) reportCleaned(removed launch.Cleaned, withGone bool) error {
 	if l.json {
 		return printJSON(l.con, removed)
 	}

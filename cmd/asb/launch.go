@@ -66,3 +66,6 @@ func exitWith(status int, err error) error {
 	}
 	return exitStatus(status)
 }
+
+// newSite is for the commands that start no sandbox.
+func newSite(con *console) *launch.Site { return launch.NewSite(con.notice) }

@@ -7,6 +7,7 @@ import (
 
 	"asb/internal/config"
 	"asb/internal/hint"
+	"asb/internal/launch"
 	"asb/internal/plan"
 	"asb/internal/sandbox"
 )
@@ -24,12 +25,14 @@ func liveCommands(con *console) []*cobra.Command {
 
 // A target is the sandbox that a command is about.
 type target struct {
-	*launcher
+	launch.Sandboxes
+	con  *console
+	json bool
 	name string
 }
 
 func addTarget(con *console, cmd *cobra.Command) *target {
-	t := &target{launcher: newLauncher(con, nil)}
+	t := &target{Sandboxes: newSite(con).Sandboxes(), con: con}
 	cmd.Flags().StringVar(&t.name, "name", "", "the sandbox's `NAME` (default: the project's)")
 	return t
 }

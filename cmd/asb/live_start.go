@@ -100,7 +100,7 @@ func (v notedValue) Set(value string) error {
 
 // setOrigin names a long-lived sandbox, and notes how to start it again.
 func (l *launcher) setOrigin(flags *pflag.FlagSet, name string, command []string) error {
-	remote, err := l.LongLived(name)
+	remote, err := l.Sandboxes().LongLived(name)
 	if err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func listCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List every running sandbox", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		running, err := newLauncher(con, nil).List()
+		running, err := newSite(con).Sandboxes().List()
 		for i, s := range running {
 			running[i] = withLists(s)
 		}

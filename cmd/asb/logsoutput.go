@@ -15,7 +15,7 @@ import (
 )
 
 func (o logsOptions) showOutput(ctx context.Context, con *console, state store.Dir) error {
-	remote, err := newLauncher(con, nil).LongLived(o.name)
+	remote, err := newSite(con).Sandboxes().LongLived(o.name)
 	if err != nil {
 		return err
 	}

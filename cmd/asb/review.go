@@ -31,13 +31,13 @@ func reviewCommands(con *console) []*cobra.Command {
 	)
 	for _, cmd := range []*cobra.Command{diff, apply, undo, show, clean} {
 		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return completeRun(newLauncher(con, nil), args), cobra.ShellCompDirectiveDefault
+			return completeRun(newSite(con).Records(), args), cobra.ShellCompDirectiveDefault
 		}
 	}
 	return []*cobra.Command{runCommand(con), diff, apply, undo, runsCommand(con), show, clean}
 }
 
-func completeRun(l *launcher, args []string) []cobra.Completion {
+func completeRun(l launch.Records, args []string) []cobra.Completion {
 	if len(args) > 0 || l.Locate() != nil {
 		return nil
 	}
@@ -48,7 +48,8 @@ func completeRun(l *launcher, args []string) []cobra.Completion {
 
 // A selection is what "[RUN] [-- PATH…]" names.
 type selection struct {
-	*launcher
+	launch.Records
+	con   *console
 	run   *runs.Run
 	set   *review.Set
 	paths []string // relative to the project
@@ -66,7 +67,8 @@ func withRun(con *console, do func(*selection) error) func(*cobra.Command, []str
 }
 
 func selectRun(con *console, cmd *cobra.Command, args []string) (*selection, error) {
-	s, name, paths := &selection{launcher: newLauncher(con, nil)}, runs.Latest, []string(nil)
+	name, paths := runs.Latest, []string(nil)
+	s := &selection{Records: newSite(con).Records(), con: con}
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		args, paths = args[:dash], args[dash:]
 	}

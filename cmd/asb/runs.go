@@ -28,7 +28,7 @@ func runsCommand(con *console) *cobra.Command {
 	adopt := cmd.Flags().String("adopt", "", "first take over the runs of the project that was at `PATH`")
 	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "with --adopt: only list what it would take over")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		l := newLauncher(con, nil)
+		l := newSite(con).Records()
 		l.DryRun = *dryRun
 		list, err := l.SelectRuns(*all, *adopt)
 		if err != nil {
@@ -103,7 +103,7 @@ func showCommand(con *console) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		l := newLauncher(con, nil)
+		l := newSite(con).Records()
 		if err := l.LocateRuns(); err != nil {
 			return err
 		}

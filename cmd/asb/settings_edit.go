@@ -92,7 +92,7 @@ func (e listEditor) apply(con *console, sources config.Sources, edit config.Edit
 	}
 	var missed error
 	if e.network && !edit.DryRun {
-		missed = newLauncher(con, nil).ReloadAll()
+		missed = newSite(con).Sandboxes().ReloadAll()
 	}
 	if asJSON {
 		err = printJSON(con, result)

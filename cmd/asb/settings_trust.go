@@ -77,7 +77,7 @@ func (o trustOptions) run(con *console, state store.Dir, file *config.File) (err
 		}
 	}
 	if err == nil && (file.Approved != before || len(file.Held) != held) {
-		err = newLauncher(con, nil).ReloadAll()
+		err = newSite(con).Sandboxes().ReloadAll()
 	}
 	if err != nil {
 		return err

@@ -46,15 +46,15 @@ type GoneProject struct {
 }
 
 type cleaner struct {
-	*Launch
+	Records
 	Cleaning
 	removed Cleaned
 }
 
 // Clean removes what asb keeps of the project and no longer needs.
-func (l *Launch) Clean(what Cleaning) (_ Cleaned, err error) {
-	c := &cleaner{l, what, Cleaned{[]string{}, []string{}, []string{}, []string{}, map[string]int64{}, []GoneProject{}}}
-	if err := l.LocateRuns(); err != nil {
+func (r Records) Clean(what Cleaning) (_ Cleaned, err error) {
+	c := &cleaner{r, what, Cleaned{[]string{}, []string{}, []string{}, []string{}, map[string]int64{}, []GoneProject{}}}
+	if err := r.LocateRuns(); err != nil {
 		return c.removed, err
 	}
 	for _, name := range what.Only {
@@ -64,7 +64,7 @@ func (l *Launch) Clean(what Cleaning) (_ Cleaned, err error) {
 		err = errors.Join(c.everyRun(), c.goneProjects())
 	}
 	if what.All {
-		err = errors.Join(err, c.copies(l.State.Projects()...))
+		err = errors.Join(err, c.copies(r.State.Projects()...))
 	}
 	if err == nil && what.Homes {
 		err = c.privateHomes()
@@ -88,14 +88,8 @@ func (c *cleaner) copies(projects ...store.ProjectDir) error {
 // goneProjects only lists them unless it is asked: a directory may be missing because its disk is.
 func (c *cleaner) goneProjects() (err error) {
 	for _, p := range c.Runs().Gone() {
-		dir, privateHome, unapplied := c.State.Project(
-			p.Path,
-		), c.State.Home(
-			p.Path,
-		), p.Unapplied(
-			runs.Runs,
-			runs.Snapshots,
-		)
+		dir, privateHome := c.State.Project(p.Path), c.State.Home(p.Path)
+		unapplied := p.Unapplied(runs.Runs, runs.Snapshots)
 		if c.Gone {
 			list, _ := p.List(runs.Runs, runs.Snapshots) // what cannot be read stays
 			for _, run := range list {

@@ -41,12 +41,12 @@ func (l *Launch) Start() error {
 	if _, err := (sandbox.Remote{State: l.State, Name: l.Name}).Status(); err == nil {
 		return sandbox.NameInUse(l.Name)
 	}
-	return l.spawnDaemon(l.Name, *l.Origin)
+	return l.Sandboxes().spawnDaemon(l.Name, *l.Origin)
 }
 
 // Restart stops a long-lived sandbox and starts it as before, with today's settings and with
 // more flags, each of the form --name=value.
-func (l *Launch) Restart(remote sandbox.Remote, flags []string) error {
+func (s Sandboxes) Restart(remote sandbox.Remote, flags []string) error {
 	status, err := remote.Status()
 	switch {
 	case err != nil:
@@ -61,12 +61,12 @@ func (l *Launch) Restart(remote sandbox.Remote, flags []string) error {
 	if err := errors.Join(refuseProject(remote), addFlags(status.Origin, flags)); err != nil {
 		return err
 	}
-	if l.DryRun {
-		l.notef("would restart %s: asb start %s", remote.Name, text.Command(status.Origin.Args))
+	if s.DryRun {
+		s.notef("would restart %s: asb start %s", remote.Name, text.Command(status.Origin.Args))
 		return nil
 	}
 	// A dry run first, so that settings that are broken now do not cost the running sandbox.
-	check, err := l.again(*status.Origin, "--dry-run", "--quiet")
+	check, err := s.again(*status.Origin, "--dry-run", "--quiet")
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (l *Launch) Restart(remote sandbox.Remote, flags []string) error {
 	if err := remote.Stop(); err != nil {
 		return err
 	}
-	return l.spawnDaemon(remote.Name, *status.Origin)
+	return s.spawnDaemon(remote.Name, *status.Origin)
 }
 
 // addFlags puts flags after those of an origin, so that they win.
@@ -97,15 +97,15 @@ func addFlags(origin *sandbox.Origin, flags []string) error {
 }
 
 // again returns the `asb start` of an origin.
-func (l *Launch) again(origin sandbox.Origin, flags ...string) (*exec.Cmd, error) {
-	cmd, err := exposure.Read(l.State).Self(slices.Concat([]string{"start"}, flags, origin.Args)...)
+func (s Sandboxes) again(origin sandbox.Origin, flags ...string) (*exec.Cmd, error) {
+	cmd, err := exposure.Read(s.State).Self(slices.Concat([]string{"start"}, flags, origin.Args)...)
 	own := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "ASB_") })
 	cmd.Dir, cmd.Env, cmd.Stderr = origin.Dir, slices.Concat(own, origin.Env, []string{"PWD=" + origin.Dir}), os.Stderr
 	return cmd, err
 }
 
-func (l *Launch) spawnDaemon(name string, origin sandbox.Origin) error {
-	cmd, err := l.again(origin)
+func (s Sandboxes) spawnDaemon(name string, origin sandbox.Origin) error {
+	cmd, err := s.again(origin)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (l *Launch) spawnDaemon(name string, origin sandbox.Origin) error {
 		return err
 	}
 	if n, _ := ready.Read(make([]byte, 1)); n == 1 {
-		l.notef("started %s", name)
+		s.notef("started %s", name)
 		return nil
 	}
 	_ = cmd.Wait()

@@ -124,7 +124,10 @@ func (l *Launch) execute(p plan.Plan, listPrograms bool) (sandbox.Outcome, error
 }
 
 func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
-	atExit := l.explainPaths(p)
+	hints := pathHints{Site: l.Site, facts: &l.facts, scratch: l.request.Scratch}
+	if !p.Root.Building {
+		hints.atStart(p)
+	}
 	err := l.box.Start(p, sandbox.Options{
 		State:        l.State,
 		Streams:      l.Streams,
@@ -147,7 +150,9 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	// The TCP stack is faster when its goroutines need not wake each other across CPUs.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	status, err := l.box.Run(l.Started)
-	atExit(status)
+	if !p.Root.Building {
+		hints.atExit(l.box, status)
+	}
 	return status, err
 }
 

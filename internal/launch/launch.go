@@ -4,9 +4,7 @@ package launch
 
 import (
 	"cmp"
-	"fmt"
 	"os"
-	"runtime"
 
 	"asb/internal/config"
 	"asb/internal/hint"
@@ -17,10 +15,7 @@ import (
 	copies "asb/internal/review/copy"
 	"asb/internal/review/runs"
 	"asb/internal/sandbox"
-	"asb/internal/shim"
 	"asb/internal/store"
-	"asb/internal/text"
-	"asb/internal/upgrade"
 )
 
 // A User is the person at the other end.
@@ -49,19 +44,14 @@ type Task struct {
 	Later string // why it will be quicker next time
 }
 
-// A Launch is one invocation of asb. The caller sets what it needs of the first group of fields.
+// A Launch starts one command. The caller sets what it needs of the Site and of the exported fields.
 type Launch struct {
-	User     User
-	Flags    *config.Flags
-	DryRun   bool
-	Platform plan.Platform
-	Name     string // of the sandbox, unless the settings give one; empty for a generated one
-	Streams  [3]*os.File
-	Origin   *sandbox.Origin // set for a long-lived sandbox
-	Started  func()          // called once the command runs
-
-	State   store.Dir    // set by Locate
-	Project host.Project // set by Locate
+	*Site
+	User    User
+	Name    string // of the sandbox, unless the settings give one; empty for a generated one
+	Streams [3]*os.File
+	Origin  *sandbox.Origin // set for a long-lived sandbox
+	Started func()          // called once the command runs
 
 	settings config.Settings
 	loaded   *config.Loaded // nil if the settings were not loaded from files
@@ -73,39 +63,15 @@ type Launch struct {
 
 // New returns a Launch for this system and this process's streams.
 func New(user User) *Launch {
-	return &Launch{
-		User:     user,
-		Platform: plan.Platform(runtime.GOOS),
-		Streams:  [3]*os.File{os.Stdin, os.Stdout, os.Stderr},
-	}
-}
-
-// Locate finds the state directory and the project.
-func (l *Launch) Locate() (err error) {
-	if err := l.openState(); err != nil {
-		return err
-	}
-	if l.Project.Path == "" {
-		l.Project, err = host.FindProject(l.State)
-	}
-	return err
-}
-
-func (l *Launch) openState() (err error) {
-	if l.State == "" {
-		l.State, err = upgrade.Open()
-	}
-	if err != nil {
-		return err
-	}
-	return shim.LeavePath(l.State) // or a secret's command or a pager could start another asb
+	l := &Launch{User: user, Streams: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}}
+	l.Site = NewSite(func(n hint.Notice) { l.User.Notice(n) })
+	return l
 }
 
 func (l *Launch) sources() config.Sources {
-	return config.Sources{
-		State: l.State, Project: l.Project.Path, Repository: l.Project.Repository,
-		Flags: l.Flags, Command: l.request.Command, LongLived: l.Origin != nil,
-	}
+	sources := l.configSources()
+	sources.Command, sources.LongLived = l.request.Command, l.Origin != nil
+	return sources
 }
 
 // prepare loads the settings and reads the host.
@@ -128,62 +94,6 @@ func (l *Launch) load() error {
 	return err
 }
 
-// Load loads the settings for a new sandbox. If a config waits for approval, it asks, or refuses.
-func Load(user User, sources config.Sources) (*config.Loaded, error) {
-	loaded, err := config.Load(sources)
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range loaded.Files {
-		switch {
-		case file.Exposed && !file.Exists: // or a sandbox could bring back what the user removed
-			err = file.Lapse(sources.State)
-		case file.Pending():
-			err = approve(user, sources.State, loaded, file)
-		}
-		if err == nil {
-			err = acceptOrHold(user, sources.State, file)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	for _, n := range loaded.Notices {
-		user.Notice(n)
-	}
-	return loaded, nil
-}
-
-func acceptOrHold(user User, state store.Dir, file *config.File) error {
-	if len(file.Held) == 0 {
-		return file.Accept(state)
-	}
-	var held []string
-	for _, value := range file.Held {
-		held = append(held, value.Setting())
-	}
-	user.Notice(hint.Notice{
-		Text: fmt.Sprintf(
-			"%s has changed since a sandbox could write it, so this still applies: %s",
-			file.Name(),
-			text.Some(held),
-		),
-		Hint:    "to read and approve the change: asb trust",
-		Warning: true,
-	})
-	return nil
-}
-
-func approve(user User, state store.Dir, loaded *config.Loaded, file *config.File) error {
-	if err := user.Approve(state, file); err != nil {
-		return err
-	}
-	if err := file.Approve(state); err != nil {
-		return err
-	}
-	return loaded.Merge()
-}
-
 // gather reads the host for l.settings, and fills in l.request.
 func (l *Launch) gather(argv []string) (err error) {
 	l.Name = cmp.Or(l.settings.Name, l.Name, generatedName(l.Project.Path))
@@ -195,7 +105,8 @@ func (l *Launch) gather(argv []string) (err error) {
 	if l.facts, err = host.Gather(l.Platform, l.State, l.Project, l.settings, argv); err != nil {
 		return err
 	}
-	return l.fetchSecrets()
+	l.settings.Secrets, err = l.fetchSecrets(l.settings, &l.facts)
+	return err
 }
 
 // plan decides the sandbox, and first makes its image if it has one.
@@ -236,12 +147,4 @@ func (l *Launch) Describe(loaded func(*config.Loaded)) (plan.Plan, error) {
 		return l.plan()
 	}
 	return p, err
-}
-
-func (l *Launch) notef(format string, args ...any) {
-	l.User.Notice(hint.Notice{Text: fmt.Sprintf(format, args...)})
-}
-
-func (l *Launch) warnf(format string, args ...any) {
-	l.User.Notice(hint.Notice{Text: fmt.Sprintf(format, args...), Warning: true})
 }

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"asb/internal/hint"
@@ -31,26 +30,4 @@ func (l *Launch) Serve(argv []string) (int, error) {
 		started()
 	}
 	return l.InPlace(argv)
-}
-
-// TellUnread shows the notices that the user has not seen: those of a sandbox, which need not be
-// running any more, and of the others in the project.
-func (l *Launch) TellUnread(remote sandbox.Remote) { l.tellUnread(remote, l.noticeOnce()) }
-
-func (l *Launch) tellUnread(remote sandbox.Remote, notify func(hint.Notice)) {
-	remote.Look()
-	_, _ = sandbox.Sweep(l.State, notify) // for those that crashed
-	for _, n := range remote.Collect(l.Project.Path) {
-		notify(n)
-	}
-}
-
-// noticeOnce is for notices that may come both from a running sandbox and by TellUnread.
-func (l *Launch) noticeOnce() func(hint.Notice) {
-	var shown sync.Map
-	return func(n hint.Notice) {
-		if _, again := shown.LoadOrStore(n, true); !again {
-			l.User.Notice(n)
-		}
-	}
 }

@@ -15,6 +15,7 @@ import (
 	"asb/internal/nofollow"
 	"asb/internal/plan"
 	"asb/internal/planner"
+	"asb/internal/sandbox"
 	"asb/internal/text"
 	"asb/internal/tool"
 )
@@ -25,28 +26,37 @@ const (
 	maxGroups = 20
 )
 
-// explainPaths hints at the paths that lead out of the sandbox's view. It comes before the start,
-// and atExit once the command has ended.
-func (l *Launch) explainPaths(p plan.Plan) (atExit func(status int)) {
-	if p.Root.Building {
-		return func(int) {}
-	}
-	began, told := time.Now(), map[string]bool{}
+// pathHints tells the user of the paths that lead out of a sandbox's view.
+type pathHints struct {
+	*Site
+	facts   *host.Facts
+	scratch string
+
+	began time.Time
+	told  map[string]bool
+}
+
+// atStart looks at what the command names.
+func (h *pathHints) atStart(p plan.Plan) {
+	h.began, h.told = time.Now(), map[string]bool{}
 	if !p.Commands.Trace {
-		l.hintAtPaths(view{p, l.facts.Outside()}, false, told)
+		h.hintAtPaths(view{p, h.facts.Outside()}, false)
 	}
-	return func(status int) {
-		v := view{l.box.Plan(), l.facts.Outside()}
-		if p.Commands.Trace {
-			l.listLookups(v)
-		} else if status != 0 {
-			l.hintAtPaths(v, true, told)
-			if len(told) > 0 {
-				_ = l.facts.Remember() // or a hint comes again
-			}
+}
+
+// atExit looks at what the command missed, and at what it wrote beside the project.
+func (h *pathHints) atExit(box *sandbox.Sandbox, status int) {
+	v := view{box.Plan(), h.facts.Outside()}
+	if v.Commands.Trace {
+		paths, complete := box.LookedFor()
+		h.listLookups(v, paths, complete)
+	} else if status != 0 {
+		h.hintAtPaths(v, true)
+		if len(h.told) > 0 {
+			_ = h.facts.Remember() // or a hint comes again
 		}
-		l.nameStrays(v.Plan, began)
 	}
+	h.nameStrays(v.Plan, h.began)
 }
 
 // A view is what a sandbox sees of the host.
@@ -92,7 +102,8 @@ func hasContent(path string) (found bool) {
 		}
 		seen++
 		info, err := e.Info()
-		found = seen > most || err == nil && !e.IsDir() && info.Size() > 0
+		filled := err == nil && !e.IsDir() && info.Size() > 0
+		found = filled || seen > most
 		if found {
 			return fs.SkipAll
 		}
@@ -107,13 +118,12 @@ func (v view) leadsToMount(path string) bool {
 
 // hintAtPaths looks at the arguments, and once a project at its links and manifests. After a
 // failure it looks further.
-func (l *Launch) hintAtPaths(v view, failed bool, told map[string]bool) {
+func (h *pathHints) hintAtPaths(v view, failed bool) {
+	told := h.told
 	words := slices.Clone(v.Command)
 	if failed { // such as those in the string of sh -c
-		words = strings.FieldsFunc(
-			strings.Join(words, " "),
-			func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) },
-		)
+		separates := func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) }
+		words = strings.FieldsFunc(strings.Join(words, " "), separates)
 	}
 	for _, word := range words[:min(len(words), maxWords)] {
 		if _, value, ok := strings.Cut(word, "="); ok && !filepath.IsAbs(word) {
@@ -122,29 +132,28 @@ func (l *Launch) hintAtPaths(v view, failed bool, told map[string]bool) {
 		if !strings.Contains(word, "/") || len(told) >= maxLeads {
 			continue
 		}
-		place, ok := v.missing(v.Absolute(l.facts.Project.Cwd, word))
+		place, ok := v.missing(v.Absolute(h.facts.Project.Cwd, word))
 		if ok && !told[place.Path] {
 			told[place.Path] = true
-			l.User.Notice(leadNotice("the command names", place, v.UsersOwn(place)))
+			h.Notify(leadNotice("the command names", place, v.UsersOwn(place)))
 		}
 	}
 	for _, lead := range v.Leads(failed) {
 		place, ok := v.missing(lead.Path)
 		isLink := lead.Path == lead.Source
-		if !ok || told[place.Path] || len(told) >= maxLeads ||
-			!isLink && place.Mode.IsDir() && !host.IsPackage(place.Path) {
+		if !ok || told[place.Path] || len(told) >= maxLeads {
 			continue
 		}
-		n := leadNotice(
-			strings.TrimPrefix(lead.Source, v.Project.Path+"/")+" leads to",
-			place,
-			v.UsersOwn(place, lead.Source),
-		)
-		shown := len(l.facts.Notices)
-		l.facts.Once("outside "+place.Path, n.Text, n.Hint)
-		if len(l.facts.Notices) > shown {
+		if !isLink && place.Mode.IsDir() && !host.IsPackage(place.Path) {
+			continue
+		}
+		subject := strings.TrimPrefix(lead.Source, v.Project.Path+"/") + " leads to"
+		n := leadNotice(subject, place, v.UsersOwn(place, lead.Source))
+		shown := len(h.facts.Notices)
+		h.facts.Once("outside "+place.Path, n.Text, n.Hint)
+		if len(h.facts.Notices) > shown {
 			told[place.Path] = true
-			l.User.Notice(n)
+			h.Notify(n)
 		}
 	}
 }
@@ -162,8 +171,7 @@ func leadNotice(subject string, place host.Place, usersOwn bool) hint.Notice {
 
 // listLookups groups what a traced command missed by the directory below a wide one, such as the
 // home, and suggests the least of each group that covers it.
-func (l *Launch) listLookups(v view) {
-	paths, complete := l.box.LookedFor()
+func (h *pathHints) listLookups(v view, paths []string, complete bool) {
 	groups := map[string][]string{}
 	for _, path := range paths {
 		place, ok := v.missing(path)
@@ -181,13 +189,13 @@ func (l *Launch) listLookups(v view) {
 	}
 	tops := slices.Sorted(maps.Keys(groups))
 	for _, top := range tops[:min(len(tops), maxGroups)] {
-		l.User.Notice(groupNotice(groups[top]))
+		h.Notify(groupNotice(groups[top]))
 	}
 	if len(tops) > maxGroups {
-		l.notef("the command looked in vain in %d more places: %s", len(tops)-maxGroups, text.Some(tops[maxGroups:]))
+		h.notef("the command looked in vain in %d more places: %s", len(tops)-maxGroups, text.Some(tops[maxGroups:]))
 	}
 	if !complete {
-		l.warnf("the command looked for too many paths, and --trace has only the earlier ones")
+		h.warnf("the command looked for too many paths, and --trace has only the earlier ones")
 	}
 }
 
@@ -215,12 +223,13 @@ func groupNotice(paths []string) hint.Notice {
 }
 
 // nameStrays names what the command wrote beside the project, where the private home took it.
-func (l *Launch) nameStrays(p plan.Plan, since time.Time) {
+func (h *pathHints) nameStrays(p plan.Plan, since time.Time) {
 	parent := filepath.Dir(p.Project.Path)
 	caches := toolsPlaces(p)
 	for dir := range fspath.Parents(p.Project.Path) {
 		m, _ := p.Covering(dir)
-		if !m.Private || dir == m.Path && dir != parent {
+		homeFurtherUp := dir == m.Path && dir != parent
+		if !m.Private || homeFurtherUp {
 			return
 		}
 		source := m.Source + strings.TrimPrefix(dir, m.Path)
@@ -228,8 +237,8 @@ func (l *Launch) nameStrays(p plan.Plan, since time.Time) {
 		var names []string
 		for _, e := range entries {
 			name := e.Name()
-			toolsOwn := dir == m.Path &&
-				(name[0] == '.' || slices.ContainsFunc(caches, func(cache string) bool { return fspath.Within(cache, name) }))
+			holdsCache := slices.ContainsFunc(caches, func(cache string) bool { return fspath.Within(cache, name) })
+			toolsOwn := dir == m.Path && (name[0] == '.' || holdsCache)
 			if !toolsOwn && !isPoint(p, filepath.Join(dir, name)) && changedSince(filepath.Join(source, name), since) {
 				names = append(names, name)
 			}
@@ -239,18 +248,14 @@ func (l *Launch) nameStrays(p plan.Plan, since time.Time) {
 		}
 		slices.Sort(names)
 		n := hint.Notice{
-			Text: fmt.Sprintf(
-				"what the command wrote in %s is in the private home, not on the host: %s",
-				dir,
-				text.Some(names),
-			),
+			Text: "what the command wrote in " + dir + " is in the private home, not on the host: " + text.Some(names),
 			Hint: "it is in " + text.Quote(source),
 		}
-		if fspath.Within(source, l.request.Scratch) {
+		if fspath.Within(source, h.scratch) {
 			n.Hint = "this home goes with the sandbox"
 		}
 		n.Hint += "; to write on the host, share a directory with --rw"
-		l.User.Notice(n)
+		h.Notify(n)
 	}
 }
 

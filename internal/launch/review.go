@@ -1,10 +1,12 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"asb/internal/config"
 	"asb/internal/hint"
@@ -16,70 +18,67 @@ import (
 	"asb/internal/text"
 )
 
+// Records is what asb keeps of a project: its runs and snapshots.
+type Records struct{ *Site }
+
 // Runs returns the records of the project, which Locate has found.
-func (l *Launch) Runs() runs.Project {
+func (r Records) Runs() runs.Project {
 	return runs.Project{
-		State:  l.State,
-		Path:   l.Project.Path,
-		Notify: l.User.Notice,
+		State:  r.State,
+		Path:   r.Project.Path,
+		Notify: r.Notify,
 		Hidden: func(h runs.Hiding) (func(string) bool, error) {
-			facts, err := host.Gather(
-				l.Platform,
-				l.State,
-				l.Project,
-				config.Settings{Filesystem: config.Filesystem{DenyRead: h.DenyRead, AllowRead: h.AllowRead}},
-				nil,
-			)
+			hiding := config.Filesystem{DenyRead: h.DenyRead, AllowRead: h.AllowRead}
+			facts, err := host.Gather(r.Platform, r.State, r.Project, config.Settings{Filesystem: hiding}, nil)
 			return facts.WouldHide, err
 		},
 		Alone: func() bool {
-			running, err := sandbox.Sweep(l.State, l.User.Notice)
+			running, err := sandbox.Sweep(r.State, r.Notify)
 			return err == nil && len(running) == 0
 		},
 	}
 }
 
 // LocateRuns is Locate for the commands that read the project's records.
-func (l *Launch) LocateRuns() error {
-	err := l.Locate()
+func (r Records) LocateRuns() error {
+	err := r.Locate()
 	if err == nil {
-		l.FollowRename()
+		r.FollowRename()
 	}
 	return err
 }
 
 // FollowRename brings over the runs that the project's directory had under another name.
-func (l *Launch) FollowRename() {
-	if former := l.Runs().FormerPath(); former != "" {
-		if err := l.Adopt(former); err != nil {
-			l.warnf("not all runs have followed the project from %s: %s", former, err)
+func (r Records) FollowRename() {
+	if former := r.Runs().FormerPath(); former != "" {
+		if err := r.Adopt(former); err != nil {
+			r.warnf("not all runs have followed the project from %s: %s", former, err)
 		}
 	}
 }
 
 // Adopt makes the runs of the project that was at path this project's.
-func (l *Launch) Adopt(path string) error {
-	ids, err := l.Runs().Adopt(path)
+func (r Records) Adopt(path string) error {
+	ids, err := r.Runs().Adopt(path)
 	if len(ids) > 0 {
-		l.notef("the project was %s, and its records have followed it: %s", path, text.Some(ids))
+		r.notef("the project was %s, and its records have followed it: %s", path, text.Some(ids))
 	}
 	return err
 }
 
 // ListRuns returns the project's runs, and warns of those that cannot be read.
-func (l *Launch) ListRuns(series ...runs.Series) []*runs.Run {
-	list, broken := l.Runs().List(series...)
+func (r Records) ListRuns(series ...runs.Series) []*runs.Run {
+	list, broken := r.Runs().List(series...)
 	for _, err := range broken {
-		l.User.Notice(
-			hint.Notice{Text: err.Error(), Hint: strings.Join(hint.Of(ExplainFullDisk(err)), "; or "), Warning: true},
-		)
+		next := strings.Join(hint.Of(ExplainFullDisk(err)), "; or ")
+		r.Notify(hint.Notice{Text: err.Error(), Hint: next, Warning: true})
 	}
 	return list
 }
 
 // WithholdDenied bars the paths that deny_read hides now, as it may not have when the run began.
-func (l *Launch) WithholdDenied(set *review.Set) error {
-	loaded, err := config.Load(l.sources())
+func (r Records) WithholdDenied(set *review.Set) error {
+	loaded, err := config.Load(r.configSources())
 	if err != nil {
 		return err
 	}
@@ -88,7 +87,7 @@ func (l *Launch) WithholdDenied(set *review.Set) error {
 		if err != nil {
 			return err
 		}
-		set.Withhold(func(rel string) bool { return denied.Match(l.Project.Path, l.Project.Path+"/"+rel) })
+		set.Withhold(func(rel string) bool { return denied.Match(r.Project.Path, r.Project.Path+"/"+rel) })
 	}
 	return nil
 }
@@ -103,12 +102,12 @@ func ExplainFullDisk(err error) error {
 
 // SelectRuns lists the project's runs and, with all, its snapshots and the unapplied work of projects
 // that are gone. It first adopts the runs of the one that was at former, unless that is empty.
-func (l *Launch) SelectRuns(all bool, former string) ([]*runs.Run, error) {
-	if err := l.LocateRuns(); err != nil {
+func (r Records) SelectRuns(all bool, former string) ([]*runs.Run, error) {
+	if err := r.LocateRuns(); err != nil {
 		return nil, err
 	}
 	if former != "" {
-		gone := l.Runs().Gone()
+		gone := r.Runs().Gone()
 		former, _ = filepath.Abs(former)
 		i := slices.IndexFunc(gone, func(p runs.Project) bool { return p.Path == former })
 		switch {
@@ -117,20 +116,37 @@ func (l *Launch) SelectRuns(all bool, former string) ([]*runs.Run, error) {
 				fmt.Errorf("%s is not a project that is gone", former),
 				"see those with unapplied work: asb runs --all",
 			)
-		case l.DryRun:
+		case r.DryRun:
 			return gone[i].Unapplied(runs.Runs, runs.Snapshots), nil
 		}
-		if err := l.Adopt(former); err != nil {
+		if err := r.Adopt(former); err != nil {
 			return nil, err
 		}
 	}
 	if !all {
-		return l.ListRuns(runs.Runs), nil
+		return r.ListRuns(runs.Runs), nil
 	}
-	list := l.ListRuns(runs.Runs, runs.Snapshots)
+	list := r.ListRuns(runs.Runs, runs.Snapshots)
 	slices.SortStableFunc(list, func(a, b *runs.Run) int { return a.StartedAt.Compare(b.StartedAt) })
-	for _, p := range l.Runs().Gone() {
+	for _, p := range r.Runs().Gone() {
 		list = append(list, p.Unapplied(runs.Runs, runs.Snapshots)...)
 	}
 	return list, nil
+}
+
+// AwaitSnapshots waits, for a while, for those whose sandbox has just ended and whose changes are being frozen.
+func (r Records) AwaitSnapshots() {
+	freezing := func(run *runs.Run) bool {
+		if run.Ended() {
+			return false
+		}
+		_, err := sandbox.Remote{State: r.State, Name: run.Snapshot.Sandbox}.Status()
+		return errors.Is(err, sandbox.ErrNotRunning)
+	}
+	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		list, _ := r.Runs().List(runs.Snapshots) // whatever reads a broken one reports it
+		if !slices.ContainsFunc(list, freezing) {
+			return
+		}
+	}
 }

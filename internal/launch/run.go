@@ -28,7 +28,7 @@ func (l *Launch) OnCopy(argv []string, continued string) (int, error) {
 	if err := l.prepare(argv); err != nil {
 		return 0, err
 	}
-	l.FollowRename()
+	l.Records().FollowRename()
 	record := l.newRecord(argv)
 	earlier, err := l.earlierRun(continued)
 	if err != nil {
@@ -44,19 +44,19 @@ func (l *Launch) OnCopy(argv []string, continued string) (int, error) {
 	source := l.source(inPlace)
 	source.Protected = append(source.Protected, review.Name(filepath.Join(l.Project.Path, config.ProjectFile)))
 	if l.DryRun {
-		p, err := l.planOn(l.Runs().FirstCopy(), source)
+		p, err := l.planOn(l.Records().Runs().FirstCopy(), source)
 		if err != nil {
 			return 0, err
 		}
 		return 0, l.User.ShowPlan(p)
 	}
-	lease, err := l.Runs().AcquireFor(earlier)
+	lease, err := l.Records().Runs().AcquireFor(earlier)
 	if err != nil {
 		return 0, err
 	}
 	status, err := l.runOn(lease, source, record, earlier)
 	lease.Close()
-	if err := l.Runs().Prune(time.Now()); err != nil {
+	if err := l.Records().Runs().Prune(time.Now()); err != nil {
 		l.warnf("old runs were not pruned: %s", err)
 	}
 	return status, err
@@ -78,7 +78,7 @@ func (l *Launch) earlierRun(name string) (*runs.Run, error) {
 	case l.settings.Filesystem.ReadOnly:
 		return nil, errors.New("a run cannot be continued read-only")
 	}
-	return l.Runs().Continuable(name)
+	return l.Records().Runs().Continuable(name)
 }
 
 // hintAtContinuing tells an agent's user that the conversation it resumes may be about files that it will not see.
@@ -88,7 +88,7 @@ func (l *Launch) hintAtContinuing() {
 	if !isAgent || !own.Resumes(l.facts.Command.Args) {
 		return
 	}
-	for _, run := range slices.Backward(l.Runs().Unapplied(runs.Runs)) {
+	for _, run := range slices.Backward(l.Records().Runs().Unapplied(runs.Runs)) {
 		ran := slices.ContainsFunc(append(run.EarlierCommands, run.Command), func(command []string) bool {
 			return tool.Recognise(command, l.facts.Agents).Agent == own.Name
 		})
@@ -118,7 +118,7 @@ func (l *Launch) refuse(record runs.Record, why error) error {
 	if l.DryRun {
 		return why
 	}
-	if err := l.Runs().Refuse(record, protocol.StatusRefused); err != nil {
+	if err := l.Records().Runs().Refuse(record, protocol.StatusRefused); err != nil {
 		l.warnf("the refusal was not recorded: %s", err)
 	}
 	return why
@@ -165,12 +165,10 @@ func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Reco
 	if err != nil {
 		return 0, err
 	}
-	source.Hidden = append(source.Hidden, l.mountPoints(p)...)
+	source.Hidden = append(source.Hidden, mountPoints(p)...)
 	for _, dir := range source.Reftables() {
-		l.warnf(
-			"%s keeps its refs in a reftable, so commits made in this run will not come back; they are kept with the run",
-			dir,
-		)
+		l.warnf("%s keeps its refs in a reftable, so commits made in this run will not come back; "+
+			"they are kept with the run", dir)
 	}
 	run, err := l.begin(lease, source, record, earlier)
 	if err != nil {
@@ -204,9 +202,9 @@ func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Reco
 }
 
 // mountPoints returns those in the project. A socket's would otherwise be made during the run, and count as its work.
-func (l *Launch) mountPoints(p plan.Plan) (points []review.Name) {
+func mountPoints(p plan.Plan) (points []review.Name) {
 	for _, m := range p.Mounts {
-		if m.Path != l.Project.Path && fspath.Within(m.Path, l.Project.Path) {
+		if m.Path != p.Project.Path && fspath.Within(m.Path, p.Project.Path) {
 			points = append(points, review.Name(m.Path))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"asb/internal/config"
 	"asb/internal/hint"
+	"asb/internal/host"
 	"asb/internal/lend/exposure"
 	"asb/internal/text"
 )
@@ -19,40 +20,39 @@ const (
 )
 
 // fetchSecrets runs the commands that give secrets their values, and leaves out the optional
-// secrets that have none. Where no sandbox will start, it runs nothing.
-func (l *Launch) fetchSecrets() error {
+// secrets that have none. It puts the values in facts. Where no sandbox will start, it runs nothing.
+func (s *Site) fetchSecrets(settings config.Settings, facts *host.Facts) ([]config.Secret, error) {
 	var kept []config.Secret
-	for _, s := range l.settings.Secrets {
+	for _, secret := range settings.Secrets {
 		var err error
 		switch {
-		case s.Command == nil:
-		case l.DryRun:
-			l.facts.Env[s.Env] = "what the command prints"
+		case secret.Command == nil:
+		case s.DryRun:
+			facts.Env[secret.Env] = "what the command prints"
 		default:
-			l.facts.Env[s.Env], err = l.output(s.Command)
+			facts.Env[secret.Env], err = secretFrom(exposure.Read(s.State, facts.Writable...), secret.Command)
 		}
 		switch {
-		case err != nil && !s.Optional:
-			return hint.With(
-				fmt.Errorf("get the secret %s from %s: %w", s.Env, text.Command(s.Command), err),
+		case err != nil && !secret.Optional:
+			return nil, hint.With(
+				fmt.Errorf("get the secret %s from %s: %w", secret.Env, text.Command(secret.Command), err),
 				"to start without it when that fails, give it optional: true",
 			)
 		case err != nil:
-			l.warnf("the optional secret %s is left out: %s: %s", s.Env, text.Command(s.Command), err)
-		case s.Optional && l.facts.Env[s.Env]+l.settings.Env.Set[s.Env] == "":
-			l.facts.Once("secret "+s.Env, "the optional secret "+s.Env+" is left out while it is not set", "")
+			s.warnf("the optional secret %s is left out: %s: %s", secret.Env, text.Command(secret.Command), err)
+		case secret.Optional && facts.Env[secret.Env]+settings.Env.Set[secret.Env] == "":
+			facts.Once("secret "+secret.Env, "the optional secret "+secret.Env+" is left out while it is not set", "")
 		default:
-			kept = append(kept, s)
+			kept = append(kept, secret)
 		}
 	}
-	l.settings.Secrets = kept
-	return nil
+	return kept, nil
 }
 
-// output runs a program of the user's where no sandbox has a say in what it does: it is not one that
+// secretFrom runs a program of the user's where no sandbox has a say in what it does: it is not one that
 // a sandbox could have written, and it starts in the root directory, away from any project's settings.
-func (l *Launch) output(argv []string) (string, error) {
-	cmd, err := exposure.Read(l.State, l.facts.Writable...).Command(argv[0], argv[1:]...)
+func secretFrom(history exposure.History, argv []string) (string, error) {
+	cmd, err := history.Command(argv[0], argv[1:]...)
 	if err != nil {
 		return "", err
 	}

@@ -28,7 +28,7 @@ func (l *Launch) snapshot(p plan.Plan) (finish func(status int), err error) {
 	if p.Project.ReadOnly || when == config.SnapshotNever || !wanted {
 		return func(int) {}, nil
 	}
-	l.FollowRename()
+	l.Records().FollowRename()
 	lease, run, err := l.takeSnapshot(p)
 	if err != nil {
 		return l.withoutSnapshot(err)
@@ -53,14 +53,14 @@ func (l *Launch) snapshot(p plan.Plan) (finish func(status int), err error) {
 				run.RunID,
 			)
 		}
-		if err := l.Runs().PruneSnapshots(time.Now(), l.settings.Review.MaxSnapshotSize); err != nil {
+		if err := l.Records().Runs().PruneSnapshots(time.Now(), l.settings.Review.MaxSnapshotSize); err != nil {
 			l.warnf("old snapshots were not pruned: %s", err)
 		}
 	}, nil
 }
 
 func (l *Launch) takeSnapshot(p plan.Plan) (_ *runs.Lease, run *runs.Run, err error) {
-	project, source, record := l.Runs(), l.source(p), l.newRecord(l.request.Command)
+	project, source, record := l.Records().Runs(), l.source(p), l.newRecord(l.request.Command)
 	source.InPlace, source.Relocated, source.MaxSize = true, false, l.settings.Review.MaxSnapshotSize
 	source.Protected = slices.DeleteFunc(source.Protected, func(path review.Name) bool {
 		return slices.Contains(p.Git.Announced, string(path)) // the command can write it, so an undo must too
@@ -125,21 +125,4 @@ func (l *Launch) snapshotOnJoining(remote sandbox.Remote, argv []string) (finish
 	}
 	joined.request.Command, joined.facts.Command = argv, command.As(joined.settings.Agent.Name)
 	return joined.snapshot(p)
-}
-
-// AwaitSnapshots waits, for a while, for those whose sandbox has just ended and whose changes are being frozen.
-func (l *Launch) AwaitSnapshots() {
-	freezing := func(run *runs.Run) bool {
-		if run.Ended() {
-			return false
-		}
-		_, err := sandbox.Remote{State: l.State, Name: run.Snapshot.Sandbox}.Status()
-		return errors.Is(err, sandbox.ErrNotRunning)
-	}
-	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		list, _ := l.Runs().List(runs.Snapshots) // whatever reads a broken one reports it
-		if !slices.ContainsFunc(list, freezing) {
-			return
-		}
-	}
 }
