@@ -33,6 +33,7 @@ type step struct {
 func steps() []step {
 	return []step{
 		{"agents' homes", separateAgents},
+		{"what is held back", unpackBatches},
 	}
 }
 

@@ -77,12 +77,9 @@ func TestAcceptTakesWhatTheFirstReleaseHeld(t *testing.T) {
 	projects, _ := filepath.Glob(w.Path("~/.local/state/asb/projects/*"))
 	batch := projects[0] + "/quarantine/20260101-120000-project-ab12/"
 	w.Write(batch+"1/sub/.git/hooks/pre-commit", "old hook")
-	w.Write(
-		batch+"config-0",
-		w.Read(
-			".git/config",
-		)+"[remote \"up\"]\nurl = ../up\n[core]\nexcludesfile = /run/asb/git/0/ignore\n[commit]\ngpgsign = false\n",
-	)
+	w.Write(batch+"config-0", w.Read(".git/config")+
+		"[remote \"up\"]\nurl = ../up\n[core]\nexcludesfile = /run/asb/git/0/ignore\n[commit]\ngpgsign = false\n")
+	w.Write("~/.local/state/asb/homes.lock", "") // as each start of that release leaves it
 	w.Asb("accept", "--yes").OK().Lacks("excludesfile", "gpgsign")
 	w.Host("git remote; cat sub/.git/hooks/pre-commit").Prints("up\nold hook")
 	w.Asb("accept").OK().Has("nothing is held")

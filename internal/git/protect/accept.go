@@ -3,13 +3,11 @@ package protect
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"asb/internal/git"
 	"asb/internal/lend/exposure"
 	"asb/internal/lend/held"
 	"asb/internal/lend/quarantine"
-	"asb/internal/plan"
 )
 
 // maxSettingItems is the most Items that the settings of one file become. Each rewrites the file, so
@@ -24,10 +22,6 @@ func AddHeld(list *held.List, home string, history exposure.History) {
 		if isConfig(item.Path) && git.IsDir(filepath.Dir(item.Path)) {
 			mergeVersions(item)
 		}
-	}
-	_, released := list.Dir.Released(list.Project)
-	for _, saved := range released {
-		l.releasedSettings(saved)
 	}
 	for _, s := range shelves() {
 		l.settingsOn(s)
@@ -125,16 +119,10 @@ func (l lister) earlierSettings(path string) map[string][]string {
 	return files
 }
 
-// releasedSettings lists a whole private config, less what asb itself had added to it.
-func (l lister) releasedSettings(saved string) {
-	added := git.ReadConfig(saved).Where(func(e git.Entry) bool {
-		unsigned := e.Name == "gpgsign" && e.Value == "false"
-		return !strings.HasPrefix(e.Value, plan.Inside) && e.Subsection != "asb-hidden" && !unsigned
-	})
-	gitDir, _ := git.DirOf(l.Project)
-	l.settings(filepath.Join(git.CommonDirOf(gitDir), "config"), change{added: added}, func(part change) error {
-		return updateConfig(saved, change{removed: part.added}, lockPatience)
-	})
+// HoldSettings has settings for the config file at path wait for the user. No sandbox starts with them.
+func HoldSettings(d quarantine.Dir, path string, added git.Config) error {
+	onHost := git.ReadConfig(path)
+	return shelfFor(false).add(d, path, change{added: added.Without(onHost)}, onHost)
 }
 
 // mergeVersions has a config that was moved out come back as the file that is there now, with each

@@ -38,8 +38,7 @@ func NewList(d quarantine.Dir, project string) *List {
 	for _, slot := range d.List(quarantine.Earlier) {
 		l.retired[slot.Origin] = append(l.retired[slot.Origin], slot)
 	}
-	released, _ := d.Released(project)
-	for _, slot := range slices.Backward(append(released, d.List(quarantine.Moved)...)) {
+	for _, slot := range slices.Backward(d.List(quarantine.Moved)) {
 		l.AddFiles(Moved, slot.Origin, slot)
 	}
 	return l

@@ -131,6 +131,15 @@ func (d Dir) put(tag Tag, name, origin string, f File) error {
 // Hold has a file wait for the user, as the newest version of origin. The earlier ones stay.
 func (d Dir) Hold(origin string, f File) error { return d.put(Moved, unique(), origin, f) }
 
+// Take is Hold for a file of asb's state, which it moves. The name begins with the time when it was held.
+func (d Dir) Take(name, origin, path string) error {
+	held, err := makeSlot(d.slot(Moved, name), origin)
+	if err != nil {
+		return err
+	}
+	return os.Rename(path, held)
+}
+
 // Keep stores an earlier version of origin, which nothing will bring over.
 func (d Dir) Keep(origin string, f File) error { return d.put(Earlier, unique(), origin, f) }
 
@@ -188,38 +197,4 @@ func (d Dir) List(tag Tag) (slots []Slot) {
 		}
 	}
 	return slots
-}
-
-// Released returns what the first release held. It kept each file that it moved at BATCH/N/PATH,
-// where PATH is relative to the project if it lay there, and the project's whole private config at
-// BATCH/config-0.
-func (d Dir) Released(project string) (moved []Slot, configs []string) {
-	root := os.DirFS(string(d))
-	configs, _ = fs.Glob(root, "[0-9]*/config-0")
-	for i, name := range configs {
-		configs[i] = filepath.Join(string(d), name)
-	}
-	numbered, _ := fs.Glob(root, "[0-9]*/[0-9]*")
-	for _, name := range numbered {
-		top := filepath.Join(string(d), name)
-		_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
-			if err == nil && !e.IsDir() {
-				origin := releasedOrigin(project, strings.TrimRight(strings.TrimPrefix(path, top), "~"))
-				slot, _ := newSlot(origin, path, path)
-				moved = append(moved, slot)
-			}
-			return nil
-		})
-	}
-	return moved, configs
-}
-
-// releasedOrigin takes a path for an absolute one only if its directory is there, and not in the project.
-func releasedOrigin(project, path string) string {
-	_, inProject := os.Lstat(filepath.Dir(project + path))
-	_, outside := os.Lstat(filepath.Dir(path))
-	if inProject != nil && outside == nil && strings.Count(path, "/") > 2 {
-		return path
-	}
-	return project + path
 }
