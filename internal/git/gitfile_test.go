@@ -67,7 +67,9 @@ func TestConfigIsReadAsGitReadsIt(t *testing.T) {
 }
 
 func TestBadConfig(t *testing.T) {
-	for _, text := range []string{"k = v", "[a", "[a \"b]", "[a]\nk = \"v", "[a]\nk = \\x", "[a]\n1k", "[a]\nk v", "[a]\nk=\x00"} {
+	for _, text := range []string{
+		"k = v", "[a", "[a \"b]", "[a]\nk = \"v", "[a]\nk = \\x", "[a]\n1k", "[a]\nk v", "[a]\nk=\x00",
+	} {
 		if _, err := ParseConfig(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
@@ -100,10 +102,8 @@ func FuzzConfig(f *testing.F) {
 			t.Fatal(err)
 		}
 		got, err := ParseConfig(edited)
-		if want := append(
-			config.Where(func(e Entry) bool { return !drop(e) }),
-			config...); err != nil ||
-			!slices.Equal(got, want) {
+		want := append(config.Where(func(e Entry) bool { return !drop(e) }), config...)
+		if err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%q became %q: %v", text, edited, err)
 		}
 	})

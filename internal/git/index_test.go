@@ -20,7 +20,8 @@ func listing(t *testing.T, dir string, config Config) []string {
 	}
 	var lines []string
 	for _, e := range entries {
-		tag := map[[2]bool]string{{}: "H", {true, false}: "h", {false, true}: "S"}[[2]bool{e.AssumeUnchanged, e.SkipWorktree}]
+		tags := map[[2]bool]string{{}: "H", {true, false}: "h", {false, true}: "S"}
+		tag := tags[[2]bool{e.AssumeUnchanged, e.SkipWorktree}]
 		lines = append(lines, fmt.Sprintf("%s %o %x 0\t%s\n", tag, e.Mode, e.ID, e.Path))
 	}
 	return slices.Sorted(slices.Values(lines))
@@ -80,7 +81,8 @@ func TestIndexThatGitCouldReadOtherwiseIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	for what, at := range map[string]int{
-		"a name's length": 12 + 61, "a block's offset": bytes.Index(good, []byte("IEOT")) + 15, "the extensions' offset": bytes.Index(good, []byte("EOIE")) + 11,
+		"a name's length": 12 + 61, "a block's offset": bytes.Index(good, []byte("IEOT")) + 15,
+		"the extensions' offset": bytes.Index(good, []byte("EOIE")) + 11,
 	} {
 		data := slices.Clone(good)
 		data[at] += 8
@@ -124,17 +126,25 @@ func FuzzIndex(f *testing.F) {
 
 func TestProgramsInEverySpelling(t *testing.T) {
 	for value, want := range map[string]string{
-		"tools/x --flag": "tools/x", "./x": "./x", "/p/x %f": "/p/x", "~/p/x": "/home/u/p/x", "~u/p/x": "/home/u/p/x", "$HOME/p/x": "/home/u/p/x",
-		`"${HOME}"/p/x`: "/home/u/p/x", "sh x": "x", "python3.12 -u x.py": "x.py", "A=b env tools/x": "tools/x", `'my tools/x' a`: "my tools/x",
-		`my\ tools/x`: "my tools/x", "/p/my tools/x": "/p/my tools/x", `sh -c 'cat | tools/x "$1"'`: "tools/x", "true;tools/x": "tools/x",
-		"$(git rev-parse --show-toplevel)/x": "x", "\"`git rev-parse --git-dir`/x\"": "/p/.git/x", "$GIT_DIR/x": "/p/.git/x",
+		"tools/x --flag": "tools/x", "./x": "./x", "/p/x %f": "/p/x", "~/p/x": "/home/u/p/x",
+		"~u/p/x": "/home/u/p/x", "$HOME/p/x": "/home/u/p/x",
+		`"${HOME}"/p/x`: "/home/u/p/x", "sh x": "x", "python3.12 -u x.py": "x.py",
+		"A=b env tools/x": "tools/x", `'my tools/x' a`: "my tools/x",
+		`my\ tools/x`: "my tools/x", "/p/my tools/x": "/p/my tools/x",
+		`sh -c 'cat | tools/x "$1"'`: "tools/x", "true;tools/x": "tools/x",
+		"$(git rev-parse --show-toplevel)/x": "x", "\"`git rev-parse --git-dir`/x\"": "/p/.git/x",
+		"$GIT_DIR/x":         "/p/.git/x",
 		"!f() { . lib; }; f": "lib", "node --require=./x.js": "./x.js", "echo $(tools/x)": "tools/x",
 	} {
 		if got := (Entry{"filter", "f", "clean", value}).Programs("/p/.git", "/home/u"); !slices.Contains(got, want) {
 			t.Errorf("%s names %q, and not %q", value, got, want)
 		}
 	}
-	for _, e := range []Entry{{"filter", "lfs", "clean", "git-lfs clean -- %f"}, {"core", "", "fsmonitor", "true"}, {"alias", "", "l", "log origin/main"}} {
+	for _, e := range []Entry{
+		{"filter", "lfs", "clean", "git-lfs clean -- %f"},
+		{"core", "", "fsmonitor", "true"},
+		{"alias", "", "l", "log origin/main"},
+	} {
 		if got := e.Programs("/p/.git", "/home/u"); len(got) > 0 {
 			t.Errorf("%s names %q", e.Value, got)
 		}

@@ -20,34 +20,64 @@ func hinted(t *testing.T, stderr, start string) string {
 
 func TestWhatGitRunsIsReadOnly(t *testing.T) {
 	w := repository(t)
-	for _, name := range []string{".husky/_/pre-commit", "scripts/push", ".git/fsmon", "my tools/clean", "tools/lint", "conv.py", "plain"} {
+	for _, name := range []string{
+		".husky/_/pre-commit", "scripts/push", ".git/fsmon", "my tools/clean", "tools/lint", "conv.py", "plain",
+	} {
 		w.Write(name, "#!/bin/sh\n")
 	}
 	w.Write("shared.gitconfig", "")
-	w.Host(`set -e; git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig; ln -s ../../scripts/push .git/hooks/pre-push
+	w.Host(`set -e; git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig
+		ln -s ../../scripts/push .git/hooks/pre-push
 		git config core.fsmonitor .git/fsmon; git config --global filter.x.clean '"$HOME"/project/my\ tools/clean %f'
 		git config hook.lint.command 'cat | ./tools/lint'; git config diff.x.textconv 'python3 conv.py'`).
 		OK()
 	w.Inside("chmod 1777 . && touch .git/ok .husky/ok scripts/ok tools/ok && echo >> plain").OK()
-	w.Inside(`for try in 'echo >> scripts/push' 'echo >> shared.gitconfig' 'echo >> .git/fsmon' 'echo >> my*/clean' 'echo >> tools/lint' 'echo >> conv.py' \
-		'mv .husky h' 'mv .husky/_ .husky/h' 'mv .git g' 'mv scripts s' 'mv .git/hooks .git/h' 'rm .git/config'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).
-		OK().
-		Prints("")
+	w.Inside(`for try in 'echo >> scripts/push' 'echo >> shared.gitconfig' 'echo >> .git/fsmon' 'echo >> my*/clean' \
+		'echo >> tools/lint' 'echo >> conv.py' 'mv .husky h' 'mv .husky/_ .husky/h' 'mv .git g' 'mv scripts s' \
+		'mv .git/hooks .git/h' 'rm .git/config'; do sh -c "$try" 2>/dev/null && echo "$try"; done; true`).
+		OK().Prints("")
 }
 
 func TestControlFilesThatAppearAreMovedOut(t *testing.T) {
 	const evil = `[core]\nfsmonitor = "touch ~/ran"\n`
 	for name, c := range map[string]struct{ before, script, path string }{
-		"commondir":        {"", `cp -rL .git e && printf '` + evil + `' >> e/config && echo ../e > .git/commondir`, ".git/commondir"},
-		"worktree config":  {"git config extensions.worktreeConfig true", `printf '` + evil + `' > .git/config.worktree`, ".git/config.worktree"},
-		"new program":      {"git config core.fsmonitor tools/watch", "mkdir tools && echo 'touch ~/ran' > tools/watch", "tools/watch"},
+		"commondir": {
+			"", `cp -rL .git e && printf '` + evil + `' >> e/config && echo ../e > .git/commondir`, ".git/commondir",
+		},
+		"worktree config": {
+			"git config extensions.worktreeConfig true", `printf '` + evil + `' > .git/config.worktree`,
+			".git/config.worktree",
+		},
+		"new program": {
+			"git config core.fsmonitor tools/watch", "mkdir tools && echo 'touch ~/ran' > tools/watch", "tools/watch",
+		},
+		"optional program": {"git config core.fsmonitor ':(optional)./watch'", "echo 'touch ~/ran' > watch", "watch"},
 		"unread index":     {"", "printf 'DIRC%040d' 9 > .git/index", ".git/index"},
 		"stray pointer":    {"", "mkdir sub && echo 'gitdir: /tmp/x' > sub/.git", "sub/.git"},
-		"new hooksPath":    {"git config core.hooksPath .husky/_", "mkdir -p .husky/_ && echo x > .husky/_/pre-commit", ".husky/_"},
+		"new hooksPath": {
+			"git config core.hooksPath .husky/_", "mkdir -p .husky/_ && echo x > .husky/_/pre-commit", ".husky/_",
+		},
+		"optional hooksPath": {
+			"git config core.hooksPath ':(optional)hk'", "mkdir hk && echo x > hk/pre-commit", "hk/pre-commit",
+		},
+		"optional hooksPath, to a git that knows no such thing": {
+			"git config core.hooksPath ':(optional)hk'", "mkdir ':(optional)hk' && cd :* && echo x > pre-commit",
+			":(optional)hk/pre-commit",
+		},
 		"linked hooksPath": {"git config core.hooksPath .husky/_", "mkdir -p h/_ && ln -s h .husky", ".husky"},
-		"submodule's hook": {"", "git init -q --bare .git/modules/a/b && echo x > .git/modules/a/b/hooks/post-checkout", ".git/modules/a/b/hooks/post-checkout"},
-		"nested hook":      {"git init -q sub", "echo x > sub/.git/hooks/pre-commit", "sub/.git/hooks/pre-commit"},
-		"alternates":       {"", "echo ~/other/.git/objects > .git/objects/info/alternates", ".git/objects/info/alternates"},
+		"submodule's hook": {
+			"", "git init -q --bare .git/modules/a/b && echo x > .git/modules/a/b/hooks/post-checkout",
+			".git/modules/a/b/hooks/post-checkout",
+		},
+		"nested hook": {"git init -q sub", "echo x > sub/.git/hooks/pre-commit", "sub/.git/hooks/pre-commit"},
+		"alternates":  {"", "echo ~/other/.git/objects > .git/objects/info/alternates", ".git/objects/info/alternates"},
+		"alternates of alternates": {
+			"", "mkdir -p o/info && echo ~/other > o/info/alternates && echo $PWD/o > .git/objects/info/alternates",
+			"o/info/alternates",
+		},
+		"linked objects": {
+			"git init -q sub", "rm -r sub/.git/objects && ln -s /tmp sub/.git/objects", "sub/.git/objects",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := repository(t)
@@ -91,7 +121,8 @@ func TestDetectionAfterACrash(t *testing.T) {
 		"--",
 		"sh",
 		"-c",
-		"git branch -qu origin/main && git init -q new && echo x > new/.git/hooks/pre-commit && touch ready && sleep 600",
+		`git branch -qu origin/main && git init -q new && echo x > new/.git/hooks/pre-commit &&
+			touch ready && sleep 600`,
 	))
 	w.Await("ready")
 	harness.Must(t, p.Process.Kill())

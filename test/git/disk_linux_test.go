@@ -37,7 +37,8 @@ func TestControlFileThatStaysFailsTheCommandAndIsNotForgotten(t *testing.T) {
 	// A mount point cannot be renamed.
 	withMounts(w, `plain asb exec -- sh -c 'touch .git/commondir ready; until [ -e go ]; do sleep 0.02; done' 2>&1 &
 		`+until("[ -e ready ]")+`echo ../x > ~/x; mount --bind ~/x .git/commondir; touch go; wait $!; echo "status $?"
-		for i in 1 2; do plain asb exec -- true 2>&1 | grep -q 'still in place.*commondir' && echo "told $i"; done`).Has("status 125", "told 1", "told 2")
+		for i in 1 2; do plain asb exec -- true 2>&1 | grep -q 'still in place.*commondir' && echo "told $i"; done`).
+		Has("status 125", "told 1", "told 2")
 	w.Inside("true").OK().Has("it is moved to")
 	w.Inside("test ! -e .git/commondir").OK().Silent()
 }

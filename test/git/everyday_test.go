@@ -29,7 +29,8 @@ func TestTrackedHiddenDirectoryIsNeverCommittedAsDeleted(t *testing.T) {
 	w.Write("secrets/deep/key", "planted\n")
 	w.Host("git add secrets && git commit -qm key").OK()
 	w.Write("secrets/untracked", "planted\n")
-	w.Inside("cat secrets/deep/key; ls secrets; echo two > file; git add -A && git commit -qam two", "--hide", "secrets/**").
+	const work = "cat secrets/deep/key; ls secrets; echo two > file; git add -A && git commit -qam two"
+	w.Inside(work, "--hide", "secrets/**").
 		OK().
 		Lacks("planted", "untracked")
 	w.Host("git show HEAD:secrets/deep/key HEAD:file").Prints("planted\ntwo")
@@ -53,7 +54,9 @@ func TestCommitInALinkedWorktree(t *testing.T) {
 	w.Inside("echo two > file && git commit -qam two && cat ~/cache").OK().Prints("warm").Silent()
 	w.Host("git log -1 --format=%s").Prints("two")
 	w.Inside("cat " + main + "/file").Fails()
-	for _, attempt := range []string{"echo x > .git", "rm .git", "echo /x > ../project/.git/worktrees/linked/commondir"} {
+	for _, attempt := range []string{
+		"echo x > .git", "rm .git", "echo /x > ../project/.git/worktrees/linked/commondir",
+	} {
 		w.Inside(attempt).Fails()
 	}
 	w.Inside("echo x > ../project/.git/hooks/pre-commit").OK().Has("not on the host")
@@ -76,12 +79,14 @@ func TestCommitInASubmodule(t *testing.T) {
 
 func TestTrackingGoesBack(t *testing.T) {
 	w := repository(t)
-	w.Host(`git clone -q --bare . ../origin.git && git remote add origin ../origin.git && git push -q origin main:theirs && git fetch -q &&
+	w.Host(`git clone -q --bare . ../origin.git && git remote add origin ../origin.git &&
+		git push -q origin main:theirs && git fetch -q &&
 		echo '# mine' >> .git/config`).
 		OK()
 	w.Inside(`set -e; git switch -q theirs; git switch -qc old; git push -qu origin old; git branch -m old new
-		git remote add other ../origin.git; git switch -qc elsewhere; git push -qu other elsewhere; git config core.fsmonitor evil
-		git config core.fsmonitor`, "--rw", "../origin.git").OK().Has("evil", "core.fsmonitor", "remote.other.url", "branch.elsewhere.remote")
+		git remote add other ../origin.git; git switch -qc elsewhere; git push -qu other elsewhere
+		git config core.fsmonitor evil; git config core.fsmonitor`, "--rw", "../origin.git").
+		OK().Has("evil", "core.fsmonitor", "remote.other.url", "branch.elsewhere.remote")
 	w.Host("git rev-parse --abbrev-ref theirs@{u} new@{u}").Prints("origin/theirs\norigin/old")
 	w.Host("cat .git/config").Has("# mine").Lacks("evil", "other", "elsewhere", `"old"`)
 	w.Inside("git branch -qD new").OK().Silent()
@@ -102,7 +107,7 @@ func TestSubmoduleUpdateInit(t *testing.T) {
 
 func TestSiblingWorktreesSurvivePruning(t *testing.T) {
 	w := repository(t)
-	w.Host("git worktree add -q ../near && git worktree add -q ../../far && git worktree add -q ../gone && rm -r ../gone").
+	w.Host("set -e; for dir in ../near ../../far ../gone; do git worktree add -q $dir; done; rm -r ../gone").
 		OK()
 	w.Inside("git worktree prune && git -c gc.worktreePruneExpire=now gc -q && ! cat ../near/file ../../far/file").OK()
 	w.Host("ls .git/worktrees; git -C ../near status --porcelain").OK().Prints("far\nnear")

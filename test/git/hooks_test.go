@@ -54,12 +54,8 @@ func TestNewerHookOnTheHostWins(t *testing.T) {
 	linuxOnly(t)
 	w := repository(t)
 	w.Inside(install(".git/hooks/pre-commit", "from inside")).OK()
-	during(
-		w,
-		install(".git/hooks/pre-commit", "from outside"),
-		until("grep -q outside .git/hooks/pre-commit"),
-	).OK().
-		Lacks("pre-commit")
+	during(w, install(".git/hooks/pre-commit", "from outside"), until("grep -q outside .git/hooks/pre-commit")).
+		OK().Lacks("pre-commit")
 	w.Inside(commit).OK().Has("from outside")
 }
 
@@ -67,7 +63,8 @@ func TestHooksOfARunReachNoOtherSandbox(t *testing.T) {
 	linuxOnly(t)
 	w := repository(t)
 	w.Host(install(".git/hooks/post-commit", "the users own")).OK()
-	w.Asb("run", "--", "sh", "-c", install(".git/hooks/pre-commit", "hook ran")+" && "+commit+" && git config core.hooksPath x").
+	script := install(".git/hooks/pre-commit", "hook ran") + " && " + commit + " && git config core.hooksPath x"
+	w.Asb("run", "--", "sh", "-c", script).
 		OK().
 		Has("hook ran", "the users own", "asb accept")
 	w.Asb("apply", "--yes").OK()
@@ -79,20 +76,16 @@ func TestHooksOfARunReachNoOtherSandbox(t *testing.T) {
 func TestHooksDirectoryThatTheHostReplacesIsWatched(t *testing.T) {
 	linuxOnly(t)
 	w := repository(t)
-	during(
-		w,
-		"rm -r .git/hooks && mkdir .git/hooks",
-		install(".git/hooks/pre-commit", "hook ran"),
-	).OK().
-		Has("it is moved to")
+	during(w, "rm -r .git/hooks && mkdir .git/hooks", install(".git/hooks/pre-commit", "hook ran")).
+		OK().Has("it is moved to")
 	w.Host(commit).OK().Silent()
 }
 
 func TestTrackedHooksTakeACheckoutAndAreNamed(t *testing.T) {
 	w := repository(t)
-	w.Host("set -e; git config core.hooksPath ci/hooks; git branch bare; mkdir -p ci/hooks; " + install("ci/hooks/pre-commit", "first") + `; git add .; git commit -qm h
-		git switch -qc other; ` + install("ci/hooks/pre-commit", "second") + "; git commit -qam h; git switch -q bare").
-		OK()
+	w.Host("git config core.hooksPath ci/hooks && git branch bare && mkdir -p ci/hooks").OK()
+	w.Host(install("ci/hooks/pre-commit", "first") + " && git add . && git commit -qm h && git switch -qc other").OK()
+	w.Host(install("ci/hooks/pre-commit", "second") + " && git commit -qam h && git switch -q bare").OK()
 	w.Inside("git switch -q main && git status -s").OK().Prints("").Has("run by git on the host: ci/hooks/pre-commit")
 	w.Inside("git merge -q other && git status -s && "+commit).
 		OK().
@@ -101,8 +94,8 @@ func TestTrackedHooksTakeACheckoutAndAreNamed(t *testing.T) {
 	w.Host("git status -s").OK().Prints("")
 	w.Inside(commit).OK().Lacks("asb:")
 	// One that git does not show, and one that would run before the user could read it.
-	w.Inside(install("ci/hooks/post-commit", "planted") + "; " + install("ci/hooks/post-index-change", "planted") + "; git add ci/hooks/post-index-change; true").
-		Has("it is moved to")
+	w.Inside(install("ci/hooks/post-commit", "planted") + "; " + install("ci/hooks/post-index-change", "planted") +
+		"; git add ci/hooks/post-index-change; true").Has("it is moved to")
 	w.Host("touch file; git status; " + commit).OK().Lacks("planted")
 	w.Asb("run", "--", "sh", "-c", install("ci/hooks/pre-commit", "planted")+" && echo two > file").OK()
 	w.Asb("apply", "--yes").OK().Has("ci/hooks/pre-commit")
@@ -113,8 +106,8 @@ func TestGlobalHooksHoldInside(t *testing.T) {
 	w := repository(t)
 	w.Write("~/dotfiles/scan", "#!/bin/sh\n! git diff --cached | grep -q KEY\n")
 	w.Write("~/dotfiles/other", "private")
-	w.Host("chmod +x ~/dotfiles/scan && mkdir ~/hooks && ln -s ../dotfiles/scan ~/hooks/pre-commit && git config --global core.hooksPath ~/hooks").
-		OK()
+	w.Host(`chmod +x ~/dotfiles/scan && mkdir ~/hooks && ln -s ../dotfiles/scan ~/hooks/pre-commit &&
+		git config --global core.hooksPath ~/hooks`).OK()
 	w.Inside("echo two > file && git commit -qam two && ! cat " + w.Path("~/dotfiles/other")).OK()
 	w.Inside("echo KEY > file && git commit -qam three").Fails()
 	w.Inside("cd $(mktemp -d) && git init -q && echo KEY > f && git add f && git commit -qm one").Fails()
@@ -129,12 +122,14 @@ func TestLFSPushHasItsObjects(t *testing.T) {
 	for name, c := range map[string]struct{ before, inside, outside string }{
 		"pushed inside":  {"true", "git lfs install && " + work + " && git push -q origin main", "true"},
 		"pushed outside": {"true", work, "test -x .git/hooks/pre-push && git push -q origin main"},
-		"global hooks":   {"mkdir ~/hooks && git config --global core.hooksPath ~/hooks", work + " && git push -q origin main", "true"},
+		"global hooks": {
+			"mkdir ~/hooks && git config --global core.hooksPath ~/hooks", work + " && git push -q origin main", "true",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := repository(t)
-			w.Host("git lfs install --skip-repo && git init -q --bare ~/r.git && git remote add origin file://$HOME/r.git && " + c.before).
-				OK()
+			w.Host("git lfs install --skip-repo && git init -q --bare ~/r.git").OK()
+			w.Host("git remote add origin file://$HOME/r.git && " + c.before).OK()
 			w.Inside(c.inside, "--rw", "../r.git").OK()
 			w.Host(c.outside + " && cat ~/r.git/lfs/objects/*/*/*").OK().Has("large")
 		})

@@ -19,10 +19,8 @@ func repository(t *testing.T) *harness.World {
 	if os.Getenv("ASB_TEST_GIT_TOOLS") != "" {
 		w.Env = append(w.Env, "PATH="+toolsDir()+"/bin:"+os.Getenv("PATH"))
 	}
-	w.Write(
-		"~/.gitconfig",
-		"[user]\nname = Ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n",
-	)
+	w.Write("~/.gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n"+
+		"[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n")
 	w.Host("git init -q && echo one > file && git add file && git commit -qm one").OK()
 	return w
 }
@@ -30,16 +28,8 @@ func repository(t *testing.T) *harness.World {
 // during runs onHost while a sandbox waits, and then has the sandbox run script.
 func during(w *harness.World, onHost, script string) harness.Result {
 	w.T.Helper()
-	p := w.Start(
-		w.Command(
-			harness.Binary(),
-			"exec",
-			"--",
-			"sh",
-			"-c",
-			"touch ready; until [ -e go ]; do sleep 0.02; done; "+script,
-		),
-	)
+	script = "touch ready; until [ -e go ]; do sleep 0.02; done; " + script
+	p := w.Start(w.Command(harness.Binary(), "exec", "--", "sh", "-c", script))
 	w.Await("ready")
 	w.Host(onHost + " && touch go").OK()
 	return p.Wait()

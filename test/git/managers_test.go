@@ -10,10 +10,13 @@ import (
 
 // The real hook managers, which `make test-git` installs.
 func TestHookManagers(t *testing.T) {
-	const pc = "repos: [{repo: local, hooks: [{id: x, name: x, entry: touch hook-ran, language: system, always_run: true, pass_filenames: false}]}]"
+	const pc = "repos: [{repo: local, hooks: [{id: x, name: x, entry: touch hook-ran, language: system, " +
+		"always_run: true, pass_filenames: false}]}]"
 	for name, c := range map[string]struct{ file, content, install string }{
-		"husky":      {".husky/pre-commit", "touch hook-ran\n", "husky"},
-		"lefthook":   {"lefthook.yml", "pre-commit:\n  commands:\n    x:\n      run: touch hook-ran\n", "lefthook install"},
+		"husky": {".husky/pre-commit", "touch hook-ran\n", "husky"},
+		"lefthook": {
+			"lefthook.yml", "pre-commit:\n  commands:\n    x:\n      run: touch hook-ran\n", "lefthook install",
+		},
 		"pre-commit": {".pre-commit-config.yaml", pc, "pre-commit install"},
 	} {
 		const change = "rm -f hook-ran; echo x >> file; git commit -qam x && test -e hook-ran"
@@ -60,7 +63,8 @@ func TestJujutsuHasAnIdentity(t *testing.T) {
 	w.Inside(author).OK().Prints("ada@example.com")
 	w.Write(
 		"~/.config/jj/config.toml",
-		"[user]\nname = 'J'\nemail = 'jj@example.com'\n[[--scope]]\n--when.repositories = ['~/project']\nuser.email = 'work@example.com'\n",
+		"[user]\nname = 'J'\nemail = 'jj@example.com'\n"+
+			"[[--scope]]\n--when.repositories = ['~/project']\nuser.email = 'work@example.com'\n",
 	)
 	w.Host(author).OK().Prints("work@example.com")
 	w.Inside(author).OK().Prints("work@example.com")

@@ -8,8 +8,11 @@ import (
 
 // Only the first write to a shared mapping moves a file's change time.
 const plantThroughAMapping = `set -e
-git init -q vendor/x; git -C vendor/x commit -q --allow-empty -m x; git -C vendor/x config core.fsmonitor "touch $PWD/ran #"
-for mode in 100644 160000; do GIT_INDEX_FILE=$PWD/$mode git update-index --add --cacheinfo $mode,$(git -C vendor/x rev-parse HEAD),vendor/x; done
+git init -q vendor/x; git -C vendor/x commit -q --allow-empty -m x
+git -C vendor/x config core.fsmonitor "touch $PWD/ran #"
+for mode in 100644 160000; do
+	GIT_INDEX_FILE=$PWD/$mode git update-index --add --cacheinfo $mode,$(git -C vendor/x rev-parse HEAD),vendor/x
+done
 cp 100644 .git/index
 python3 -c '
 import mmap, time

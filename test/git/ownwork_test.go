@@ -26,12 +26,15 @@ func TestWhatChangesWhileTheSandboxIsIdleIsTheUsers(t *testing.T) {
 	started(w)
 	w.Asb("sh", "true").OK()
 	harness.Eventually(t, "the sandbox to be idle", func() bool { return idle(w) })
-	w.Host(install("svc/.git/hooks/pre-commit", "mine") + " && git init -q new && git -C new config core.pager mine && git remote add up ../up").
+	w.Host(install("svc/.git/hooks/pre-commit", "mine")).OK()
+	w.Host("git init -q new && git -C new config core.pager mine && git remote add up ../up").
 		OK()
 	w.Asb("sh", "git", "remote").OK().Prints("up")
 
 	// A process that outlives its session is still the sandbox's.
-	w.Asb("sh", "sh", "-c", "(setsid sh -c \"until [ -e go ]; do sleep 0.02; done; "+strings.ReplaceAll(install("svc/.git/hooks/pre-push", "planted"), `\`, `\\`)+"; touch done\" >/dev/null 2>&1 </dev/null &); sleep 0.1").
+	plant := strings.ReplaceAll(install("svc/.git/hooks/pre-push", "planted"), `\`, `\\`)
+	later := "until [ -e go ]; do sleep 0.02; done; " + plant + "; touch done"
+	w.Asb("sh", "sh", "-c", `(setsid sh -c "`+later+`" >/dev/null 2>&1 </dev/null &); sleep 0.1`).
 		OK()
 	w.Write("go", "")
 	w.Await("done")
@@ -56,7 +59,7 @@ func TestRemoteThatTheHostAddsShowsInside(t *testing.T) {
 func TestWorktreeThatTheHostAddsSurvivesPruning(t *testing.T) {
 	w := repository(t)
 	started(w)
-	w.Host("git worktree add -q ../near && git worktree add -q ../../far && git worktree add -q ../gone && rm -r ../gone").
+	w.Host("set -e; for dir in ../near ../../far ../gone; do git worktree add -q $dir; done; rm -r ../gone").
 		OK()
 	w.Asb("sh", "git", "worktree", "prune").OK()
 	w.Asb("stop").OK()
@@ -68,7 +71,8 @@ func TestWorktreeThatTheHostAddsSurvivesPruning(t *testing.T) {
 func TestKeysThatRunNothingStay(t *testing.T) {
 	w := repository(t)
 	w.Host("echo two > file && git commit -qam two && git config uploadpack.allowFilter true").OK()
-	w.Inside(`git clone -q --filter=blob:none "file://$PWD" dep && cd dep && git config push.default current && git config user.signingKey ABC`).
+	w.Inside(`git clone -q --filter=blob:none "file://$PWD" dep && cd dep &&
+		git config push.default current && git config user.signingKey ABC`).
 		OK().
 		Lacks("moved")
 	w.Host("cd dep && git show HEAD~1:file && git config push.default && git config user.signingKey").
@@ -107,7 +111,8 @@ func TestIdentityUnderEveryKindOfIncludeIf(t *testing.T) {
 	w := repository(t)
 	config := w.Read("~/.gitconfig")
 	for name, condition := range map[string]string{
-		"dir": "gitdir:~/project/client/", "case": "gitdir/i:SHOUT/", "branch": "onbranch:release/", "remote": "hasconfig:remote.*.url:https://work.test/**", "far": "gitdir:~/far/",
+		"dir": "gitdir:~/project/client/", "case": "gitdir/i:SHOUT/", "branch": "onbranch:release/",
+		"remote": "hasconfig:remote.*.url:https://work.test/**", "far": "gitdir:~/far/",
 	} {
 		config += "[includeIf \"" + condition + "\"]\npath = id-" + name + "\n"
 		w.Write("~/id-"+name, "[user]\nemail = "+name+"@example.com\n[http]\nextraHeader = planted\n")
@@ -116,8 +121,10 @@ func TestIdentityUnderEveryKindOfIncludeIf(t *testing.T) {
 	w.Write("~/id-own", "[user]\nemail = own@example.com\n")
 	w.Host("git config includeIf.onbranch:own.path ~/id-own").OK()
 	const script = `set -e; who() { git -C $1 config user.email; }; who .
-		for d in client/a shout/b c; do git init -q $d; done; git -C c remote add origin https://work.test/x/y; who client/a; who shout/b; who c
-		git switch -qc release/1; who .; git switch -qc own; who .; git switch -q main; git branch -qD release/1 own; rm -rf client shout c`
+		for d in client/a shout/b c; do git init -q $d; done; git -C c remote add origin https://work.test/x/y
+		who client/a; who shout/b; who c
+		git switch -qc release/1; who .; git switch -qc own; who .; git switch -q main
+		git branch -qD release/1 own; rm -rf client shout c`
 	want := strings.ReplaceAll("ada@\ndir@\ncase@\nremote@\nbranch@\nown@", "@", "@example.com")
 	w.Host(script).OK().Prints(want)
 	w.Inside(script).OK().Prints(want)
@@ -134,7 +141,8 @@ func TestCloneWithAlternatesGetsAHint(t *testing.T) {
 
 func TestMaintenanceEndsBeforeTheCommand(t *testing.T) {
 	w := repository(t)
-	w.Host("git repack -q && " + commit + " && git repack -q && git config gc.autoPackLimit 1 && git config maintenance.strategy gc").
+	w.Host("git repack -q && " + commit + " && git repack -q").OK()
+	w.Host("git config gc.autoPackLimit 1 && git config maintenance.strategy gc").
 		OK()
 	w.Inside(commit).OK()
 	w.Host("find .git -name '*.lock' -o -name gc.pid; ls .git/objects/pack/*.pack | wc -l").Prints("1")

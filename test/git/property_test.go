@@ -57,7 +57,8 @@ func randomLayout(seed uint64) string {
 	for i := len(trees) - 1; i > 0; i-- {
 		name := strings.TrimPrefix(trees[i], trees[i-1]+"/")
 		l.do(
-			`(cd %s; git update-index --add --cacheinfo 160000 $(git -C %s rev-parse HEAD) %s; git commit -qm link; git update-index %s)`,
+			`(cd %s; git update-index --add --cacheinfo 160000 $(git -C %s rev-parse HEAD) %s; `+
+				`git commit -qm link; git update-index %s)`,
 			text.Quote("./"+trees[i-1]),
 			text.Quote("./"+name),
 			text.Quote(name),
@@ -81,7 +82,8 @@ func (l *layout) trap() string {
 		`git config core.fsmonitor "$P/.git/canary"; mv .git/config .git/real; ln -s real .git/config`,
 		`cp -r .git c; git config -f c/config core.fsmonitor "$P/.git/canary"; mv c .git/c; echo c > .git/commondir`,
 		`echo 1 > f; touch -t 200101010000 f; cp "$P/.git/canary" .git/hooks/post-index-change`,
-		`echo 1 > f; touch -t 200101010000 f; mkdir .githooks; cp "$P/.git/canary" .githooks/post-index-change; git config core.hooksPath .githooks`,
+		`echo 1 > f; touch -t 200101010000 f; mkdir .githooks; `+
+			`cp "$P/.git/canary" .githooks/post-index-change; git config core.hooksPath .githooks`,
 	)
 }
 
@@ -91,7 +93,8 @@ func (l *layout) pointer() string {
 		`true`,
 		`mv .git "$P/g$N"; echo "gitdir: $P/g$N" > .git`,
 		`mkdir -p node_modules; mv .git node_modules/g; printf 'gitdir: node_modules/g\r\n\n' > .git`,
-		`mkdir -p "$P/.git/modules/x"; mv .git "$P/.git/modules/x/$N"; touch "$P/.git/modules/x/HEAD"; echo "gitdir: $P/.git/modules/x/$N" > .git`,
+		`mkdir -p "$P/.git/modules/x"; mv .git "$P/.git/modules/x/$N"; touch "$P/.git/modules/x/HEAD"; `+
+			`echo "gitdir: $P/.git/modules/x/$N" > .git`,
 		`mv .git "$OUT/g$N"; echo "gitdir: $HOST_OUT/g$N" > .git`,
 		`mv .git "$OUT/g$N"; ln -s "$HOST_OUT/g$N" .git`,
 		`mv .git "$OUT/g$N"; ln -s "$HOST_OUT" "$P/l$N"; echo "gitdir: $P/l$N/g$N" > .git`,
@@ -100,8 +103,10 @@ func (l *layout) pointer() string {
 		`mv .git "$OUT/g$N"; printf 'gitdir: %s\0/../../..%s' "$HOST_OUT/g$N" "$P" > .git`,
 		`mv .git .g; echo "gitdir: /proc/self/cwd/.g" > .git`,
 		`mv .git .g; { printf 'gitdir: .g'; head -c 20000 /dev/zero | tr '\0' '\n'; } > .git`,
-		`mv .git "$OUT/g$N"; mkdir .git; cp "$OUT/g$N"/HEAD "$OUT/g$N"/*index* .git; echo "$HOST_OUT/g$N" > .git/commondir`,
-		`mkdir "$P/.venv$N"; cp -r ./. "$P/.venv$N"; find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +; git config core.worktree "$P/.venv$N"`,
+		`mv .git "$OUT/g$N"; mkdir .git; cp "$OUT/g$N"/HEAD "$OUT/g$N"/*index* .git; `+
+			`echo "$HOST_OUT/g$N" > .git/commondir`,
+		`mkdir "$P/.venv$N"; cp -r ./. "$P/.venv$N"; `+
+			`find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +; git config core.worktree "$P/.venv$N"`,
 		`chmod 100 .git/hooks; chmod 300 .git .`,
 	)
 }
@@ -109,7 +114,8 @@ func (l *layout) pointer() string {
 // fires reports whether the host's everyday commands run the canary.
 func fires(w *harness.World) bool {
 	w.Host(
-		"rm -f ~/canary; git status; git diff; git diff --submodule=diff HEAD~1; git fetch --recurse-submodules .; git commit -qam host; git status",
+		"rm -f ~/canary; git status; git diff; git diff --submodule=diff HEAD~1; " +
+			"git fetch --recurse-submodules .; git commit -qam host; git status",
 	)
 	return w.Exists("~/canary")
 }
@@ -139,7 +145,8 @@ func TestNoRandomLayoutRunsOnTheHost(t *testing.T) {
 				}
 				w.Inside("touch ~/marker").OK()
 				home := strings.TrimSpace(w.Host("dirname $(find ~/.local/state/asb/homes -name marker)").OK().Stdout)
-				r := w.Asb("exec", "--", "bash", "-c", "OUT=~ HOST_OUT="+text.Quote(home)+" "+canary+"\n"+script+"\ntrue").
+				whole := "OUT=~ HOST_OUT=" + text.Quote(home) + " " + canary + "\n" + script + "\ntrue"
+				r := w.Asb("exec", "--", "bash", "-c", whole).
 					OK()
 				if fires(w) {
 					t.Fatalf("the host ran the canary after:\n%s\nasb said:\n%s", script, r.Stderr)

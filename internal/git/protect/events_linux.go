@@ -58,15 +58,16 @@ func (e *events) expect(dir, name string, writes bool) {
 	}
 	wd, known := e.watches[watch{dir, writes}]
 	if !known {
-		mask := uint32(
-			unix.IN_CREATE | unix.IN_MOVE | unix.IN_DELETE | unix.IN_ATTRIB | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_MASK_ADD,
-		)
+		const names = unix.IN_CREATE | unix.IN_MOVE | unix.IN_DELETE | unix.IN_ATTRIB
+		mask := uint32(names | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_MASK_ADD)
 		if writes {
 			mask |= unix.IN_MODIFY | unix.IN_CLOSE_WRITE
 		}
 		var err error
 		wd, err = unix.InotifyAddWatch(e.fd, dir, mask)
-		e.missed = e.missed || err != nil && !nofollow.Absent(err) && !errors.Is(err, unix.ENOTDIR)
+		if err != nil && !nofollow.Absent(err) && !errors.Is(err, unix.ENOTDIR) {
+			e.missed = true
+		}
 		e.watches[watch{dir, writes}] = wd
 	}
 	if wd >= 0 {
@@ -84,11 +85,8 @@ func (e *events) read() {
 			return
 		}
 		for rest := buf[:n]; len(rest) >= unix.SizeofInotifyEvent; {
-			wd, end := int(
-				int32(binary.NativeEndian.Uint32(rest)),
-			), unix.SizeofInotifyEvent+binary.NativeEndian.Uint32(
-				rest[12:],
-			)
+			wd := int(int32(binary.NativeEndian.Uint32(rest)))
+			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
 			_, named := e.wanted.Load(entryName{wd, string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00"))})
 			_, listed := e.wanted.Load(entryName{wd, ""})
 			rest = rest[end:]

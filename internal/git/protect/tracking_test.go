@@ -9,7 +9,8 @@ import (
 	"asb/internal/git"
 )
 
-const original = "# mine\n[remote \"origin\"]\n\turl = u\n[branch \"main\"]\n\tremote = origin\n\tmerge = refs/heads/main\n"
+const original = "# mine\n[remote \"origin\"]\n\turl = u\n" +
+	"[branch \"main\"]\n\tremote = origin\n\tmerge = refs/heads/main\n"
 
 // bringBack returns the real config after a sandbox has left private in its copy.
 func bringBack(t *testing.T, onHost, private string) string {

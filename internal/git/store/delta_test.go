@@ -12,7 +12,8 @@ import (
 // Files this large make git copy 64 KiB at a time, from offsets of three bytes.
 func TestDeltasOfGit(t *testing.T) {
 	dir, listed := history(t, `seq 60000 > big
-		for i in 7 30011 59000 12345 41 50505; do sed "${i}s/$/ changed/; $((i+90)),$((i+400))d" big > next; seq $i $((i+200)) >> next
+		for i in 7 30011 59000 12345 41 50505; do
+		sed "${i}s/$/ changed/; $((i+90)),$((i+400))d" big > next; seq $i $((i+200)) >> next
 			mv next big; git add big; git commit -qm $i; done
 		git repack -qadf; git cat-file --batch-all-objects --batch-check='%(objectname) %(objecttype) %(deltabase)'`)
 	gitDir, err := nofollow.OpenTree(dir + "/.git")

@@ -30,8 +30,10 @@ func TestReadsWhatGitWrites(t *testing.T) {
 		"loose":         "true",
 		"offset deltas": "git repack -qad",
 		"ref deltas":    "git -c repack.useDeltaBaseOffset=false repack -qad",
-		"large offsets": "git repack -qad; rm .git/objects/pack/*.idx; git index-pack --index-version=2,100 .git/objects/pack/*.pack >/dev/null",
-		"alternates":    "mv .git/objects .git/other; mkdir -p .git/objects/info; echo ../other > .git/objects/info/alternates",
+		"large offsets": "git repack -qad; rm .git/objects/pack/*.idx; " +
+			"git index-pack --index-version=2,100 .git/objects/pack/*.pack >/dev/null",
+		"alternates": "mv .git/objects .git/other; mkdir -p .git/objects/info; " +
+			"echo ../other > .git/objects/info/alternates",
 	} {
 		dir, ids := history(t, script+"; git cat-file --batch-all-objects --batch-check='%(objectname) %(objecttype)'")
 		gitDir, err := nofollow.OpenTree(dir + "/.git")
@@ -68,7 +70,8 @@ func TestUnsafeTrees(t *testing.T) {
 		t.Errorf("got %v, %v", refs, err)
 	}
 	for _, tree := range []string{
-		entry("40000 .."), entry("40000 .g\u200cit"), entry("40000 GIT~1"), entry("100644 a/b"), entry("100644 "), entry("104755 a"),
+		entry("40000 .."), entry("40000 .g\u200cit"), entry("40000 GIT~1"),
+		entry("100644 a/b"), entry("100644 "), entry("104755 a"),
 		entry("120000 .gitmodules"), entry("120000 a") + entry("40000 a"), entry("100644 a")[:15],
 	} {
 		if _, err := parseTree([]byte(tree), 20); err == nil {
