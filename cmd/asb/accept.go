@@ -54,9 +54,9 @@ func acceptCommand(con *console) *cobra.Command {
 		Example: "  asb accept\n  asb accept --yes remote.upstream .git/hooks/pre-commit",
 		GroupID: groupEveryday,
 		RunE: func(_ *cobra.Command, names []string) error {
-			l := newLauncher(con, nil)
-			l.DryRun = o.dryRun
-			dir, items, err := l.Held()
+			site := newSite(con)
+			site.DryRun = o.dryRun
+			dir, items, err := site.Held()
 			if err == nil {
 				items, err = chooseHeld(items, names)
 			}

@@ -38,7 +38,7 @@ func findSources(flags *config.Flags, needProject bool) (config.Sources, error) 
 	if err != nil && needProject {
 		return config.Sources{}, err
 	}
-	return config.Sources{State: state, Project: project.Path, Repository: project.Repository, Flags: flags}, nil
+	return project.Sources(state, flags), nil
 }
 
 // layerFlags choose the file that a command writes.

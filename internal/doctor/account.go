@@ -36,7 +36,7 @@ func checkConfig(flags *config.Flags) Result {
 	}
 	// Where there is no project, as in the home itself, the user's config is still worth checking.
 	project, _ := host.FindProject(state)
-	loaded, err := config.Load(config.Sources{State: state, Project: project.Path, Flags: flags})
+	loaded, err := config.Load(project.Sources(state, flags))
 	if err != nil {
 		return outcome(err, "")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/git"
 	"asb/internal/hint"
@@ -66,17 +67,34 @@ func FindProject(state store.Dir) (Project, error) {
 	if os.Getenv(NoProjectVariable) != "" {
 		return Project{Path: NoProject, Cwd: NoProject}, nil
 	}
-	project, err := findWorkTree(state)
+	found, err := findWorkTree(state)
 	if err != nil {
-		return project, err
+		return Project{}, err
+	}
+	project := ProjectAt(found.Path)
+	project.Cwd, project.Ignored = found.Cwd, found.Ignored
+	return project, nil
+}
+
+// ProjectAt returns the project whose top is dir, such as that of a running sandbox.
+func ProjectAt(dir string) Project {
+	project := Project{Path: dir, Cwd: dir}
+	gitDir, err := git.DirOf(dir)
+	if err != nil {
+		return project
 	}
 	// The git directory has to point back, from where this project's sandboxes cannot have made it.
-	gitDir, err := git.DirOf(project.Path)
-	if err == nil && !fspath.Within(gitDir, project.Path) && git.CommonDirOf(gitDir) != gitDir &&
-		git.WorkTreeOf(gitDir) == project.Path {
-		project.Repository = strings.TrimSuffix(git.CommonDirOf(gitDir), "/.git")
+	common := git.CommonDirOf(gitDir)
+	if common != gitDir && !fspath.Within(gitDir, dir) && git.WorkTreeOf(gitDir) == dir {
+		project.Repository = strings.TrimSuffix(common, "/.git")
 	}
-	return project, nil
+	return project
+}
+
+// Sources says where the project's settings come from. Whatever reads or edits them asks here, so
+// that all agree on the layers. The zero Project has only the user's own.
+func (p Project) Sources(state store.Dir, flags *config.Flags) config.Sources {
+	return config.Sources{State: state, Project: p.Path, Repository: p.Repository, Flags: flags}
 }
 
 func findWorkTree(state store.Dir) (Project, error) {
@@ -156,7 +174,11 @@ func hasGit(dir string) bool {
 		return false
 	}
 	var st unix.Stat_t
-	return unix.Stat(dir, &st) == nil && (st.Mode&unix.S_ISVTX == 0 || int(st.Uid) == os.Getuid() && dir != "/tmp")
+	if unix.Stat(dir, &st) != nil {
+		return false
+	}
+	usersOwn := int(st.Uid) == os.Getuid() && dir != "/tmp"
+	return usersOwn || st.Mode&unix.S_ISVTX == 0
 }
 
 // planted reports whether a sandbox may have made the .git in dir.

@@ -11,17 +11,17 @@ import (
 )
 
 // Held returns the project's quarantine and what it holds, with what a crashed sandbox left.
-func (l *Launch) Held() (quarantine.Dir, []*held.Item, error) {
-	if err := l.Locate(); err != nil {
+func (s *Site) Held() (quarantine.Dir, []*held.Item, error) {
+	if err := s.Locate(); err != nil {
 		return "", nil, err
 	}
-	if !l.DryRun {
-		if _, err := sandbox.Sweep(l.State, l.User.Notice); err != nil {
+	if !s.DryRun {
+		if _, err := sandbox.Sweep(s.State, s.Notify); err != nil {
 			return "", nil, err
 		}
 	}
-	dir := quarantine.Dir(l.State.Project(l.Project.Path).Quarantine())
-	list := held.NewList(dir, l.Project.Path)
-	protect.AddHeld(list, os.Getenv("HOME"), exposure.Read(l.State))
+	dir := quarantine.Dir(s.State.Project(s.Project.Path).Quarantine())
+	list := held.NewList(dir, s.Project.Path)
+	protect.AddHeld(list, os.Getenv("HOME"), exposure.Read(s.State))
 	return dir, list.Items(), nil
 }

@@ -65,6 +65,4 @@ func (s *Site) warnf(format string, args ...any) {
 }
 
 // configSources says where the settings come from, for no command in particular.
-func (s *Site) configSources() config.Sources {
-	return config.Sources{State: s.State, Project: s.Project.Path, Repository: s.Project.Repository, Flags: s.Flags}
-}
+func (s *Site) configSources() config.Sources { return s.Project.Sources(s.State, s.Flags) }

@@ -114,7 +114,7 @@ func (l *Launch) snapshotOnJoining(remote sandbox.Remote, argv []string) (finish
 	}
 	joined := New(l.User)
 	joined.State, joined.Flags, joined.Name = l.State, l.Flags, remote.Name
-	joined.Project = host.Project{Path: status.Project, Cwd: status.Project}
+	joined.Project = host.ProjectAt(status.Project)
 	command := joined.recognise(argv)
 	if command.Kind != tool.Agent && !slices.Contains(l.Flags.Changed(), "snapshot") {
 		return func(int) {}, nil
