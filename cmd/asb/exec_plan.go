@@ -125,6 +125,9 @@ func networkRows(t table, n plan.Network) {
 	t.row("  mode", string(n.Mode))
 	t.row("  default", string(n.Policy.Default))
 	t.row("  uploads", string(n.Policy.Uploads), n.UploadsReason)
+	for _, repo := range slices.Concat(n.Policy.Remotes, n.Policy.PushTo) {
+		t.row("  push to", string(repo))
+	}
 	for _, r := range n.Policy.Deny {
 		t.row("  deny", r.Host.String(), r.Origin)
 	}

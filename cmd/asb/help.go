@@ -40,7 +40,7 @@ type flagGroup struct{ title, names string }
 func flagGroups() []flagGroup {
 	return []flagGroup{
 		{"Files", "ro rw hide show read-only home socket device tmp-exec image snapshot"},
-		{"Network", "allow deny ask no-network publish host-port add-host uploads"},
+		{"Network", "allow deny ask no-network publish host-port add-host uploads push-to"},
 		{"Variables and keys", "env secret ssh-agent"},
 		{"Agents", "agent ide clipboard"},
 		{"Limits", "cpus memory pids timeout"},

@@ -122,9 +122,15 @@ func limitNotes(p policy.Policy, dest rule.Dest, reason string) []string {
 	switch {
 	case len(now.Paths) > 0:
 		return []string{now.String() + ", because anyone can own another path"}
+	case now.Uploads == policy.UploadsAsk && p.ByCommand:
+		return []string{
+			"uploads to it need your yes, unless you type the command that sends them, or they are an agent's " +
+				"routine work in the project's remotes; to lift that: " + policy.UploadsFix,
+			"they are denied during a package manager's install",
+		}
 	case now.Any():
 		return []string{fmt.Sprintf("%s (%s); to lift that: %s", now, reason, policy.UploadsFix)}
-	case p.Limit(dest).Any() && reason != "network.uploads":
+	case p.Limit(dest).Any() && p.ByCommand:
 		return []string{"uploads to it are denied during a package manager's install"}
 	}
 	return nil

@@ -133,9 +133,9 @@ func byKey(items []item) map[string][]item {
 	return groups
 }
 
-// AllowHost adds a rule to network.allow in one of the user's own layers.
-func AllowHost(s Sources, layer Layer, host rule.Host) error {
-	_, err := Edit{Layer: layer, Key: KeyAllow, Values: []string{host.String()}}.Apply(s)
+// Remember adds a value to a list in one of the user's own layers.
+func Remember(s Sources, layer Layer, key, value string) error {
+	_, err := Edit{Layer: layer, Key: key, Values: []string{value}}.Apply(s)
 	return err
 }
 

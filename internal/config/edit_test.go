@@ -129,7 +129,7 @@ func TestEditFollowsTheUsersLinkAndKeepsTheMode(t *testing.T) {
 	must(t, os.Chmod(target, 0o640))
 	must(t, os.MkdirAll(w.home+"/.config/asb", 0o755))
 	must(t, os.Symlink(target, w.user))
-	must(t, AllowHost(w.Sources, LayerUser, hosts("a.test")[0]))
+	must(t, Remember(w.Sources, LayerUser, KeyAllow, "a.test"))
 	info, err := os.Lstat(target)
 	must(t, err)
 	equal(t, info.Mode(), 0o640)

@@ -10,6 +10,8 @@ import (
 // The lists that asb's commands edit.
 const (
 	KeyAllow           = "network.allow"
+	KeyPushTo          = "network.push_to"
+	KeyApproved        = "network.approved_uploads"
 	KeyDenyList        = "network.deny_list"
 	KeyDenyRead        = "filesystem.deny_read"
 	KeyEnvAllow        = "env.allow"
@@ -32,7 +34,7 @@ func keys(s *Settings) table {
 }
 
 func networkKeys(n *Network) table {
-	uploads := choice(UploadsAuto, UploadsAllow, UploadsOwn, UploadsDeny)
+	uploads := choice(UploadsAuto, UploadsAllow, UploadsAsk, UploadsOwn, UploadsDeny)
 	return table{
 		{
 			name:    "network.enabled",
@@ -137,12 +139,23 @@ func networkKeys(n *Network) table {
 			binding: one(&n.Uploads, uploads),
 			def:     "auto",
 			narrows: when("deny", uploads, UploadsDeny),
-			flags: []flag{{
-				name:  "uploads",
-				usage: "`allow|own|deny` uploads to the presets' hosts (default: deny for an install)",
-			}},
 			doc: "What may be sent to the hosts of a preset and to mirrors. `own` admits what carries only your " +
-				"brokered secrets. `auto` is `deny` for a package manager's install, and otherwise `allow`.",
+				"brokered secrets. `auto` is `deny` for an install, `allow` for a command such as `git push`, " +
+				"and otherwise `ask`.",
+			flags: []flag{{name: "uploads", usage: "`allow|ask|own|deny` uploads to the presets' hosts"}},
+		},
+		{
+			name:    KeyPushTo,
+			binding: many(&n.PushTo, textual(form{noun: "repository"}, rule.ParseRepo, nil)),
+			example: "[github.com/me/docs]",
+			doc:     "Repositories in which an agent may push branches and open pull requests, as in the project's own.",
+			flags:   []flag{{name: "push-to", usage: "treat `HOST/OWNER/REPO` as one of the project's remotes"}},
+		},
+		{
+			name:    KeyApproved,
+			binding: many(&n.Approved, checked("upload", uploadWords)),
+			example: "['POST api.github.com/gists with your GITHUB_TOKEN']",
+			doc:     "Uploads that need no question, in the question's words. Answering `p` adds one.",
 		},
 		{
 			name:      "network.http",

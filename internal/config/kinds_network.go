@@ -186,3 +186,12 @@ func httpPath(s string) (string, error) {
 	}
 	return s, nil
 }
+
+// uploadWords takes an upload as a question words it.
+func uploadWords(s string) (string, error) {
+	if method, rest, _ := strings.Cut(s, " "); method == "" || !strings.Contains(rest, " with ") {
+		return s, hint.With(fmt.Errorf("%q does not describe an upload", s),
+			"copy it from the question, as in: POST api.github.com/gists with your GITHUB_TOKEN")
+	}
+	return s, nil
+}

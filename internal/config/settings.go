@@ -48,8 +48,9 @@ type Uploads string
 
 // The values of Network.Uploads.
 const (
-	UploadsAuto  Uploads = "auto" // denied for a package manager's install, and otherwise allowed
+	UploadsAuto  Uploads = "auto" // by the kind of the command
 	UploadsAllow Uploads = "allow"
+	UploadsAsk   Uploads = "ask"
 	UploadsOwn   Uploads = "own"
 	UploadsDeny  Uploads = "deny"
 )
@@ -72,6 +73,8 @@ type Network struct {
 	CABundleEnvVars []string
 	HTTP            []HTTPRule
 	Uploads         Uploads
+	PushTo          []rule.Repo
+	Approved        []string // uploads
 }
 
 // An HTTPRule admits requests to a host. Empty Methods or Paths admit any.

@@ -64,6 +64,7 @@ type Facts struct {
 	OtherAgents []string // those on PATH that the command is not
 	Editor      Editor
 	SSH         SSH
+	Uploads     Uploads
 
 	Notices []hint.Notice
 
@@ -93,7 +94,7 @@ func Gather(on plan.Platform, state store.Dir, project Project, s config.Setting
 	g.Command = tool.Recognise(command, g.Agents).As(s.Agent.Name)
 	for _, step := range []func() error{
 		g.recall, g.user, g.system, g.secrets, g.shares, g.hidden, g.git, g.tools, g.settingsFiles, g.shell, g.agent,
-		g.editor, g.hideDenied, g.nameLookalikes, g.teamConfig, g.projectLinks,
+		g.uploads, g.editor, g.hideDenied, g.nameLookalikes, g.teamConfig, g.projectLinks,
 	} {
 		if err := step(); err != nil {
 			return Facts{}, err

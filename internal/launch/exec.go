@@ -135,7 +135,7 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 		Origin:       l.Origin,
 		Notify:       l.User.Notice,
 		Reload:       func() (policy.Policy, error) { return l.rulesNow(p.Network) },
-		Remember:     l.allowAlways,
+		Remember:     l.remember,
 		Decider:      &decider{Launch: l},
 	})
 	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices
@@ -168,10 +168,6 @@ func (l *Launch) rulesNow(n plan.Network) (policy.Policy, error) {
 	return planner.Rules(settings.Network, n)
 }
 
-func (l *Launch) allowAlways(dest string, layer config.Layer) error {
-	allowed, err := rule.ParseHost(dest)
-	if err != nil {
-		return err
-	}
-	return config.AllowHost(l.sources(), layer, allowed)
+func (l *Launch) remember(layer config.Layer, key, value string) error {
+	return config.Remember(l.sources(), layer, key, value)
 }

@@ -28,10 +28,7 @@ func (d *decider) Explain(now plan.Plan, subject string) (sandbox.Explanation, e
 	return d.User.Explain(now, subject)
 }
 
-func (d *decider) SecretAt(path string) string {
-	secret, _ := d.facts.SecretAt(path)
-	return secret.What
-}
+func (d *decider) Danger(path string, write bool) string { return d.facts.Danger(path, write) }
 
 func (d *decider) Widen(now plan.Plan, r sandbox.GrantRequest) (c plan.Change, keep func(), err error) {
 	if d.loaded == nil {

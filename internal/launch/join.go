@@ -9,8 +9,8 @@ import (
 
 	"asb/guardian/policy"
 	"asb/internal/hint"
+	"asb/internal/planner"
 	"asb/internal/sandbox"
-	"asb/internal/tool"
 )
 
 // join runs a command in a running sandbox. It reads no settings: they are the sandbox's.
@@ -45,11 +45,12 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 		return 0, err
 	}
 	began := time.Now()
+	sender := planner.Sender(l.recognise(argv))
 	admitted := func() {
 		l.warnDestructive(argv)
-		l.warnUploads(remote, argv)
+		l.warnUploads(remote, sender)
 	}
-	status, err := remote.Join(argv, admitted, once)
+	status, err := remote.Join(argv, sender, admitted, once)
 	finish(status)
 	if n, killed := remote.ExplainKill(status, began); killed {
 		once(n) // a terminal may have been told already
@@ -62,8 +63,8 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 }
 
 // warnUploads says when an install gets less protection than it would in a sandbox of its own.
-func (l *Launch) warnUploads(remote sandbox.Remote, argv []string) {
-	if !tool.Recognise(argv, nil).Installs() {
+func (l *Launch) warnUploads(remote sandbox.Remote, sender policy.Sender) {
+	if sender != policy.Install {
 		return
 	}
 	status, _ := remote.Status()

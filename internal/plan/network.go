@@ -24,8 +24,9 @@ type Network struct {
 	PublishAuto     bool   `json:"publishAuto,omitempty"` // a port below AutoBelow is published while it is listened on
 	PublishOptional []Port `json:"-"`                     // those of Publish that are skipped if another of the project's sandboxes has them
 
-	UploadsReason string      `json:"uploadsReason,omitempty"` // why Policy.Uploads is what it is
-	Limited       []rule.Host `json:"-"`                       // the hosts that have a policy.Limit, or could get one
+	UploadsReason string        `json:"uploadsReason,omitempty"` // why Policy.Uploads is what it is
+	Sender        policy.Sender `json:"sender,omitempty"`        // the kind of the command
+	Limited       []rule.Host   `json:"-"`                       // the hosts that have a policy.Limit, or could get one
 
 	// Where the host writes the trusted roots for the Files that show them; empty if none does.
 	Bundle      string `json:"-"`

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"asb/guardian/policy"
 	"asb/internal/agent"
 	"asb/internal/credential"
 	"asb/internal/rule"
@@ -74,12 +75,12 @@ func (p *agentPart) variables() {
 
 func (p *agentPart) hosts() error {
 	a := p.agent
-	hosts, err := parseHosts(a.Hosts)
+	rules, err := parseRules(a.Hosts, "the agent "+a.Name, policy.Served)
 	if err != nil {
 		return err
 	}
-	for _, h := range hosts {
-		p.needs.grant(h, "the agent "+a.Name)
+	for _, r := range rules {
+		p.needs.grantRule(r)
 	}
 	for _, provider := range a.Uses() {
 		if provider.If != "" && !agent.IsOn(p.value(provider.If)) {
@@ -140,7 +141,7 @@ func (p *agentPart) provider(provider agent.Provider, endpoints []string) error 
 		if known := p.needs.brokeredAs(name); known != nil {
 			known.Hosts = append(known.Hosts, hosts...)
 		} else {
-			p.needs.broker(brokered{Env: name, Value: value, Hosts: slices.Clone(hosts)})
+			p.needs.broker(brokered{Env: name, Value: value, Hosts: slices.Clone(hosts), Model: true})
 		}
 	}
 	return err

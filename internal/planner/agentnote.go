@@ -23,6 +23,8 @@ const note = "# You are in an asb sandbox\n\n" +
 	"- If you need it, ask with `asb allow HOST` or `asb grant` " +
 	"(`--ro PATH`, `--rw PATH`, `--host-port N`, `--publish N`). " +
 	"The user decides. If nobody can be asked, tell the user the command that asb prints.\n" +
+	"- Pushing a branch, and pull requests and issues, work in the project's own remotes. " +
+	"Other uploads wait for the user's yes, or get a 403, which `asb logs --blocked` explains.\n" +
 	"- Do not work around a refusal.\n"
 
 // giveNote gives the agent the note: in the copy of its instructions where asb keeps one, and

@@ -166,7 +166,7 @@ func (d *draft) leadOut(s config.Settings, facts host.Facts) (err error) {
 	n := networkPart{
 		frame: f, view: v, env: env, notes: d.notes,
 		settings: s.Network, sshAgent: s.SSH.Agent, secrets: newUserSecrets(s, facts), needs: d.needs,
-		argv: p.Command, command: facts.Command,
+		argv: p.Command, command: facts.Command, project: facts.Uploads,
 		system: facts.System, gitRoots: gitRoots(facts.GitConfig, facts.User.Home),
 	}
 	if p.Network, err = n.decide(); err != nil {

@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -175,13 +174,6 @@ func originHost(repositories []host.Repository) string {
 		return ""
 	}
 	config, _ := git.ParseConfig(repositories[0].Config)
-	origin := config.Get("remote.origin.url")
-	if !strings.Contains(origin, "://") {
-		origin = "ssh://" + strings.Replace(origin, ":", "/", 1)
-	}
-	u, err := url.Parse(origin)
-	if err != nil {
-		return ""
-	}
-	return u.Hostname()
+	host, _ := git.SplitRemote(config.Get("remote.origin.url"))
+	return host
 }

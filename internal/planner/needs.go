@@ -22,6 +22,7 @@ type brokered struct {
 	Env, Value string
 	Hosts      []rule.Host
 	Path       string // set for a registry's token: see policy.Secret
+	Model      bool   // an agent's credential
 }
 
 func (n *needs) add(more needs) {
@@ -42,7 +43,10 @@ func (n *needs) brokeredAs(name string) *brokered {
 	return nil
 }
 
-func (n *needs) grant(h rule.Host, origin string) { n.grantRule(policy.Rule{Host: h, Origin: origin}) }
+// grant allows a host that the agent talks to.
+func (n *needs) grant(h rule.Host, origin string) {
+	n.grantRule(policy.Rule{Host: h, Origin: origin, Kind: policy.Served})
+}
 
 // grantMirror is grant, but leaves the host to the limit on uploads.
 func (n *needs) grantMirror(h rule.Host, origin string) {

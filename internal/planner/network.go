@@ -38,6 +38,7 @@ type networkPart struct {
 	argv     []string
 	command  tool.Command
 	system   host.System
+	project  host.Uploads
 	gitRoots []plan.RootsFile
 
 	plan plan.Network

@@ -26,8 +26,8 @@ func TestEveryPresetHasRules(t *testing.T) {
 			t.Errorf("%s: %d rules, %v", name, len(rules), err)
 		}
 	}
-	if _, err := presetRules("nonesuch"); err == nil || len(presetHosts()) != len(rule.Presets()) {
-		t.Error("a preset is unknown to one of the two tables")
+	if _, err := presetRules("nonesuch"); err == nil {
+		t.Error("a preset that does not exist has rules")
 	}
 }
 

@@ -15,6 +15,7 @@ func Rules(s config.Network, n plan.Network) (policy.Policy, error) {
 		Default: cmp.Or(policy.Action(s.DefaultPolicy), policy.Deny),
 		Hosts:   s.Hosts, HostPorts: n.HostPorts, Telemetry: n.Policy.Telemetry,
 		Uploads: n.Policy.Uploads, SSH: n.Policy.SSH,
+		ByCommand: n.Policy.ByCommand, Remotes: n.Policy.Remotes, PushTo: s.PushTo, Approved: s.Approved,
 	}
 	for _, h := range s.DenyList {
 		p.Deny = append(p.Deny, policy.Rule{Host: h, Origin: config.KeyDenyList})
@@ -41,6 +42,9 @@ func (n *networkPart) rules() (err error) {
 	}
 	n.plan.HostPorts, n.plan.Policy.Telemetry, n.plan.Policy.SSH = n.settings.HostPorts, n.needs.quiet, n.sshAgent
 	n.uploads()
+	if err = n.limitGranted(); err != nil {
+		return err
+	}
 	if n.plan.Limited, err = n.limitedHosts(); err != nil {
 		return err
 	}

@@ -33,7 +33,8 @@ func (n *networkPart) keepSecretsOutside() error {
 					"%s", cmp.Or(v.Fix, "choose another host"))
 			}
 		}
-		n.keepOutside(brokered{Env: s.Env, Value: value, Hosts: s.Hosts})
+		ofAgent := n.needs.brokeredAs(s.Env)
+		n.keepOutside(brokered{Env: s.Env, Value: value, Hosts: s.Hosts, Model: ofAgent != nil && ofAgent.Model})
 	}
 	for _, credential := range n.needs.brokered {
 		named := func(s policy.Secret) bool { return s.Env != "" && s.Env == credential.Env }
@@ -124,5 +125,6 @@ func (n *networkPart) keepOutside(c brokered) {
 	n.plan.Secrets = append(n.plan.Secrets, policy.Secret{
 		Env: c.Env, StandIn: standIn, Value: policy.Conceal(value), Hosts: c.Hosts,
 		Path: c.Path, ReadOnly: c.Path != "" && n.tokensOnlyRead(),
+		Model: c.Model, Registries: n.registriesAmong(c.Hosts),
 	})
 }

@@ -10,26 +10,72 @@ import (
 	"asb/internal/tool/known"
 )
 
+// Sender returns what a command counts as when its requests are judged.
+func Sender(c tool.Command) policy.Sender {
+	switch {
+	case c.Installs():
+		return policy.Install
+	case c.Kind == tool.Send, c.Kind == tool.Account && c.Login:
+		return policy.Typed
+	case c.Kind == tool.Agent:
+		return policy.Agent
+	}
+	return policy.AnyCommand
+}
+
 // uploads settles what may be sent to the public hosts. It holds for the sandbox's life, because
 // the authority and the bundle are made for it.
 func (n *networkPart) uploads() {
 	p, setting := &n.plan, n.settings.Uploads
-	p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command is no install"
-	switch t, install := known.Named(n.command.Toolchain), n.command.Installs(); {
-	case setting != config.UploadsAuto && setting != "":
+	p.Sender, p.Policy.ByCommand = Sender(n.command), setting == config.UploadsAuto || setting == ""
+	switch t := known.Named(n.command.Toolchain); {
+	case !p.Policy.ByCommand:
 		p.Policy.Uploads, p.UploadsReason = policy.Uploads(setting), "network.uploads"
-	case install && t.Keychain && n.frame.onDarwin():
+	case p.Sender == policy.Install && t.Keychain && n.frame.onDarwin():
+		p.Policy.Uploads = policy.UploadsAllow
 		p.UploadsReason = t.Name + " trusts only the keychain on macOS, so asb cannot see its requests"
 		n.notes.tell("uploads are allowed: "+p.UploadsReason, "")
-	case install:
+	case p.Sender == policy.Install:
 		p.Policy.Uploads, p.UploadsReason = policy.UploadsDeny, "the command is an install"
+	case p.Sender == policy.Typed:
+		p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command is there to send"
+	default:
+		p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command is no install"
 	}
-	for i, r := range p.Granted {
+	if p.Policy.Uploads == policy.UploadsAsk {
+		p.Policy.Remotes = n.project.Remotes
+	}
+}
+
+// limitGranted puts under the limit a mirror that gets a token, and a git host among an agent's own.
+func (n *networkPart) limitGranted() error {
+	forges, err := presetRules(rule.PresetGitHosts)
+	for i, r := range n.plan.Granted {
 		gets := func(c brokered) bool { return c.Path != "" && slices.Contains(c.Hosts, r.Host) }
 		if r.Kind == policy.Mirror && slices.ContainsFunc(n.needs.brokered, gets) {
-			p.Granted[i].Kind = policy.Public
+			n.plan.Granted[i].Kind = policy.Public
+		}
+		for _, forge := range forges { // those for downloads come last
+			if r.Kind == policy.Served && forge.Host.Covers(r.Host) {
+				n.plan.Granted[i].Kind = forge.Kind
+			}
 		}
 	}
+	return err
+}
+
+// registriesAmong returns the hosts at which an install reads nothing but packages. A git host is
+// never one, since a token reads much else there.
+func (n *networkPart) registriesAmong(hosts []rule.Host) []rule.Host {
+	packages, _ := presetRules(rule.PresetPackages) // they were read for the rules
+	forges, _ := presetRules(rule.PresetGitHosts)
+	return slices.DeleteFunc(slices.Clone(hosts), func(h rule.Host) bool {
+		covers := func(r policy.Rule) bool { return r.Host.Covers(h) && r.Path == "" }
+		mirrors := func(r policy.Rule) bool { return r.Kind == policy.Mirror && h.Covers(r.Host) }
+		named := slices.Contains(n.project.Registries, h) || slices.ContainsFunc(packages, covers) ||
+			slices.ContainsFunc(n.needs.granted, mirrors)
+		return !named || slices.ContainsFunc(forges, covers)
+	})
 }
 
 // tokensOnlyRead is true during an install, whatever the rules. A shell string may go on to
@@ -50,8 +96,10 @@ func (n *networkPart) limitedHosts() (hosts []rule.Host, err error) {
 		rules = append(rules, more...)
 	}
 	for _, r := range rules {
-		checked := r.Kind == policy.Public && n.plan.Policy.Uploads.Checked()
-		if checked || r.Path != "" {
+		public := r.Kind == policy.Public || r.Kind == policy.Models
+		uploads := n.plan.Policy.Uploads
+		strict := uploads.Checked() && uploads != policy.UploadsAsk
+		if (public && uploads.Checked()) || (r.Kind == policy.Download && strict) || r.Path != "" {
 			hosts = append(hosts, r.Host)
 		}
 	}

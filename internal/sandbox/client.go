@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"asb/guardian/policy"
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/plan"
@@ -149,10 +150,11 @@ func (r Remote) Stop() error {
 
 // Join runs a command in the sandbox, or its shell if args is empty, and returns the exit status.
 // It calls admitted just before the command starts.
-func (r Remote) Join(args []string, admitted func(), notify func(hint.Notice)) (int, error) {
+func (r Remote) Join(args []string, sender policy.Sender, admitted func(), notify func(hint.Notice)) (int, error) {
 	dir, _ := unix.Getwd() // outside the project, the command starts where the sandbox did
 	relay := terminal.New()
-	conn, resp, files, err := r.open(request{Verb: verbJoin, Args: args, Dir: dir, Terminal: relay != nil})
+	join := request{Verb: verbJoin, Args: args, Dir: dir, Terminal: relay != nil, Sender: sender}
+	conn, resp, files, err := r.open(join)
 	if err != nil {
 		return protocol.StatusRefused, err
 	}

@@ -65,6 +65,7 @@ type request struct {
 	Args     []string
 	Dir      string
 	Terminal bool
+	Sender   policy.Sender
 	Key      byte
 	Pid      int // of the sandbox to stop
 	Ports    []plan.Port

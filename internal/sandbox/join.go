@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"strings"
 
+	"asb/guardian/policy"
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/sandbox/terminal"
@@ -38,12 +40,24 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 	if err != nil {
 		return err
 	}
+	defer s.network.guardian.Join(cmp.Or(r.Sender, s.joinersAre()))()
 	err = conn.Send(response{Start: &start}, socket)
 	socket.Close()
 	if err == nil && r.Terminal {
 		s.serveUser(conn)
 	}
+	for err == nil { // the client hangs up when its command has ended
+		_, _, err = conn.Receive()
+	}
 	return nil
+}
+
+// joinersAre returns what a command of no known kind counts as. In an agent's sandbox it is the agent's.
+func (s *Sandbox) joinersAre() policy.Sender {
+	if s.plan.Network.Sender == policy.Agent {
+		return policy.Agent
+	}
+	return policy.AnyCommand
 }
 
 func shellOf(env []string) string {

@@ -25,6 +25,7 @@ type Traffic = guardian.Traffic
 type networkHooks struct {
 	Refresh     func()
 	Ask         func(ctx context.Context, dest string) guardian.Answer
+	AskUpload   func(context.Context, broker.Upload) guardian.Answer
 	DialSandbox func(ctx context.Context, name string, port uint16) (net.Conn, error)
 	Ports       ports.Hooks
 }
@@ -48,15 +49,19 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 	if err != nil {
 		return nil, err
 	}
-	if p.Network.Policy.Uploads.Checked() {
+	if p.Network.Sender == policy.Install {
 		go roots() // while the package manager starts
 	}
 	n.guardian, err = guardian.New(guardian.Config{
 		Policy: p.Network.Policy, Upstream: p.Network.Upstream, Roots: roots,
-		Log: n.log, Broker: b, Refresh: hooks.Refresh, Ask: hooks.Ask, DialSandbox: hooks.DialSandbox,
+		Log: n.log, Broker: b, Refresh: hooks.Refresh, DialSandbox: hooks.DialSandbox,
+		Ask: hooks.Ask, AskUpload: hooks.AskUpload,
 	})
 	if err != nil {
 		return nil, err
+	}
+	if len(p.Command) > 0 {
+		n.guardian.Join(p.Network.Sender) // for as long as the sandbox lasts
 	}
 	if n.ports, err = ports.Open(p, n.guardian, hooks.Ports); err != nil {
 		n.guardian.Close()
@@ -72,7 +77,7 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 // startNetwork gives the network what it needs of the sandbox.
 func (s *Sandbox) startNetwork() (err error) {
 	hooks := networkHooks{
-		Ask: s.askDestination, DialSandbox: s.dialSandbox, Refresh: s.catchUp,
+		Ask: s.askDestination, AskUpload: s.askUpload, DialSandbox: s.dialSandbox, Refresh: s.catchUp,
 		Ports: ports.Hooks{
 			Notify: s.notify, Changed: s.saveStatus, Holder: s.portHolder(), LongLived: s.options.Origin != nil,
 		},

@@ -33,8 +33,8 @@ type Options struct {
 	ListPrograms bool        // keep a list of the programs started
 	Origin       *Origin     // set for a long-lived sandbox
 	Notify       func(hint.Notice)
-	Reload       func() (policy.Policy, error)               // the network rules as the settings are now
-	Remember     func(rule string, layer config.Layer) error // allow a destination from now on
+	Reload       func() (policy.Policy, error)                     // the network rules as the settings are now
+	Remember     func(layer config.Layer, key, value string) error // add to a list of the settings
 	Decider      Decider
 }
 

@@ -2,6 +2,7 @@ package known
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"asb/internal/document"
@@ -15,7 +16,7 @@ func TestTableIsWellFormed(t *testing.T) {
 			hosts = append(hosts, p.Hosts...)
 		}
 		for _, h := range hosts {
-			if _, err := rule.ParseHost(h); err != nil {
+			if _, err := rule.ParseHost(strings.Split(h, "/")[0]); err != nil {
 				t.Errorf("%s: %v", a.Name, err)
 			}
 		}

@@ -233,7 +233,7 @@ func gemini() Agent {
 	return Agent{
 		Name:      "gemini",
 		Packages:  []string{"@google/gemini-cli"},
-		Hosts:     []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"},
+		Hosts:     []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com/oauth2/"},
 		Telemetry: []string{"play.googleapis.com"},
 		Env:       []string{"GEMINI_*", "GOOGLE_CLOUD_*", "GOOGLE_GENAI_USE_*", "OAUTH_CALLBACK_PORT"},
 		Providers: []string{"google"},

@@ -15,6 +15,7 @@ import (
 	"asb/guardian/policy"
 	"asb/internal/config"
 	"asb/internal/hint"
+	"asb/internal/rule"
 	"asb/internal/sandbox/terminal"
 	"asb/internal/text"
 )
@@ -77,8 +78,16 @@ func (s *Server) question(grants config.Grants) terminal.Question {
 	lines := []string{s.Plan().Name + " asks, for as long as it runs, to:"}
 	for _, g := range grants {
 		line := "  " + meaning[g.Flag] + " " + text.Quote(g.Value)
-		if secret := s.Knows.SecretAt(g.Value); secret != "" {
-			line += " (" + secret + ")"
+		switch g.Flag {
+		case config.GrantAllow:
+			// A rule of the user's does more than connect: it takes the host out from under every limit.
+			if h, err := rule.ParseHost(g.Value); err == nil && s.Plan().Network.Policy.Lifts(h) {
+				line = "  upload anything, with any credential, to " + text.Quote(g.Value) + " (this lifts a limit)"
+			}
+		case config.GrantRead, config.GrantWrite, config.GrantShow:
+			if danger := s.Knows.Danger(g.Value, g.Flag == config.GrantWrite); danger != "" {
+				line += " (" + danger + ")"
+			}
 		}
 		lines = append(lines, line)
 	}

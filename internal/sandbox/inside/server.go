@@ -42,8 +42,8 @@ type Server struct {
 type Knower interface {
 	// Explain answers `asb why` from a Plan alone.
 	Explain(now plan.Plan, subject string) (Explanation, error)
-	// SecretAt names the known secret at a path, or returns "".
-	SecretAt(path string) string
+	// Danger says what the user should know before a path is read or written, or returns "".
+	Danger(path string, write bool) string
 }
 
 // Users are the terminals that the sandbox's commands run on.

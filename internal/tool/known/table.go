@@ -41,7 +41,8 @@ func golang() Toolchain {
 			Keep: "GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE GOFLAGS GOTOOLCHAIN GO111MODULE GOEXPERIMENT CGO_ENABLED",
 			From: []Source{{Env: "GOENV"}, {Path: ".config/go/env"}, {Path: "Library/Application Support/go/env"}},
 		}},
-		Hosts:     "golang.org *.golang.org go.dev dl.google.com",
+		Hosts:     "go.dev play.golang.org",
+		Downloads: "golang.org *.golang.org dl.google.com",
 		Buckets:   "storage.googleapis.com/proxy-golang-org-prod/", // large modules
 		Programs:  []Program{goProgram()},
 		Manifests: "go.mod go.work",
@@ -86,7 +87,8 @@ func rust() Toolchain {
 			},
 		},
 		Credentials: ".cargo/credentials.toml .cargo/credentials",
-		Hosts:       "crates.io *.crates.io static.rust-lang.org",
+		Hosts:       "crates.io *.crates.io",
+		Downloads:   "index.crates.io static.crates.io static.rust-lang.org",
 		Programs:    []Program{cargo()},
 		Manifests:   "Cargo.toml",
 		Lockfiles:   "Cargo.lock",
@@ -121,7 +123,8 @@ func java() Toolchain {
 		Settings:      []Settings{{Path: ".m2/settings.xml", Format: MavenXML}},
 		Credentials:   ".m2/settings.xml",
 		Caches:        ".m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .ivy2/cache",
-		Hosts:         "*.maven.org repo.maven.apache.org maven.google.com *.gradle.org",
+		Hosts:         "*.maven.org *.gradle.org",
+		Downloads:     "repo1.maven.org repo.maven.apache.org maven.google.com services.gradle.org",
 		HostVariables: "JAVA_HOME",
 		JavaOptions:   "MAVEN_OPTS GRADLE_OPTS", // JAVA_TOOL_OPTIONS would make every JVM print a line
 		Dependencies:  []Dependencies{{Name: ".gradle"}},
@@ -156,7 +159,8 @@ func ruby() Toolchain {
 				Restrictions: "BUNDLE_FROZEN BUNDLE_COOLDOWN",
 			},
 		},
-		Hosts:           "rubygems.org *.rubygems.org cache.ruby-lang.org",
+		Hosts:           "rubygems.org *.rubygems.org",
+		Downloads:       "cache.ruby-lang.org",
 		Programs:        rubyPrograms(),
 		Manifests:       "Gemfile gems.rb",
 		Lockfiles:       "Gemfile.lock gems.locked",
@@ -170,7 +174,8 @@ func ruby() Toolchain {
 func php() Toolchain {
 	return Toolchain{
 		Name:           "php",
-		Hosts:          "packagist.org repo.packagist.org getcomposer.org",
+		Hosts:          "packagist.org",
+		Downloads:      "repo.packagist.org getcomposer.org",
 		Programs:       phpPrograms(),
 		Manifests:      "composer.json",
 		Lockfiles:      "composer.lock",
@@ -180,14 +185,17 @@ func php() Toolchain {
 }
 
 func dotnet() Toolchain {
-	return Toolchain{Name: "dotnet", Hosts: "nuget.org *.nuget.org", Caches: ".nuget/packages"}
+	return Toolchain{
+		Name: "dotnet", Hosts: "nuget.org *.nuget.org", Downloads: "api.nuget.org", Caches: ".nuget/packages",
+	}
 }
 
 func elixir() Toolchain {
 	return Toolchain{
 		Name:            "elixir",
 		Manifests:       "mix.exs",
-		Hosts:           "hex.pm repo.hex.pm builds.hex.pm",
+		Hosts:           "hex.pm",
+		Downloads:       "repo.hex.pm builds.hex.pm",
 		BundleVariables: "HEX_CACERTS_PATH",
 		Caches:          ".hex/packages",
 	}

@@ -126,8 +126,9 @@ func node() Toolchain {
 			},
 		},
 		Credentials: ".npmrc .yarnrc.yml .config/pnpm/auth.ini",
-		Hosts: `*.npmjs.org *.npmjs.com *.yarnpkg.com nodejs.org jsr.io npm.jsr.io binaries.prisma.sh download.cypress.io cdn.cypress.io
-			cdn.playwright.dev playwright.download.prss.microsoft.com electronjs.org www.electronjs.org artifacts.electronjs.org`,
+		Hosts:       "*.npmjs.org *.npmjs.com *.yarnpkg.com jsr.io",
+		Downloads: `nodejs.org npm.jsr.io binaries.prisma.sh download.cypress.io cdn.cypress.io cdn.playwright.dev
+			playwright.download.prss.microsoft.com electronjs.org www.electronjs.org artifacts.electronjs.org`,
 		Buckets:        "storage.googleapis.com/chrome-for-testing-public/", // Playwright's Chromium
 		Programs:       nodePrograms(),
 		Manifests:      "package.json deno.json deno.jsonc",

@@ -31,7 +31,8 @@ func python() Toolchain {
 			},
 		},
 		Credentials: ".pypirc",
-		Hosts:       "pypi.org *.pypi.org files.pythonhosted.org www.python.org",
+		Hosts:       "pypi.org *.pypi.org www.python.org",
+		Downloads:   "files.pythonhosted.org",
 		Programs:    pythonPrograms(),
 		Manifests:   "pyproject.toml setup.py requirements.txt Pipfile",
 		Lockfiles:   "poetry.lock Pipfile.lock pdm.lock pylock.toml",
@@ -59,7 +60,7 @@ func python() Toolchain {
 func uv() Toolchain {
 	return Toolchain{
 		Name:      "uv",
-		Hosts:     "releases.astral.sh downloads.python.org",
+		Downloads: "releases.astral.sh downloads.python.org",
 		Programs:  uvPrograms(),
 		Lockfiles: "uv.lock",
 		Roots: []Root{
