@@ -6,8 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"asb/internal/credential"
-	"asb/internal/nofollow"
+	"asb/internal/lend/sight"
 	"asb/internal/rule"
 	"asb/internal/text"
 )
@@ -62,7 +61,7 @@ func (g *gatherer) nameLookalikes() error {
 		}
 		if kind, _ := lookalikeOf(filepath.Base(path)); kind.content {
 			read++
-			if read > maxLookalikes || !holdsCredential(path) {
+			if read > maxLookalikes || !sight.HoldsCredential(path) {
 				continue
 			}
 		}
@@ -78,9 +77,4 @@ func (g *gatherer) nameLookalikes() error {
 		)
 	}
 	return nil
-}
-
-func holdsCredential(path string) bool {
-	data, _ := nofollow.ReadFile(path, 64<<10)
-	return len(credential.Find(string(data))) > 0
 }

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/document"
 	"asb/internal/fspath"
 	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
+	"asb/internal/tool"
 	"asb/internal/tool/known"
 )
 
@@ -30,9 +30,8 @@ func (f Facts) Outside() Outside {
 		history:  exposure.Read(f.State),
 		private:  []string{"/proc", "/dev", "/run/asb", "/run/user"},
 	}
-	paths := strings.Fields(
-		".mozilla .thunderbird .config/google-chrome .config/chromium .config/BraveSoftware .config/microsoft-edge Library",
-	)
+	paths := strings.Fields(`.mozilla .thunderbird .config/google-chrome .config/chromium .config/BraveSoftware
+		.config/microsoft-edge Library`)
 	for _, a := range f.Agents {
 		for _, dir := range a.RealDirs {
 			place, _ := o.resolver.Resolve(dir)
@@ -56,7 +55,8 @@ func (f Facts) Outside() Outside {
 // never is, lies in or holds a known secret, an agent's state or a browser's, and no rule hides it.
 func (o Outside) Shareable(path string) (Place, bool) {
 	place, _ := o.resolver.Resolve(path)
-	if !place.Exists || !place.Mode.IsDir() && !place.Mode.IsRegular() || o.Wide(place.Path) {
+	fileOrDir := place.Mode.IsDir() || place.Mode.IsRegular()
+	if !place.Exists || !fileOrDir || o.Wide(place.Path) {
 		return place, false
 	}
 	_, lookalike := lookalikeOf(filepath.Base(place.Path))
@@ -70,11 +70,8 @@ func (o Outside) Shareable(path string) (Place, bool) {
 // Wide reports whether a directory holds too much to be suggested as a whole.
 func (o Outside) Wide(dir string) bool {
 	holds := func(path string) bool { return path != dir && fspath.Within(path, dir) }
-	return slices.Contains([]string{"/", "/tmp", "/var", "/home", "/mnt", "/media", "/srv"}, dir) ||
-		dir == filepath.Join(
-			o.facts.User.RealHome.Path,
-			".cache",
-		) || holds(o.facts.Project.Path) || slices.ContainsFunc(o.private, holds)
+	common := []string{"/", "/tmp", "/var", "/home", "/mnt", "/media", "/srv", o.facts.User.RealHome.Path + "/.cache"}
+	return slices.Contains(common, dir) || holds(o.facts.Project.Path) || slices.ContainsFunc(o.private, holds)
 }
 
 // InSystem reports whether path is part of the host's system, which an image replaces.
@@ -91,7 +88,7 @@ type Lead struct {
 func (o Outside) Leads(installed bool) (leads []Lead) {
 	for _, dir := range slices.Compact([]string{o.facts.Project.Path, o.facts.Project.Cwd}) {
 		for _, name := range known.Manifests() {
-			for _, path := range pathDependencies(filepath.Join(dir, name)) {
+			for _, path := range tool.PathDependencies(filepath.Join(dir, name)) {
 				leads = append(leads, Lead{filepath.Join(dir, name), o.Absolute(dir, path)})
 			}
 		}
@@ -127,62 +124,6 @@ func linksIn(dir string) (leads []Lead) {
 	return leads
 }
 
-// pathDependencies returns the values in a manifest that are paths, and could leave the project.
-func pathDependencies(manifest string) (paths []string) {
-	data, _ := nofollow.ReadFile(manifest, 1<<20)
-	content := string(data)
-	if !slices.ContainsFunc(
-		[]string{"../", "file:", "link:", `"/`, "'/", " /", "\t/"},
-		func(sign string) bool { return strings.Contains(content, sign) },
-	) {
-		return nil // most are not worth parsing
-	}
-	var values []string
-	if document.Structured(manifest) {
-		doc, _ := document.Parse(manifest, content)
-		values = texts(map[string]any(doc))
-	} else {
-		for line := range strings.Lines(content) {
-			line, _, _ = strings.Cut(line, "//")
-			values = append(values, strings.Fields(strings.ReplaceAll(line, `"`, ""))...)
-		}
-	}
-	for _, value := range values {
-		for _, scheme := range []string{"file://", "file:", "link:", "portal:"} {
-			if _, rest, ok := strings.Cut(value, scheme); ok {
-				value = rest
-			}
-		}
-		if strings.HasPrefix(strings.TrimPrefix(value, "./"), "../") || filepath.IsAbs(value) {
-			paths = append(paths, value)
-		}
-	}
-	slices.Sort(paths)
-	return paths
-}
-
-func texts(value any) (all []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		for _, item := range value {
-			all = append(all, texts(item)...)
-		}
-	case map[string]any:
-		for _, item := range value {
-			all = append(all, texts(item)...)
-		}
-	}
-	return all
-}
-
-// IsPackage reports whether a directory has a manifest of its own.
-func IsPackage(dir string) bool {
-	has := func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
-	return slices.ContainsFunc(known.Manifests(), has)
-}
-
 // UsersOwn reports whether no sandbox can have chosen place, by way of these files or of a link. A
 // run's work arrives by an apply, so once the project has had a run, nothing newer in it counts. A
 // checkout can bring a sandbox's commit at any time, so after the first sandbox only a package does.
@@ -198,8 +139,9 @@ func (o Outside) UsersOwn(place Place, sources ...string) bool {
 			continue
 		}
 		_, noRuns := os.Lstat(runs)
-		if noRuns == nil && info.Changed >= exposure.Born(runs).UnixNano() ||
-			o.history.EverLent(path) && !IsPackage(place.Path) {
+		mayBeApplied := noRuns == nil && info.Changed >= exposure.Born(runs).UnixNano()
+		mayBeCheckedOut := o.history.EverLent(path) && !tool.IsPackage(place.Path)
+		if mayBeApplied || mayBeCheckedOut {
 			return false
 		}
 	}

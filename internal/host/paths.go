@@ -1,7 +1,6 @@
 package host
 
 import (
-	"os"
 	"path/filepath"
 )
 
@@ -10,14 +9,4 @@ func realOrSame(path string) string {
 		return resolved
 	}
 	return filepath.Clean(path)
-}
-
-// names lists a directory, sorted. One that cannot be read is empty.
-func names(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	list := make([]string, len(entries))
-	for i, entry := range entries {
-		list[i] = entry.Name()
-	}
-	return list
 }

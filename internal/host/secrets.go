@@ -8,6 +8,7 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // A Secret stays hidden even under a shared parent.
@@ -80,10 +81,10 @@ func (g *gatherer) secrets() error {
 			add(g.read.InHome(path), what, false)
 		}
 	}
-	for _, t := range tool.All() {
+	for _, t := range known.All() {
 		for path := range strings.FieldsSeq(t.Credentials) {
 			add(filepath.Join(g.User.Home, path), "credentials", false)
-			add(g.inToolchain(t, path), "credentials", false)
+			add(tool.RealPath(g.read, t, path), "credentials", false)
 		}
 	}
 	for _, variable := range []string{"GNUPGHOME", "HISTFILE", "KUBECONFIG", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR", "NETRC"} {

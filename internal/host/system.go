@@ -14,6 +14,7 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/hint"
+	"asb/internal/lend/sight"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
 	"asb/internal/rule"
@@ -137,7 +138,7 @@ func (g *gatherer) system() error {
 	g.System.SSHConfigs = map[string]string{}
 	const dir = "/etc/ssh/ssh_config.d"
 	paths := []string{"/etc/crypto-policies/back-ends/openssh.config"}
-	for _, name := range names(dir) {
+	for _, name := range sight.Names(dir) {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	for _, path := range paths {

@@ -1,104 +1,68 @@
 package host
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"asb/internal/fspath"
+	"asb/internal/hint"
+	"asb/internal/lend/sight"
+	"asb/internal/plan"
 	"asb/internal/tool"
 )
 
-// A Tool is an installation outside the system, shown read-only.
-type Tool struct {
-	Place
-	Name   string
-	Env    string   // the variable that says where it is, if it is shown whole
-	Hidden []string // credentials and caches in it
-	Shims  bool     // its version manager has to write it
+// maxSettings bounds a file of settings.
+const maxSettings = sight.MaxSettings
+
+// sight returns the host as the finders of tools and agents take it. The shares must be known.
+func (g *gatherer) sight() sight.Host {
+	h := sight.Host{
+		Reader: g.read, RealHome: g.User.RealHome.Path, Project: g.Project.Path, Cwd: g.Project.Cwd,
+		Writable: g.Writable,
+		InSystem: g.inSystem, IsSecret: g.isSecret, Withheld: g.withheld,
+		Shown: func(path string) bool { return g.Shown(path) },
+		Tell:  func(text, next string) { g.notify(hint.Notice{Text: text, Hint: next}) },
+		Warn:  func(text, next string) { g.notify(hint.Notice{Text: text, Hint: next, Warning: true}) },
+		Once:  g.Once,
+	}
+	for _, share := range g.Shares {
+		h.Shares = append(h.Shares, share.Path)
+	}
+	return h
+}
+
+// notify says nothing twice, though a file may be read for several reasons.
+func (g *gatherer) notify(n hint.Notice) {
+	if !slices.Contains(g.Notices, n) {
+		g.Notices = append(g.Notices, n)
+	}
+}
+
+func (g *gatherer) readSettings(path string) (string, bool) {
+	return g.sight().ReadOwn(path, maxSettings)
+}
+
+func (g *gatherer) withheld(path string) bool {
+	_, denied := g.DeniedBy(path)
+	return denied || g.isSecret(path) || fspath.WithinAny(path, g.Hidden)
 }
 
 func (g *gatherer) tools() error {
-	g.Packages.PnpmStore = g.pnpmStore()
-	g.Packages.PlugAndPlay = g.plugAndPlay()
-	if g.settings.Image.Base != "" {
-		return nil
-	}
-	for _, t := range tool.All() {
-		for _, root := range t.Roots {
-			g.addToolRoot(root)
-		}
-	}
-	for _, a := range g.Agents {
-		g.addToolRoot(tool.Root{Name: a.Name, Paths: a.Installed})
-	}
-	g.addYarnCache()
-	g.PythonSites = g.globs(g.read.Place(g.read.InHome(".local/lib")).Path, "*/site-packages")
-	for _, dir := range filepath.SplitList(g.Env["PATH"]) {
-		g.addPathEntry(dir)
-	}
-	for _, variable := range tool.CAVariables() {
-		if place, ok := g.read.Genuine(g.Env[variable]); ok {
-			g.addTool(Tool{Place: place, Name: "$" + variable})
-		}
-	}
-	g.toolSecrets()
+	s := g.settings
+	found := tool.Find(g.sight(), tool.Search{
+		Agents: g.Agents, Image: s.Image.Base != "", Split: g.Platform == plan.Linux && s.Identity.User == "",
+	})
+	g.Tools, g.PythonSites, g.Packages = found.Dirs, found.PythonSites, found.Packages
 	return nil
 }
 
-func (g *gatherer) addToolRoot(root tool.Root) {
-	paths := strings.Fields(root.Paths)
-	if named, _, _ := strings.Cut(g.Env[root.Env], ":"); filepath.IsAbs(named) {
-		paths = []string{named}
-	}
-	for _, path := range paths {
-		place, ok := g.read.Genuine(g.read.InHome(path))
-		switch {
-		case !ok:
-		case g.splits(root, place):
-			g.addSplitRoot(root, place)
-		case root.Cache:
-		case root.Parts == "":
-			g.addTool(Tool{Place: place, Name: root.Name, Env: root.Env, Hidden: g.globs(place.Path, root.Hide)})
-		default:
-			for part := range strings.FieldsSeq(root.Parts) {
-				if place, ok := g.read.Genuine(filepath.Join(g.read.InHome(path), part)); ok {
-					g.addTool(Tool{Place: place, Name: root.Name})
-				}
-			}
-		}
-	}
+func (g *gatherer) settingsFiles() error {
+	g.Settings = tool.ReadSettings(g.sight(), g.Platform)
+	return nil
 }
 
-// globs lists what fits any of the patterns in dir, and is reached through no link.
-func (g *gatherer) globs(dir, patterns string) (paths []string) {
-	for pattern := range strings.FieldsSeq(patterns) {
-		paths = append(paths, g.entries(dir, pattern)...)
+func (g *gatherer) shell() error {
+	if g.settings.Shell.StartupFiles {
+		g.Startup, g.Tools = tool.ReadStartup(g.sight(), g.Tools)
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return len(g.read.Place(path).Links) > 0 })
-}
-
-// addTool reports whether the tool brings something new into view. One that is in view already
-// may still need its links.
-func (g *gatherer) addTool(tool Tool) bool {
-	path := tool.Path
-	tooWide := fspath.Within(g.User.RealHome.Path, path) || path == "/tmp" || path == "/run" || path == "/var"
-	if onWindows(path) || tooWide || g.isSecret(path) || fspath.WithinAny(path, g.Writable) ||
-		fspath.WithinAny(path, []string{"/proc", "/dev", "/run/asb"}) {
-		return false
-	}
-	fresh := !g.inSystem(path) && !g.inTool(path)
-	if fresh || len(tool.Links) > 0 || tool.Env != "" {
-		g.Tools = append(g.Tools, tool)
-	}
-	return fresh
-}
-
-// onWindows tells the directories that WSL puts on PATH, none of whose programs can run inside.
-func onWindows(path string) bool {
-	return len(path) > 7 && strings.HasPrefix(path, "/mnt/") && path[6] == '/'
-}
-
-func (g *gatherer) inTool(path string) bool {
-	return slices.ContainsFunc(g.Tools, func(t Tool) bool { return fspath.Within(path, t.Path) })
+	return nil
 }

@@ -18,7 +18,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/store"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // An agentPart decides what the agent that the command is gets: its state, settings, variables and hosts.
@@ -28,7 +28,7 @@ type agentPart struct {
 	env   *environment
 	notes *notices
 
-	agent     *host.Agent
+	agent     *agent.Started
 	settings  config.Agent
 	secrets   userSecrets
 	hostPorts []uint16
@@ -90,7 +90,7 @@ func (p *agentPart) mountInHome(path string, place host.Place, writable bool, re
 	p.view.mount(m)
 }
 
-func (p *agentPart) showBrought(f host.Brought) {
+func (p *agentPart) showBrought(f agent.Brought) {
 	at := p.view.inHome(f.At)
 	_, private := p.view.private(at)
 	switch {
@@ -189,7 +189,7 @@ func (p *agentPart) hiddenLogins() {
 	}
 }
 
-func (p *agentPart) carrySetting(setting agent.Setting) error {
+func (p *agentPart) carrySetting(setting agents.Setting) error {
 	a, reason := p.agent, "your settings for "+p.agent.Name
 	if !document.Structured(setting.Path) {
 		p.view.carry(setting.Path, a.Texts[setting.Path], reason)
@@ -203,7 +203,7 @@ func (p *agentPart) carrySetting(setting agent.Setting) error {
 	}
 	doc.Walk(func(table document.Document, key string) {
 		// The guardian is the proxy, and asb's bundle holds the certificates.
-		if slices.Contains(proxyVariables(), key) || slices.Contains(tool.BundleVariables(), key) {
+		if slices.Contains(proxyVariables(), key) || slices.Contains(known.BundleVariables(), key) {
 			delete(table, key)
 		}
 	})
@@ -254,7 +254,7 @@ func (p *agentPart) innerSandbox() {
 			return !rule.MatchesName(a.Sandbox.Flags, strings.ReplaceAll(arg, "/", "")) // a wildcard stops at a slash
 		})
 	}
-	if agent.IsOn(p.env.settings.Set[a.Sandbox.Env]) {
+	if agents.IsOn(p.env.settings.Set[a.Sandbox.Env]) {
 		switches = append(switches, a.Sandbox.Env)
 	}
 	overridden := a.Sandboxed && p.insertArgs(a.Sandbox.Args)

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/agent"
+	agents "asb/internal/agent/known"
 	"asb/internal/credential"
-	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 const standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -25,9 +25,9 @@ type variableGroup struct {
 }
 
 func passedVariables() []variableGroup {
-	ofHost := tool.Words(func(t tool.Toolchain) string { return t.HostVariables })
-	ofTools := tool.Words(func(t tool.Toolchain) string { return t.Variables })
-	public := tool.Words(func(t tool.Toolchain) string { return t.PublicVariables })
+	ofHost := known.Words(func(t known.Toolchain) string { return t.HostVariables })
+	ofTools := known.Words(func(t known.Toolchain) string { return t.Variables })
+	public := known.Words(func(t known.Toolchain) string { return t.PublicVariables })
 	return []variableGroup{
 		{
 			reason: "describes the terminal",
@@ -41,7 +41,7 @@ func passedVariables() []variableGroup {
 			names:  "EDITOR VISUAL PAGER MANPAGER LESS GIT_EDITOR GIT_PAGER",
 		},
 		{reason: "is the git identity", names: "GIT_AUTHOR_* GIT_COMMITTER_* EMAIL"},
-		{reason: "names trusted certificates", host: true, names: strings.Join(tool.CAVariables(), " ")},
+		{reason: "names trusted certificates", host: true, names: strings.Join(known.CAVariables(), " ")},
 		{
 			reason: "is a search path",
 			host:   true,
@@ -67,7 +67,7 @@ func isPublicKey(name string) bool {
 }
 
 func isProviderKey(name string) bool {
-	return slices.ContainsFunc(agent.Providers(), func(p agent.Provider) bool { return slices.Contains(p.Keys, name) })
+	return slices.ContainsFunc(agents.Providers(), func(p agents.Provider) bool { return slices.Contains(p.Keys, name) })
 }
 
 // inheritVariables passes the image's variables, and those of the user's that may come in.
@@ -87,7 +87,7 @@ func inheritVariables(f frame, v *view, env *environment, agentNames []string) {
 			inheritGroup(env, group)
 		}
 	}
-	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.OutputVariables }) {
+	for _, name := range known.Words(func(t known.Toolchain) string { return t.OutputVariables }) {
 		if m, ok := v.covering(env.outside[name]); ok && m.Writable {
 			env.pass(name, env.outside[name], "it names a directory that the command can write")
 		}
@@ -119,7 +119,7 @@ func inheritGroup(env *environment, group variableGroup) {
 
 // setOwnVariables sets what describes the sandbox. speltDir is the working directory's name as the
 // user's shell has it, if that is another: a shell ignores one that does not lead there.
-func setOwnVariables(f frame, v *view, env *environment, roots []host.SplitRoot, speltDir string) {
+func setOwnVariables(f frame, v *view, env *environment, roots []tool.SplitRoot, speltDir string) {
 	path := toolPath(v, roots, cmp.Or(env.outside["PATH"], standardPath))
 	if f.onImage() {
 		ofImage, _ := plan.Plan{Env: f.Root.Env}.Getenv("PATH")
@@ -158,8 +158,8 @@ func applyChosenVariables(f frame, env *environment) {
 	path, _ := env.get("PATH")
 	dirs := slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return dir == plan.Bin })
 	// What is installed inside comes last, so that it cannot stand in for the user's own tools.
-	bins := tool.Words(func(t tool.Toolchain) string { return t.Bins })
-	for _, bin := range slices.Insert(bins, 0, tool.Prefix+"/bin") {
+	bins := known.Words(func(t known.Toolchain) string { return t.Bins })
+	for _, bin := range slices.Insert(bins, 0, known.Prefix+"/bin") {
 		dir := filepath.Join(f.homeVariable, bin)
 		if !slices.Contains(dirs, dir) && !f.Root.Building {
 			dirs = append(dirs, dir)

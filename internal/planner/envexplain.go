@@ -8,7 +8,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/text"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // ExplainEnv says what becomes of a variable.
@@ -40,7 +40,7 @@ func ExplainEnv(p plan.Plan, name string) Explanation {
 		return Explanation{Hidden, p.EnvWithheld[name], allow}
 	case credential.Named(name) && !isPublicKey(name) && !slices.Contains(p.EnvPatterns, name):
 		return Explanation{Hidden, "it is not on the allowlist", allow}
-	case rule.MatchesName(p.EnvPatterns, name) || tool.Restricts(name):
+	case rule.MatchesName(p.EnvPatterns, name) || known.Restricts(name):
 		return Explanation{Passed, "it would be passed, but it is not set", ""}
 	}
 	const reason = "it is not set, and is not on the allowlist; a boolean or a small number passes under most names"

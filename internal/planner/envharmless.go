@@ -6,7 +6,7 @@ import (
 
 	"asb/internal/credential"
 	"asb/internal/rule"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 const (
@@ -26,7 +26,7 @@ func inheritHarmless(f frame, env *environment, agentNames []string) {
 	for name, value := range env.outside {
 		short := isSwitch(value) || isSmallNumber(value)
 		switch {
-		case tool.Restricts(name):
+		case known.Restricts(name):
 			env.pass(name, value, "it is a restriction of yours on a package manager")
 		case f.Root.Building || !short:
 			env.withheld[name] = "it is not on the allowlist"

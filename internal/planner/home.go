@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"asb/internal/agent"
 	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/store"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // HomeKey returns the path by which a project's home is found in the state: its repository's.
@@ -55,8 +56,8 @@ func showHome(v *view, source string) {
 	v.carry(".zprofile", loginProfile, "keeps PATH for login shells")
 }
 
-func homeLayer(base string, a *host.Agent) plan.Layer {
-	ofTools := tool.Words(func(t tool.Toolchain) string { return t.Caches })
+func homeLayer(base string, a *agent.Started) plan.Layer {
+	ofTools := known.Words(func(t known.Toolchain) string { return t.Caches })
 	layer := plan.Layer{Base: base, Caches: append([]string{".cache", "Library/Caches"}, ofTools...)}
 	if a != nil {
 		layer.Transcripts = a.Transcripts

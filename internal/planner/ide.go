@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strconv"
 
-	"asb/internal/host"
+	"asb/internal/agent"
 	"asb/internal/plan"
 )
 
 // linkEditor shows one editor's lock file, for the life of this sandbox only. It returns the host's
 // ports that are open, with the editor's.
-func linkEditor(f frame, v *view, env *environment, e host.Editor, ports []uint16) ([]uint16, error) {
+func linkEditor(f frame, v *view, env *environment, e agent.Editor, ports []uint16) ([]uint16, error) {
 	for _, other := range e.Others { // in view if the agent's state is shared
 		v.hide(other, "the key to an editor that is not linked", "")
 	}
@@ -21,7 +21,7 @@ func linkEditor(f frame, v *view, env *environment, e host.Editor, ports []uint1
 	}
 	const reason = "the link to your editor"
 	lock, err := json.Marshal(e.Lock)
-	path := filepath.Join(host.EditorLocks, host.LockName(e.Port))
+	path := filepath.Join(agent.EditorLocks, agent.LockName(e.Port))
 	switch private := v.privateInHome(path); {
 	case !f.onDarwin():
 		v.generate(v.inHome(path), string(lock), 0o600, reason)
@@ -31,7 +31,7 @@ func linkEditor(f frame, v *view, env *environment, e host.Editor, ports []uint1
 	case private:
 		v.carry(path, string(lock), reason)
 	}
-	env.pass(host.EditorPortVariable, strconv.Itoa(int(e.Port)), reason)
+	env.pass(agent.EditorPortVariable, strconv.Itoa(int(e.Port)), reason)
 	if !slices.Contains(ports, e.Port) {
 		ports = append(slices.Clone(ports), e.Port)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"asb/internal/plan"
 	"asb/internal/rule"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 	"asb/internal/tool/registry"
 )
 
@@ -38,7 +38,7 @@ func (t toolSettings) carry(file registry.File) {
 	}
 	t.warnOfLostSettings(file)
 	content, reason := file.Content+file.Append, "your "+filepath.Base(file.Path)+", without credentials"
-	if file.Format == tool.Verbatim {
+	if file.Format == known.Verbatim {
 		reason = "your own"
 	}
 	if t.frame.Root.Building && file.Append != "" {

@@ -3,7 +3,7 @@ package planner
 import (
 	"strings"
 
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // Each shell puts "(asb) " before its prompt, just before it shows one, so that any theme keeps it.
@@ -38,7 +38,7 @@ func carryShellFiles(f frame, v *view, env *environment, startup map[string]stri
 	after := map[string]string{".bashrc": bashPrompt, ".zshrc": zshPrompt, ".config/zsh/.zshrc": zshPrompt}
 	// bash reads these in place of asb's ~/.profile.
 	before := map[string]string{".bash_profile": loginProfile, ".bash_login": loginProfile}
-	for name := range strings.FieldsSeq(tool.StartupFiles) {
+	for name := range strings.FieldsSeq(known.StartupFiles) {
 		content := startup[name]
 		if content != "" {
 			content = before[name] + content + "\n" + after[name]

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"net/netip"
 
+	"asb/internal/agent"
 	"asb/internal/agent/known"
 	"asb/internal/config"
 	"asb/internal/document"
@@ -166,7 +167,7 @@ func withClaude(in *inputs) {
 	in.facts.Env["ANTHROPIC_API_KEY"] = "sk-ant-api03-0123456789abcdefghij"
 	in.facts.Env["ANTHROPIC_MODEL"] = "opus"
 	in.facts.Env["CLAUDE_OTHER_TOKEN"] = "private"
-	in.facts.Agent = &host.Agent{
+	in.facts.Agent = &agent.Started{
 		Agent:     claude,
 		Sandboxed: true,
 		Texts:     map[string]string{".claude/CLAUDE.md": "Be brief.\n"},
@@ -176,7 +177,7 @@ func withClaude(in *inputs) {
 			".claude/commands": dirAt(testHome + "/.claude/commands"),
 		},
 		Scripts: []host.Place{fileAt(testHome + "/bin/hook.sh")},
-		Brought: []host.Brought{
+		Brought: []agent.Brought{
 			{Place: dirAt(testHome + "/.claude/commands"), At: ".claude/commands", Reason: "your commands for claude"},
 		},
 	}
@@ -207,7 +208,7 @@ func withToolchains(in *inputs) {
 	in.facts.Env["GOFLAGS"] = "-mod=mod"
 	in.facts.Env["CARGO_TARGET_DIR"] = testProject + "/out"
 	in.facts.Env["JAVA_HOME"] = "/usr/lib/jvm"
-	in.facts.Tools = []host.Tool{
+	in.facts.Tools = []tool.Dir{
 		{Place: dirAt(testHome + "/.nvm"), Name: "nvm", Env: "NVM_DIR", Hidden: []string{testHome + "/.nvm/.cache"}},
 		{Place: dirAt(testHome + "/.rustup"), Name: "rustup", Env: "RUSTUP_HOME"},
 		{Place: dirAt(testHome + "/.cargo/bin"), Name: "cargo"},

@@ -7,20 +7,20 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/host"
 	"asb/internal/plan"
+	"asb/internal/tool"
 )
 
 // showTools shows the user's toolchains, read-only and without their credentials. It returns the
 // patterns of where versions of them are mounted in the private home.
-func showTools(v *view, tools []host.Tool, packages host.Packages) (versions []string) {
+func showTools(v *view, tools []tool.Dir, packages tool.Packages) (versions []string) {
 	tools = slices.Clone(tools)
-	slices.SortStableFunc(tools, func(x, y host.Tool) int { return cmp.Compare(x.Path, y.Path) })
-	for _, tool := range tools {
-		v.reveal(tool.Place, "a tool ("+tool.Name+")")
-		hideInTool(v, tool.Hidden, tool.Name)
-		if m, _ := v.covering(tool.Path); tool.Shims && m.Path == tool.Path && !m.Writable {
-			m.Layered, m.Reason = true, "the shims of "+tool.Name+"; changes are gone at exit"
+	slices.SortStableFunc(tools, func(x, y tool.Dir) int { return cmp.Compare(x.Path, y.Path) })
+	for _, dir := range tools {
+		v.reveal(dir.Place, "a tool ("+dir.Name+")")
+		hideInTool(v, dir.Hidden, dir.Name)
+		if m, _ := v.covering(dir.Path); dir.Shims && m.Path == dir.Path && !m.Writable {
+			m.Layered, m.Reason = true, "the shims of "+dir.Name+"; changes are gone at exit"
 			v.mount(m)
 		}
 	}
@@ -47,7 +47,7 @@ func hideInTool(v *view, paths []string, tool string) {
 
 // splitRoot completes the private copy of a version manager's directory, in which the host's
 // versions are mounted. At each start they cover whatever a sandbox has left under their names.
-func splitRoot(v *view, root host.SplitRoot) (versions []string) {
+func splitRoot(v *view, root tool.SplitRoot) (versions []string) {
 	inHome := func(path string) string { return strings.TrimPrefix(path, v.home+"/") }
 	v.link(slices.Concat(root.Links, root.Aliases)...)
 	v.point(plan.Point{Path: inHome(root.Path)})
@@ -67,11 +67,11 @@ func splitRoot(v *view, root host.SplitRoot) (versions []string) {
 }
 
 // programsOf returns where the host's root is shown if PATH leads into it: the private one can be written.
-func programsOf(root host.SplitRoot) string { return filepath.Join(plan.Inside, "tools", root.Name) }
+func programsOf(root tool.SplitRoot) string { return filepath.Join(plan.Inside, "tools", root.Name) }
 
 // toolPath returns the host's PATH with the directories that a sandbox can fill moved to its end, so
 // that a program left in the private home never takes the place of one of the user's.
-func toolPath(v *view, roots []host.SplitRoot, path string) string {
+func toolPath(v *view, roots []tool.SplitRoot, path string) string {
 	var first, last []string
 	for _, dir := range filepath.SplitList(path) {
 		for _, root := range roots {

@@ -8,6 +8,7 @@ import (
 
 	"asb/internal/host"
 	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // toolSettings is the part that tells toolchains where they are, and what the user's settings for them say.
@@ -18,15 +19,15 @@ type toolSettings struct {
 	notes *notices
 
 	user     host.User
-	packages host.Packages
+	packages tool.Packages
 }
 
 // variables tells tools where they are, and sends their installs to the private home.
-func (t toolSettings) variables(tools []host.Tool, files map[string]string, pythonSites []string) {
+func (t toolSettings) variables(tools []tool.Dir, files map[string]string, pythonSites []string) {
 	if !t.frame.onImage() {
 		t.locate(tools)
 	}
-	for _, toolchain := range tool.All() {
+	for _, toolchain := range known.All() {
 		for _, o := range toolchain.Overrides {
 			t.override(o)
 		}
@@ -34,19 +35,19 @@ func (t toolSettings) variables(tools []host.Tool, files map[string]string, pyth
 	t.plugAndPlay(files[".yarnrc.yml"])
 	if _, ok := t.env.get("PYTHONUSERBASE"); ok {
 		for _, site := range pythonSites {
-			path := filepath.Join(tool.Prefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth")
+			path := filepath.Join(known.Prefix, "lib", filepath.Base(filepath.Dir(site)), "site-packages/asb.pth")
 			t.view.carry(path, site+"\n", "keeps your own Python packages in reach")
 		}
 	}
 }
 
 // locate sets the variable that names a tool's directory, wherever the tool would not find it by itself.
-func (t toolSettings) locate(tools []host.Tool) {
+func (t toolSettings) locate(tools []tool.Dir) {
 	outside := t.env.outside
 	moved := t.view.home != t.user.RealHome.Path || outside["XDG_DATA_HOME"] != "" || outside["XDG_CACHE_HOME"] != ""
 	tools = slices.Clone(tools)
 	for _, root := range t.packages.Roots {
-		tools = append(tools, host.Tool{Place: root.Place, Name: root.Name, Env: root.Env})
+		tools = append(tools, tool.Dir{Place: root.Place, Name: root.Name, Env: root.Env})
 	}
 	for _, tool := range tools {
 		if value := outside[tool.Env]; tool.Env != "" && (value != "" || moved) {
@@ -55,7 +56,7 @@ func (t toolSettings) locate(tools []host.Tool) {
 	}
 }
 
-func (t toolSettings) override(o tool.Override) {
+func (t toolSettings) override(o known.Override) {
 	f, v, env := t.frame, t.view, t.env
 	if o.LinuxOnly && f.onDarwin() {
 		return

@@ -1,4 +1,4 @@
-package host
+package agent
 
 import (
 	"encoding/json"
@@ -11,7 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"asb/internal/agent/known"
 	"asb/internal/fspath"
+	"asb/internal/lend/sight"
 	"asb/internal/nofollow"
 )
 
@@ -39,39 +41,39 @@ type EditorLock struct {
 	Pid       int      `json:"pid,omitempty"`
 }
 
-func (g *gatherer) editor() error {
-	wanted := g.settings.Agent.IDE
-	if g.Agent == nil || g.Agent.Name != "claude" {
-		if wanted && g.Agent != nil {
-			g.Once("ide "+g.Agent.Name, "--ide does nothing for "+g.Agent.Name+": it links Claude Code only", "")
+// FindEditor returns the editor that Claude Code may reach, and the lock files of those that it may not.
+func FindEditor(h sight.Host, a known.Agent, wanted bool) Editor {
+	if name := a.Name; name != "claude" {
+		if wanted {
+			h.Once("ide "+name, "--ide does nothing for "+name+": it links Claude Code only", "")
 		}
-		return nil
+		return Editor{}
 	}
-	dir := g.agentPath(g.Agent.Agent, EditorLocks)
-	found := g.findEditor(dir)
+	dir := RealPath(h.Reader, a, EditorLocks)
+	found := runningEditor(h, dir)
 	switch {
 	case wanted && found.Port == 0:
-		g.warn(
+		h.Warn(
 			"no editor is linked: none that runs has a lock file for this project in "+dir,
 			"open the project in an editor that has the Claude Code extension",
 		)
 	case !wanted && found.Port != 0:
-		g.Once(
+		h.Once(
 			"ide",
 			"an editor has this project open, and claude cannot reach it",
-			"to link them, add --ide or set agent.ide; the agent can then use the editor to reach files outside the sandbox",
+			"to link them, add --ide or set agent.ide; "+
+				"the agent can then use the editor to reach files outside the sandbox",
 		)
-		found = Editor{Others: append(found.Others, filepath.Join(g.read.Place(dir).Path, LockName(found.Port)))}
+		found = Editor{Others: append(found.Others, filepath.Join(h.Place(dir).Path, LockName(found.Port)))}
 	}
-	g.Editor = found
-	return nil
+	return found
 }
 
 // LockName returns the name of the lock file for a port.
 func LockName(port uint16) string { return strconv.Itoa(int(port)) + ".lock" }
 
-// findEditor prefers the editor in whose terminal asb runs, and then the newest.
-func (g *gatherer) findEditor(dir string) (found Editor) {
+// runningEditor prefers the editor in whose terminal asb runs, and then the newest.
+func runningEditor(h sight.Host, dir string) (found Editor) {
 	entries, _ := os.ReadDir(dir)
 	var newest time.Time
 	for _, entry := range entries {
@@ -80,9 +82,9 @@ func (g *gatherer) findEditor(dir string) (found Editor) {
 		if err != nil || port == 0 || entry.Name() != LockName(uint16(port)) {
 			continue
 		}
-		found.Others = append(found.Others, filepath.Join(g.read.Place(dir).Path, entry.Name()))
-		own := g.Env[EditorPortVariable]+".lock" == entry.Name()
-		lock, ok := g.editorLock(filepath.Join(dir, entry.Name()), own)
+		found.Others = append(found.Others, filepath.Join(h.Place(dir).Path, entry.Name()))
+		own := h.Env[EditorPortVariable]+".lock" == entry.Name()
+		lock, ok := editorLock(h, filepath.Join(dir, entry.Name()), own)
 		made := info.ModTime()
 		if own {
 			made = time.Now().Add(time.Hour)
@@ -91,19 +93,17 @@ func (g *gatherer) findEditor(dir string) (found Editor) {
 			found.Port, found.Lock, newest = uint16(port), lock, made
 		}
 	}
-	found.Others = slices.DeleteFunc(
-		found.Others,
-		func(path string) bool { return filepath.Base(path) == LockName(found.Port) },
-	)
+	chosen := func(path string) bool { return filepath.Base(path) == LockName(found.Port) }
+	found.Others = slices.DeleteFunc(found.Others, chosen)
 	return found
 }
 
 // editorLock returns a lock for this project, less its other folders and its process, which do not
 // exist inside. A lock opens a port of the host, so one that a sandbox could have written counts for
 // nothing, nor does one whose editor has ended and left the port to others.
-func (g *gatherer) editorLock(path string, own bool) (lock EditorLock, ok bool) {
-	place, genuine := g.read.Genuine(path)
-	if !genuine || g.read.MayHaveChanged(place.Path) || fspath.Within(place.Path, g.Project.Path) {
+func editorLock(h sight.Host, path string, own bool) (lock EditorLock, ok bool) {
+	place, genuine := h.Genuine(path)
+	if !genuine || h.MayHaveChanged(place.Path) || fspath.Within(place.Path, h.Project) {
 		return lock, false
 	}
 	data, err := nofollow.ReadFile(place.Path, maxEditorLock)
@@ -111,9 +111,9 @@ func (g *gatherer) editorLock(path string, own bool) (lock EditorLock, ok bool) 
 		return lock, false
 	}
 	for _, folder := range lock.Folders {
-		resolved := g.read.Place(folder).Path
-		if filepath.IsAbs(folder) && fspath.Within(g.Project.Cwd, resolved) &&
-			(own || fspath.Within(resolved, g.Project.Path)) {
+		resolved := h.Place(folder).Path
+		if filepath.IsAbs(folder) && fspath.Within(h.Cwd, resolved) &&
+			(own || fspath.Within(resolved, h.Project)) {
 			lock.Folders, lock.Pid = slices.Compact([]string{folder, resolved}), 0
 			return lock, true
 		}

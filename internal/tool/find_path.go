@@ -1,4 +1,4 @@
-package host
+package tool
 
 import (
 	"io/fs"
@@ -8,83 +8,79 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/nofollow"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // maxToolLinks bounds the links that are followed in one directory on PATH.
 const maxToolLinks = 200
 
-func (g *gatherer) addPathEntry(dir string) {
-	place, ok := g.read.Genuine(dir)
+func (f *finder) addPathEntry(dir string) {
+	place, ok := f.Genuine(dir)
 	if !ok || !place.Mode.IsDir() {
 		return
 	}
-	g.findSecrets(place.Path, func(t tool.Toolchain) string { return t.Loose })
-	if g.onPathInRoot(dir, place) || !g.addTool(Tool{Place: place, Name: "on PATH"}) {
+	f.findSecrets(place.Path, func(t known.Toolchain) string { return t.Loose })
+	if f.onPathInRoot(dir, place) || !f.add(Dir{Place: place, Name: "on PATH"}) {
 		return
 	}
-	g.addPrefix(place.Path)
+	f.addPrefix(place.Path)
 	entries, _ := nofollow.ReadDir(place.Path)
 	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Type()&fs.ModeSymlink == 0 })
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, entry := range entries[:min(len(entries), maxToolLinks)] {
-		if target, ok := g.read.Genuine(
-			filepath.Join(place.Path, entry.Name()),
-		); ok && target.Mode.IsRegular() &&
-			target.Mode&0o111 != 0 {
-			g.addProgram(target)
+		target, ok := f.Genuine(filepath.Join(place.Path, entry.Name()))
+		if ok && target.Mode.IsRegular() && target.Mode&0o111 != 0 {
+			f.addProgram(target)
 		}
 	}
 }
 
 // onPathInRoot reports whether a directory on PATH is a part of a split root that the sandbox has its own of.
-func (g *gatherer) onPathInRoot(dir string, place Place) bool {
-	i := slices.IndexFunc(g.Packages.Roots, func(r SplitRoot) bool { return fspath.Within(place.Path, r.Path) })
-	if i < 0 || g.inTool(place.Path) || fspath.WithinAny(place.Path, g.Writable) {
+func (f *finder) onPathInRoot(dir string, place fspath.Place) bool {
+	i := slices.IndexFunc(f.Packages.Roots, func(r SplitRoot) bool { return fspath.Within(place.Path, r.Path) })
+	if i < 0 || f.Holds(place.Path) || f.IsWritable(place.Path) {
 		return false
 	}
-	g.Packages.Roots[i].OnPath[dir] = place.Path
+	f.Packages.Roots[i].OnPath[dir] = place.Path
 	return true
 }
 
 // addProgram shows a program that a link on PATH leads to, and what it needs beside it.
-func (g *gatherer) addProgram(program Place) {
+func (f *finder) addProgram(program fspath.Place) {
 	dir := filepath.Dir(program.Path)
 	if before, _, ok := strings.Cut(program.Path, "/node_modules/"); ok {
 		dir = before + "/node_modules"
 	} else if filepath.Base(dir) != "bin" {
 		dir = program.Path
 	}
-	place := g.read.Place(dir)
+	place := f.Place(dir)
 	place.Links = program.Links
-	if g.addTool(Tool{Place: place, Name: "linked from PATH"}) {
-		g.addPrefix(dir)
+	if f.add(Dir{Place: place, Name: "linked from PATH"}) {
+		f.addPrefix(dir)
 	}
 }
 
 // addPrefix shows the installation that a bin directory belongs to: all of it if it is known to
 // be one, and otherwise only its libraries.
-func (g *gatherer) addPrefix(bin string) {
+func (f *finder) addPrefix(bin string) {
 	prefix := filepath.Dir(bin)
-	home := g.User.RealHome.Path
+	home := f.RealHome
 	if filepath.Base(bin) != "bin" || fspath.Within(home, prefix) || prefix == filepath.Join(home, ".local") {
 		return
 	}
 	has := func(name string) bool {
 		path := filepath.Join(prefix, name)
-		return fspath.Exists(path) && !g.read.MayHaveMade(path)
+		return fspath.Exists(path) && !f.MayHaveMade(path)
 	}
-	markers := tool.Words(func(t tool.Toolchain) string { return t.Markers })
+	markers := known.Words(func(t known.Toolchain) string { return t.Markers })
 	if !fspath.Exists(filepath.Join(prefix, ".git")) && slices.ContainsFunc(markers, has) {
-		beside := tool.Words(func(t tool.Toolchain) string { return t.Beside })
-		g.addTool(
-			Tool{Place: g.read.Place(prefix), Name: "behind PATH", Hidden: g.globs(prefix, strings.Join(beside, " "))},
-		)
+		beside := strings.Join(known.Words(func(t known.Toolchain) string { return t.Beside }), " ")
+		f.add(Dir{Place: f.Place(prefix), Name: "behind PATH", Hidden: f.Globs(prefix, beside)})
 		return
 	}
 	for _, name := range []string{"lib", "lib64", "libexec", "include", "share"} {
-		if place, ok := g.read.Genuine(filepath.Join(prefix, name)); ok && has(name) {
-			g.addTool(Tool{Place: place, Name: "behind PATH"})
+		if place, ok := f.Genuine(filepath.Join(prefix, name)); ok && has(name) {
+			f.add(Dir{Place: place, Name: "behind PATH"})
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package host
+package tool
 
 import (
 	"path/filepath"
@@ -9,35 +9,36 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/fspath"
+	"asb/internal/lend/sight"
 	"asb/internal/nofollow"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // Packages is where package managers and version managers keep things, and what they must not show.
 type Packages struct {
 	Roots       []SplitRoot
-	Secrets     []ToolSecret
+	Secrets     []Secret
 	PnpmStore   string // where pnpm has it for this project, unless its settings say otherwise
 	PlugAndPlay bool   // Yarn leaves the project's packages in its cache, and records their paths
 }
 
 // pnpmStore follows pnpm, which wants its store on the project's file system.
-func (g *gatherer) pnpmStore() string {
-	top, own := g.Project.Path, device(g.Project.Path)
-	if own != device(g.User.Home) {
-		for dir := range fspath.Parents(g.Project.Path) {
+func (f *finder) pnpmStore() string {
+	top, own := f.Project, device(f.Project)
+	if own != device(f.Home) {
+		for dir := range fspath.Parents(f.Project) {
 			if device(dir) == own && unix.Access(dir, unix.W_OK) == nil {
 				top = dir
 			}
 		}
 	}
 	switch {
-	case top != g.Project.Path:
+	case top != f.Project:
 		return filepath.Join(top, ".pnpm-store")
-	case filepath.IsAbs(g.Env["PNPM_HOME"]):
-		return filepath.Join(g.Env["PNPM_HOME"], "store")
+	case filepath.IsAbs(f.Env["PNPM_HOME"]):
+		return filepath.Join(f.Env["PNPM_HOME"], "store")
 	}
-	return g.read.InHome(".local/share/pnpm/store")
+	return f.InHome(".local/share/pnpm/store")
 }
 
 func device(path string) uint64 {
@@ -47,21 +48,21 @@ func device(path string) uint64 {
 }
 
 // yarnDirs returns where the project may have Yarn's files.
-func (g *gatherer) yarnDirs() []string {
-	return slices.Compact([]string{g.Project.Cwd, g.Project.Path})
+func (f *finder) yarnDirs() []string {
+	return slices.Compact([]string{f.Cwd, f.Project})
 }
 
 // plugAndPlay reads files that a sandbox can write, and decides no more than a variable of Yarn's.
-func (g *gatherer) plugAndPlay() bool {
-	return slices.ContainsFunc(g.yarnDirs(), func(dir string) bool {
+func (f *finder) plugAndPlay() bool {
+	return slices.ContainsFunc(f.yarnDirs(), func(dir string) bool {
 		if fspath.Exists(filepath.Join(dir, ".pnp.cjs")) {
 			return true
 		}
 		if fspath.Exists(filepath.Join(dir, "node_modules")) {
 			return false
 		}
-		settings, err := nofollow.ReadFile(filepath.Join(dir, ".yarnrc.yml"), maxSettings)
-		manifest, _ := nofollow.ReadFile(filepath.Join(dir, "package.json"), maxSettings)
+		settings, err := nofollow.ReadFile(filepath.Join(dir, ".yarnrc.yml"), sight.MaxSettings)
+		manifest, _ := nofollow.ReadFile(filepath.Join(dir, "package.json"), sight.MaxSettings)
 		yarn := err == nil || fspath.Exists(filepath.Join(dir, "yarn.lock")) ||
 			strings.Contains(string(manifest), `"yarn@`)
 		_, linker, named := strings.Cut("\n"+string(settings), "\nnodeLinker:")
@@ -72,17 +73,17 @@ func (g *gatherer) plugAndPlay() bool {
 
 // addYarnCache shows Yarn's cache to a project that was installed from it outside. A map that a
 // sandbox may have written does not count, as the cache holds other projects' packages too.
-func (g *gatherer) addYarnCache() {
-	installed := slices.ContainsFunc(g.yarnDirs(), func(dir string) bool {
+func (f *finder) addYarnCache() {
+	installed := slices.ContainsFunc(f.yarnDirs(), func(dir string) bool {
 		path := filepath.Join(dir, ".pnp.cjs")
-		return fspath.Exists(path) && !g.read.MayHaveChanged(path)
+		return fspath.Exists(path) && !f.MayHaveChanged(path)
 	})
 	if !installed {
 		return
 	}
-	global := filepath.Join(g.User.Home, ".yarn/berry")
-	if filepath.IsAbs(g.Env["XDG_DATA_HOME"]) {
-		global = g.read.InHome(".local/share/yarn/berry")
+	global := filepath.Join(f.Home, ".yarn/berry")
+	if filepath.IsAbs(f.Env["XDG_DATA_HOME"]) {
+		global = f.InHome(".local/share/yarn/berry")
 	}
-	g.addToolRoot(tool.Root{Name: "Yarn's cache", Env: "YARN_GLOBAL_FOLDER", Paths: global, Parts: "cache"})
+	f.addRoot(known.Root{Name: "Yarn's cache", Env: "YARN_GLOBAL_FOLDER", Paths: global, Parts: "cache"})
 }
