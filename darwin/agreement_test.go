@@ -37,16 +37,22 @@ func account(t *testing.T) (home string, files []string) {
 	home = filepath.Join(root, "me")
 	for _, name := range []string{
 		project + "/main.go", project + "/.env", project + "/.env.example", project + "/a\nb/.env", project + "/docs/x",
-		project + "/.git/HEAD", project + "/.git/config", project + "/.git/objects/x", project + "/.git/refs/x", project + "/.git/hooks/pre-commit",
-		project + "2/x", ".ssh/id", ".config/gcloud/token", ".config/tool/rc", ".config/asb/config.yaml", ".cargo/bin/cargo", ".cargo/credentials.toml",
-		".nvm/nvm.sh", ".nvm/versions/node/v1/bin/node", ".nvm/.cache/x", ".claude/agents/x.md", ".claude/projects/x", ".local/state/asb/shims/npm",
+		project + "/.git/HEAD", project + "/.git/config", project + "/.git/objects/x", project + "/.git/refs/x",
+		project + "/.git/hooks/pre-commit",
+		project + "2/x", ".ssh/id", ".config/gcloud/token", ".config/tool/rc", ".config/asb/config.yaml",
+		".cargo/bin/cargo", ".cargo/credentials.toml",
+		".nvm/nvm.sh", ".nvm/versions/node/v1/bin/node", ".nvm/.cache/x",
+		".claude/agents/x.md", ".claude/projects/x", ".local/state/asb/shims/npm",
 		".local/state/asb/trust.json", "notes", "../neighbour/x",
 	} {
 		path := filepath.Join(home, name)
 		must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o700)))
 		files = append(files, path)
 	}
-	for name, value := range map[string]string{"HOME": home, "PATH": home + "/.cargo/bin:" + home + "/.nvm/versions/node/v1/bin", "NVM_DIR": "", "CLAUDE_CONFIG_DIR": "", "XDG_STATE_HOME": "", "XDG_CONFIG_HOME": "", "CARGO_HOME": ""} {
+	for name, value := range map[string]string{
+		"HOME": home, "PATH": home + "/.cargo/bin:" + home + "/.nvm/versions/node/v1/bin",
+		"NVM_DIR": "", "CLAUDE_CONFIG_DIR": "", "XDG_STATE_HOME": "", "XDG_CONFIG_HOME": "", "CARGO_HOME": "",
+	} {
 		t.Setenv(name, value)
 	}
 	t.Chdir(filepath.Join(home, project))
@@ -139,7 +145,8 @@ func TestOwnFilesAreWhereTheVariablesSay(t *testing.T) {
 	must(t, errors.Join(os.MkdirAll(p.Home.Source, 0o700), Prepare(p)))
 	e := newEvaluator(t, mustProfile(t, p))
 	browser, _ := p.Getenv("BROWSER")
-	for _, path := range []string{browser, plan.OnDarwin(home+"/.local/state/asb/sandboxes/a", plan.Self), p.User.Home + "/.cargo/bin/cargo"} {
+	self := plan.OnDarwin(home+"/.local/state/asb/sandboxes/a", plan.Self)
+	for _, path := range []string{browser, self, p.User.Home + "/.cargo/bin/cargo"} {
 		target, err := filepath.EvalSymlinks(path)
 		if err != nil || !e.reads(path) || !e.reads(target) || e.writes(target) {
 			t.Errorf("%s leads to %q, which should be read-only: %v", path, target, err)
@@ -149,7 +156,10 @@ func TestOwnFilesAreWhereTheVariablesSay(t *testing.T) {
 
 func TestWhatMacOSCannotDoIsRefusedByName(t *testing.T) {
 	account(t)
-	for _, arg := range []string{"--cpus=1", "--memory=1g", "--pids=99", "--publish=8080:80", "--image=example.com/base", "--trace", "--clipboard", "--publish=auto"} {
+	for _, arg := range []string{
+		"--cpus=1", "--memory=1g", "--pids=99", "--publish=8080:80", "--image=example.com/base",
+		"--trace", "--clipboard", "--publish=auto",
+	} {
 		mustBuild(t, plan.Linux, "", arg)
 		name, _, _ := strings.Cut(arg, "=")
 		if _, err := build(t, plan.Darwin, "", arg); !strings.Contains(strings.Join(hint.Of(err), ""), name) {

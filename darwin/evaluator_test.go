@@ -108,7 +108,8 @@ func (e evaluator) matches(filter form, a access) bool {
 			return e.matches(filter.list[2], a)
 		}
 		// Every outbound connection has a local address.
-		return a.target == filter.list[2].atom || filter.head() == "local" && a.op == "network-outbound"
+		anyLocal := filter.head() == "local" && a.op == "network-outbound"
+		return anyLocal || a.target == filter.list[2].atom
 	}
 	e.t.Fatalf("unknown filter %s", filter.head())
 	return false

@@ -26,7 +26,10 @@ func TestFeaturesAgree(t *testing.T) {
 	home, files := account(t)
 	t.Setenv("TOKEN", "a value")
 	for copyDir, lines := range map[string][]string{
-		"":                                  {"true", "claude", "codex", "gemini", "opencode", "npm install", "--secret TOKEN@github.com git push", "--home tmp claude", "--ro " + home + " claude"},
+		"": {
+			"true", "claude", "codex", "gemini", "opencode", "npm install",
+			"--secret TOKEN@github.com git push", "--home tmp claude", "--ro " + home + " claude",
+		},
 		home + "/.local/state/asb/copies/1": {"true", "claude", "--ro " + home + " claude"},
 	} {
 		for _, line := range lines {
@@ -53,9 +56,8 @@ func linuxReaches(p plan.Plan, file string) (read, write bool) {
 		path := m.Path + strings.TrimPrefix(file, m.Source)
 		if top, _ := p.Covering(path); m.Kind == plan.Bind && fspath.Within(file, m.Source) && top == m {
 			got := planner.ExplainPath(p, path)
-			read, write = read || got.Allowed() ||
-				m.Private, write ||
-				m.Writable && (got.Access == planner.Writable || m.Private)
+			writable := m.Writable && (got.Access == planner.Writable || m.Private)
+			read, write = read || got.Allowed() || m.Private, write || writable
 		}
 	}
 	return read, write
@@ -178,7 +180,8 @@ func TestTemporaryFilesHaveAPlace(t *testing.T) {
 	claude, _ := p.Getenv("CLAUDE_CODE_TMPDIR")
 	zsh, _ := p.Getenv("TMPPREFIX")
 	suffix, _ := p.Getenv(plan.UserDirSuffix)
-	for _, path := range []string{claude + "/claude-501/x", zsh + "123", "/private/var/folders/ab/cd/T/" + suffix + "/tmp.x"} {
+	own := "/private/var/folders/ab/cd/T/" + suffix
+	for _, path := range []string{claude + "/claude-501/x", zsh + "123", own + "/tmp.x"} {
 		if !e.writes(path) {
 			t.Errorf("%s cannot be written", path)
 		}

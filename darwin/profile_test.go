@@ -99,7 +99,10 @@ func TestDecisions(t *testing.T) {
 		{"user-preference-read", "com.openai.codex", "com.apple.mail"},
 		{"mach-lookup", "com.apple.cfprefsd.agent", "com.apple.pasteboard.1"},
 		{"file-read-data", "/Applications/Xcode-beta.app/Contents/Developer", "/Applications/Notes.app/Contents"},
-		{"file-read-data", "/Library/Managed Preferences/me/com.anthropic.claudecode.plist", "/Library/Managed Preferences/me/com.apple.mail.plist"},
+		{
+			"file-read-data", "/Library/Managed Preferences/me/com.anthropic.claudecode.plist",
+			"/Library/Managed Preferences/me/com.apple.mail.plist",
+		},
 		{"file-write-create", folders + "/T/asb-01/tmp.x", folders + "/T/xcrun_db"},
 		{"file-read-data", folders + "/C/asb-01/clang", folders + "/C/asb-012/clang"},
 		{"file-read-metadata", folders + "/T", folders + "/T/other"},
@@ -115,7 +118,9 @@ func TestDecisions(t *testing.T) {
 			t.Errorf("%s %s is allowed", c.op, c.denied)
 		}
 	}
-	for _, a := range []access{{op: "signal"}, {op: "process-info-pidinfo"}, {op: "file-write-data", target: "/dev/ttys003"}} {
+	for _, a := range []access{
+		{op: "signal"}, {op: "process-info-pidinfo"}, {op: "file-write-data", target: "/dev/ttys003"},
+	} {
 		if e.allows(a) || !e.allows(access{a.op, a.target, true}) {
 			t.Errorf("%s is not confined to the sandbox's own", a.op)
 		}

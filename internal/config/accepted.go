@@ -94,7 +94,9 @@ func (l *Loaded) applyHeld(t table, f *File) error {
 	}
 	held := File{items: slices.DeleteFunc(slices.Clone(f.before.items), func(it item) bool {
 		k := t[t.index(it.key)]
-		return !t.narrows(it) && (!f.before.Approved || !k.restricts && k.shape != scalar && k.shape != replaced)
+		mayRestrict := k.restricts || k.shape == scalar || k.shape == replaced
+		holds := t.narrows(it) || (f.before.Approved && mayRestrict)
+		return !holds
 	})}
 	f.Held = without(held.values(), f.values())
 	return l.apply(t, l.inForce(held.items)...)

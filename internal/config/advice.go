@@ -44,7 +44,8 @@ func covers(wide, narrow string) bool {
 // EditCommand returns the name of the command that edits a list.
 func EditCommand(key string) string {
 	return map[string]string{
-		KeyAllow: "allow", KeyDenyList: "deny", KeyAllowedCommands: "allow-command", KeyEnvAllow: "allow-env", KeyDenyRead: "block-path",
+		KeyAllow: "allow", KeyDenyList: "deny", KeyAllowedCommands: "allow-command",
+		KeyEnvAllow: "allow-env", KeyDenyRead: "block-path",
 	}[key]
 }
 

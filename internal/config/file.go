@@ -127,7 +127,9 @@ func (f *File) readPresent(state store.Dir) error {
 		return err
 	}
 	f.Approved, err = f.isApproved(state)
-	f.Approved = f.Approved || err == nil && f.wasApproved(state)
+	if err == nil && !f.Approved {
+		f.Approved = f.wasApproved(state)
+	}
 	return err
 }
 
@@ -200,7 +202,8 @@ func (f *File) bytes() ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || info.IsDir() || f.Exposed && !info.Mode().IsRegular() {
+	// A pipe will do for a file that no sandbox can write.
+	if info, err := file.Stat(); err != nil || info.IsDir() || (f.Exposed && !info.Mode().IsRegular()) {
 		return nil, hint.With(fmt.Errorf("%s is not a regular file", f.Path), "remove it, or put a config in its place")
 	}
 	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))

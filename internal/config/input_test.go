@@ -19,7 +19,10 @@ func TestBadConfigs(t *testing.T) {
 		{"ssh: {zzz: 1}", "choose from: ssh.agent, ssh.keys"},
 		{"network.allow: []", "nest it: network: {allow: …}"},
 		{"name: x", "set ASB_NAME"},
-		{"network: {allow: a.test}", ":1: network.allow: expected a list, found a single value", "for example: allow: [api"},
+		{
+			"network: {allow: a.test}",
+			":1: network.allow: expected a list, found a single value", "for example: allow: [api",
+		},
 		{"network: true", "network: expected keys and values", "for example: network: {enabled: true}"},
 		{"- a", ":1: the file: expected keys and values, found a list"},
 		{"resources: {cpus: [1]}", "expected a single value, found a list"},
@@ -62,8 +65,10 @@ func TestBadConfigs(t *testing.T) {
 		{"shell: {blocked_commands: ['']}", "shell.blocked_commands"},
 		{"# " + strings.Repeat("x", maxFileSize), "larger than 1 MB"},
 		{"network: {publish: [" + strings.Repeat("1-1000,", 100) + "]}", "more than 50000 values"},
-		{"network: {http: [&a {host: a, paths: [" + strings.Repeat("/a,", 1000) + "]}" + strings.Repeat(",*a", 1000) + "]}", "with aliases expanded"},
-		{"image: {setup: [&a " + strings.Repeat("x", 100_000) + strings.Repeat(",*a", 1000) + "]}", "with aliases expanded"},
+		{"network: {http: [&a {host: a, paths: [" + strings.Repeat("/a,", 1000) + "]}" +
+			strings.Repeat(",*a", 1000) + "]}", "with aliases expanded"},
+		{"image: {setup: [&a " + strings.Repeat("x", 100_000) +
+			strings.Repeat(",*a", 1000) + "]}", "with aliases expanded"},
 		{"network: &a {allow: [*a]}", "expected a single value"},
 		{billionLaughs(), "expected a single value"},
 	} {
@@ -131,7 +136,8 @@ func TestSavedAnotherWay(t *testing.T) {
 		string(wide),
 		"---\n" + cleanConfig + "---\n",
 		cleanConfig + "  cpus:\nenv:\n  allow:\n  set:\nssh: {}\nsecrets:\n  -\nfilesystem: null\n",
-		strings.NewReplacer("xn--bcher-kva.example", "BÜCHER.example.", "api.example.com", "API.Example.COM.").Replace(cleanConfig),
+		strings.NewReplacer("xn--bcher-kva.example", "BÜCHER.example.", "api.example.com", "API.Example.COM.").
+			Replace(cleanConfig),
 		strings.NewReplacer("false", "No", "1536m", "1.5 GiB", "90s", "1m 30s").Replace(cleanConfig),
 		strings.NewReplacer("false", `"false"`, "1536m", "1536MB", "90s", "90").Replace(cleanConfig),
 	} {

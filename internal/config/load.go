@@ -97,8 +97,9 @@ func (t table) effective(values []Value) (kept []Value) {
 			if v.Key != k.name {
 				continue
 			}
-			if k.shape == scalar ||
-				k.shape == replaced && (v.Text == emptyList || len(own) == 1 && own[0].Text == emptyList) {
+			wasEmptied := len(own) == 1 && own[0].Text == emptyList
+			startsAnew := k.shape == replaced && (v.Text == emptyList || wasEmptied)
+			if k.shape == scalar || startsAnew {
 				own = nil
 			}
 			own = append(own, v)

@@ -141,11 +141,13 @@ func TestLayers(t *testing.T) {
 	w := newWorld(t)
 	w.write(
 		w.user,
-		"network: {allow: [a.test], presets: [models, packages]}\nresources: {cpus: 1, memory: 1g, pids: 100, timeout: 1h}\nfilesystem: {allow_write: [lib, ~/x]}",
+		"network: {allow: [a.test], presets: [models, packages]}\n"+
+			"resources: {cpus: 1, memory: 1g, pids: 100, timeout: 1h}\nfilesystem: {allow_write: [lib, ~/x]}",
 	)
 	w.write(
 		w.project,
-		"network: {allow: [b.test], presets: [git-hosts]}\nresources: {cpus: 2, memory: 2g, pids: 200}\nfilesystem: {shares: [{path: ../lib}]}",
+		"network: {allow: [b.test], presets: [git-hosts]}\n"+
+			"resources: {cpus: 2, memory: 2g, pids: 200}\nfilesystem: {shares: [{path: ../lib}]}",
 	)
 	w.approve()
 	t.Setenv("ASB_CPUS", "3")
@@ -189,8 +191,10 @@ func TestFlags(t *testing.T) {
 	w := newWorld(t)
 	s := w.load(
 		strings.Fields(
-			`--name n --read-only --no-network --deny d.test --ask --add-host A.test:::1 --publish 8080-8081:80-81 --publish 8081
-		--host-port 5432 --rw ../w --hide *.pem --hide a/b --show ./x --socket /s --device /dev/d --ssh-agent --env A --env B=1,2=3
+			`--name n --read-only --no-network --deny d.test --ask --add-host A.test:::1
+		--publish 8080-8081:80-81 --publish 8081
+		--host-port 5432 --rw ../w --hide *.pem --hide a/b --show ./x
+		--socket /s --device /dev/d --ssh-agent --env A --env B=1,2=3
 		--secret T@a.test --secret T@b.test --home tmp --agent claude --timeout 90 --tmp-exec=false --image r.tar`,
 		)...).Settings
 	equal(
@@ -238,8 +242,11 @@ func TestFlags(t *testing.T) {
 
 func TestVariables(t *testing.T) {
 	w := newWorld(t)
-	for name, value := range map[string]string{"ASB_PORTS": "3000, 8080:80", "ASB_NETWORK": "none", "ASB_UID": "0", "ASB_USER": "dev",
-		"ASB_READONLY": "1", "ASB_IMAGE": "debian:12", "ASB_WORKSPACE": "~/w", "ASB_HOME": "h", "ASB_PIDS_LIMIT": "none"} {
+	for name, value := range map[string]string{
+		"ASB_PORTS": "3000, 8080:80", "ASB_NETWORK": "none", "ASB_UID": "0", "ASB_USER": "dev",
+		"ASB_READONLY": "1", "ASB_IMAGE": "debian:12", "ASB_WORKSPACE": "~/w",
+		"ASB_HOME": "h", "ASB_PIDS_LIMIT": "none",
+	} {
 		t.Setenv(name, value)
 	}
 	s := w.load().Settings
@@ -288,8 +295,11 @@ func TestWideningWaitsForApproval(t *testing.T) {
 	w := newWorld(t)
 	w.write(
 		w.user,
-		"network: {enabled: false, default_policy: ask, presets: [models], mode: proxy, uploads: deny}\nfilesystem: {cwd: ro, home: tmp, tmp_exec: false}\n"+
-			"env: {filter: false}\nssh: {agent: true}\nshell: {startup_files: true}\nagent: {state: shared, ide: true, clipboard: true, note: false}\nimage: {read_only: true}\nreview: {max_ignored_size: 1m, max_snapshot_size: 1m, snapshot: always}\n"+
+		"network: {enabled: false, default_policy: ask, presets: [models], mode: proxy, uploads: deny}\n"+
+			"filesystem: {cwd: ro, home: tmp, tmp_exec: false}\n"+
+			"env: {filter: false}\nssh: {agent: true}\nshell: {startup_files: true}\n"+
+			"agent: {state: shared, ide: true, clipboard: true, note: false}\nimage: {read_only: true}\n"+
+			"review: {max_ignored_size: 1m, max_snapshot_size: 1m, snapshot: always}\n"+
 			"resources: {cpus: 1, memory: 1g, pids: 100, timeout: 1m}",
 	)
 	base := w.load().Settings
@@ -350,8 +360,10 @@ func TestNamedConfigInReachNeedsApproval(t *testing.T) {
 	must(t, os.MkdirAll(string(w.State.Project(w.home+"/other")), 0o700))
 	must(t, os.Symlink("p/in.yaml", w.home+"/inward.yaml"))
 	must(t, os.Symlink("..", w.home+"/p/outward"))
-	for path, pending := range map[string]bool{"../own.yaml": false, "in.yaml": true, "../inward.yaml": true, "outward/own.yaml": true,
-		"../other/c.yaml": true, "../state/homes/h/c.yaml": true, ".././p/in.yaml": true} {
+	for path, pending := range map[string]bool{
+		"../own.yaml": false, "in.yaml": true, "../inward.yaml": true, "outward/own.yaml": true,
+		"../other/c.yaml": true, "../state/homes/h/c.yaml": true, ".././p/in.yaml": true,
+	} {
 		l := w.load("--config", path)
 		if l.Files[0].Pending() != pending || (l.Settings.Network.Allow == nil) != pending ||
 			!slices.Contains(l.Settings.Files, w.user) {

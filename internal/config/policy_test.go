@@ -19,7 +19,8 @@ func (w *world) withPolicy(content string, owner int, args ...string) (*Loaded, 
 func TestPolicyCanOnlyTakeAway(t *testing.T) {
 	w := newWorld(t)
 	for _, widening := range []string{
-		"network: {allow: [a.test]}", "network: {presets: [models]}", "network: {default_policy: allow}", "ssh: {agent: true}",
+		"network: {allow: [a.test]}", "network: {presets: [models]}", "network: {default_policy: allow}",
+		"ssh: {agent: true}",
 		"resources: {pids: none}", "filesystem: {allow_write: [/srv]}", "env: {set: {A: b}}", "image: {base: debian}",
 	} {
 		_, err := w.withPolicy(widening, os.Getuid())

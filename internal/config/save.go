@@ -19,7 +19,8 @@ func (s Sources) lock() (*os.File, error) { return store.Lock(s.State.ConfigLock
 
 // save approves both contents while it swaps them, so that a crash leaves the file approved.
 func (f *File) save(state store.Dir, before *File) error {
-	if !f.Approved || len(f.Widening) == 0 && !before.Approved {
+	needsApproval := len(f.Widening) > 0 || before.Approved
+	if !f.Approved || !needsApproval {
 		return f.write(state)
 	}
 	if err := f.approve(state, digest(before.Content)); err != nil {

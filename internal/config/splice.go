@@ -183,7 +183,8 @@ func quote(value string) string {
 	switch {
 	case strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return strconv.Quote(value)
-	case isWord(value, "_./- ") && isWord(value[:1], "_./") && !strings.HasSuffix(value, " ") && !strings.EqualFold(value, "null"):
+	case isWord(value, "_./- ") && isWord(value[:1], "_./") &&
+		!strings.HasSuffix(value, " ") && !strings.EqualFold(value, "null"):
 		return value
 	}
 	return "'" + strings.ReplaceAll(value, "'", "''") + "'"

@@ -41,7 +41,8 @@ func Template(layer Layer) string {
 	}
 	fmt.Fprintf(
 		&b,
-		"\n## %s\n# profiles: {dev: {commands: [npm run dev], filesystem: {allow_read: [.env]}, network: {publish: [5173]}}}\n",
+		"\n## %s\n# profiles: {dev: {commands: [npm run dev], "+
+			"filesystem: {allow_read: [.env]}, network: {publish: [5173]}}}\n",
 		profilesDoc,
 	)
 	return b.String()

@@ -66,7 +66,8 @@ func ReadRoots(path string) ([]byte, error) {
 		return nil, err
 	}
 	var roots []byte
-	for block, rest := pem.Decode(bytes.ReplaceAll(data, []byte("\ufeff"), nil)); block != nil; block, rest = pem.Decode(rest) {
+	data = bytes.ReplaceAll(data, []byte("\ufeff"), nil)
+	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "CERTIFICATE" {
 			roots = append(roots, pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: block.Bytes})...)
 		}

@@ -87,7 +87,8 @@ func (r *sshReader) take(o SSHOption, depth int) {
 			r.add(SSHOption{o.Keyword, key})
 		}
 	case "hostname", "user", "port", "hostkeyalias", "addressfamily", "connecttimeout", "serveraliveinterval",
-		"serveralivecountmax", "stricthostkeychecking", "hostkeyalgorithms", "pubkeyacceptedalgorithms", "kexalgorithms":
+		"serveralivecountmax", "stricthostkeychecking", "hostkeyalgorithms", "pubkeyacceptedalgorithms",
+		"kexalgorithms":
 		r.add(o)
 	}
 }

@@ -28,8 +28,10 @@ func gatherSSHFrom(t *testing.T, files map[string]string) SSH {
 
 func TestSSHKeepsOnlyWhereAndWho(t *testing.T) {
 	facts := gatherSSHFrom(t, map[string]string{
-		"config": "Include conf.d/*\r\nUser=me\nHost work # the office\n\tHostName git.example.com\n  IdentityFile ~/.ssh/work\n  IdentityFile ~/.ssh/lone\n" +
-			"  ProxyCommand nc %h %p\n  SetEnv TOKEN=x\n  UserKnownHostsFile \"~/.ssh/more hosts\" ~/.ssh/work\nMatch exec \"true\"\n  Port 1\nMatch host b\n  Port 2\n",
+		"config": "Include conf.d/*\r\nUser=me\nHost work # the office\n\tHostName git.example.com\n" +
+			"  IdentityFile ~/.ssh/work\n  IdentityFile ~/.ssh/lone\n" +
+			"  ProxyCommand nc %h %p\n  SetEnv TOKEN=x\n  UserKnownHostsFile \"~/.ssh/more hosts\" ~/.ssh/work\n" +
+			"Match exec \"true\"\n  Port 1\nMatch host b\n  Port 2\n",
 		"conf.d/a":    "Host a\n  Port 2222\n  LocalCommand x\n",
 		"work":        "-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXk\n",
 		"work.pub":    "ssh-ed25519 AAAAwork me@laptop\n",
