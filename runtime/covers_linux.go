@@ -3,12 +3,17 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
+	"asb/internal/fspath"
 	"asb/internal/hint"
+	"asb/internal/nofollow"
 	"asb/internal/plan"
 	"asb/internal/text"
 )
@@ -160,9 +165,9 @@ func (cs *coverSet) holdDir(dir string, pin bool, held map[string]bool) error {
 // a second view that commands cannot reach: a mount in their own view would make renames and
 // hard links into the directory fail with EXDEV.
 func (cs *coverSet) pin(dir int) error {
-	var fs unix.Statfs_t
-	err := unix.Fstatfs(dir, &fs)
-	if err != nil || fs.Flags&unix.ST_RDONLY != 0 {
+	var system unix.Statfs_t
+	err := unix.Fstatfs(dir, &system)
+	if err != nil || system.Flags&unix.ST_RDONLY != 0 {
 		return err
 	}
 	stat, err := statx(dir)
@@ -216,7 +221,34 @@ func (cs *coverSet) place(c *cover) (mounted bool, err error) {
 	if errors.Is(err, unix.ENOENT) {
 		return false, nil // replaced again just now, which is an event of its own
 	}
+	if err == nil && !c.generated {
+		err = c.checkOtherCase()
+	}
 	return err == nil, c.explain(err)
+}
+
+// checkOtherCase guarantees that the guard holds under every spelling. A file system that ignores
+// case may keep an entry for each, as FUSE does, and a mount covers only the one that it was made on.
+func (c *cover) checkOtherCase() error {
+	for path := range fspath.Parents(c.Path + "/.") {
+		dir, other := filepath.Dir(path), nofollow.OtherCase(filepath.Base(path))
+		if other == filepath.Base(path) {
+			continue
+		}
+		var stat unix.Statx_t
+		spelt := filepath.Join(dir, other) + strings.TrimPrefix(c.Path, path)
+		err := unix.Statx(unix.AT_FDCWD, spelt, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_MNT_ID, &stat)
+		if err != nil || stat.Mnt_id == c.mount {
+			return nil
+		}
+		entries, _ := nofollow.ReadDir(dir)
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == other }) {
+			return nil // another file
+		}
+		return hint.With(fmt.Errorf("its file system ignores case, and a command could reach it as %s", other),
+			"work on a copy of the project with asb run, or move it to another file system")
+	}
+	return nil
 }
 
 // skips reports whether err only means that there is nothing to cover.

@@ -87,6 +87,9 @@ func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) e
 			return fmt.Errorf("make room for %s, where the sandbox may have something of its own: %w", point.Path, err)
 		}
 	}
+	if len(c.Mounts) == 0 {
+		return cs.guard(c.Guards)
+	}
 	if err := cs.assemble(c, trees); err != nil {
 		return err
 	}
@@ -101,6 +104,36 @@ func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) e
 	}
 	return nil
 }
+
+// guard covers paths that are in view already. If it fails, those that are not in place are dropped.
+func (cs *coverSet) guard(guards []plan.Guard) (err error) {
+	if err := cs.stage.addGuards(spec{Guards: guards}); err != nil {
+		return err
+	}
+	added, held := map[string]bool{}, map[string]bool{}
+	for _, g := range guards {
+		added[g.Path] = true
+	}
+	for i := range cs.stage.covers {
+		c := &cs.stage.covers[i]
+		if !added[c.Path] {
+			continue
+		}
+		if err == nil {
+			err = cs.hold(c, held)
+		}
+		if err == nil {
+			_, err = cs.place(c)
+		}
+		if err != nil && c.mount == 0 {
+			c.retire()
+		}
+	}
+	return err
+}
+
+// retire leaves a cover that does nothing, and keeps its number.
+func (c *cover) retire() { c.Guard = plan.Guard{Kind: plan.Pin, Path: "/"} }
 
 // assemble makes the mounts and their guards in the private directory.
 func (cs *coverSet) assemble(c plan.Change, trees map[string]int) (err error) {
@@ -221,7 +254,7 @@ func (cs *coverSet) lift(path string) error {
 		if err != nil && !c.skips(err) {
 			return err
 		}
-		c.Guard = plan.Guard{Kind: plan.Pin, Path: "/"} // it does nothing, and keeps its number
+		c.retire()
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"asb/internal/agent/known"
 	"asb/internal/document"
 	"asb/internal/fspath"
-	"asb/internal/lend/sight"
+	"asb/internal/lend/survey"
 	"asb/internal/text"
 )
 
@@ -67,7 +67,7 @@ func (f *finder) mustStayOut(place fspath.Place) bool {
 	case place.Mode.IsRegular() && f.LooksSecret(place.Path):
 		return true
 	}
-	return document.Structured(place.Path) && sight.HoldsCredential(place.Path)
+	return document.Structured(place.Path) && survey.HoldsCredential(place.Path)
 }
 
 func (f *finder) hasRoomFor(path string) bool {
@@ -87,8 +87,7 @@ func (f *finder) exposed(path string) bool {
 	// agent's own are read-only even when its state is shared.
 	isOwn := own.Exists && fspath.Within(place.Path, own.Path)
 	wasLent := place.Mode.IsDir() && !isOwn && f.EverLent(filepath.Join(place.Path, "any"))
-	isProject := fspath.Exists(string(f.State.Project(place.Path)))
-	return untrusted || wasLent || isProject || slices.ContainsFunc(place.Way(), f.IsWritable)
+	return untrusted || wasLent || f.IsProject(place.Path) || slices.ContainsFunc(place.Way(), f.IsWritable)
 }
 
 // tooWide reports whether dir holds more than a skill or a package would.
@@ -112,7 +111,7 @@ func (f *finder) add(b Brought, followLinks bool) bool {
 			return false
 		}
 	}
-	if config := filepath.Join(b.Path, ".git/config"); sight.HoldsCredential(config) {
+	if config := filepath.Join(b.Path, ".git/config"); survey.HoldsCredential(config) {
 		b.Hidden = append(b.Hidden, config)
 	}
 	for _, path := range suspects {

@@ -1,19 +1,12 @@
 package host
 
 import (
-	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"asb/internal/agent"
-	"asb/internal/lend/sight"
-	"asb/internal/store"
+	"asb/internal/lend/survey"
 	"asb/internal/tool"
-	"asb/internal/tool/known"
 )
-
-// maxInBrought bounds the entries that are searched for secrets in one directory of an agent's.
-const maxInBrought = 50_000
 
 func (g *gatherer) agent() error {
 	s := agent.Search{
@@ -22,7 +15,7 @@ func (g *gatherer) agent() error {
 		NamedHome: g.Home.Path != "",
 		Tools:     tool.Found{Dirs: g.Tools, Packages: g.Packages},
 
-		HideLogins: g.hideLogins, LooksSecret: looksSecret, Suspects: g.suspects, EverCarried: g.everCarried,
+		HideLogins: g.hideLogins, LooksSecret: survey.HoldsSecret, Suspects: g.suspects, EverCarried: g.everCarried,
 	}
 	for _, r := range g.Repositories {
 		if r.WorkTree == g.Project.Path {
@@ -51,27 +44,10 @@ func (g *gatherer) hideLogins(logins []agent.Secret) (all []string) {
 	return all
 }
 
-func looksSecret(path string) bool {
-	kind, lookalike := lookalikeOf(filepath.Base(path))
-	if lookalike && kind.content {
-		lookalike = sight.HoldsCredential(path)
-	}
-	return lookalike || isEnvFile(filepath.Base(path))
-}
-
 func (g *gatherer) suspects(dir string) (paths []string, complete bool) {
-	s := &search{
-		root: dir, cache: g.State.Project(g.Project.Path).PatternSearch(store.Key("agent " + dir)),
-		skip: append(known.DependencyDirs(func(d known.Dependencies) bool { return d.Installed }), ".git"),
-		wanted: func(_ string, e fs.DirEntry) bool {
-			_, lookalike := lookalikeOf(e.Name())
-			byName := !e.IsDir() && (lookalike || isEnvFile(e.Name()))
-			return byName || e.Type() == fs.ModeSymlink
-		},
-	}
-	s.run(bound{maxInBrought, maxInBrought})
-	g.caches = append(g.caches, s)
-	return s.found, s.complete
+	const kinds = survey.EnvFile | survey.Lookalike | survey.Symlink
+	g.Survey.Add(survey.Root{Path: dir, Wants: kinds | survey.Denied})
+	return g.Survey.FindIn([]string{dir}, kinds), len(g.Survey.FindIn([]string{dir}, survey.Unsearched)) == 0
 }
 
 func (g *gatherer) everCarried(present []string) (all []string) {

@@ -2,15 +2,92 @@ package host
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"asb/internal/fspath"
 	"asb/internal/hint"
-	"asb/internal/rule"
+	"asb/internal/lend/survey"
 	"asb/internal/text"
 )
+
+// hideEnvFiles hides what the survey has found so far, and whatever an earlier one did. It is called
+// again for the roots that come into view later.
+func (g *gatherer) hideEnvFiles() error {
+	found := slices.DeleteFunc(g.Survey.FindIn(g.inView(), survey.EnvFile), func(path string) bool {
+		return !survey.IsEnvFile(filepath.Base(path))
+	})
+	if len(found) > survey.MaxHidden {
+		err := fmt.Errorf("there are %d .env files in view, and the limit is %d", len(found), survey.MaxHidden)
+		return hint.With(err, "see them: find %s -name '.env*'", text.Quote(filepath.Dir(found[len(found)/2])))
+	}
+	g.learnEnvFiles(found)
+	shown := g.shownThroughLinks(found)
+	for _, share := range g.Shares {
+		shown[share.Path] = shown[share.Path] || !fspath.Within(share.Path, g.Project.Path) // the user named the file
+	}
+	toHide := func(path string) bool { return !g.Shown(path) && !shown[path] && g.stillThere(path) }
+	g.Hidden = nil
+	for _, path := range g.memory.Hidden {
+		if toHide(path) {
+			g.Hidden = append(g.Hidden, path)
+		}
+	}
+	for _, path := range g.memory.Tracked {
+		if sum, ok := g.gitHas(path); !ok && toHide(path) {
+			g.Hidden = append(g.Hidden, path)
+			g.Once("changed "+sum, g.relative(path)+" is hidden from the sandbox while it holds what git does not have",
+				"to show it: "+g.hiding.ShowFlag(path))
+		}
+	}
+	return nil
+}
+
+// tellOfEnvFiles names those that are hidden for the first time.
+func (g *gatherer) tellOfEnvFiles() {
+	var told []string // with the tool or the agent that brought them into view
+	for _, secret := range g.Packages.Secrets {
+		told = append(told, secret.Path)
+	}
+	if g.Agent != nil {
+		for _, brought := range g.Agent.Brought {
+			told = append(told, brought.Hidden...)
+		}
+	}
+	fresh := slices.DeleteFunc(g.newEnvFiles, func(path string) bool {
+		_, hidden := slices.BinarySearch(g.Hidden, path)
+		return !hidden || g.isSecret(path) || slices.Contains(told, path)
+	})
+	if len(fresh) > 0 {
+		g.Notices = append(g.Notices, hint.Notice{
+			Text: "hidden from the sandbox: " + text.Some(g.relatives(fresh)),
+			Hint: "to show it: " + g.hiding.ShowFlag(fresh[0]),
+		})
+	}
+}
+
+// learnEnvFiles takes a link for the file that it leads to, unless that is the system's.
+func (g *gatherer) learnEnvFiles(found []string) {
+	known := map[string]bool{}
+	for _, path := range slices.Concat(g.memory.Hidden, g.memory.Tracked) {
+		known[path] = true
+	}
+	for _, path := range found {
+		file := g.read.Place(path)
+		systems := file.Path != path && g.inSystem(file.Path) && !fspath.Within(file.Path, g.Project.Path)
+		if !file.Exists || !file.Mode.IsRegular() || known[file.Path] || systems {
+			continue
+		}
+		known[file.Path], g.stale = true, true
+		if g.trackedAtFirstSight(file.Path) {
+			g.memory.Tracked = append(g.memory.Tracked, file.Path)
+		} else {
+			g.memory.Hidden, g.newEnvFiles = append(g.memory.Hidden, file.Path), append(g.newEnvFiles, file.Path)
+		}
+	}
+}
 
 // shownThroughLinks returns the files that allow_read names by a link that no sandbox made.
 func (g *gatherer) shownThroughLinks(found []string) map[string]bool {
@@ -29,125 +106,6 @@ func (g *gatherer) shownThroughLinks(found []string) map[string]bool {
 // stillThere counts a file in a closed directory, which a command can open again.
 func (g *gatherer) stillThere(path string) bool {
 	file, err := g.read.Resolve(path)
-	return len(file.Links) == 0 && (file.Exists && file.Mode.IsRegular() || errors.Is(err, fs.ErrPermission))
-}
-
-// isEnvFile goes by the name alone, which for a link is the link's own.
-func isEnvFile(name string) bool {
-	name = backedUp(name)
-	return name == ".env" || strings.HasPrefix(name, ".env.") && !isExample(name)
-}
-
-func isExample(name string) bool {
-	return slices.ContainsFunc(
-		strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(".-_", r) }),
-		func(word string) bool { return word == "example" || word == "sample" || word == "template" },
-	)
-}
-
-// backupForms are how editors and patch tools name their copies of a file: a prefix and a suffix.
-func backupForms() [][2]string {
-	return [][2]string{
-		{
-			"",
-			"~",
-		},
-		{"#", "#"},
-		{".", ".swp"},
-		{".", ".swo"},
-		{".", ".un~"},
-		{".", ".kate-swp"},
-		{"", ".swp"},
-		{"", ".swo"},
-		{"", ".un~"},
-		{"", ".bak"},
-		{"", ".orig"},
-		{"", ".save"},
-		{"", ".old"},
-		{"", "___jb_old___"},
-		{"", "___jb_tmp___"},
-	}
-}
-
-// originals returns the names of which name may be a backup.
-func originals(name string) (names []string) {
-	for _, form := range backupForms() {
-		if len(name) > len(form[0])+len(form[1]) && strings.HasSuffix(name, form[1]) &&
-			strings.HasPrefix(name, form[0]) {
-			names = append(names, name[len(form[0]):len(name)-len(form[1])])
-		}
-	}
-	return names
-}
-
-// backedUp returns the .env file of which name is a backup, or else name.
-func backedUp(name string) string {
-	if !strings.Contains(name, ".env") {
-		return name
-	}
-	for _, original := range originals(name) {
-		if original == ".env" || strings.HasPrefix(original, ".env.") {
-			return original
-		}
-	}
-	return name
-}
-
-// hideEnvFiles hides what the search found, and whatever an earlier one did.
-func (g *gatherer) hideEnvFiles(found []string) {
-	known := len(g.memory.Hidden)
-	g.learnEnvFiles(found)
-	shown := g.shownThroughLinks(found)
-	hide := func(path string) bool {
-		hidden := g.stillThere(path) && !g.Shown(path) && !shown[path]
-		if hidden {
-			g.Hidden = append(g.Hidden, path)
-		}
-		return hidden
-	}
-	var fresh []string
-	for i, path := range g.memory.Hidden {
-		if hide(path) && i >= known {
-			fresh = append(fresh, g.relative(path))
-		}
-	}
-	if len(fresh) > 0 {
-		g.Notices = append(
-			g.Notices,
-			hint.Notice{Text: "hidden from the sandbox: " + text.Some(fresh), Hint: showHint(fresh[0])},
-		)
-	}
-	for _, path := range g.memory.Tracked {
-		if sum, ok := g.gitHas(path); !ok && hide(path) {
-			name := g.relative(path)
-			g.once(
-				"changed "+sum,
-				name+" is hidden from the sandbox while it holds what git does not have",
-				showHint(name),
-			)
-		}
-	}
-}
-
-func showHint(path string) string { return "to show it: --show " + text.Quote(rule.QuotePath(path)) }
-
-// learnEnvFiles takes a link for the file that it leads to.
-func (g *gatherer) learnEnvFiles(found []string) {
-	known := map[string]bool{}
-	for _, path := range slices.Concat(g.memory.Hidden, g.memory.Tracked) {
-		known[path] = true
-	}
-	for _, path := range found {
-		file := g.read.Place(path)
-		if !file.Mode.IsRegular() || !file.Exists || known[file.Path] ||
-			g.inSystem(file.Path) && !fspath.Within(file.Path, g.Project.Path) {
-			continue
-		}
-		known[file.Path], g.stale = true, true
-		if g.trackedAtFirstSight(file.Path) {
-			g.memory.Tracked = append(g.memory.Tracked, file.Path)
-		} else {
-			g.memory.Hidden = append(g.memory.Hidden, file.Path)
-		}
-	}
+	isFile := file.Exists && file.Mode.IsRegular()
+	return len(file.Links) == 0 && (isFile || errors.Is(err, fs.ErrPermission))
 }

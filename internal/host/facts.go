@@ -17,6 +17,7 @@ import (
 	"asb/internal/git"
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
+	"asb/internal/lend/survey"
 	"asb/internal/plan"
 	"asb/internal/store"
 	"asb/internal/tool"
@@ -34,26 +35,28 @@ type Facts struct {
 	Command tool.Command // recognised once, for all that depends on it
 	Agents  agents.Set   // built-in and defined, with their real directories
 
-	System       System
-	Tools        []Tool
-	PythonSites  []string // what pip install --user has filled
-	Packages     Packages
-	Shares       []Share
-	Sockets      []Place
-	Devices      []Place
-	Home         Place    // the directory that the settings name as the home, if they do
-	Writable     []string // the project, the writable shares and a named home
-	Secrets      []Secret
-	Configs      []Place  // asb's own settings files
-	TeamConfig   bool     // git may have to write the project's
-	Dependencies []string // the project's dependency directories, as far as the search goes
+	System      System
+	Tools       []Tool
+	PythonSites []string // what pip install --user has filled
+	Packages    Packages
+	Shares      []Share
+	Sockets     []Place
+	Devices     []Place
+	Home        Place    // the directory that the settings name as the home, if they do
+	Writable    []string // the project, the writable shares and a named home
+	Lent        []string // those of them that this command can write
+	Secrets     []Secret
+	Configs     []Place // asb's own settings files
+	TeamConfig  bool    // git may have to write the project's
+
+	Survey *survey.Survey // of every root in view; it holds them open
 
 	Hidden    []string            // by a pattern, or as .env files
 	HiddenBy  map[string]string   // the pattern, if it is one
 	TrackedIn map[string][]string // what git tracks in each hidden directory, which must not look deleted
 
 	Repositories []Repository // those that are protected; the project's comes first
-	Nested       []string     // every other directory in the project that git may take for one
+	Nested       []string     // every other directory in the project or a writable share that git may take for one
 	GitConfig    git.Config
 	UserGit      UserGit
 	GitIgnore    string // the user's own rules
@@ -68,33 +71,43 @@ type Facts struct {
 
 	Notices []hint.Notice
 
-	hiding hiding
+	hiding survey.Hiding
 	memory memory
 	stale  bool // memory differs from what is stored
-	caches []*search
 }
 
 // gatherer carries the inputs through the steps of Gather.
 type gatherer struct {
 	Facts
-	settings   config.Settings
-	command    []string
-	read       exposure.Reader
-	indexes    map[string]*index // by work tree
-	lookalikes []string          // files whose names look like a secret's
-	first      bool              // asb has never started in this project
+	settings    config.Settings
+	command     []string
+	read        exposure.Reader
+	tracker     git.Tracker
+	newEnvFiles []string // that no earlier start has seen
+	first       bool     // asb has never started in this project
+}
+
+// GatherOpen is Gather for a start. A command could open the closed directories in what it can
+// write, so they are opened first, and nothing in them escapes the survey.
+func GatherOpen(on plan.Platform, state store.Dir, p Project, s config.Settings, command []string) (Facts, error) {
+	facts, err := Gather(on, state, p, s, command)
+	if err != nil || !facts.Survey.Open(facts.Lent) {
+		return facts, err
+	}
+	facts.Survey.Close()
+	return Gather(on, state, p, s, command)
 }
 
 // Gather reads the host. It changes nothing: a real start calls Remember afterwards.
 func Gather(on plan.Platform, state store.Dir, project Project, s config.Settings, command []string) (Facts, error) {
-	g := &gatherer{settings: s, command: command, indexes: map[string]*index{}}
+	g := &gatherer{settings: s, command: command}
 	g.Facts = Facts{Platform: on, State: state, Project: project, Env: environment(), SSH: gatherSSH(s, os.Getenv)}
 	g.read = exposure.NewReader(exposure.Read(state), g.Env)
 	g.Agents = agent.Locate(g.read, s.Agent.Defined)
 	g.Command = tool.Recognise(command, g.Agents).As(s.Agent.Name)
 	for _, step := range []func() error{
-		g.recall, g.user, g.system, g.secrets, g.shares, g.hidden, g.git, g.tools, g.settingsFiles, g.shell, g.agent,
-		g.uploads, g.editor, g.hideDenied, g.nameLookalikes, g.teamConfig, g.projectLinks,
+		g.recall, g.user, g.system, g.secrets, g.shares, g.surveyRoots, g.git, g.tools, g.settingsFiles, g.shell,
+		g.agent, g.uploads, g.editor, g.hideTheRest, g.nameLookalikes, g.teamConfig, g.projectLinks,
 	} {
 		if err := step(); err != nil {
 			return Facts{}, err
@@ -115,9 +128,7 @@ func environment() map[string]string {
 
 // Remember stores what this start has learnt, and uses up the notices that are shown once.
 func (f Facts) Remember() error {
-	for _, s := range f.caches {
-		s.save()
-	}
+	f.Survey.Save()
 	if !f.stale {
 		return nil
 	}

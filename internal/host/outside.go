@@ -2,13 +2,13 @@ package host
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"asb/internal/fspath"
 	"asb/internal/lend/exposure"
+	"asb/internal/lend/survey"
 	"asb/internal/nofollow"
 	"asb/internal/tool"
 	"asb/internal/tool/known"
@@ -59,11 +59,11 @@ func (o Outside) Shareable(path string) (Place, bool) {
 	if !place.Exists || !fileOrDir || o.Wide(place.Path) {
 		return place, false
 	}
-	_, lookalike := lookalikeOf(filepath.Base(place.Path))
+	lookalike := survey.LooksSecret(filepath.Base(place.Path))
 	steps := slices.AppendSeq(place.Way(), fspath.Parents(place.Path))
 	return place, !lookalike && !slices.ContainsFunc(steps, func(step string) bool {
 		_, denied := o.facts.DeniedBy(step)
-		return denied || fspath.WithinAny(step, o.private) || isEnvFile(filepath.Base(step))
+		return denied || fspath.WithinAny(step, o.private) || survey.IsEnvFile(filepath.Base(step))
 	})
 }
 
@@ -125,23 +125,12 @@ func linksIn(dir string) (leads []Lead) {
 }
 
 // UsersOwn reports whether no sandbox can have chosen place, by way of these files or of a link. A
-// run's work arrives by an apply, so once the project has had a run, nothing newer in it counts. A
-// checkout can bring a sandbox's commit at any time, so after the first sandbox only a package does.
+// checkout can bring a sandbox's commit at any time, so after the first sandbox only a package counts.
 func (o Outside) UsersOwn(place Place, sources ...string) bool {
 	project := o.facts.Project.Path
-	runs := o.facts.State.Project(project).Run("")
 	for _, path := range append(sources, place.Way()[:len(place.Links)]...) {
-		info, err := nofollow.Lstat(path)
-		if err != nil || o.history.MayHaveChanged(path) {
-			return false
-		}
-		if !fspath.Within(path, project) {
-			continue
-		}
-		_, noRuns := os.Lstat(runs)
-		mayBeApplied := noRuns == nil && info.Changed >= exposure.Born(runs).UnixNano()
-		mayBeCheckedOut := o.history.EverLent(path) && !tool.IsPackage(place.Path)
-		if mayBeApplied || mayBeCheckedOut {
+		checkedOut := fspath.Within(path, project) && o.history.EverLent(path) && !tool.IsPackage(place.Path)
+		if checkedOut || o.history.MayHaveChosen(path, project) {
 			return false
 		}
 	}

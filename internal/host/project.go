@@ -37,7 +37,8 @@ type Project struct {
 	Repository string // the main work tree, if Path is a linked one
 	Ignored    string // a nearer work tree that was passed over, as a sandbox may have made it
 
-	Holds []string // set by Gather: the user's repositories in it, if it is not one itself
+	Copied bool     // set by the caller of Gather: the command gets a copy or a layer, and not the project itself
+	Holds  []string // set by Gather: the user's repositories in it, if it is not one itself
 
 	// If the user's shell came through a link, Gather sets these.
 	SpeltCwd string // $PWD

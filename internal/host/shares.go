@@ -71,7 +71,9 @@ func (g *gatherer) share(share config.Share) error {
 			"use --device %s",
 			text.Quote(place.Path),
 		)
-	case share.Writable && place.Mode.IsRegular() && (g.settings.Filesystem.ReadOnly || !fspath.WithinAny(place.Path, g.Writable)):
+	}
+	writableAnyway := !g.settings.Filesystem.ReadOnly && fspath.WithinAny(place.Path, g.Writable)
+	if share.Writable && place.Mode.IsRegular() && !writableAnyway {
 		return singleFile(place.Path, g.User.RealHome.Path)
 	}
 	g.Shares = append(g.Shares, Share{place, share.Writable})
@@ -135,8 +137,8 @@ func (g *gatherer) granted(path string) (Place, error) {
 		return place, fmt.Errorf("cannot share %s: %w", path, err)
 	}
 	for _, link := range place.Links {
-		if fspath.WithinAny(link.Path, g.Writable) && !g.sameRoot(link.Path, place.Path) ||
-			g.read.MayHaveChanged(link.Path) {
+		leavesItsRoot := fspath.WithinAny(link.Path, g.Writable) && !g.sameRoot(link.Path, place.Path)
+		if leavesItsRoot || g.read.MayHaveChanged(link.Path) {
 			return place, hint.With(
 				fmt.Errorf("cannot share %s: it goes through the link %s, which a sandbox can change", path, link.Path),
 				"if you mean where it leads now, name that: %s",

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/git"
+	"asb/internal/lend/survey"
 	"asb/internal/nofollow"
 	"asb/internal/text"
 )
@@ -19,7 +19,8 @@ import (
 func (g *gatherer) warnOfTracked() {
 	var fresh []string
 	for _, path := range g.Hidden {
-		if pattern := g.HiddenBy[path]; pattern != "" && fspath.Within(path, g.Project.Path) &&
+		pattern := g.HiddenBy[path]
+		if pattern != "" && fspath.Within(path, g.Project.Path) &&
 			!slices.Contains(g.memory.Told, "hide "+pattern) {
 			fresh = append(fresh, g.relative(path))
 		}
@@ -63,38 +64,13 @@ func (g *gatherer) findTrackedInHidden() {
 		for _, dir := range dirs {
 			prefix := strings.TrimPrefix(dir, r.WorkTree+"/") + "/"
 			first, _ := slices.BinarySearch(tracked, prefix)
-			for _, path := range tracked[first:min(len(tracked), first+maxHidden)] {
+			for _, path := range tracked[first:min(len(tracked), first+survey.MaxHidden)] {
 				if name, ok := strings.CutPrefix(path, prefix); ok && filepath.IsLocal(name) {
 					g.TrackedIn[dir] = append(g.TrackedIn[dir], name)
 				}
 			}
 		}
 	}
-}
-
-// An index is what git tracks in one work tree.
-type index struct {
-	ids    map[string][]byte
-	config git.Config
-}
-
-// indexed returns the id that the nearest index has for path, or nil. An index that cannot be read
-// tracks nothing.
-func (g *gatherer) indexed(path string) ([]byte, git.Config) {
-	for dir := range fspath.Parents(path) {
-		if !fspath.Within(dir, g.Project.Path) || !hasGit(dir) {
-			continue
-		}
-		if g.indexes[dir] == nil {
-			ix := &index{ids: map[string][]byte{}}
-			_ = git.WalkIndex(dir, func(e git.IndexEntry, config git.Config) {
-				ix.ids[e.Path], ix.config = slices.Clone(e.ID), config
-			})
-			g.indexes[dir] = ix
-		}
-		return g.indexes[dir].ids[path[len(dir)+1:]], g.indexes[dir].config
-	}
-	return nil, nil
 }
 
 // gitHas reports whether the file holds what git has, and so nothing that a command could not read
@@ -109,9 +85,7 @@ func (g *gatherer) gitHas(path string) (digest string, ok bool) {
 	if slices.Contains(g.memory.Committed, digest) {
 		return digest, true
 	}
-	id, config := g.indexed(path)
-	ok = id != nil &&
-		(bytes.Equal(config.BlobID(data), id) || bytes.Equal(config.BlobID(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), id))
+	ok = g.tracker.Has(path, data)
 	if ok {
 		g.learn(&g.memory.Committed, digest)
 	}
@@ -121,9 +95,8 @@ func (g *gatherer) gitHas(path string) (digest string, ok bool) {
 // trackedAtFirstSight trusts an index that a sandbox could write only where it proves that the
 // content is known: a command could add a name, and wait for the user to create the file.
 func (g *gatherer) trackedAtFirstSight(path string) bool {
-	id, _ := g.indexed(path)
-	if id == nil || !g.read.EverLent(path) {
-		return id != nil
+	if tracked := g.tracker.Tracks(path); !tracked || !g.read.EverLent(path) {
+		return tracked
 	}
 	_, ok := g.gitHas(path)
 	return ok
@@ -140,7 +113,7 @@ func (g *gatherer) teamConfig() error {
 	if g.TeamConfig {
 		return nil
 	}
-	if id, _ := g.indexed(path); id != nil {
+	if g.tracker.Tracks(path) {
 		g.TeamConfig, g.memory.TeamConfig, g.stale = true, true, true
 	}
 	return nil

@@ -136,6 +136,7 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 		Notify:       l.User.Notice,
 		Reload:       func() (policy.Policy, error) { return l.rulesNow(p.Network) },
 		Remember:     l.remember,
+		Survey:       l.facts.Survey,
 		Decider:      &decider{Launch: l},
 	})
 	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices

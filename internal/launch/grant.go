@@ -11,6 +11,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/host"
+	"asb/internal/lend/survey"
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/rule"
@@ -38,10 +39,13 @@ func (d *decider) Widen(now plan.Plan, r sandbox.GrantRequest) (c plan.Change, k
 	if err != nil {
 		return c, nil, err
 	}
-	remember := func() error { return nil }
+	var facts host.Facts // with the grant, if it is one of paths
 	err = checkLive(now, r.Grants)
 	if err == nil && len(r.Grants.Values(config.GrantRead, config.GrantWrite, config.GrantShow)) > 0 {
-		c, remember, err = d.widenPaths(now, wider.Settings, r)
+		c, facts, err = d.widenPaths(now, wider.Settings, r)
+	}
+	if facts.Survey != nil {
+		defer facts.Survey.Close()
 	}
 	if err == nil {
 		err = widenNetwork(&c, now, wider, r.Grants)
@@ -51,10 +55,16 @@ func (d *decider) Widen(now plan.Plan, r sandbox.GrantRequest) (c plan.Change, k
 		err = hint.With(err, "asb restart --name %s %s", d.Name, r.Grants)
 	case errors.Is(err, planner.ErrNotLive):
 		err = hint.With(err, "end the command, and start it again with: %s", r.Grants)
-	case err == nil && !r.DryRun:
-		err = remember()
+	case err == nil && !r.DryRun && facts.Survey != nil:
+		err = facts.Remember()
+		shown := slices.DeleteFunc(facts.Survey.Roots(), func(root survey.Root) bool { return !c.Shows(root.Path) })
+		d.facts.Survey.Add(shown...)
 	}
-	return c, func() { d.loaded = wider }, err
+	return c, func() {
+		if d.loaded = wider; facts.Survey != nil {
+			d.facts.Survey.Show(facts.Survey.Question().Hiding)
+		}
+	}, err
 }
 
 func checkLive(now plan.Plan, grants config.Grants) error {
@@ -74,28 +84,30 @@ func (d *decider) widenPaths(
 	now plan.Plan,
 	wider config.Settings,
 	r sandbox.GrantRequest,
-) (c plan.Change, remember func() error, err error) {
+) (c plan.Change, facts host.Facts, err error) {
 	d.rounds++
 	request := d.request
 	request.Scratch = filepath.Join(request.Scratch, fmt.Sprint("grant", d.rounds))
 	var plans [2]plan.Plan
-	var facts host.Facts
 	for i, files := range []config.Filesystem{d.loaded.Settings.Filesystem, wider.Filesystem} {
+		if i > 0 {
+			facts.Survey.Close()
+		}
 		settings := d.settings
 		settings.Filesystem.Shares, settings.Filesystem.AllowRead = files.Shares, files.AllowRead
-		if facts, err = host.Gather(d.Platform, d.State, d.Project, settings, request.Command); err != nil {
-			return c, nil, err
+		if facts, err = gatherer(r.DryRun)(d.Platform, d.State, d.Project, settings, request.Command); err != nil {
+			return c, facts, err
 		}
 		facts.Env = d.facts.Env // with the secrets that commands gave
 		if plans[i], err = planner.Build(request, settings, facts); err != nil {
-			return c, nil, err
+			return c, facts, err
 		}
 	}
 	c, err = planner.Difference(now, plans[0], plans[1], request.Scratch)
 	if err == nil && r.Exact {
 		err = checkExact(c, facts, r.Grants)
 	}
-	return c, facts.Remember, err
+	return c, facts, err
 }
 
 // checkExact refuses a change that would bring a path into view which the grants do not spell out.
@@ -112,8 +124,8 @@ func checkExact(c plan.Change, facts host.Facts, grants config.Grants) error {
 		}
 	}
 	for _, m := range c.Mounts {
-		asked := fspath.WithinAny(m.Path, grants.Values(config.GrantWrite)) ||
-			!m.Writable && fspath.WithinAny(m.Path, named)
+		toRead := !m.Writable && fspath.WithinAny(m.Path, named)
+		asked := toRead || fspath.WithinAny(m.Path, grants.Values(config.GrantWrite))
 		if !asked && !m.Private {
 			return hint.With(
 				fmt.Errorf("it would also show %s (%s)", m.Path, m.Reason),

@@ -102,7 +102,7 @@ func (l *Launch) gather(argv []string) (err error) {
 	if r.Seed, err = l.State.Seed(); err != nil {
 		return err
 	}
-	if l.facts, err = host.Gather(l.Platform, l.State, l.Project, l.settings, argv); err != nil {
+	if l.facts, err = gatherer(l.DryRun)(l.Platform, l.State, l.Project, l.settings, argv); err != nil {
 		return err
 	}
 	l.settings.Secrets, err = l.fetchSecrets(l.settings, &l.facts)
@@ -147,4 +147,12 @@ func (l *Launch) Describe(loaded func(*config.Loaded)) (plan.Plan, error) {
 		return l.plan()
 	}
 	return p, err
+}
+
+// gatherer returns the way to read the host that changes nothing in a dry run.
+func gatherer(dryRun bool) func(plan.Platform, store.Dir, host.Project, config.Settings, []string) (host.Facts, error) {
+	if dryRun {
+		return host.Gather
+	}
+	return host.GatherOpen
 }

@@ -11,6 +11,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/home"
+	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 	"asb/internal/review"
 	copies "asb/internal/review/copy"
@@ -25,6 +26,10 @@ import (
 // If continued names a run, that run goes on.
 func (l *Launch) OnCopy(argv []string, continued string) (int, error) {
 	l.warm()
+	if err := l.Locate(); err != nil {
+		return 0, err
+	}
+	l.Project.Copied = true
 	if err := l.prepare(argv); err != nil {
 		return 0, err
 	}
@@ -165,6 +170,9 @@ func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Reco
 	if err != nil {
 		return 0, err
 	}
+	if err := l.lendCopy(p); err != nil {
+		return 0, err
+	}
 	source.Hidden = append(source.Hidden, mountPoints(p)...)
 	for _, dir := range source.Reftables() {
 		l.warnf("%s keeps its refs in a reftable, so commits made in this run will not come back; "+
@@ -199,6 +207,16 @@ func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Reco
 		return 0, errors.New("the project was read-only, and yet its copy changed")
 	}
 	return outcome.Status, startErr
+}
+
+// lendCopy does for the shares what a start in place does, and keeps the project from being trusted later.
+func (l *Launch) lendCopy(p plan.Plan) error {
+	if !p.Project.ReadOnly {
+		if err := exposure.WorkOn(l.State, p.Project.Path); err != nil {
+			return err
+		}
+	}
+	return l.separateHardLinks(p)
 }
 
 // mountPoints returns those in the project. A socket's would otherwise be made during the run, and count as its work.

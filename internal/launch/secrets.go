@@ -30,7 +30,7 @@ func (s *Site) fetchSecrets(settings config.Settings, facts *host.Facts) ([]conf
 		case s.DryRun:
 			facts.Env[secret.Env] = "what the command prints"
 		default:
-			facts.Env[secret.Env], err = secretFrom(exposure.Read(s.State, facts.Writable...), secret.Command)
+			facts.Env[secret.Env], err = secretFrom(exposure.Read(s.State, facts.Lent...), secret.Command)
 		}
 		switch {
 		case err != nil && !secret.Optional:

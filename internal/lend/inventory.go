@@ -3,83 +3,101 @@ package lend
 import (
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"asb/internal/fspath"
-	"asb/internal/host"
 	"asb/internal/lend/hostrun"
 	"asb/internal/lend/quarantine"
+	"asb/internal/lend/survey"
 	"asb/internal/nofollow"
-	"asb/internal/store"
 )
 
 const (
-	maxContent     = 1 << 20 // a longer file is compared by its metadata
+	maxContent     = 1 << 20 // a longer file is compared by its stamp
 	maxLinked      = 10_000  // files that are found through links to directories
 	maxLinkedDepth = 32
 )
 
-// An inventory is the files of a project that the host runs, by the names under which it does.
-type inventory struct {
-	Files    map[string]file
-	Complete bool
-}
+// An inventory is the files that the host runs, by the paths under which it does.
+type inventory map[string]file
 
 type file struct {
-	Path    string // with links resolved
-	Stamp   string // see nofollow.Stamp
-	Sum     string // of the way to it and of the part that runs; empty if none does
+	Path    string   // with links resolved
+	Way     []string // the links to it
+	Stamp   string   // empty if it cannot be trusted
+	Changed int64
+	Sum     string // of the part that runs; empty if none does
 	Program bool   // it is on PATH
 }
 
+// same reports whether the host would do the same with both. The zero file is one that is missing.
+func (f file) same(other file) bool { return f.Sum == other.Sum && slices.Equal(f.Way, other.Way) }
+
 // A taker takes an inventory. It reads a file only if that has changed since the one it knows.
 type taker struct {
-	*Watcher
-	known, files map[string]file
+	*lookout
+	known, files inventory
+	began        time.Time
 	linked       int
 	entered      []string // the linked directories that lead to the present one
 }
 
-func newTaker(w *Watcher, known map[string]file) *taker {
-	return &taker{Watcher: w, known: known, files: make(map[string]file, len(known))}
+func (l *lookout) taker(known inventory) *taker {
+	return &taker{lookout: l, known: known, files: make(inventory, len(known)), began: time.Now()}
 }
 
-func (w *Watcher) search(whole bool) host.Found {
-	anywhere := w.project().Relative()
-	// What the search has cached holds only for the same question.
-	question := store.Key(fmt.Sprint(whole, hostrun.Groups(), anywhere))
-	return host.FindFiles(w.Project, w.cache("search-"+question), whole, func(rel string) bool {
-		return hostrun.ByLink(rel) != "" || anywhere.Shadows(rel)
-	})
-}
-
-func (w *Watcher) take(found host.Found, known map[string]file) inventory {
-	t := newTaker(w, known)
-	for _, path := range found.Files {
-		t.add(w.short(path), path, hostrun.ByLink(w.short(path)) == "")
+// take counts a directory that the survey could not read, since anything may lie in it.
+func (l *lookout) take(known inventory) inventory {
+	t := l.taker(known)
+	for _, path := range l.survey.Find(survey.HostRuns) {
+		if l.rootOf(path) != "" {
+			t.add(path, path, hostrun.ByLink(l.inTable(path)) == "")
+		}
 	}
-	for _, dir := range found.Closed {
-		t.files[w.short(dir)+"/ (unreadable)"] = file{Path: dir, Sum: "closed"}
+	for _, dir := range l.survey.Find(survey.Closed | survey.Unsearched) {
+		if l.rootOf(dir) != "" {
+			info, _ := nofollow.Lstat(dir)
+			t.files[dir+"/ (unreadable)"] = file{Path: dir, Sum: info.Stamp(), Changed: math.MaxInt64}
+		}
 	}
 	t.addPrograms(func(string) bool { return true })
-	return inventory{t.files, found.Complete}
+	return t.files
 }
 
+// inTable returns the name by which hostrun's table knows a path of a root.
+func (l *lookout) inTable(path string) string {
+	root := l.rootOf(path)
+	if root == "" {
+		return path
+	}
+	return survey.Prefix(root, l.Project) + strings.TrimPrefix(path, root+"/")
+}
+
+// writable bounds where a link is followed, so that none has asb read or move another project's files.
+func (l *lookout) writable(path string) bool { return fspath.WithinAny(path, l.Writable) }
+
+// addPrograms adds what lies in each directory on PATH whose content the sandbox can decide.
 func (t *taker) addPrograms(wanted func(name string) bool) {
-	for _, bin := range t.project().Bins() {
-		dir := fspath.Find(filepath.Join(t.Project, bin))
+	resolver := fspath.Resolver{}
+	for _, bin := range filepath.SplitList(t.Path) {
+		bin = fspath.From(t.Project, bin)
+		dir, _ := resolver.Resolve(bin)
+		if !slices.ContainsFunc(dir.Way(), func(step string) bool { return t.rootOf(step) != "" }) {
+			continue
+		}
 		entries, err := nofollow.ReadDir(dir.Path)
 		if dir.Exists && (err != nil || !t.writable(dir.Path)) {
-			t.files[bin+"/"] = file{Path: dir.Path, Sum: dir.Path, Program: true}
+			t.files[bin+"/"] = file{Path: dir.Path, Way: dir.Way(), Program: true, Changed: math.MaxInt64}
 			continue
 		}
 		for _, entry := range entries {
 			if wanted(entry.Name()) && !strings.HasSuffix(entry.Name(), quarantine.Suffix) {
 				path := filepath.Join(dir.Path, entry.Name())
-				t.add(t.short(path), path, true)
+				t.add(path, path, true)
 			}
 		}
 	}
@@ -87,30 +105,32 @@ func (t *taker) addPrograms(wanted func(name string) bool) {
 
 // add notes what is at path. It follows a link wherever a sandbox can write, and nowhere else.
 func (t *taker) add(name, path string, program bool) {
-	if old := t.known[name]; old.Path == path && old.Program == program && old.Stamp != "" &&
-		old.Stamp == nofollow.StampOf(path) {
+	old := t.known[name]
+	if old.Stamp != "" && old.Path == path && old.Program == program && old.Stamp == nofollow.StampOf(path) {
 		t.files[name] = old
 		return
 	}
 	info, err := nofollow.Lstat(path)
-	if nofollow.Absent(err) || program && !info.IsLink() && (info.IsDir() || info.Perm()&0o111 == 0) {
+	runnable := info.IsLink() || (!info.IsDir() && info.Perm()&0o111 != 0)
+	if nofollow.Absent(err) || (program && !runnable) {
 		return
 	}
-	f := file{Path: path, Program: program}
+	f := file{Path: path, Program: program, Changed: info.Changed}
 	if info.IsLink() {
 		place := fspath.Find(path)
-		f.Path, f.Sum, info = place.Path, fmt.Sprint(place.Way()), nofollow.Info{}
+		f.Path, f.Way, f.Sum, info = place.Path, place.Way(), "link", nofollow.Info{}
 		if t.writable(f.Path) {
 			info, _ = nofollow.Lstat(f.Path)
+			f.Changed = max(f.Changed, info.Changed)
 		}
 	}
 	switch {
 	case info.IsDir() && !program:
 		f.Sum += t.addLinked(name, f.Path)
-	case info.IsFile() && (program || hostrun.By(name) != ""):
+	case info.IsFile() && (program || hostrun.By(t.inTable(name), true) != ""):
 		f = t.read(name, f, info)
 	case err != nil:
-		f.Sum = "closed"
+		f.Sum, f.Changed = "closed", math.MaxInt64
 	}
 	t.files[name] = f
 }
@@ -126,9 +146,9 @@ func (t *taker) addLinked(name, dir string) (sum string) {
 	for _, entry := range entries {
 		t.linked++
 		if t.linked > maxLinked || len(t.entered) > maxLinkedDepth {
-			return time.Now().String()
+			return t.began.String()
 		}
-		if child := name + "/" + entry.Name(); hostrun.ByLink(child) != "" {
+		if child := name + "/" + entry.Name(); hostrun.ByLink(t.inTable(child)) != "" {
 			t.add(child, filepath.Join(dir, entry.Name()), false)
 		}
 	}
@@ -139,9 +159,8 @@ func (t *taker) addLinked(name, dir string) (sum string) {
 }
 
 func (t *taker) read(name string, f file, info nofollow.Info) file {
-	f.Stamp = nofollow.StampOf(f.Path)
-	if old := t.known[name]; f.Stamp != "" && old.Stamp == f.Stamp && old.Path == f.Path &&
-		strings.HasPrefix(old.Sum, f.Sum) {
+	f.Stamp = info.TrustedStamp(t.began)
+	if old := t.known[name]; f.Stamp != "" && old.Stamp == f.Stamp && slices.Equal(old.Way, f.Way) {
 		f.Sum = old.Sum
 		return f
 	}
@@ -151,7 +170,7 @@ func (t *taker) read(name string, f file, info nofollow.Info) file {
 	content, err := nofollow.ReadFile(f.Path, maxContent)
 	part := hostrun.Part(name, content)
 	if err != nil {
-		part = fmt.Sprint(info)
+		part = info.Stamp()
 	}
 	if part != "" || f.Program || filepath.Base(name) != hostrun.Manifest {
 		f.Sum += fmt.Sprintf("%s %t", sha256.Sum256([]byte(part)), info.Perm()&0o111 != 0)

@@ -4,90 +4,182 @@ import (
 	"bytes"
 	"encoding/gob"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
+	"sync"
 
 	"asb/internal/fspath"
-	"asb/internal/hint"
+	"asb/internal/git/protect"
 	"asb/internal/lend/exposure"
-	"asb/internal/lend/hostrun"
+	"asb/internal/lend/survey"
 	"asb/internal/nofollow"
+	"asb/internal/plan"
 	"asb/internal/store"
 )
 
-// A journal is all that Recover needs. It is a gob, because JSON would garble names that are not UTF-8.
+// A journal is how things stood when the sandbox last had no command, and all that Recover needs. It
+// is a gob, because JSON would garble names that are not UTF-8. A gob goes by the names of fields, so
+// those here may be added to, but not renamed.
 type journal struct {
-	State   store.Dir
-	Project string
-	Roots   []string // the directories that the sandbox can write, its private home too
-	Path    string   // the host's PATH
-	Seen    inventory
+	Loan loan
+	Git  []byte // git/protect's part
+	// GitBefore is as loan.Before, for git's control files.
+	GitBefore int64
 }
 
-func journalPath(scratch string) string { return filepath.Join(scratch, "hostwatch.v1") }
+// A loan is what a sandbox can write. Its paths are where things are on the host now.
+type loan struct {
+	State      store.Dir
+	Project    string
+	Quarantine string
+	Roots      []root
+	Except     []string // mounts in the roots through which the sandbox does not write them
+	Writable   []string // the roots, and the sandbox's own directories in asb's state
+	Path       string   // the host's PATH
+	Caches     []string // as the survey was asked
+	Skip       []string
+	Seen       inventory
+	// Before is set if Seen does not list all that the user had. What last changed before that time,
+	// in Unix nanoseconds, is then the user's.
+	Before int64
+}
 
-func (j *journal) project() hostrun.Project { return hostrun.In(j.Project, j.Path, nil) }
+type root struct {
+	Path     string
+	Identity string      // by which it is found again after a crash and a rename
+	Wants    survey.Kind // nothing, for a directory that is the sandbox's home or an agent's
+}
 
-func (j *journal) cache(name string) string { return j.State.Project(j.Project).HostRuns(name) }
-
-func (j *journal) short(path string) string { return strings.TrimPrefix(path, j.Project+"/") }
-
-func (j *journal) full(name string) string {
-	if filepath.IsAbs(name) {
-		return name
+func newLoan(p plan.Plan, seen *survey.Survey) loan {
+	q := seen.Question()
+	l := loan{
+		State: store.Dir(p.Lent.State), Project: p.Project.Path, Quarantine: p.Git.Quarantine,
+		Path: q.Path, Caches: q.Caches, Skip: q.Skip,
 	}
-	return filepath.Join(j.Project, name)
-}
-
-// writable bounds where a link is followed, so that none has asb read or move another project's files.
-func (j *journal) writable(path string) bool { return fspath.WithinAny(path, j.Roots) }
-
-// Recover does Close's work for a sandbox that crashed, given its scratch directory.
-func Recover(state store.Dir, scratch string, notify func(hint.Notice)) {
-	w := &Watcher{path: journalPath(scratch), notify: notify}
-	var err error
-	w.journal, err = load[journal](w.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = w.readOlder(state, scratch)
+	for _, dir := range filepath.SplitList(q.Path) {
+		if !filepath.IsAbs(dir) {
+			l.Path += ":" + filepath.Join(p.Dir, dir)
+		}
 	}
-	if err == nil {
-		w.look(true)
-		exposure.Settle(state, w.Roots)
-		_ = os.Remove(w.path)
+	l.borrow(p.Lent.Roots, p.Mounts, seen)
+	return l
+}
+
+func (l *loan) borrow(roots []string, mounts []plan.Mount, seen *survey.Survey) {
+	for _, path := range roots {
+		r := root{Path: path, Identity: exposure.Identity(path)}
+		for _, surveyed := range seen.Roots() {
+			if surveyed.Path == path {
+				r.Wants |= surveyed.Wants & (survey.HostRuns | survey.Repository)
+			}
+		}
+		l.Roots = append(slices.Clone(l.Roots), r)
+	}
+	l.Except = slices.DeleteFunc(slices.Clone(l.Except), func(dir string) bool { return slices.Contains(roots, dir) })
+	for _, m := range mounts {
+		if m.Writable && m.Source != "" {
+			l.Writable = append(l.Writable, m.Source)
+		}
+		if through := m.Writable && m.Source == m.Path; !through && fspath.WithinAny(m.Path, l.paths()) {
+			l.Except = append(l.Except, m.Path)
+		}
 	}
 }
 
-// An olderJournal is the git guard's, which is all that an asb without this package wrote.
-type olderJournal struct{ Project string }
-
-const olderName = "gitguard.v1"
-
-// OlderProject returns the project that the sandbox of an older asb works on in place, or "".
-func OlderProject(scratch string) string {
-	older, _ := load[olderJournal](filepath.Join(scratch, olderName))
-	return older.Project
-}
-
-// readOlder takes what has changed since the older journal was written for new.
-func (w *Watcher) readOlder(state store.Dir, scratch string) error {
-	project := OlderProject(scratch)
-	written, err := nofollow.Lstat(filepath.Join(scratch, olderName))
-	if err != nil || project == "" {
-		return fs.ErrNotExist
+func (l *loan) paths() (paths []string) {
+	for _, r := range l.Roots {
+		paths = append(paths, r.Path)
 	}
-	w.journal = journal{State: state, Project: project, Roots: []string{project}}
-	w.Seen = w.take(w.search(false), nil)
-	maps.DeleteFunc(w.Seen.Files, func(name string, _ file) bool {
-		now, _ := nofollow.Lstat(w.full(name))
-		return now.Changed >= written.Changed
-	})
-	return nil
+	return paths
 }
 
-func load[T inventory | journal | olderJournal](path string) (value T, err error) {
+// rootOf returns the root through which the sandbox can write path, or "".
+func (l *loan) rootOf(path string) (found string) {
+	for _, r := range l.Roots {
+		if len(r.Path) > len(found) && fspath.Within(path, r.Path) {
+			found = r.Path
+		}
+	}
+	covers := func(dir string) bool { return len(dir) > len(found) && fspath.Within(path, dir) }
+	if slices.ContainsFunc(l.Except, covers) {
+		return ""
+	}
+	return found
+}
+
+// move follows a rename. What is held from then on waits under the project's new name.
+func (l *loan) move(m fspath.Moves) {
+	if now := m.Path(l.Project); now != l.Project {
+		l.Project, l.Quarantine = now, l.State.Project(now).Quarantine()
+	}
+	l.Roots = slices.Clone(l.Roots)
+	for i := range l.Roots {
+		l.Roots[i].Path = m.Path(l.Roots[i].Path)
+	}
+	l.Except, l.Writable, l.Seen = m.Paths(l.Except), m.Paths(l.Writable), fspath.MoveKeys(m, l.Seen)
+	for name, f := range l.Seen {
+		f.Path, f.Way = m.Path(f.Path), m.Paths(f.Way)
+		l.Seen[name] = f
+	}
+}
+
+// A journalFile takes the two parts of a journal, which change at different times.
+type journalFile struct {
+	path string
+	mu   sync.Mutex
+	journal
+}
+
+func journalPath(scratch string) string { return filepath.Join(scratch, store.Journal) }
+
+// Pending reports whether a sandbox's scratch directory has work left for Recover.
+func Pending(scratch string) bool { return fspath.Exists(journalPath(scratch)) }
+
+// record does not sync: the journal is for a crash of asb, and start-up cannot wait for the disk.
+func (f *journalFile) record(l loan) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.Loan = l
+	f.Loan.Seen = maps.Clone(l.Seen)
+	return save(f.path, f.journal)
+}
+
+// recordGit writes nothing before the first record, so that a journal is whole or absent.
+func (f *journalFile) recordGit(part []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.Git = part
+	if f.Loan.State == "" {
+		return nil
+	}
+	return save(f.path, f.journal)
+}
+
+// readJournal finds nothing if asb died before the journal was whole, and so before any command ran.
+func readJournal(path string) (j journal, found bool, err error) {
+	j, err = load[journal](path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return j, false, nil
+	case err != nil:
+		return j, false, fmt.Errorf("%s: %w", path, err)
+	}
+	return j, true, nil
+}
+
+func gitOptions(scratch string, l *lookout, file *journalFile, moved func() fspath.Moves) protect.Options {
+	return protect.Options{
+		Scratch: scratch, Notify: l.notify, Moved: moved, Record: file.recordGit,
+		Repositories: func() []string { return l.survey.Find(survey.Repository) },
+	}
+}
+
+func load[T inventory | journal](path string) (value T, err error) {
 	data, err := os.ReadFile(path)
 	if err == nil {
 		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&value)

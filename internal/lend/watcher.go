@@ -1,316 +1,244 @@
-// Package lend tells the user when a sandbox that works in place has changed a file that the
-// host runs, and moves out a new program that would take the place of an essential one on PATH.
-// That is detection, not prevention: the host can act on a file before the next look.
+// Package lend looks after the directories that a sandbox has in view, for as long as it runs.
+//
+// Whatever it does for the project it does for every writable root: it has git's control files
+// watched, names what the host would run, moves out a program that would take the place of an
+// essential one, and separates hard links. In every root it hides a .env file that appears. All of
+// this rests on one survey, and one journal lets the next asb finish after a crash. It is detection,
+// not prevention: the host can act on a file, and a command can read one, before the next look.
 package lend
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"asb/internal/fspath"
+	"asb/internal/git/protect"
 	"asb/internal/hint"
-	"asb/internal/host"
-	"asb/internal/lend/exposure"
-	"asb/internal/lend/hostrun"
-	"asb/internal/lend/quarantine"
-	"asb/internal/nofollow"
+	"asb/internal/lend/survey"
 	"asb/internal/plan"
-	"asb/internal/store"
-	"asb/internal/text"
 )
 
-const (
-	// interval is how often the directories on PATH are looked at.
-	interval = 250 * time.Millisecond
-	// brief is how long a sandbox may run, and leave the depths of a large project to the next look.
-	brief = 500 * time.Millisecond
-	// maxNamed bounds a list of names, and the notices of moves. Programs are moved all the same.
-	maxNamed = 20
-)
+// While commands run, the survey is refreshed at these intervals, so that what appears is covered
+// within a second. Only roots that take over 60 ms to check make it slower.
+const soonest, latest = 250 * time.Millisecond, 500 * time.Millisecond
 
-// A Watcher watches the project of one sandbox. A nil Watcher has nothing to watch.
-type Watcher struct {
-	journal
-	path   string
-	notify func(hint.Notice)
-	ready  func() error
-	mu     sync.Mutex
-	near   host.Found
-	looked time.Time // at all of the project
-	took   time.Duration
-	timer  *time.Timer
-	moves  int
-	closed bool
-	// busy says that a command may still run. It can write through a mapping without moving a file's stamp.
-	busy bool
+// ErrEnded is why a Sandbox takes no more guards once its last process has gone.
+var ErrEnded = errors.New("the sandbox has ended")
+
+// A Sandbox is what a Watcher needs of the one that it looks after.
+type Sandbox interface {
+	// Plan says what is in view now.
+	Plan() plan.Plan
+	// Guard adds guards while commands run.
+	Guard([]plan.Guard) error
 }
 
-// Start takes the first inventory in the background. No command may run before Ready has returned.
-func Start(p plan.Plan, scratch string, notify func(hint.Notice)) *Watcher {
-	if p.Project.Source != p.Project.Path || p.Project.ReadOnly || p.Root.Building {
-		return nil
+// Options are what a Watcher needs beside the Plan.
+type Options struct {
+	Scratch string
+	Survey  *survey.Survey // on which the Plan was made
+	Sandbox Sandbox
+	Notify  func(hint.Notice) // it may be called from any goroutine
+}
+
+// A Watcher looks after the roots of one sandbox.
+type Watcher struct {
+	Options
+	git      *protect.Watcher
+	file     *journalFile
+	ready    func() error
+	stop     context.CancelFunc
+	watching sync.WaitGroup
+	hider    hider
+
+	mu sync.Mutex
+	lookout
+	sessions    int
+	idle        bool // the sandbox has no process but asb's own
+	closed      bool
+	linkFailure string // the last one that was told
+}
+
+// Start makes git's private copies, and takes the first look in the background. No command may run
+// before Ready has returned.
+func Start(p plan.Plan, o Options) (_ *Watcher, err error) {
+	o.Survey.Keep(func(root survey.Root) bool { return inView(p, root.Path) })
+	for _, root := range p.Lent.Roots {
+		o.Survey.Add(survey.Root{Path: root})
 	}
-	w := &Watcher{path: journalPath(scratch), notify: notify}
-	w.journal = journal{State: store.Dir(p.Lent.State), Project: p.Project.Path, Path: os.Getenv("PATH")}
-	for _, m := range p.Mounts {
-		if m.Writable && m.Source != "" {
-			w.Roots = append(w.Roots, m.Source)
-		}
+	w := &Watcher{Options: o, file: &journalFile{path: journalPath(o.Scratch)}, idle: len(p.Command) == 0}
+	w.lookout = lookout{loan: newLoan(p, o.Survey), survey: o.Survey, moved: o.Survey.Follow(), notify: o.Notify}
+	w.hider.Watcher, w.hider.began = w, time.Now()
+	if w.git, err = protect.Start(p, gitOptions(o.Scratch, &w.lookout, w.file, o.Survey.Follow())); err != nil {
+		return nil, err
 	}
-	for _, dir := range filepath.SplitList(w.Path) {
-		if !filepath.IsAbs(dir) {
-			w.Path += ":" + filepath.Join(p.Dir, dir)
-		}
-	}
+	var ctx context.Context
+	ctx, w.stop = context.WithCancel(context.Background())
 	w.ready = sync.OnceValue(w.begin)
-	go w.ready() //nolint:errcheck // Ready returns it
-	return w
+	w.watching.Go(func() {
+		if w.ready() == nil {
+			w.watch(ctx)
+		}
+	})
+	return w, nil
 }
 
 func (w *Watcher) begin() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	cached, _ := load[inventory](w.cache("near"))
-	w.near = w.search(false)
-	w.Seen = w.take(w.near, cached.Files)
-	if !maps.Equal(w.Seen.Files, cached.Files) {
-		_ = save(w.cache("near"), w.Seen) // without it, the next start is only slower
+	gitBegun := make(chan error, 1)
+	go func() { gitBegun <- w.git.Begin(w.idle) }()
+	w.recall()
+	if err := <-gitBegun; err != nil {
+		return err
 	}
-	if _, err := os.Lstat(w.cache("far")); err != nil && !w.Seen.Complete {
-		w.takeWhole(w.Seen, nil)
+	if w.idle {
+		w.markIdle()
 	}
-	if len(w.project().Bins()) > 0 {
-		w.timer = time.AfterFunc(interval, w.patrol)
-	}
-	w.looked, w.busy = time.Now(), true
-	return save(w.path, w.journal)
+	return w.file.record(w.loan)
 }
 
-// Ready waits for the first inventory.
-func (w *Watcher) Ready() error {
-	if w == nil {
-		return nil
-	}
-	return w.ready()
-}
+// Ready waits for the first look.
+func (w *Watcher) Ready() error { return w.ready() }
 
-// patrol does not leave an essential program's place taken for as long as the sandbox runs.
-func (w *Watcher) patrol() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closed {
-		return
-	}
-	start := time.Now()
-	t := newTaker(w, w.Seen.Files)
-	t.addPrograms(hostrun.Essential)
-	for name, f := range t.files {
-		if _, existed := w.Seen.Files[name]; !existed && shadows(name, f) {
-			w.Seen.Files[name] = f // if it cannot be moved, that is said once
-			w.moveOut(name, w.Seen)
+func (w *Watcher) watch(ctx context.Context) {
+	for wait := soonest; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		start := time.Now()
+		waiting := w.patrol()
+		took := time.Since(start)
+		wait = max(min(50*took, latest), 8*took, soonest)
+		if waiting {
+			wait = max(soonest, 2*took)
 		}
 	}
-	w.timer.Reset(min(max(interval, 50*time.Since(start)), 4*interval))
 }
+
+// patrol is one look at a sandbox whose commands run. It reports whether a file waits to be hidden.
+func (w *Watcher) patrol() (waiting bool) {
+	w.mu.Lock()
+	idle := w.idle
+	if !idle {
+		w.refresh(survey.Writable)
+		w.moveOutShadows()
+		if err := w.separate(); err != nil && err.Error() != w.linkFailure {
+			w.linkFailure = err.Error()
+			w.Notify(hint.Notice{Warning: true, Text: "cannot " + err.Error(), Hint: keepLinksHint})
+		}
+	}
+	w.mu.Unlock()
+	return !idle && w.hider.patrol()
+}
+
+func (w *Watcher) separate() error {
+	return Separation{w.State, w.Project, w.paths(), w.Notify, new(atomic.Int64), new(atomic.Int64)}.Separate(w.Survey)
+}
+
+// Join guarantees that a command which joins finds every file hidden, and every hard link separated,
+// that a new sandbox would. The command must not start if it fails.
+func (w *Watcher) Join() error {
+	w.mu.Lock()
+	w.refresh(survey.Writable)
+	err := w.separate()
+	w.mu.Unlock()
+	return errors.Join(err, w.hider.join())
+}
+
+// Busy must return before each session is handed to the supervisor.
+func (w *Watcher) Busy() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sessions++
+	if !w.idle {
+		return
+	}
+	_ = os.Remove(idlePath(w.Scratch))
+	w.idle = false
+	w.adopt()
+	w.git.Busy()
+	_ = w.file.record(w.loan) // an older journal only makes Recover stricter
+}
+
+// Idle is the supervisor's word that its sessions, so many in all, have ended with all their
+// processes. What changes from then until Busy is the user's.
+func (w *Watcher) Idle(sessions int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if sessions != w.sessions || w.idle || w.closed {
+		return
+	}
+	w.look(true)
+	_ = w.file.record(w.loan) // else a crash repeats a notice
+	if w.idle = w.git.Idle(); w.idle {
+		w.markIdle()
+	}
+}
+
+// markIdle tells Recover, which is only stricter without it. The mark is a file because removing
+// one works on a full disk.
+func (w *Watcher) markIdle() { _ = os.WriteFile(idlePath(w.Scratch), nil, 0o600) }
+
+func idlePath(scratch string) string { return filepath.Join(scratch, "idle") }
 
 // Look tells of what has changed since the last look.
-func (w *Watcher) Look() { w.lookUnlessClosed(false) }
-
-// Close takes the last look. Call it when the sandbox's last process is gone.
-func (w *Watcher) Close() { w.lookUnlessClosed(true) }
-
-func (w *Watcher) lookUnlessClosed(last bool) {
-	if w == nil || w.Ready() != nil {
-		return
-	}
+func (w *Watcher) Look() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.closed {
-		return
-	}
-	pause := brief
-	if !last {
-		pause = max(brief, 20*w.took) // so that a run of short joins does not wait for it each time
-	}
-	w.busy = !last
-	w.look(time.Since(w.looked) > pause)
-	w.closed = last
-	if last {
-		_ = os.Remove(w.path)
-	} else {
-		_ = save(w.path, w.journal) // else a crash repeats a notice
+	if !w.idle && !w.closed {
+		w.look(false)
+		_ = w.file.record(w.loan) // else a crash repeats a notice
 	}
 }
 
-// look compares the top of the project with what was seen last. If that is not all of it, and there
-// is cause, it compares the rest with what any sandbox saw last.
-func (w *Watcher) look(thorough bool) {
-	if w.near.Stale() {
-		earlier := w.near
-		w.near = w.search(false)
-		thorough = thorough || !w.near.Same(earlier)
+// Add looks after the directories of a grant, which the survey has already, as Start would have. It
+// must return before a command can reach them. Only what lies in them is taken for the user's.
+func (w *Watcher) Add(c plan.Change) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, root := range c.Lent.Roots {
+		w.Survey.Add(survey.Root{Path: root})
 	}
-	before, near := w.Seen, w.take(w.near, w.Seen.Files)
-	now := near
-	if (!before.Complete || !near.Complete) && thorough {
-		far, _ := load[inventory](w.cache("far"))
-		now = w.takeWhole(near, far.Files)
-		if !before.Complete {
-			before.Files = w.excuse(before, far, now)
+	w.refresh(survey.Writable)
+	w.borrow(c.Lent.Roots, c.Mounts, w.Survey)
+	w.adoptIn(c.Lent.Roots)
+	return errors.Join(w.separate(), w.git.Add(c), w.file.record(w.loan))
+}
+
+// Close takes the last look. Call it when the sandbox's last process is gone. If it returns
+// protect.ErrControlStays, the scratch directory must stay for Recover.
+func (w *Watcher) Close() error {
+	w.stop()
+	w.watching.Wait()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closed = true
+	if !w.idle && w.ready() == nil {
+		w.look(true)
+	}
+	w.remember()
+	w.Survey.Save()
+	if err := w.git.Close(); err != nil {
+		_ = w.file.record(w.loan) // so that what was reported is not reported again
+		return err
+	}
+	return os.RemoveAll(w.file.path)
+}
+
+// inView reports whether the sandbox sees the host's own dir, or a part of it.
+func inView(p plan.Plan, dir string) bool {
+	for _, m := range p.Mounts {
+		if m.Kind == plan.Bind && !m.Private && fspath.Within(m.Source, dir) {
+			return true
 		}
 	}
-	var files, programs []string
-	for name, f := range now.Files {
-		old, existed := before.Files[name]
-		switch {
-		case f.Sum == old.Sum:
-		case !existed && shadows(name, f):
-			w.moveOut(name, near)
-		case f.Program:
-			programs = append(programs, name)
-		default:
-			files = append(files, name)
-		}
-	}
-	for name, old := range before.Files {
-		if _, exists := now.Files[name]; !exists && old.Sum != "" && !old.Program {
-			files = append(files, name+" (deleted)")
-		}
-	}
-	w.Seen = near
-	w.name(
-		files,
-		"changed, and run or obeyed on the host",
-		"read the change before your shell, editor, agent or package manager acts on it",
-	)
-	w.name(programs, "new or changed, and on your PATH", "your shell runs these by name, outside the sandbox")
-}
-
-// byDirectory names a directory in place of many files in it, such as those that husky installs.
-func byDirectory(names []string) (shown []string) {
-	const many = 8
-	counts := map[string]int{}
-	for _, name := range names {
-		counts[filepath.Dir(name)]++
-	}
-	for _, name := range names {
-		if dir := filepath.Dir(name); counts[dir] >= many && dir != "." {
-			name = fmt.Sprintf("%s/ (%d files)", dir, counts[dir])
-		}
-		if !slices.Contains(shown, name) {
-			shown = append(shown, name)
-		}
-	}
-	return shown
-}
-
-// takeWhole takes the inventory of a large project, and keeps what is not near its top for later sandboxes.
-func (w *Watcher) takeWhole(near inventory, known map[string]file) inventory {
-	start, all := time.Now(), maps.Clone(near.Files)
-	maps.Copy(all, known)
-	whole := w.take(w.search(true), all)
-	w.looked, w.took = time.Now(), time.Since(start)
-	far := inventory{Files: maps.Clone(whole.Files)}
-	maps.DeleteFunc(far.Files, func(name string, _ file) bool { return near.Files[name].Path != "" })
-	if !maps.Equal(far.Files, known) || known == nil {
-		_ = save(w.cache("far"), far) // else a notice is repeated
-	}
-	if !whole.Complete {
-		w.notify(
-			hint.Notice{
-				Warning: true,
-				Text:    "the project is too large to search all of it for files that the host runs",
-			},
-		)
-	}
-	return whole
-}
-
-// excuse completes before with the depths of the project. They are as they were last seen, unless
-// the change time, which no program can set, shows that a change was not a sandbox's.
-func (w *Watcher) excuse(before, far, now inventory) map[string]file {
-	history, files := exposure.Read(w.State), map[string]file{}
-	for _, names := range []map[string]file{far.Files, now.Files} {
-		for name := range names {
-			f, exists := now.Files[name]
-			if f == far.Files[name] {
-				files[name] = f
-				continue
-			}
-			if history.MayHaveChanged(nearestExisting(w.full(name))) || exists && history.MayHaveChanged(f.Path) {
-				f, exists = far.Files[name]
-			}
-			if exists {
-				files[name] = f
-			}
-		}
-	}
-	maps.Copy(files, before.Files)
-	return files
-}
-
-func nearestExisting(path string) string {
-	if _, err := os.Lstat(path); err != nil {
-		return nearestExisting(filepath.Dir(path))
-	}
-	return path
-}
-
-func shadows(name string, f file) bool {
-	return f.Program && !strings.HasSuffix(name, "/") && hostrun.Essential(filepath.Base(name))
-}
-
-// moveOut takes a program out of the project, and if it can, out of seen.
-func (w *Watcher) moveOut(name string, seen inventory) {
-	path := w.full(name)
-	root := w.Project
-	if !fspath.Within(path, root) {
-		root = filepath.Dir(path)
-	}
-	_, err := quarantine.Dir(w.State.Project(w.Project).Quarantine()).Move(root, path)
-	n := hint.Notice{
-		Warning: true,
-		Text:    fmt.Sprintf("%s is new, and on your PATH it could take the place of %s", name, filepath.Base(name)),
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		n.Text, n.Hint = fmt.Sprintf(
-			"%s; it could not be moved: %v",
-			n.Text,
-			err,
-		), "remove it before you run anything else"
-	} else {
-		n.Text, n.Hint = n.Text+"; it is moved out", "read it, and bring it back: asb accept"
-		delete(seen.Files, name)
-	}
-	w.moves++
-	if w.moves <= maxNamed || err != nil {
-		w.notify(n)
-	}
-}
-
-// name lists the files nearest the top first, and so many that a few decoys do not hide one.
-func (w *Watcher) name(names []string, what, next string) {
-	slices.SortFunc(names, func(a, b string) int {
-		return cmp.Or(cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")), cmp.Compare(a, b))
-	})
-	var list string
-	if len(names) <= maxNamed {
-		list = strings.Join(byDirectory(names), ", ")
-	} else {
-		all := w.cache("changed-" + store.Key(what))
-		_ = nofollow.WriteFile(all, []byte(text.Command(names)+"\n"), 0o600)
-		list = text.Some(names) + ", all listed in " + all
-	}
-	if len(names) > 0 {
-		w.notify(hint.Notice{Warning: true, Text: what + ": " + list, Hint: next})
-	}
+	return len(p.Appearances(dir)) > 0
 }

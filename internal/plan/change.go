@@ -12,7 +12,7 @@ import (
 // QuerySocket is where asb inside a sandbox reaches the asb outside.
 const QuerySocket = SocketDir + "/asb.sock"
 
-// A Change is what a grant adds to a running sandbox. Its Guards all lie in its Mounts.
+// A Change is what is added to a running sandbox. If it has Mounts, its Guards all lie in them.
 type Change struct {
 	Mounts      []Mount       `json:"mounts,omitempty"` // parents come before their children
 	Points      []Point       `json:"-"`                // by their whole paths

@@ -38,6 +38,7 @@ type Repository struct {
 	GitDir    string            `json:"gitDir"`
 	CommonDir string            `json:"commonDir"`
 	Private   string            `json:"private"`
+	Inside    string            `json:"-"` // where Private is for commands
 	Files     map[string]string `json:"-"`
 	WriteBack bool              `json:"writeBack"` // branch tracking goes to the real config
 	Signs     bool              `json:"signs"`     // commits would be signed outside

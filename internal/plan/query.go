@@ -2,6 +2,7 @@ package plan
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"asb/internal/fspath"
@@ -25,6 +26,28 @@ func (p Plan) Covering(path string) (deepest Mount, found bool) {
 		}
 	}
 	return deepest, found
+}
+
+// Appearances returns each path inside at which the host's own path can be seen, guards aside.
+func (p Plan) Appearances(source string) (paths []string) {
+	for _, m := range p.Mounts {
+		if m.Kind != Bind || !fspath.Within(source, m.Source) {
+			continue
+		}
+		path := m.Path + strings.TrimPrefix(source, m.Source)
+		if top, _ := p.Covering(path); top == m {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// CanRead reports whether a command sees the content of the host's own path.
+func (p Plan) CanRead(source string) bool {
+	return slices.ContainsFunc(p.Appearances(source), func(path string) bool {
+		covers := func(g Guard) bool { return (g.Kind == Hide || g.Kind == Redirect) && fspath.Within(path, g.Path) }
+		return !slices.ContainsFunc(p.Guards, covers)
+	})
 }
 
 // Bytes returns what a backend is to put in the file.

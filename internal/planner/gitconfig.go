@@ -22,10 +22,12 @@ func (g *gitPart) privateConfig(r host.Repository) {
 	inside := filepath.Join(gitInside, name)
 	const reason = "git's config is a private copy"
 	g.view.guard(plan.Guard{Kind: plan.Redirect, Path: path, Target: inside + "/config", Reason: reason})
-	files, extra := map[string]string{}, g.gitOverrides(r)
-	if ignore, attributes := hiddenFromGit(g.view.guards, r.WorkTree); ignore != "" || r.Ignore != g.ignore {
-		files["ignore"], files["attributes"] = r.Ignore+"\n"+ignore, r.Attributes+"\n"+attributes
-		extra = append(extra, hidingConfig(inside)...)
+	// The rules are there even if git does not read them, for a file that has to be hidden later.
+	ignore, attributes := hiddenFromGit(g.view.guards, r.WorkTree)
+	files := map[string]string{"ignore": r.Ignore + "\n" + ignore, "attributes": r.Attributes + "\n" + attributes}
+	extra := g.gitOverrides(r)
+	if ignore != "" || r.Ignore != g.ignore {
+		extra = append(extra, git.HidingConfig(inside)...)
 	}
 	files["config"] = git.Append(r.Config, extra)
 	g.plan.Repositories = append(g.plan.Repositories, plan.Repository{
@@ -33,6 +35,7 @@ func (g *gitPart) privateConfig(r host.Repository) {
 		GitDir:    r.GitDir,
 		CommonDir: r.CommonDir,
 		Private:   filepath.Join(g.frame.Scratch, "git", name),
+		Inside:    inside,
 		Files:     files,
 		WriteBack: g.view.writesThrough(path),
 		Signs:     r.Signs && r.Signing == nil,
@@ -41,17 +44,6 @@ func (g *gitPart) privateConfig(r host.Repository) {
 
 func gitEntry(section, name, value string) git.Entry {
 	return git.Entry{Section: section, Name: name, Value: value}
-}
-
-// hidingConfig has git read a hidden file as what the index has, and fail if that is nothing.
-func hidingConfig(dir string) git.Config {
-	filter := func(name, value string) git.Entry {
-		return git.Entry{Section: "filter", Subsection: "asb-hidden", Name: name, Value: value}
-	}
-	return git.Config{
-		gitEntry("core", "excludesfile", dir+"/ignore"), gitEntry("core", "attributesfile", dir+"/attributes"),
-		filter("clean", "git cat-file blob :0:%f"), filter("smudge", "cat"), filter("required", "true"),
-	}
 }
 
 func (g *gitPart) gitOverrides(r host.Repository) (extra git.Config) {
@@ -77,16 +69,11 @@ func (g *gitPart) gitOverrides(r host.Repository) (extra git.Config) {
 // hiddenFromGit returns the ignore rules and attributes for what is hidden in a work tree.
 func hiddenFromGit(guards []plan.Guard, workTree string) (ignore, attributes string) {
 	var ignores, filters strings.Builder
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	for _, g := range guards {
 		if name, ok := strings.CutPrefix(g.Path, workTree+"/"); ok && g.Kind == plan.Hide {
-			pattern := "/" + escape.Replace(name)
-			ignores.WriteString(pattern + "\n")
-			if len(g.Names) > 0 {
-				pattern += "/**"
-			}
-			filters.WriteString(`"` + quote.Replace(pattern) + "\" filter=asb-hidden -text\n")
+			ignore, attributes := git.HidingRules(name, len(g.Names) > 0)
+			ignores.WriteString(ignore)
+			filters.WriteString(attributes)
 		}
 	}
 	return ignores.String(), filters.String()

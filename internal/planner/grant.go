@@ -97,7 +97,8 @@ func moveGitConfigs(c *plan.Change, scratch string) {
 	for i, g := range c.Guards {
 		c.Guards[i].Target = strings.Replace(g.Target, gitInside, dir, 1)
 	}
-	for _, r := range c.Git.Repositories {
+	for i, r := range c.Git.Repositories {
+		c.Git.Repositories[i].Inside = strings.Replace(r.Inside, gitInside, dir, 1)
 		r.Files["config"] = strings.ReplaceAll(r.Files["config"], gitInside, dir)
 	}
 }

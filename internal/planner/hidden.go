@@ -22,15 +22,16 @@ func hideFiles(v *view, cwd string, paths []string, patterns map[string]string) 
 	for _, path := range paths {
 		pattern := patterns[path]
 		if pattern == "" {
-			v.hide(path, "a .env file", showFlag(strings.TrimPrefix(path, v.project.Path+"/")))
+			g := plan.HideEnvFile(showFlag(strings.TrimPrefix(path, v.project.Path+"/")))
+			v.hide(path, g.Reason, g.Fix)
 			continue
 		}
-		lift := "asb block-path --remove " + text.Quote(pattern)
+		g := plan.HideDenied(pattern)
 		if fspath.Within(cwd, path) {
 			return hint.With(fmt.Errorf("deny_read's %s hides the current directory", pattern),
-				"change to another, or: %s", lift)
+				"change to another, or: %s", g.Fix)
 		}
-		v.hide(path, "deny_read: "+pattern, lift)
+		v.hide(path, g.Reason, g.Fix)
 		// What is mounted under a path that is not itself in view would not be covered.
 		v.mounts = slices.DeleteFunc(v.mounts, func(m plan.Mount) bool {
 			return !m.Private && m.Kind != plan.Tmpfs && m.Path != path && fspath.Within(m.Path, path)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -94,8 +95,9 @@ func (b *seatbelt) listenUnix(path string) (net.Listener, error) {
 	return net.Listen("unix", path)
 }
 
-// Change is never called: a profile is fixed once it is applied.
-func (b *seatbelt) Change(plan.Change) error { return errors.ErrUnsupported }
+func (b *seatbelt) Change(plan.Change) error {
+	return fmt.Errorf("%w: on macOS a sandbox's profile is fixed", errors.ErrUnsupported)
+}
 
 // Loopback is the host's own, so no port is ever forwarded.
 

@@ -117,7 +117,7 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	case verbPaste:
 		s.users.paste.Open()
 	case verbLook:
-		s.hostRuns.Look()
+		s.lent.Look()
 	case verbStop:
 		if r.Pid == os.Getpid() {
 			s.stop(false)

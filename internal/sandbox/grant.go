@@ -1,11 +1,11 @@
 package sandbox
 
 import (
-	"errors"
 	"slices"
 	"sync"
 
 	"asb/internal/config"
+	"asb/internal/lend"
 	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 	"asb/internal/sandbox/inside"
@@ -123,7 +123,7 @@ func (s *Sandbox) watchMore(c plan.Change) error {
 		return err
 	}
 	s.reach.leases = append(s.reach.leases, lease...)
-	return errors.Join(s.hostRuns.Add(c.Lent.Roots), s.git.Add(c))
+	return s.lent.Add(c)
 }
 
 // endGrants waits for a grant that is under way, so that the last checks cover it.
@@ -132,4 +132,21 @@ func (s *Sandbox) endGrants() error {
 	defer s.reach.Unlock()
 	s.reach.ended = true
 	return s.reach.leases.Close()
+}
+
+// Guard hides files that have appeared since the start.
+func (s *Sandbox) Guard(guards []plan.Guard) error {
+	s.reach.Lock()
+	defer s.reach.Unlock()
+	c := plan.Change{Guards: guards, Policy: s.reach.plan.Network.Policy}
+	err := s.backend.Change(c)
+	select {
+	case <-s.backend.done():
+		return lend.ErrEnded
+	default:
+	}
+	if err == nil {
+		s.reach.plan = s.reach.plan.With(c)
+	}
+	return err
 }

@@ -36,6 +36,9 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 	if fspath.Within(r.Dir, s.plan.Project.Path) {
 		start.Dir = s.workingDir(r.Dir)
 	}
+	if err := s.lent.Join(); err != nil {
+		return err
+	}
 	socket, err := s.openSession(r.Terminal)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"asb/internal/hint"
 	"asb/internal/home"
 	"asb/internal/lend/exposure"
+	"asb/internal/lend/survey"
 	"asb/internal/plan"
 	"asb/internal/store"
 )
@@ -53,6 +54,7 @@ func (r *rig) start() error {
 		r.plan,
 		Options{
 			State:   r.state,
+			Survey:  survey.New(survey.Question{State: r.state}),
 			Streams: [3]*os.File{null, null, null},
 			Origin:  &Origin{},
 			Notify:  func(hint.Notice) {},

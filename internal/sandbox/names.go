@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/darwin"
-	"asb/internal/git/protect"
 	"asb/internal/hint"
 	"asb/internal/lend"
 	"asb/internal/nofollow"
 	"asb/internal/store"
+	"asb/internal/upgrade"
 )
 
 // A sandbox owns the directory with its name for as long as it holds the lock file in it. A
@@ -32,7 +32,7 @@ func claim(state store.Dir, name string, notify func(hint.Notice)) (release func
 	defer all.Close()
 	dir := state.Sandbox(name)
 	running := sweep(state, notify)
-	if protect.Pending(dir) && !slices.Contains(running, name) {
+	if lend.Pending(dir) && !slices.Contains(running, name) {
 		return nil, hint.With(
 			fmt.Errorf("the last sandbox named %s is not cleared up", name),
 			"do as the warning says, or choose another --name",
@@ -47,7 +47,7 @@ func claim(state store.Dir, name string, notify func(hint.Notice)) (release func
 	}
 	return func() error {
 		defer lock.Close()
-		if protect.Pending(dir) {
+		if lend.Pending(dir) {
 			return nil // each later start tries again
 		}
 		all, err := lockNames(state)
@@ -106,7 +106,7 @@ func sweep(state store.Dir, notify func(hint.Notice)) (running []string) {
 		return nil
 	}
 	for _, entry := range entries {
-		switch failure := recoverCrashed(state, state.Sandbox(entry.Name()), notify); {
+		switch failure := recoverCrashed(state.Sandbox(entry.Name()), notify); {
 		case errors.Is(failure, store.ErrLocked):
 			running = append(running, entry.Name())
 		case failure != nil:
@@ -119,14 +119,16 @@ func sweep(state store.Dir, notify func(hint.Notice)) (running []string) {
 	return running
 }
 
-func recoverCrashed(state store.Dir, dir string, notify func(hint.Notice)) error {
+func recoverCrashed(dir string, notify func(hint.Notice)) error {
 	lock, err := store.TryLock(filepath.Join(dir, lockName))
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	lend.Recover(state, dir, notify)
-	if err := protect.Recover(dir, notify); err != nil {
+	if upgrade.Unconverted(dir) {
+		return nil // an older asb has crashed since this one started, and the next finishes its work
+	}
+	if err := lend.Recover(dir, notify); err != nil {
 		return err
 	}
 	return remove(dir)

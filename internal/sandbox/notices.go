@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"asb/internal/hint"
-	"asb/internal/lend"
 	"asb/internal/nofollow"
 	"asb/internal/store"
 )
@@ -66,11 +65,4 @@ func (r Remote) Collect(project string) (notices []hint.Notice) {
 		_ = os.Remove(r.State.Unread(entry.Name()))
 	}
 	return notices
-}
-
-// watchHostRuns comes before the backend starts, so that the two work at once.
-func (s *Sandbox) watchHostRuns() error {
-	s.hostRuns = lend.Start(s.plan, s.scratch, s.notify)
-	s.onClose(s.hostRuns.Close)
-	return nil
 }

@@ -94,7 +94,7 @@ func (s *Sandbox) openSession(withTerminal bool) (*os.File, error) {
 		return nil, err
 	}
 	defer far.Close()
-	s.git.Busy()
+	s.lent.Busy()
 	if err := s.supervisor.Send(protocol.Order{Terminal: withTerminal}, far); err != nil {
 		near.Close()
 		return nil, errEnded

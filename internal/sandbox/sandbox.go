@@ -14,10 +14,10 @@ import (
 
 	"asb/guardian/policy"
 	"asb/internal/config"
-	"asb/internal/git/protect"
 	"asb/internal/hint"
 	"asb/internal/home"
 	"asb/internal/lend"
+	"asb/internal/lend/survey"
 	"asb/internal/plan"
 	"asb/internal/sandbox/limits"
 	"asb/internal/store"
@@ -29,9 +29,10 @@ import (
 // Options are what a sandbox needs beside its Plan.
 type Options struct {
 	State        store.Dir
-	Streams      [3]*os.File // of the Plan's command
-	ListPrograms bool        // keep a list of the programs started
-	Origin       *Origin     // set for a long-lived sandbox
+	Survey       *survey.Survey // on which the Plan was made
+	Streams      [3]*os.File    // of the Plan's command
+	ListPrograms bool           // keep a list of the programs started
+	Origin       *Origin        // set for a long-lived sandbox
 	Notify       func(hint.Notice)
 	Reload       func() (policy.Policy, error)                     // the network rules as the settings are now
 	Remember     func(layer config.Layer, key, value string) error // add to a list of the settings
@@ -50,13 +51,12 @@ type Sandbox struct {
 	started    time.Time
 	supervisor *wire.Conn[protocol.Order, protocol.Report]
 	network    *network
-	git        *protect.Watcher
+	lent       *lend.Watcher
 	limiter    *limits.Limiter
 	commands   *commandWatch
 	lookups    lookups
 	layers     []Protection
 	users      users
-	hostRuns   *lend.Watcher
 	project    os.FileInfo // as it was at the start
 	catchingUp sync.Mutex
 	reach      reach
@@ -93,7 +93,7 @@ func (e StartError) Unwrap() error { return e.error }
 func (s *Sandbox) Start(p plan.Plan, o Options) error {
 	s.plan, s.options, s.started = p, o, time.Now()
 	for _, step := range []func() error{
-		s.claimName, s.startNetwork, s.prepareHost, s.watchHostRuns, s.watchCommands, s.confine, s.open,
+		s.claimName, s.startNetwork, s.prepareHost, s.watchCommands, s.confine, s.open,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -127,10 +127,11 @@ func (s *Sandbox) prepareHost() error {
 		return err
 	})
 	s.notifyAll(private.Notices())
-	if s.git, err = protect.Start(s.plan, s.scratch, s.notify); err != nil {
+	watch := lend.Options{Scratch: s.scratch, Survey: s.options.Survey, Sandbox: s, Notify: s.notify}
+	if s.lent, err = lend.Start(s.plan, watch); err != nil {
 		return err
 	}
-	s.closers = append(s.closers, s.git.Close)
+	s.closers = append(s.closers, s.lent.Close)
 	return nil
 }
 
@@ -173,8 +174,7 @@ func (s *Sandbox) open() error {
 		controlErr,
 		s.serveInside(),
 		s.network.ports.Attach(s.backend),
-		s.hostRuns.Ready(),
-		s.git.Ready(),
+		s.lent.Ready(),
 	)
 	surviveClosedPipes()
 	if err := cmp.Or(s.awaitSupervisor(), socketsErr); err != nil {
@@ -200,7 +200,7 @@ func (s *Sandbox) followIdleness() {
 			return
 		}
 		wire.CloseAll(files)
-		s.git.Idle(report.IdleAfter)
+		s.lent.Idle(report.IdleAfter)
 	}
 }
 

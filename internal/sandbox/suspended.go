@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"asb/internal/hint"
-	"asb/internal/lend"
 	"asb/internal/nofollow"
 )
 
@@ -62,8 +61,6 @@ func (r Remote) answerSuspended(conn *clientConn, req request, pid int) (resp re
 	status := &Status{Name: r.Name, Running: true, Pid: pid, StartedAt: time.Now()}
 	if data, err := os.ReadFile(filepath.Join(dir, statusName)); err == nil {
 		_ = gob.NewDecoder(bytes.NewReader(data)).Decode(status)
-	} else {
-		status.Project = lend.OlderProject(dir)
 	}
 	status.Suspended, status.UptimeMs = true, time.Since(status.StartedAt).Milliseconds()
 	switch req.Verb {

@@ -33,7 +33,13 @@ func (d Dir) Approval(config string) string { return d.path("trust", Key(config)
 // Accepted is the file that holds the content of a config that the user last stood behind.
 func (d Dir) Accepted(config string) string { return d.path("trust", Key(config)+".accepted.json") }
 
-// Lent is the marker of a directory that a sandbox could write.
+// Survey is a cache of what was found in a directory that a sandbox had in view.
+func (d Dir) Survey(key string) string { return d.path("surveys", key) }
+
+// Journal is the file in a Sandbox from which the next asb finishes its work after a crash.
+const Journal = "journal.v3"
+
+// Lent is a marker of a directory that a sandbox could write, by its path or by its identity.
 func (d Dir) Lent(root string) string { return d.path("writable", Key(root)+".v1") }
 
 // Home is the directory that holds the private home of the repository at path.
@@ -98,12 +104,6 @@ func (p ProjectDir) path(elem ...string) string { return Dir(p).path(elem...) }
 // Memory is the file of what asb has learnt of the project.
 func (p ProjectDir) Memory() string { return p.path("project.json") }
 
-// Search is the cache of the search for .env files and repositories.
-func (p ProjectDir) Search() string { return p.path("search") }
-
-// PatternSearch is the cache of one search for deny_read's patterns.
-func (p ProjectDir) PatternSearch(key string) string { return p.path("search-" + key) }
-
 // Quarantine holds the control files that were moved out of the project.
 func (p ProjectDir) Quarantine() string { return p.path("quarantine") }
 
@@ -128,13 +128,13 @@ func (p ProjectDir) LastSnapshot() string { return p.path("snapshots.last") }
 // Identity is the file by which the project's directory is known again after a rename.
 func (p ProjectDir) Identity() string { return p.path("identity.json") }
 
-// HardLinks holds what tells whether the project has come to share files with another place.
+// HardLinks is where the copies of files that the project shares with another place are made.
 func (p ProjectDir) HardLinks() string { return p.path("links") }
 
 // Index is the cache of what matters in the index of a git directory.
 func (p ProjectDir) Index(gitDir string) string { return p.path("index-" + Key(gitDir)) }
 
-// HostRuns is one of the caches of the search for what the host runs.
+// HostRuns is a list of files that the host runs.
 func (p ProjectDir) HostRuns(name string) string { return p.path("host-runs", name) }
 
 // EarlierApprovals lists the contents of a repository's config that the user has approved.

@@ -34,6 +34,8 @@ func steps() []step {
 	return []step{
 		{"agents' homes", separateAgents},
 		{"what is held back", unpackBatches},
+		{"the journals of sandboxes that crashed", joinJournals},
+		{"what is known of each project", markProjects},
 	}
 }
 

@@ -79,7 +79,7 @@ func TestCommitInASubmodule(t *testing.T) {
 
 func TestTrackingGoesBack(t *testing.T) {
 	w := repository(t)
-	w.Host(`git clone -q --bare . ../origin.git && git remote add origin ../origin.git &&
+	w.Host(`git clone -q --bare --no-hardlinks . ../origin.git && git remote add origin ../origin.git &&
 		git push -q origin main:theirs && git fetch -q &&
 		echo '# mine' >> .git/config`).
 		OK()

@@ -70,16 +70,22 @@ func TestDenyRead(t *testing.T) {
 		Prints("public")
 }
 
-func TestSearchSaysWhenItReachesItsBound(t *testing.T) {
+func TestTheSearchGoesToTheEnd(t *testing.T) {
 	w := world(t)
 	for i := range 1100 {
 		harness.Must(t, os.Mkdir(w.Path(fmt.Sprint("d", i)), 0o755))
 	}
-	w.Write("d1/deep/.env", "planted\n")
-	w.Inside("cat d1/deep/.env").Prints("").Has("reached its bound")
-	w.Inside("cat d1/deep/.env").Prints("").Silent()
-	w.Write("d2/deep/.env", "planted\n")
-	w.Inside("cat d2/deep/.env", "--hide", ".env").Prints("")
+	w.Inside("true").OK().Silent()
+	for _, dir := range []string{"d999/deep", "vendor/app", "target/app", "venv/app", "~/lib/app"} {
+		w.Write(dir+"/.env", "planted\n")
+	}
+	w.Write("~/tool/bin/program", "")
+	w.Write("~/tool/lib/deep/.env", "planted\n")
+	w.Write("~/tool/lib/deep/code", "public\n")
+	const script = `PATH=~/tool/bin:$PATH asb exec --ro ../lib "$@" \
+		sh -c 'cat */*/.env ~/lib/*/.env ~/tool/*/*/code ~/tool/*/*/.env'`
+	w.Host(script).OK().Prints("public").Has("hidden from the sandbox")
+	w.Host("set -- --show '/**/.env'; " + script + " | grep -c planted").Prints("6")
 }
 
 func TestSecretsStayHiddenUnderASharedParent(t *testing.T) {

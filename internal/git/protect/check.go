@@ -45,7 +45,7 @@ func (s *scan) judge(last bool) {
 		onlyNamed := now.Role == announced || (now.Role == sharedHook && (!last || s.tracked[path]))
 		switch {
 		case unchanged, now.Role == pointer, s.failed[path]:
-		case !existed && s.Version == 0 && now.changed < s.Written:
+		case !existed && now.changed < s.before:
 		case s.covered(path):
 			s.checkCovered(path, before, now)
 		case !last && now.unfinished():

@@ -1,7 +1,6 @@
 package protect
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,16 +15,15 @@ func (w *Watcher) Add(c plan.Change) error {
 	defer w.look() // so that the events cover them at once
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	more := newWatcher(w.scratch, w.notify)
+	w.followRoots()
+	more := newWatcher(w.Options)
 	more.journal = newJournal(plan.Plan{Mounts: c.Mounts, Guards: c.Guards, Git: c.Git, Lent: c.Lent})
 	if err := errors.Join(more.copyConfigs(), more.copyHooks()); err != nil {
 		more.removePoints()
 		return fmt.Errorf("protect the repository: %w", err)
 	}
 	if len(w.Lent.Roots) == 0 && len(c.Lent.Roots) > 0 {
-		var ctx context.Context
-		ctx, w.stop = context.WithCancel(context.Background())
-		w.watching.Go(func() { w.watch(ctx) })
+		w.startWatching()
 	}
 	for _, g := range c.Lifted {
 		delete(w.Guarded, g.Path)
@@ -54,5 +52,5 @@ func (w *Watcher) Add(c plan.Change) error {
 		git.UserFiles,
 		add.UserFiles,
 	)
-	return w.write(journalPath(w.scratch))
+	return w.record()
 }

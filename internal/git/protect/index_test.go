@@ -32,7 +32,7 @@ func TestLargeIndexIsCachedUntilItChanges(t *testing.T) {
 		time.Sleep(30 * time.Millisecond) // an index that has only just changed is not kept
 	}
 	start := func(trusting bool) *scan {
-		w := newWatcher(dir, nil)
+		w := newWatcher(Options{Scratch: dir})
 		w.Project, w.Lent = dir, plan.Lent{State: string(state)}
 		return &scan{Watcher: w, trusting: trusting}
 	}

@@ -3,11 +3,6 @@ package protect
 import (
 	"bytes"
 	"encoding/gob"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -20,12 +15,11 @@ import (
 // It is stored as a gob, because JSON would garble paths that are not UTF-8. A gob goes by the names
 // of fields, so those here and in the Plan's types may be added to, but not renamed.
 type journal struct {
-	Version   int // 0 for the first release's, which knows of fewer control files
+	Began     int64 // in Unix nanoseconds: what was there then is the user's
 	Name      string
 	Lent      plan.Lent
 	Project   string // empty unless the command can write the real one
 	Git       plan.Git
-	Record    string            // in version 0, a directory in the quarantine
 	Guarded   map[string]bool   // paths that the command cannot change
 	Controls  map[string]entry  // control files, by path
 	Stamps    map[string]string // of the files that are named if they change
@@ -36,16 +30,14 @@ type journal struct {
 	Copied    map[string]entry  // the private hooks, as asb wrote them
 	Points    map[string]uint64 // the inodes of the directories that they cover
 	Shown     map[string]string // the text of each real config, as far as its copy has followed it
-
-	Written int64 // in version 0, when it was
 }
 
 func newJournal(p plan.Plan) journal {
 	j := journal{
-		Version: 2, Name: p.Name, Lent: p.Lent, Git: p.Git,
+		Name: p.Name, Lent: p.Lent, Git: p.Git,
 		Guarded: map[string]bool{}, Copied: map[string]entry{}, Points: map[string]uint64{}, Shown: map[string]string{},
 	}
-	j.Git.Repositories = slices.Clone(p.Git.Repositories)
+	j.Git.Repositories, j.Git.Hooks = slices.Clone(p.Git.Repositories), slices.Clone(p.Git.Hooks)
 	if p.Project.Source == p.Project.Path && !p.Project.ReadOnly {
 		j.Project = p.Project.Path
 	}
@@ -87,36 +79,10 @@ func (j *journal) covered(path string) bool {
 	return false
 }
 
-func journalPath(scratch string) string { return filepath.Join(scratch, "gitwatch.v2") }
-
-func releasedJournalPath(scratch string) string { return filepath.Join(scratch, "gitguard.v1") }
-
-// write does not sync: the journal is for a crash of asb, and start-up cannot wait for the disk.
-func (j *journal) write(path string) error {
+func (w *Watcher) record() error {
 	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(j); err != nil {
+	if err := gob.NewEncoder(&data).Encode(w.journal); err != nil {
 		return err
 	}
-	return nofollow.WriteFile(path, data.Bytes(), 0o600)
-}
-
-// read finds nothing if asb died before the journal was whole, and so before any command ran.
-func (j *journal) read(path string) (found bool, err error) {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = gob.NewDecoder(bytes.NewReader(data)).Decode(j)
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return false, nil
-	case err != nil:
-		return false, fmt.Errorf("%s: %w", path, err)
-	}
-	if j.Version == 0 && j.Written == 0 {
-		j.Git.Quarantine = filepath.Dir(j.Record)
-		if info, err := os.Stat(path); err == nil {
-			j.Written = info.ModTime().UnixNano()
-		}
-	}
-	return true, nil
+	return w.Record(data.Bytes())
 }

@@ -5,6 +5,7 @@ import (
 
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
+	"asb/internal/lend/survey"
 	"asb/internal/plan"
 	"asb/internal/store"
 )
@@ -20,12 +21,17 @@ func Recheck(
 	notify func(hint.Notice),
 	write func() error,
 ) error {
-	w := newWatcher("", notify)
+	w := newWatcher(Options{Notify: notify})
 	w.journal = newJournal(plan.Plan{Lent: plan.Lent{State: string(state), Roots: roots}})
 	w.Project, w.Git.Watched, w.Git.Quarantine = roots[0], roots[:1], state.Project(roots[0]).Quarantine()
-	w.Controls = w.scan(w.newRepositories(), true).found
+	seen := survey.New(survey.Question{State: state, Hiding: survey.Hiding{Project: roots[0]}})
+	defer seen.Close()
+	seen.Add(survey.Root{Path: roots[0], Wants: survey.Repository})
+	w.Controls = w.scan(seen.Find(survey.Repository), true).found
 	err := write()
-	more, history := w.newRepositories(), exposure.Read(state)
+	seen.Refresh(survey.Repository)
+	seen.Save()
+	more, history := seen.Find(survey.Repository), exposure.Read(state)
 	for path, now := range w.scan(more, true).found {
 		if vouched(path) || !history.MayHaveChanged(path) {
 			w.Controls[path] = now

@@ -40,10 +40,11 @@ func (w *Watcher) report(s *scan) {
 	for _, r := range w.Git.Repositories {
 		message, todo, exclude, attributes := stamped(r)
 		if r.Signs && changed(message) {
-			w.notify(
+			w.Notify(
 				hint.Notice{
 					Text: "commits made in the sandbox are unsigned: your signing key stays outside",
-					Hint: "sign the last one: git commit --amend --no-edit -S; an SSH key signs inside with ssh-add and --ssh-agent",
+					Hint: "sign the last one: git commit --amend --no-edit -S; " +
+						"an SSH key signs inside with ssh-add and --ssh-agent",
 				},
 			)
 		}
@@ -51,7 +52,7 @@ func (w *Watcher) report(s *scan) {
 			w.warn("changed, and run by git on the host: "+w.short(todo), "read it before: git rebase --continue")
 		}
 		for _, path := range []string{exclude, attributes} {
-			if w.Version > 0 && changed(path) {
+			if w.before == 0 && changed(path) {
 				w.warn(
 					w.short(path)+" changed, and can hide a file or an edit from git status and git diff",
 					"read it; and list what is ignored: git status --ignored",
@@ -59,7 +60,7 @@ func (w *Watcher) report(s *scan) {
 			}
 		}
 	}
-	if w.Version > 0 {
+	if w.before == 0 {
 		w.reportNew(
 			s.gitlinks,
 			w.Gitlinks,

@@ -5,12 +5,12 @@
 package protect
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,10 +18,8 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/hint"
-	"asb/internal/host"
 	"asb/internal/lend/quarantine"
 	"asb/internal/plan"
-	"asb/internal/store"
 	"asb/internal/text"
 )
 
@@ -34,40 +32,46 @@ const (
 // ErrControlStays means that the host's git may still obey something that a sandbox wrote.
 var ErrControlStays = errors.New("a git control file that appeared in a sandbox is still in place")
 
+// Options are what a Watcher needs from whoever watches all that the sandbox can write.
+type Options struct {
+	Scratch string
+	Notify  func(hint.Notice) // it is called from a goroutine
+	// Repositories returns the directories in the writable roots that may be repositories, as last surveyed.
+	Repositories func() []string
+	// Moved returns how the roots have moved since it was last called, or nil.
+	Moved func() fspath.Moves
+	// Record keeps what Recover needs.
+	Record func(journal []byte) error
+}
+
 // A Watcher looks after the repositories of one sandbox.
 type Watcher struct {
-	scratch  string
-	notify   func(hint.Notice)
-	ready    func() error
+	Options
 	stop     context.CancelFunc
 	watching sync.WaitGroup
 
 	mu sync.Mutex
 	journal
-	sessions int
-	idle     bool // the sandbox has no process but asb's own
-	events   *events
-	indexes  map[string]index
-	points   []mountPoint
-	failed   map[string]bool // paths that could not be moved, and have been reported
-	named    map[string]bool // paths whose change has been reported
-	moves    int
+	idle    bool  // the sandbox has no process but asb's own
+	before  int64 // see Recover
+	events  *events
+	indexes map[string]index
+	points  []mountPoint
+	failed  map[string]bool // paths that could not be moved, and have been reported
+	named   map[string]bool // paths whose change has been reported
+	moves   int
 }
 
-func newWatcher(scratch string, notify func(hint.Notice)) *Watcher {
+func newWatcher(o Options) *Watcher {
 	return &Watcher{
-		scratch: scratch,
-		notify:  notify,
-		indexes: map[string]index{},
-		failed:  map[string]bool{},
-		named:   map[string]bool{},
+		Options: o, stop: func() {},
+		indexes: map[string]index{}, failed: map[string]bool{}, named: map[string]bool{},
 	}
 }
 
-// Start makes the private copies, and watches until Close. It takes the first look in the background,
-// and no command may run before Ready has returned. It calls notify from a goroutine.
-func Start(p plan.Plan, scratch string, notify func(hint.Notice)) (*Watcher, error) {
-	w := newWatcher(scratch, notify)
+// Start makes the private copies. No command may run before Begin has returned.
+func Start(p plan.Plan, o Options) (*Watcher, error) {
+	w := newWatcher(o)
 	w.journal = newJournal(p)
 	for _, step := range []func() error{w.copyConfigs, w.copyHooks} {
 		if err := step(); err != nil {
@@ -75,38 +79,38 @@ func Start(p plan.Plan, scratch string, notify func(hint.Notice)) (*Watcher, err
 			return nil, fmt.Errorf("protect the repository: %w", err)
 		}
 	}
-	var ctx context.Context
-	ctx, w.stop = context.WithCancel(context.Background())
-	w.ready = sync.OnceValue(func() error { return w.begin(len(p.Command) == 0) })
-	w.watching.Go(func() {
-		if w.ready() == nil && len(p.Lent.Roots) > 0 {
-			w.watch(ctx)
-		}
-	})
 	return w, nil
 }
 
-func (w *Watcher) begin(idle bool) error {
+// Begin takes the first look, and watches until Close. An idle sandbox waits for Busy.
+func (w *Watcher) Begin(idle bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.adopt(nil); err != nil {
 		return fmt.Errorf("protect the repository: %w", err)
 	}
-	w.idle = idle && w.markIdle()
+	w.idle = idle
+	if len(w.Lent.Roots) > 0 {
+		w.startWatching()
+	}
 	return nil
 }
 
-// Ready waits for the first look.
-func (w *Watcher) Ready() error { return w.ready() }
+func (w *Watcher) startWatching() {
+	var ctx context.Context
+	ctx, w.stop = context.WithCancel(context.Background())
+	w.watching.Go(func() { w.watch(ctx) })
+}
 
 // adopt takes all that is there now for the user's.
 func (w *Watcher) adopt(more []string) error {
+	w.Began = time.Now().UnixNano()
 	w.Git.Watched = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Git.Watched, more))))
 	s := w.scan(nil, true)
 	w.Controls, w.Worktrees, w.Gitlinks, w.Flagged = s.found, s.worktrees, s.gitlinks, s.flagged
 	w.Stamps = w.stamps()
 	clear(w.named)
-	return w.write(journalPath(w.scratch))
+	return w.record()
 }
 
 func (w *Watcher) watch(ctx context.Context) {
@@ -135,7 +139,7 @@ func (w *Watcher) look() (changed <-chan struct{}, timeout time.Duration) {
 	if w.events == nil {
 		w.events = openEvents()
 	}
-	if !w.idle {
+	if w.followRoots(); !w.idle {
 		w.keepUp(w.check(nil, false).worktrees)
 	}
 	if w.events.complete() {
@@ -152,18 +156,14 @@ func (w *Watcher) keepUp(worktrees []string) {
 	}
 }
 
-// Busy must return before each session is handed to the supervisor.
+// Busy ends an idle time, and takes what changed in it for the user's. It must return before a command starts.
 func (w *Watcher) Busy() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sessions++
-	if !w.idle {
-		return
-	}
-	_ = os.Remove(idlePath(w.scratch))
+	w.followRoots()
 	w.idle = false
 	before := w.Controls
-	_ = w.adopt(w.newRepositories()) // an older journal only makes Recover stricter
+	_ = w.adopt(w.Repositories()) // an older journal only makes Recover stricter
 	for path, now := range w.Controls {
 		if !now.equal(before[path]) {
 			w.refreshHook(path, now)
@@ -172,21 +172,17 @@ func (w *Watcher) Busy() {
 	w.keepUp(w.Worktrees)
 }
 
-// Idle is the supervisor's word that its sessions, so many in all, have ended with all their
-// processes. What changes from then until Busy is the user's.
-func (w *Watcher) Idle(sessions int) {
+// Idle deals with what the commands left, all of whose processes have ended. It reports whether
+// that worked, and so whether what changes until Busy is the user's.
+func (w *Watcher) Idle() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if sessions == w.sessions && !w.idle {
-		w.idle = w.settle() == nil && w.markIdle()
-	}
+	w.idle = w.settle() == nil
+	return w.idle
 }
 
-// markIdle tells Recover. The mark is a file because removing one works on a full disk.
-func (w *Watcher) markIdle() bool { return os.WriteFile(idlePath(w.scratch), nil, 0o600) == nil }
-
 // Close takes the last look. Call it when the sandbox's last process is gone. If it returns
-// ErrControlStays, the scratch directory must stay for Recover.
+// ErrControlStays, the journal and the scratch directory must stay for Recover.
 func (w *Watcher) Close() error {
 	w.stop()
 	w.watching.Wait()
@@ -200,39 +196,46 @@ func (w *Watcher) Close() error {
 	return w.finish()
 }
 
-// Recover does Close's work for a sandbox that crashed or could not finish, given its scratch directory.
-func Recover(scratch string, notify func(hint.Notice)) error {
-	w := newWatcher(scratch, notify)
-	found, err := w.read(journalPath(scratch))
-	if !found && err == nil {
-		found, err = w.read(releasedJournalPath(scratch))
+// Left is what a sandbox that crashed, or could not finish, has left for Recover.
+type Left struct {
+	Journal    []byte
+	Quarantine string
+	// Before is set if the journal does not list all that the user had. What last changed before
+	// that time, in Unix nanoseconds, is then the user's.
+	Before int64
+}
+
+// Recover does Close's work for a sandbox that was busy when it ended.
+func Recover(left Left, o Options) error {
+	w := newWatcher(o)
+	if err := gob.NewDecoder(bytes.NewReader(left.Journal)).Decode(&w.journal); err != nil {
+		return fmt.Errorf("read git's part of the journal: %w", err)
 	}
-	if !found {
-		return err
-	}
-	w.idle = fspath.Exists(idlePath(scratch))
+	w.before, w.Git.Quarantine = left.Before, left.Quarantine
 	return w.finish()
 }
 
-// Pending reports whether a scratch directory has work left for Recover.
-func Pending(scratch string) bool { return fspath.Exists(journalPath(scratch)) }
-
 func (w *Watcher) finish() error {
-	if !w.idle {
-		if err := w.settle(); err != nil {
-			_ = w.write(journalPath(w.scratch)) // so that what was reported is not reported again
-			return err
-		}
+	if w.idle {
+		return nil
 	}
-	w.idle = true
-	return errors.Join(os.RemoveAll(releasedJournalPath(w.scratch)), os.RemoveAll(journalPath(w.scratch)))
+	err := w.settle()
+	if err != nil {
+		_ = w.record() // so that what was reported is not reported again
+	}
+	w.idle = err == nil
+	return err
 }
 
 // settle deals with all that the sandbox's commands left. None may be running.
 func (w *Watcher) settle() error {
 	clear(w.failed)
 	w.forgetProvisional()
-	s := w.check(w.newRepositories(), true)
+	w.followRoots()
+	s := w.check(w.Repositories(), true)
+	for w.followRoots() { // a look at a root that has just left finds nothing
+		s = w.check(w.Repositories(), true)
+	}
 	for _, r := range w.Git.Repositories {
 		w.writeBack(r)
 	}
@@ -246,20 +249,10 @@ func (w *Watcher) settle() error {
 	return nil
 }
 
-// newRepositories returns the directories in the project that may have become repositories.
-func (w *Watcher) newRepositories() []string {
-	if w.Project == "" {
-		return nil
-	}
-	return host.FindRepositories(store.Dir(w.Lent.State), w.Project)
-}
-
 func (w *Watcher) held() quarantine.Dir { return quarantine.Dir(w.Git.Quarantine) }
 
 func (w *Watcher) short(path string) string { return strings.TrimPrefix(path, w.Project+"/") }
 
 func (w *Watcher) warn(text, next string) {
-	w.notify(hint.Notice{Text: text, Hint: next, Warning: true})
+	w.Notify(hint.Notice{Text: text, Hint: next, Warning: true})
 }
-
-func idlePath(scratch string) string { return filepath.Join(scratch, "idle") }

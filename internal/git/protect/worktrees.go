@@ -25,7 +25,7 @@ func (w *Watcher) reportWorktrees(now []string) {
 		}
 		holder, _ := plan.Plan{Mounts: w.Mounts}.Covering(dir)
 		source := holder.Source + strings.TrimPrefix(dir, holder.Path)
-		if holder.Private && !fspath.Within(source, w.scratch) {
+		if holder.Private && !fspath.Within(source, w.Scratch) {
 			w.warn(
 				fmt.Sprintf("the new worktree %s is in the private home, not on the host", dir),
 				fmt.Sprintf(

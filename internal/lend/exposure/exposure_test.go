@@ -2,6 +2,7 @@ package exposure
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -123,14 +124,13 @@ func TestPruningOnlyLosesTrust(t *testing.T) {
 	if info, _ := os.Stat(w.state.Lent(root)); info.Size() != 2*keptPairs*pairSize {
 		t.Errorf("the marker has %d bytes", info.Size())
 	}
-	h := Read(w.state)
-	h.roots(root + "/file")
+	marker := Read(w.state).markersOf(root)[0]
 	for _, at := range lent {
-		if h.quiet(root, at) {
+		if marker.has(at) {
 			t.Fatalf("%d has become quiet", at.UnixNano())
 		}
 	}
-	if !h.quiet(root, quiet[7]) || !h.quiet(root, quiet[maxPairs-1]) {
+	if !marker.has(quiet[7]) || !marker.has(quiet[maxPairs-1]) {
 		t.Error("the longest or the newest quiet time is lost")
 	}
 }
@@ -140,6 +140,7 @@ func TestNoProgramOfASandboxIsStarted(t *testing.T) {
 	const theirs = "#!/bin/sh\necho theirs\n"
 	w.must(os.MkdirAll(string(w.state.Project(w.root+"/project")), 0o700))
 	planted := w.write("project/bin/tool", theirs)
+	w.must(WorkOn(w.state, w.root+"/project"))
 	w.write("project/bin/only", theirs)
 	lease := w.lend("shared")
 	w.write("shared/tool", theirs)
@@ -170,5 +171,32 @@ func TestNoProgramOfASandboxIsStarted(t *testing.T) {
 				t.Errorf("%s printed %q", line, out)
 			}
 		}
+	}
+}
+
+func TestAReadOnlyVisitLendsNothing(t *testing.T) {
+	w := newWorld(t)
+	program := w.write("bin/vault", "")
+	w.must(os.MkdirAll(string(w.state.Project(w.root+"/bin")), 0o700))
+	if step, untrusted := Read(w.state).Untrusted(program); untrusted {
+		t.Errorf("%s is distrusted after a visit", step)
+	}
+	w.must(WorkOn(w.state, w.root+"/bin"))
+	if _, untrusted := Read(w.state).Untrusted(program); !untrusted {
+		t.Error("it is trusted after a run")
+	}
+}
+
+func TestAMarkerFollowsItsDirectory(t *testing.T) {
+	w := newWorld(t)
+	w.write("lent/mine", "")
+	if Identity(w.root) == "" {
+		t.Skip("the file system keeps no birth times")
+	}
+	lease := w.lend("lent")
+	w.write("lent/theirs", "")
+	w.must(errors.Join(lease.Close(), os.Rename(w.root+"/lent", w.root+"/renamed")))
+	if h := Read(w.state); !h.MayHaveChanged(w.root+"/renamed/theirs") || h.MayHaveChanged(w.root+"/renamed/mine") {
+		t.Error("a rename has changed who wrote what")
 	}
 }

@@ -34,13 +34,25 @@ func Lend(state store.Dir, roots []string) (Lease, error) {
 	}
 	var lease Lease
 	for _, root := range roots {
-		f, err := openMarker(state.Lent(root), now)
-		if err != nil {
-			return nil, errors.Join(err, lease.Close())
+		for _, file := range markerFiles(state, root) {
+			f, err := openMarker(file, now)
+			if err != nil {
+				return nil, errors.Join(err, lease.Close())
+			}
+			lease = append(lease, f)
 		}
-		lease = append(lease, f)
 	}
 	return lease, nil
+}
+
+// WorkOn records that a sandbox works on a copy of project. Its work can arrive there at any later
+// time, by an apply or a checkout, so the project is never trusted again.
+func WorkOn(state store.Dir, project string) error {
+	if len(Read(state).markersOf(project)) > 0 {
+		return nil
+	}
+	lease, err := Lend(state, []string{project})
+	return errors.Join(err, lease.Close())
 }
 
 // tick ends the present tick of the clock for files, so that no change time belongs both to a
@@ -107,7 +119,7 @@ func dateNow(marker string) error { return unix.Utimes(marker, nil) }
 // Settle ends the lending of roots by a sandbox that crashed, unless another has them now.
 func Settle(state store.Dir, roots []string) {
 	for _, root := range roots {
-		_, _ = settle(state.Lent(root)) // else the next reader does it
+		Read(state).markersOf(root)
 	}
 }
 

@@ -2,7 +2,6 @@ package exposure
 
 import (
 	"path/filepath"
-	"slices"
 
 	"asb/internal/fspath"
 )
@@ -12,10 +11,14 @@ import (
 // itself has only a private copy.
 func (h History) MayHaveConfigured(gitDir string) bool {
 	config := filepath.Join(gitDir, "config")
-	born, _ := timesOf(gitDir)
-	_, changed := timesOf(config)
-	return slices.ContainsFunc(h.roots(config), func(root string) bool {
+	born, changed := describe(gitDir).born, describe(config).changed
+	for root := range fspath.Parents(config) {
 		above := !fspath.Within(root, filepath.Dir(gitDir))
-		return !h.quiet(root, born) || (above && !h.quiet(root, changed))
-	})
+		for _, q := range h.markersOf(root) {
+			if !q.has(born) || (above && !q.has(changed)) {
+				return true
+			}
+		}
+	}
+	return false
 }

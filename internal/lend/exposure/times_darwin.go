@@ -6,10 +6,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func timesOf(path string) (born, changed time.Time) {
+func describe(path string) description {
 	var st unix.Stat_t
 	if unix.Lstat(path, &st) != nil {
-		return time.Unix(0, 0), time.Unix(0, 0)
+		return description{born: time.Unix(0, 0), changed: time.Unix(0, 0)}
 	}
-	return time.Unix(st.Btim.Unix()), time.Unix(st.Ctim.Unix())
+	return description{st.Ino, time.Unix(st.Btim.Unix()), time.Unix(st.Ctim.Unix()), st.Btim.Sec > 0}
 }

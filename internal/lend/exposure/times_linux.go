@@ -6,14 +6,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// timesOf gives the change time for both where the file system keeps no birth time.
-func timesOf(path string) (born, changed time.Time) {
+func describe(path string) description {
+	const wanted = unix.STATX_INO | unix.STATX_BTIME | unix.STATX_CTIME
 	var st unix.Statx_t
-	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_CTIME, &st) != nil {
-		return time.Unix(0, 0), time.Unix(0, 0)
+	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, wanted, &st) != nil {
+		return description{born: time.Unix(0, 0), changed: time.Unix(0, 0)}
 	}
-	if st.Mask&unix.STATX_BTIME == 0 || st.Btime.Sec == 0 {
+	knowsBirth := st.Mask&unix.STATX_BTIME != 0 && st.Btime.Sec != 0
+	if !knowsBirth {
 		st.Btime = st.Ctime
 	}
-	return time.Unix(st.Btime.Sec, int64(st.Btime.Nsec)), time.Unix(st.Ctime.Sec, int64(st.Ctime.Nsec))
+	at := func(t unix.StatxTimestamp) time.Time { return time.Unix(t.Sec, int64(t.Nsec)) }
+	return description{st.Ino, at(st.Btime), at(st.Ctime), knowsBirth}
 }

@@ -5,12 +5,11 @@ package hostrun
 import (
 	"encoding/json"
 	"path"
-	"runtime"
 	"strings"
 	"sync"
 
-	"asb/internal/agent"
-	"asb/internal/tool"
+	agents "asb/internal/agent/known"
+	tools "asb/internal/tool/known"
 )
 
 // A Group is the files that one kind of program acts on, at any depth of a project.
@@ -21,12 +20,12 @@ type Group struct {
 
 // Groups returns the table.
 func Groups() []Group {
-	agents := strings.Fields(
+	ofAgents := strings.Fields(
 		`.mcp.json AGENTS.md .agents/ .cursorrules .cursor/mcp.json .cursor/hooks.json .cursor/rules/
 		.cursor/commands/ .cursor/skills/ .windsurfrules .windsurf/`,
 	)
-	for _, a := range agent.All() {
-		agents = append(agents, a.Runs...)
+	for _, a := range agents.With(nil) {
+		ofAgents = append(ofAgents, a.Runs...)
 	}
 	groups := []Group{
 		{"direnv", []string{".envrc"}},
@@ -37,7 +36,7 @@ func Groups() []Group {
 			.devcontainer/ .zed/tasks.json .zed/settings.json .exrc .nvim.lua .dir-locals.el`,
 			),
 		},
-		{"an agent", agents},
+		{"an agent", ofAgents},
 		{
 			"a git hook",
 			strings.Fields(".husky/ .githooks/ .pre-commit-config.yaml lefthook.yml .lefthook.yml lefthook-local.yml"),
@@ -49,12 +48,12 @@ func Groups() []Group {
 			.woodpecker/ .woodpecker.yml .drone.yml .travis.yml Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml`,
 			),
 		},
-		{"the package manager", tool.Words(func(t tool.Toolchain) string { return t.Runs })},
+		{"the package manager", tools.Words(func(t tools.Toolchain) string { return t.Runs })},
 		{"the package manager (package scripts)", []string{Manifest}},
 		{"git, which may take its directory for a repository", []string{"HEAD"}},
 		{"asb", []string{".asb.yaml"}},
 	}
-	for _, t := range tool.All() {
+	for _, t := range tools.All() {
 		groups = append(groups, Group{t.Name, strings.Fields(t.RunsUnasked)})
 	}
 	return groups
@@ -65,38 +64,42 @@ const Manifest = "package.json"
 
 type row struct{ name, by string }
 
-// index holds the table by the first part of each name, as every file of a project is looked up.
+// index holds the table by the first part of each name in lower case, as every file of a project is looked up.
 var index = sync.OnceValue(func() map[string][]row {
 	rows := map[string][]row{}
 	for _, group := range Groups() {
 		for _, name := range group.Names {
-			first, _, _ := strings.Cut(fold(name), "/")
-			rows[first] = append(rows[first], row{fold(name), group.By})
+			first, _, _ := strings.Cut(strings.ToLower(name), "/")
+			rows[first] = append(rows[first], row{name, group.By})
 		}
 	}
 	return rows
 })
 
-// fold makes names equal that the system's usual file system takes for the same.
-func fold(name string) string {
-	if runtime.GOOS == "darwin" {
-		return strings.ToLower(name)
+// By returns what acts on the file at rel, or "". With folds, the file system ignores case.
+func By(rel string, folds bool) string { return lookUp(rel, false, folds) }
+
+// Leads reports whether the host acts on a file at rel, or would by way of a symbolic link there: one
+// in place of .vscode decides what .vscode/tasks.json is.
+func Leads(rel string, folds bool) bool { return lookUp(rel, true, folds) != "" }
+
+// ByLink is By for a symbolic link, in any case.
+func ByLink(rel string) string { return lookUp(rel, true, true) }
+
+func lookUp(rel string, link, folds bool) string {
+	fold := func(name string) string {
+		if folds {
+			return strings.ToLower(name)
+		}
+		return name
 	}
-	return name
-}
-
-// By returns what acts on the file at rel, or "".
-func By(rel string) string { return lookUp(rel, false) }
-
-// ByLink is By for a symbolic link: one in place of .vscode decides what .vscode/tasks.json is.
-func ByLink(rel string) string { return lookUp(rel, true) }
-
-func lookUp(rel string, link bool) string {
 	for rest := fold(rel); rest != ""; {
 		first, after, _ := strings.Cut(rest, "/")
-		for _, r := range index()[first] {
-			under := strings.HasSuffix(r.name, "/") && strings.HasPrefix(rest+"/", r.name)
-			if rest == r.name || under || link && strings.HasPrefix(r.name, rest+"/") {
+		for _, r := range index()[strings.ToLower(first)] {
+			name := fold(r.name)
+			under := strings.HasSuffix(name, "/") && strings.HasPrefix(rest+"/", name)
+			above := link && strings.HasPrefix(name, rest+"/")
+			if rest == name || under || above {
 				return r.by
 			}
 		}
@@ -108,7 +111,7 @@ func lookUp(rel string, link bool) string {
 // Part returns as much of a file's content as the host runs. That is all of it, but for a
 // package.json: there it is the scripts, and "" if it has none. A change outside it needs no warning.
 func Part(rel string, content []byte) string {
-	if fold(path.Base(rel)) != Manifest {
+	if !strings.EqualFold(path.Base(rel), Manifest) {
 		return string(content)
 	}
 	var fields map[string]json.RawMessage // a struct would take "Scripts" for "scripts"

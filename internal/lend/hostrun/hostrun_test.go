@@ -13,13 +13,13 @@ func TestEveryNameCountsAtAnyDepth(t *testing.T) {
 			if strings.HasSuffix(name, "/") {
 				name += "deep/file"
 			}
-			if By(name) == "" || By("a/b/"+name) == "" {
+			if By(name, false) == "" || By("a/b/"+name, false) == "" {
 				t.Errorf("%s is not found", name)
 			}
 		}
 	}
 	for _, rel := range []string{"x.envrc", ".envrc.md", ".vscode", ".vscode/extensions.json", ".huskyx/a", "src/main.go", ""} {
-		if by := By(rel); by != "" {
+		if by := By(rel, false); by != "" {
 			t.Errorf("%q is run by %s", rel, by)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/credential"
 	"asb/internal/fspath"
 	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
@@ -115,10 +114,4 @@ func Names(dir string) []string {
 		list[i] = entry.Name()
 	}
 	return list
-}
-
-// HoldsCredential reports whether a small file has what looks like a credential in it.
-func HoldsCredential(path string) bool {
-	data, _ := nofollow.ReadFile(path, 64<<10)
-	return len(credential.Find(string(data))) > 0
 }

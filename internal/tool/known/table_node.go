@@ -156,7 +156,7 @@ func node() Toolchain {
 					.pnpm-workspace-state-v1.json .yarn-integrity .yarn-state.yml`,
 			},
 			{Name: "bower_components"},
-			{Name: ".yarn", State: "install-state.gz"},
+			{Name: ".yarn", Mixed: true, State: "install-state.gz"},
 			{Name: ".pnpm-store"},
 		},
 		Runs: ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs",

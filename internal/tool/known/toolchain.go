@@ -150,6 +150,7 @@ type Dependencies struct {
 	Name      string
 	Installed bool   // holds nothing of the user's, so not even deny_read's patterns are searched for in it
 	Ignored   bool   // a review ignores it, unless the project's own rules say otherwise
+	Mixed     bool   // it also holds what the project keeps in git and the host runs, so the survey reads all of it
 	Marks     string // it is known to be one only if it holds one of these; without any, its name is enough
 	State     string // the files in it by which a manager knows that an install is complete
 }
