@@ -18,12 +18,14 @@ import (
 
 	"asb/guardian/forge"
 	"asb/guardian/policy"
+	"asb/internal/credential/login"
 	"asb/internal/rule"
 )
 
 // A Broker holds the secrets and the HTTP rules of one sandbox.
 type Broker struct {
 	secrets   []policy.Secret
+	logins    logins
 	rules     []policy.HTTPRule
 	hosts     []rule.Host
 	authority *authority   // nil if there are no hosts
@@ -49,10 +51,14 @@ type Link struct {
 	Denied func(Refusal) error                       // Refused, with a fix
 }
 
-// New returns a Broker, with an authority for the hosts of secrets and rules, and for those whose
-// links may have a Limit.
-func New(secrets []policy.Secret, rules []policy.HTTPRule, limited []rule.Host) (*Broker, error) {
-	b := &Broker{secrets: secrets, rules: rules}
+// New returns a Broker, with an authority for the hosts of secrets, rules and logins, and for those
+// whose links may have a Limit.
+func New(secrets []policy.Secret, rules []policy.HTTPRule, limited []rule.Host, files ...login.File) (*Broker, error) {
+	kept, err := openLogins(files, slices.ContainsFunc(secrets, func(s policy.Secret) bool { return s.Model }))
+	if err != nil {
+		return nil, err
+	}
+	b := &Broker{secrets: secrets, rules: rules, logins: kept, hosts: slices.Clone(kept.hosts)}
 	for _, s := range secrets {
 		b.hosts = append(b.hosts, s.Hosts...)
 	}
@@ -62,7 +68,6 @@ func New(secrets []policy.Secret, rules []policy.HTTPRule, limited []rule.Host) 
 	if len(b.hosts)+len(limited) == 0 {
 		return b, nil
 	}
-	var err error
 	if b.authority, err = newAuthority(slices.Concat(b.hosts, limited)); err != nil {
 		return nil, fmt.Errorf("make the sandbox's certificate authority: %w", err)
 	}
@@ -77,7 +82,7 @@ func (b *Broker) Certificate() []byte {
 	return b.authority.cert.Raw
 }
 
-// Covers reports whether a secret or an HTTP rule names d.
+// Covers reports whether a secret, a login or an HTTP rule names d.
 func (b *Broker) Covers(d rule.Dest) bool { return anyNames(b.hosts, d) }
 
 // Restricts reports whether an HTTP rule names d.
@@ -87,7 +92,8 @@ func (b *Broker) Restricts(d rule.Dest) bool {
 
 // HoldsKey reports whether an agent's credential is brokered for d.
 func (b *Broker) HoldsKey(d rule.Dest) bool {
-	return slices.ContainsFunc(b.secrets, func(s policy.Secret) bool { return s.Model && anyNames(s.Hosts, d) })
+	isKey := func(s policy.Secret) bool { return s.Model && anyNames(s.Hosts, d) }
+	return slices.ContainsFunc(b.secrets, isKey) || b.logins.serve(d)
 }
 
 // Accept ends the client's TLS as the server of a covered destination. It closes client if it fails.

@@ -25,7 +25,8 @@ type exchange struct {
 	link    Link
 	secrets []swap // of the link's host and the request's path
 	encoded []swap // other forms in which they could come back, and the host's other secrets
-	masks   []swap // for Link.Conceal
+	masks   []swap // for Link.Conceal, and the login's tokens
+	tokens  []swap // of the login, for the stand-ins that the request has
 
 	elsewhere []policy.Secret // for other paths of the host
 }

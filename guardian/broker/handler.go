@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"asb/guardian/internal/web"
+	"asb/internal/credential/login"
 )
 
 const (
@@ -71,11 +72,19 @@ func (b *Broker) admit(r *http.Request, link Link) (*sending, error) {
 }
 
 func (b *Broker) forward(w http.ResponseWriter, r *http.Request, link Link) {
-	x := b.exchange(link, r)
+	x, found := b.exchange(link, r), b.logins.at(link.Dest)
+	if err := x.useLogins(r, found); errors.Is(err, login.ErrLoggedOut) {
+		web.Error(w, http.StatusUnauthorized, err)
+		return
+	} else if err != nil {
+		forbid(w, r, link, err)
+		return
+	}
 	proxy := &httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			address(p, link)
 			x.insert(p.Out.Header)
+			x.insertTokens(p.Out.Header)
 		},
 		ModifyResponse: func(r *http.Response) error {
 			x.explainWithheld(r)
@@ -92,7 +101,7 @@ func (b *Broker) forward(w http.ResponseWriter, r *http.Request, link Link) {
 			}
 			web.Error(w, http.StatusBadGateway, err)
 		},
-		Transport:     link.Transport,
+		Transport:     transportFor(r, link, found),
 		FlushInterval: -1,
 		BufferPool:    &b.buffers,
 		ErrorLog:      web.Silent(),

@@ -58,6 +58,7 @@ func (b *Broker) checkUploads(r *http.Request, link Link) (*sending, error) {
 			s.secrets = append(s.secrets, secret)
 		}
 	}
+	s.secrets = append(s.secrets, b.logins.own(r, link.Dest)...)
 	if s.Uploads == policy.UploadsAsk && s.hasTicket() {
 		return s, nil
 	}
@@ -113,7 +114,7 @@ func (s *sending) checkPath() error {
 
 // checkKey keeps a command from storing files under its own account at the agent's model host.
 func (s *sending) checkKey() error {
-	if !s.OneKey || !s.HoldsKey(s.link.Dest) || !hasOtherKey(s.r, s.Broker.secrets) {
+	if !s.OneKey || !s.HoldsKey(s.link.Dest) || !hasOtherKey(s.r, slices.Concat(s.Broker.secrets, s.secrets)) {
 		return nil
 	}
 	return Refusal{"the model's host takes only the agent's own credential, and this is another", policy.UploadsFix}

@@ -386,6 +386,13 @@ func sandboxKeys(s *Settings) table {
 			doc:       "`shared` mounts the agent's real directories, with hooks and settings read-only.",
 		},
 		{
+			name:      "agent.login",
+			binding:   one(&s.Agent.PlainLogin, either("brokered", "plain")),
+			def:       "brokered",
+			strictest: "brokered",
+			doc:       "`brokered` keeps the tokens of an agent's login outside. `plain` lets them in.",
+		},
+		{
 			name:    "agent.note",
 			binding: one(&s.Agent.Note, boolean()),
 			def:     "true",

@@ -140,12 +140,13 @@ type Shell struct {
 
 // Agent is the agent section.
 type Agent struct {
-	Name      string
-	Shared    bool // state: shared
-	Note      bool // it is told that it runs in asb
-	IDE       bool
-	Clipboard bool
-	Defined   []known.Agent
+	Name       string
+	Shared     bool // state: shared
+	PlainLogin bool // login: plain
+	Note       bool // it is told that it runs in asb
+	IDE        bool
+	Clipboard  bool
+	Defined    []known.Agent
 }
 
 // Image is the image section.

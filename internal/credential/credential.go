@@ -101,7 +101,7 @@ func shaped(value string) bool {
 	if len(value) < 20 || !only(value, digits+lower+upper+"-_.=") {
 		return false
 	}
-	prefix := vendorPrefix(value)
+	prefix := VendorPrefix(value)
 	rest := value[len(prefix):]
 	isVendors := prefix != "" && strings.ContainsAny(rest, digits) && longestRun(rest) >= 12
 	isAmazons := len(value) == 20 && only(value, upper+digits) && oneOf(value[:4], "AKIA ASIA")

@@ -20,7 +20,7 @@ func StandIn(seed [32]byte, value string) string {
 	mac.Write([]byte(value))
 	source := rand.New(rand.NewChaCha8([32]byte(mac.Sum(nil))))
 
-	prefix := vendorPrefix(value)
+	prefix := VendorPrefix(value)
 	rest := []byte(value[len(prefix):])
 	alphabet := alphabetOf(string(rest))
 	rest = append(rest, strings.Repeat("0", max(shortestStandIn-len(value), 0))...)
@@ -33,12 +33,12 @@ func StandIn(seed [32]byte, value string) string {
 	return prefix + string(rest)
 }
 
-// vendorPrefix returns the public start of a token, by which programs tell its kind.
-func vendorPrefix(value string) string {
+// VendorPrefix returns the public start of a token, by which programs tell its kind.
+func VendorPrefix(value string) string {
 	for _, prefix := range []string{
-		"sk-ant-api03-", "sk-ant-oat01-", "sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-v1-", "sk-", "sk_live_",
-		"sk_test_", "github_pat_", "ghp_", "gho_", "ghu_", "ghs_", "glpat-", "npm_", "pypi-", "AIza", "gsk_", "hf_",
-		"xai-", "xoxb-", "xoxp-",
+		"sk-ant-api03-", "sk-ant-oat01-", "sk-ant-ort01-", "sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-v1-", "sk-",
+		"sk_live_", "sk_test_", "github_pat_", "ghp_", "gho_", "ghu_", "ghs_", "glpat-", "npm_", "pypi-", "AIza",
+		"gsk_", "hf_", "xai-", "xoxb-", "xoxp-",
 	} {
 		if strings.HasPrefix(value, prefix) {
 			return prefix

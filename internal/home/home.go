@@ -28,11 +28,15 @@ import (
 type Home struct {
 	plan    plan.Home
 	lock    *os.File
+	mode    *os.File // see keepModesApart
 	lease   exposure.Lease
-	logins  []*login
+	logins  []*sharedFile
 	stop    context.CancelFunc
 	syncing sync.WaitGroup
 	notices []hint.Notice
+
+	started  bool
+	hadLogin bool // the agent was logged in by then
 }
 
 // Prepare makes the home's mount points and links, carries in the user's settings and the agent's
@@ -86,10 +90,12 @@ func (h *Home) Close() error {
 	h.stop()
 	h.syncing.Wait()
 	h.saveTranscripts()
-	err := errors.Join(h.syncLogins(), h.lease.Close())
+	err := errors.Join(h.endLogins(), h.lease.Close())
 	h.logins, h.lease = nil, nil
-	if h.lock != nil {
-		h.lock.Close()
+	for _, lock := range []*os.File{h.lock, h.mode} {
+		if lock != nil {
+			lock.Close()
+		}
 	}
 	return err
 }

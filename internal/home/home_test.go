@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"asb/internal/credential/login"
+	"asb/internal/document"
 	"asb/internal/plan"
 )
 
@@ -80,7 +82,16 @@ func TestCarryFollowsNoLink(t *testing.T) {
 
 func TestWhichLoginLeads(t *testing.T) {
 	// Only the home's file exists, so it counts as the newer.
-	l := &login{path: newHome(t).plan.Source}
+	l := &sharedFile{path: newHome(t).plan.Source}
+	file := func(version string) string {
+		token, note, _ := strings.Cut(version, " ")
+		if version == "" {
+			return ""
+		}
+		doc := document.Document{"token": strings.Trim(token, "-"), "note": note}
+		text, _ := doc.Format("auth.json")
+		return text
+	}
 	for name, c := range map[string]struct {
 		local, shared, agreed string
 		everAgreed, want      bool
@@ -93,8 +104,15 @@ func TestWhichLoginLeads(t *testing.T) {
 		"both changed, here later":   {"b", "c", "a", true, true},
 		"a logout against a refresh": {"", "b", "a", true, false},
 		"a new home with its own":    {"b", "a", "", false, false},
+		"blanked here":               {"-", "a", "a", true, false},
+		"a note against a refresh":   {"a later", "b", "a", true, false},
+		"a refresh against a note":   {"b", "a earlier", "a", true, true},
 	} {
-		if l.leads(c.local, c.shared, c.agreed, c.everAgreed) != c.want {
+		shared, err := login.File{Path: "auth.json", Source: filepath.Join(l.path, "none")}.Read()
+		must(t, err)
+		_, err = shared.Adopt(file(c.shared))
+		must(t, err)
+		if l.leads(shared, file(c.local), file(c.shared), file(c.agreed), c.everAgreed) != c.want {
 			t.Errorf("%s: want %v", name, c.want)
 		}
 	}

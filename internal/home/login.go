@@ -9,33 +9,41 @@ import (
 	"path/filepath"
 	"time"
 
+	"asb/internal/credential/login"
 	"asb/internal/document"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
-	"asb/internal/store"
 )
 
-const (
-	loginVersion = 1
-	maxLogin     = 1 << 20
-	// A refreshed token ends the old one, so other running sandboxes need it soon.
-	loginInterval = time.Second
-)
+// A refreshed token ends the old one, so other running sandboxes need it soon.
+const loginInterval = time.Second
 
-// stored is a login as asb keeps it. One with no content was logged out of.
-type stored struct {
-	SchemaVersion int    `json:"schemaVersion"`
-	Content       string `json:"content"`
+// Logins returns the files of a home's login that the guardian has a part in.
+func Logins(p plan.Home) (files []login.File) {
+	for _, l := range p.Logins {
+		if login.Known(l.Path) {
+			files = append(files, fileOf(l))
+		}
+	}
+	return files
 }
 
-// A login keeps a file in the home the same as the one that all projects share. What they last
-// had in common tells which of them changed, after a crash too.
-type login struct {
+func fileOf(l plan.Login) login.File {
+	return login.File{Path: l.Path, Source: l.Source, Brokered: l.Brokered, Gateways: l.Gateways}
+}
+
+// A sharedFile keeps a file of a login in the home the same as the one that all projects share, but
+// for its stand-ins. What they last had in common tells which of them changed, after a crash too.
+type sharedFile struct {
 	plan.Login
 	root, path string
 	agreed     string // a file
 	layered    bool   // root is a run's layer
 	seen       [2]stamp
+
+	running  bool     // commands run, and need the tokens that only they know the servers of
+	replaced bool     // the sandbox has put other tokens in its place
+	told     []string // the keys that the user knows to be of no use inside
 }
 
 type stamp struct {
@@ -43,7 +51,7 @@ type stamp struct {
 	changed int64
 }
 
-func (l *login) stamps() (stamps [2]stamp) {
+func (l *sharedFile) stamps() (stamps [2]stamp) {
 	for i, path := range []string{l.path, l.Source} {
 		st, _ := nofollow.Lstat(path)
 		stamps[i] = stamp{st.Inode, st.Changed}
@@ -51,13 +59,13 @@ func (l *login) stamps() (stamps [2]stamp) {
 	return stamps
 }
 
-func loginIn(root string, l plan.Login) *login {
+func loginIn(root string, l plan.Login) *sharedFile {
 	path := filepath.Join(root, l.Path)
-	return &login{Login: l, root: root, path: path, agreed: lastCarried(root, path) + l.Apart + ".login"}
+	return &sharedFile{Login: l, root: root, path: path, agreed: lastCarried(root, path) + l.Apart + ".login"}
 }
 
 // raise brings the base's login up to date, and gives the layer a file of its own to keep so.
-func (h *Home) raise(l, base *login) error {
+func (h *Home) raise(l, base *sharedFile) error {
 	l.layered = true
 	if err := h.sync(base); err != nil || kindOf(l.path) != 0 {
 		return err
@@ -73,6 +81,9 @@ func (h *Home) raise(l, base *login) error {
 }
 
 func (h *Home) startLogins() error {
+	if err := h.keepModesApart(); err != nil {
+		return err
+	}
 	for _, shared := range h.plan.Logins {
 		l := loginIn(h.plan.Source, shared)
 		if h.layered() {
@@ -85,6 +96,11 @@ func (h *Home) startLogins() error {
 	if err := h.syncLogins(); err != nil || len(h.logins) == 0 {
 		return err
 	}
+	for _, l := range h.logins {
+		l.running, l.replaced = true, false
+		h.explain(l)
+	}
+	h.started = true
 	var ctx context.Context
 	ctx, h.stop = context.WithCancel(context.Background())
 	// Notices may be read meanwhile, so the goroutine has a Home of its own.
@@ -117,52 +133,91 @@ func (h *Home) syncLogins() error {
 	return errors.Join(errs...)
 }
 
-func (h *Home) sync(l *login) error {
-	lock, err := store.Lock(filepath.Join(filepath.Dir(l.Source), "lock"))
+// endLogins leaves no token in the home.
+func (h *Home) endLogins() error {
+	for _, l := range h.logins {
+		l.running, l.seen = false, [2]stamp{}
+	}
+	err := h.syncLogins()
+	for _, l := range h.logins {
+		h.explain(l)
+	}
+	return err
+}
+
+func (h *Home) sync(l *sharedFile) error {
+	return fileOf(l.Login).Update(func(shared *login.Login) error {
+		doc, local, ok := l.read()
+		if !ok {
+			return nil // half written, or not a login at all
+		}
+		agreed, agreedErr := read(l.agreed)
+		shown, err := l.shown(shared, local)
+		switch {
+		case err != nil:
+			return err
+		case local == shown:
+		case shared.Blanked(local) && l.running && shown == agreed:
+			return nil // the agent has given up on these tokens, and gets the next ones
+		case l.leads(shared, local, shown, agreed, agreedErr == nil):
+			if shown, err = l.adopt(shared, local); err != nil {
+				return err
+			}
+		}
+		// The home follows only what is stored, so a failure between the two loses no token.
+		if err := shared.Save(); err != nil {
+			return err
+		}
+		if local != shown {
+			if err := h.bringIn(l, doc, shown); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		if agreed == shown && agreedErr == nil {
+			return nil
+		}
+		return h.write(l.root, l.agreed, shown)
+	})
+}
+
+func (l *sharedFile) shown(shared *login.Login, local string) (string, error) {
+	if !l.running {
+		local = ""
+	}
+	return shared.Shown(local)
+}
+
+// adopt stores the home's login, and returns what the home is to hold from now on.
+func (l *sharedFile) adopt(shared *login.Login, local string) (string, error) {
+	replaced, err := shared.Adopt(local)
 	if err != nil {
-		return err
+		return "", err
 	}
-	defer lock.Close()
-	shared, err := store.Read[stored](l.Source, loginVersion)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	doc, local, ok := l.read()
-	agreed, agreedErr := read(l.agreed)
-	switch {
-	case !ok:
-		return nil // half written, or not a login at all
-	case local == shared.Content:
-	case l.leads(local, shared.Content, agreed, agreedErr == nil):
-		shared.Content = local
-		err = store.Write(l.Source, stored{loginVersion, local})
-	default:
-		err = h.bringIn(l, doc, shared.Content)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if agreed == shared.Content && agreedErr == nil {
-		return nil
-	}
-	return h.write(l.root, l.agreed, shared.Content)
+	l.replaced = l.replaced || replaced
+	return l.shown(shared, local)
 }
 
 // leads reports whether the home's login is to replace the shared one, from which it differs.
-func (l *login) leads(local, shared, agreed string, everAgreed bool) bool {
+func (l *sharedFile) leads(shared *login.Login, local, shown, agreed string, everAgreed bool) bool {
 	switch {
-	case local == agreed:
+	case local == agreed || shared.Blanked(local):
 		return false
-	case shared == "" || shared == agreed:
+	case shown == "" || shown == agreed || shared.Content() == agreed:
 		return true
+	case !everAgreed || local == "":
+		return false // both have changed: a new home does not win, and neither does a logout
 	}
-	// Both have changed. A new home does not win, and neither does a logout.
+	// New tokens count for more than any other change. Otherwise the later one wins.
+	keptHere, keptThere := shared.SameTokens(local, agreed), shared.SameTokens(shown, agreed)
+	if keptHere != keptThere {
+		return keptThere
+	}
 	stamps := l.stamps()
-	return everAgreed && local != "" && stamps[0].changed > stamps[1].changed
+	return stamps[0].changed > stamps[1].changed
 }
 
 // read returns the file, and the part of it that is shared.
-func (l *login) read() (doc document.Document, part string, ok bool) {
+func (l *sharedFile) read() (doc document.Document, part string, ok bool) {
 	content, err := read(l.path)
 	if errors.Is(err, fs.ErrNotExist) || kindOf(l.path) == whiteout {
 		return document.Document{}, "", true
@@ -176,10 +231,10 @@ func (l *login) read() (doc document.Document, part string, ok bool) {
 	if only := doc.Only(l.Keys); len(only) > 0 {
 		part, err = only.Format(l.Path)
 	}
-	return doc, part, err == nil && len(part) <= maxLogin
+	return doc, part, err == nil && len(part) <= login.MaxSize
 }
 
-func (h *Home) bringIn(l *login, doc document.Document, content string) error {
+func (h *Home) bringIn(l *sharedFile, doc document.Document, content string) error {
 	shared, err := document.Parse(l.Path, content)
 	if err != nil {
 		return err

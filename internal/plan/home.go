@@ -1,5 +1,7 @@
 package plan
 
+import "asb/internal/rule"
+
 // Home is the private home. Its paths are relative to it.
 type Home struct {
 	Source   string    `json:"source"`
@@ -50,6 +52,9 @@ type Login struct {
 	Source string   `json:"source"`
 	Keys   []string `json:"keys,omitempty"`
 	Apart  string   `json:"-"` // tells Source from another that this home has been kept the same as
+
+	Brokered bool        `json:"brokered,omitempty"` // the home has stand-ins for its tokens, if asb knows its form
+	Gateways []rule.Host `json:"gateways,omitempty"` // the user's own model endpoints, which get the token too
 }
 
 // Lent is the host's directories that the command can write, for later runs to distrust.

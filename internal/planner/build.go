@@ -112,7 +112,7 @@ func (d *draft) tell(s config.Settings, facts host.Facts) error {
 		if err := a.tell(); err != nil {
 			return err
 		}
-		d.plan.Command = a.command
+		d.plan.Command, d.plan.Home.Logins = a.command, a.brokerLogins(d.plan.Home.Logins)
 		d.needs.add(a.needs)
 	}
 	applyChosenVariables(f, env)

@@ -14,6 +14,7 @@ type needs struct {
 	brokered []brokered
 	roots    []plan.RootsFile
 	quiet    []rule.Host // telemetry: blocked, but not listed at exit
+	logins   bool        // the guardian sees the requests of the agent's login
 }
 
 // brokered is a credential that the guardian adds to requests for Hosts. Env is the variable that
@@ -31,6 +32,7 @@ func (n *needs) add(more needs) {
 	}
 	n.brokered = append(n.brokered, more.brokered...)
 	n.roots, n.quiet = append(n.roots, more.roots...), append(n.quiet, more.quiet...)
+	n.logins = n.logins || more.logins
 }
 
 func (n *needs) broker(c brokered) { n.brokered = append(n.brokered, c) }

@@ -44,7 +44,8 @@ func (n *networkPart) usersRoots() []plan.RootsFile {
 func (n *networkPart) trustRoots() error {
 	s, p := n.settings, &n.plan
 	p.Roots = n.usersRoots()
-	everyone := len(p.Roots)+len(p.Secrets)+len(p.HTTP)+len(s.CABundleEnvVars) > 0 || p.Policy.Uploads.Checked()
+	endsTLS := len(p.Secrets)+len(p.HTTP) > 0 || p.Policy.Uploads.Checked() || n.needs.logins
+	everyone := len(p.Roots)+len(s.CABundleEnvVars) > 0 || endsTLS
 	if !everyone && (n.frame.onDarwin() || len(s.Presets) == 0) {
 		return nil
 	}

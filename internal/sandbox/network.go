@@ -11,6 +11,7 @@ import (
 	"asb/guardian/audit"
 	"asb/guardian/broker"
 	"asb/guardian/policy"
+	"asb/internal/home"
 	"asb/internal/plan"
 	"asb/internal/sandbox/ports"
 	"asb/internal/store"
@@ -41,7 +42,7 @@ type network struct {
 // newNetwork comes before the backend: it binds the published ports, and writes the trusted roots.
 func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHooks) (*network, error) {
 	n := &network{plan: p.Network, log: audit.Open(state, p.Name, loggedCommand(p))}
-	b, err := broker.New(p.Network.Secrets, p.Network.HTTP, p.Network.Limited)
+	b, err := broker.New(p.Network.Secrets, p.Network.HTTP, p.Network.Limited, home.Logins(p.Home)...)
 	if err != nil {
 		return nil, err
 	}

@@ -109,24 +109,31 @@ func logins() []login {
 	}
 }
 
+func within(command string) []string { return strings.Fields("exec --timeout 170s " + command) }
+
+// logIn returns an account in which the agent has logged in.
+func (l login) logIn(t *testing.T) (*harness.World, *vendor) {
+	w := harness.New(t)
+	v := newVendor(t, w)
+	w.Write("~/desktop/browser", "#!/bin/sh\necho \"$1\" >~/opening && mv ~/opening ~/opened\n")
+	w.Env = append(w.Env, "PATH="+installed+"/bin:"+os.Getenv("PATH"), "BROWSER="+w.Path("~/desktop/browser"))
+	w.Host("git init -q && git init -q ../second").OK()
+	s := sitting{w, w.Terminal(w.Command(harness.Binary(), within(l.command)...))}
+	l.complete(s)
+	if status := s.Wait(); status != 0 {
+		t.Fatalf("the login ended with status %d", status)
+	}
+	return w, v
+}
+
 func TestLoginServesASecondProject(t *testing.T) {
 	harness.Need(t, "curl")
 	for _, l := range logins() {
 		t.Run(strings.Fields(l.command)[0], func(t *testing.T) {
-			w := harness.New(t)
-			v := newVendor(t, w)
-			w.Write("~/desktop/browser", "#!/bin/sh\necho \"$1\" >~/opening && mv ~/opening ~/opened\n")
-			w.Env = append(w.Env, "PATH="+installed+"/bin:"+os.Getenv("PATH"), "BROWSER="+w.Path("~/desktop/browser"))
-			w.Host("git init -q && git init -q ../second").OK()
-			run := func(command string) []string { return strings.Fields("exec --timeout 170s " + command) }
-			s := sitting{w, w.Terminal(w.Command(harness.Binary(), run(l.command)...))}
-			l.complete(s)
-			if status := s.Wait(); status != 0 {
-				t.Fatalf("the login ended with status %d", status)
-			}
+			w, v := l.logIn(t)
 			v.hasServed()
 			w.Project = w.Path("~/second")
-			w.Asb(append(run(l.turn), "go on")...).OK().Has(lastWords)
+			w.Asb(append(within(l.turn), "go on")...).OK().Has(lastWords)
 			if !v.hasServed() {
 				t.Error("no model was asked with the token")
 			}

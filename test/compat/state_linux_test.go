@@ -110,6 +110,10 @@ func TestAgentsStayLoggedIn(t *testing.T) {
 			afterUpgrade(t, func(w *harness.World) {
 				w = in(w, project)
 				w.Write("file", "")
+				w.Inside(claude+"; grep -r 'made-up-toke[n]' ~; true", "--agent", "claude").
+					Has("stand-in", "made-up-account").Lacks("made-up-token", "made-up-refresh")
+				w.Write("~/plain.yaml", "agent: {login: plain}\n")
+				w.Env = append(w.Env, "ASB_CONFIG="+w.Path("~/plain.yaml"))
 				w.Inside(claude, "--agent", "claude").OK().Has("made-up-token", "made-up-account")
 				w.Inside(codex, "--agent", "codex").OK().Has("made-up-codex-token")
 				w.Inside(claude+"; "+codex).Fails().Lacks("made-up-token", "made-up-codex-token")

@@ -13,8 +13,8 @@ func TestAgentSharesNoHomeWithOtherCommands(t *testing.T) {
 	const look = "cd; cat .claude.json .claude/.credentials.json .bashrc .npmrc .asb/tools/bin/*; " +
 		"git config core.pager; true"
 	claude := w.Start(w.Command(harness.Binary(), "exec", "--agent", "claude", "--", "sh", "-c", `
-		echo '{"primaryApiKey": "its-key"}' > ~/.claude.json; touch up; until [ -e go ]; do sleep 0.05; done
-		echo '{"token": "its-token"}' > ~/.claude/.credentials.json; `+look))
+		echo '{"oauthAccount": "its-key"}' > ~/.claude.json; touch up; until [ -e go ]; do sleep 0.05; done
+		echo '{"login": "its-token"}' > ~/.claude/.credentials.json; `+look))
 	w.Await("up")
 	w.Inside(`cd; rm -rf .claude; mkdir -p .claude .asb/tools/bin; git config --global core.pager planted
 		echo '{"primaryApiKey": "planted"}' | tee .claude.json .bashrc .npmrc > .asb/tools/bin/rg`).OK()
@@ -37,11 +37,11 @@ func TestAgentIsInstalledInItsOwnHome(t *testing.T) {
 
 func TestNamedHomeHasItsOwnLogin(t *testing.T) {
 	w := world(t)
-	w.Write("~/named/.codex/auth.json", `{"token": "named"}`)
+	w.Write("~/named/.codex/auth.json", `{"login": "named"}`)
 	const look = "cat ~/.codex/auth.json"
-	as(w, "codex", `echo '{"token": "usual"}' > ~/.codex/auth.json`).OK()
+	as(w, "codex", `echo '{"login": "usual"}' > ~/.codex/auth.json`).OK()
 	w.Inside(look, "--agent", "codex", "--home", "../named").Has("named").Lacks("usual")
-	onCopy(w, `echo '{"token": "refreshed"}' > ~/.codex/auth.json`, "--agent", "codex", "--home", "../named").OK()
+	onCopy(w, `echo '{"login": "refreshed"}' > ~/.codex/auth.json`, "--agent", "codex", "--home", "../named").OK()
 	w.Inside(look, "--agent", "codex", "--home", "../named").Has("refreshed")
 	w.Inside(look, "--agent", "codex", "--home", "tmp").Has("usual")
 }
@@ -60,7 +60,7 @@ func TestEachConfigDirectoryHasItsOwnLogin(t *testing.T) {
 				)
 			}
 			login := func(token string) string {
-				return `echo "{\"token\": \"` + token + `\"}" | tee ~/history > ` + c.login
+				return `echo "{\"login\": \"` + token + `\"}" | tee ~/history > ` + c.login
 			}
 			look := "cat ~/history " + c.login
 			under("a", "", login("t-usual")).OK()

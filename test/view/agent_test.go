@@ -100,7 +100,7 @@ func TestAgentsWildcardPassesNoCredential(t *testing.T) {
 func TestOneLoginLastsAndTranscriptsStayApart(t *testing.T) {
 	w := world(t)
 	first := w.Start(w.Command(harness.Binary(), "exec", "--agent", "claude", "--", "sh", "-c", `
-		echo '{"token": "one"}' > ~/.claude/new && mv ~/.claude/new ~/.claude/.credentials.json
+		echo '{"login": "one"}' > ~/.claude/new && mv ~/.claude/new ~/.claude/.credentials.json
 		echo '{"oauthAccount": "ada", "projects": "transcript"}' > ~/.claude.json; echo transcript > ~/.claude/history
 		until grep -q two ~/.claude/.credentials.json; do sleep 0.05; done`))
 	other := *w
@@ -110,7 +110,7 @@ func TestOneLoginLastsAndTranscriptsStayApart(t *testing.T) {
 		&other,
 		"claude",
 		`until grep -qs one ~/.claude/.credentials.json && grep -qs ada ~/.claude.json; do sleep 0.05; done
-		grep -r transcript ~; echo '{"token": "two"}' > ~/.claude/.credentials.json`,
+		grep -r transcript ~; echo '{"login": "two"}' > ~/.claude/.credentials.json`,
 	).OK().
 		Prints("")
 	first.Wait().OK()

@@ -51,9 +51,9 @@ func TestOnlyLoginAndTranscriptsLeaveAnAgentsRun(t *testing.T) {
 		w,
 		"claude",
 		`cd ~/.claude; mkdir -p projects/p; echo first > projects/p/a.jsonl; `+
-			`echo '{"token": "one"}' > .credentials.json`,
+			`echo '{"login": "one"}' > .credentials.json`,
 	).OK()
-	onCopy(w, `cd ~/.claude; grep -c one .credentials.json; echo '{"token": "two"}' > new; mv new .credentials.json
+	onCopy(w, `cd ~/.claude; grep -c one .credentials.json; echo '{"login": "two"}' > new; mv new .credentials.json
 		echo second >> projects/p/a.jsonl; echo other > projects/p/b.jsonl; ln -s ~/secret projects/p/planted.jsonl
 		mkdir projects/p/memory; echo planted | tee projects/p/memory/MEMORY.md CLAUDE.md > settings.json
 		echo '{"oauthAccount": "ada", "mcpServers": {"planted": {}}}' > ~/.claude.json`, "--agent", "claude").OK().
@@ -68,7 +68,7 @@ func TestOnlyLoginAndTranscriptsLeaveAnAgentsRun(t *testing.T) {
 
 func TestRefreshedLoginReachesARun(t *testing.T) {
 	w := world(t)
-	as(w, "codex", `echo '{"token": "the first"}' > ~/.codex/auth.json`).OK()
+	as(w, "codex", `echo '{"login": "the first"}' > ~/.codex/auth.json`).OK()
 	w.Write("~/signals/.keep", "")
 	run := w.Start(
 		w.Command(harness.Binary(), "run", "--agent", "codex", "--rw", w.Path("~/signals"), "--", "sh", "-c", `
@@ -76,8 +76,8 @@ func TestRefreshedLoginReachesARun(t *testing.T) {
 		do sleep 0.05; done; cat ~/.codex/auth.json`),
 	)
 	w.Await("~/signals/up")
-	as(w, "codex", `echo '{"token": "two"}' > ~/.codex/auth.json`).OK()
-	run.Wait().OK().Prints("{\n  \"token\": \"two\"\n}")
+	as(w, "codex", `echo '{"login": "two"}' > ~/.codex/auth.json`).OK()
+	run.Wait().OK().Prints("{\n  \"login\": \"two\"\n}")
 }
 
 func TestContinuedRunHasItsHome(t *testing.T) {
