@@ -254,6 +254,7 @@ func filesystemKeys(f *Filesystem) table {
 }
 
 func processKeys(s *Settings) table {
+	clipboard := choice(plan.ClipboardAuto, plan.ClipboardAllow, plan.ClipboardDeny)
 	r := &s.Resources
 	return table{
 		{
@@ -287,6 +288,14 @@ func processKeys(s *Settings) table {
 			}},
 			doc: "Variables that hold a stand-in inside. The real value goes into requests to their hosts only. " +
 				"`command` prints the value, and can only be in your own files.",
+		},
+		{
+			name:    "terminal.clipboard",
+			binding: one(&s.Terminal.Clipboard, clipboard),
+			def:     "auto",
+			narrows: when("deny", clipboard, plan.ClipboardDeny),
+			doc: "Which commands can set the clipboard through the terminal (OSC 52). Under `auto`, only agents, " +
+				"editors, multiplexers and a shell at which you type.",
 		},
 		{
 			name:      "ssh.agent",

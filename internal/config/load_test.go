@@ -300,7 +300,7 @@ func TestWideningWaitsForApproval(t *testing.T) {
 			"env: {filter: false}\nssh: {agent: true}\nshell: {startup_files: true}\n"+
 			"agent: {state: shared, login: plain, ide: true, clipboard: true, note: false}\nimage: {read_only: true}\n"+
 			"review: {max_ignored_size: 1m, max_snapshot_size: 1m, snapshot: always}\n"+
-			"resources: {cpus: 1, memory: 1g, pids: 100, timeout: 1m}",
+			"terminal: {clipboard: deny}\nresources: {cpus: 1, memory: 1g, pids: 100, timeout: 1m}",
 	)
 	base := w.load().Settings
 	cases := []string{

@@ -22,6 +22,7 @@ type Settings struct {
 	SSH        SSH
 	Shell      Shell
 	Resources  plan.Resources
+	Terminal   plan.Terminal
 	Agent      Agent
 	Image      Image
 	Identity   Identity

@@ -131,6 +131,7 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	err := l.box.Start(p, sandbox.Options{
 		State:        l.State,
 		Streams:      l.Streams,
+		Hides:        l.settings.Filesystem.DenyRead,
 		ListPrograms: listPrograms,
 		Origin:       l.Origin,
 		Notify:       l.User.Notice,

@@ -45,18 +45,24 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 		return 0, err
 	}
 	began := time.Now()
-	sender := planner.Sender(l.recognise(argv))
+	command := l.recognise(argv)
+	joiner := sandbox.Joiner{Args: argv, Sender: planner.Sender(command), Use: planner.UseOf(argv, command)}
 	admitted := func() {
 		l.warnDestructive(argv)
-		l.warnUploads(remote, sender)
+		l.warnUploads(remote, joiner.Sender)
 	}
-	status, err := remote.Join(argv, sender, admitted, once)
+	status, err := remote.Join(joiner, admitted, once)
 	finish(status)
 	if n, killed := remote.ExplainKill(status, began); killed {
 		once(n) // a terminal may have been told already
 	}
 	if errors.Is(err, sandbox.ErrNotRunning) {
 		return 0, err
+	}
+	if err != nil { // the sandbox may have said why it ended
+		for _, n := range remote.Collect("") {
+			once(n)
+		}
 	}
 	l.User.Failure(err)
 	return status, nil

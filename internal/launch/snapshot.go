@@ -119,7 +119,10 @@ func (l *Launch) snapshotOnJoining(remote sandbox.Remote, argv []string) (finish
 	if command.Kind != tool.Agent && !slices.Contains(l.Flags.Changed(), "snapshot") {
 		return func(int) {}, nil
 	}
-	p, err := joined.Describe(func(*config.Loaded) {})
+	p, err := joined.Describe(func(loaded *config.Loaded) {
+		files := &loaded.Settings.Filesystem
+		files.DenyRead = slices.Concat(files.DenyRead, status.Hides) // it was started with its own flags
+	})
 	if err != nil {
 		return joined.withoutSnapshot(err)
 	}

@@ -36,6 +36,8 @@ type Sandbox interface {
 	Plan() plan.Plan
 	// Guard adds guards while commands run.
 	Guard([]plan.Guard) error
+	// End kills every command, and does not wait for them.
+	End(reason error)
 }
 
 // Options are what a Watcher needs beside the Plan.
@@ -74,7 +76,9 @@ func Start(p plan.Plan, o Options) (_ *Watcher, err error) {
 	w := &Watcher{Options: o, file: &journalFile{path: journalPath(o.Scratch)}, idle: len(p.Command) == 0}
 	w.lookout = lookout{loan: newLoan(p, o.Survey), survey: o.Survey, moved: o.Survey.Follow(), notify: o.Notify}
 	w.hider.Watcher, w.hider.began = w, time.Now()
-	if w.git, err = protect.Start(p, gitOptions(o.Scratch, &w.lookout, w.file, o.Survey.Follow())); err != nil {
+	forGit := gitOptions(o.Scratch, &w.lookout, w.file, o.Survey.Follow())
+	forGit.End = func(reason error) { o.Sandbox.End(reason) }
+	if w.git, err = protect.Start(p, forGit); err != nil {
 		return nil, err
 	}
 	var ctx context.Context
@@ -167,6 +171,9 @@ func (w *Watcher) Busy() {
 	w.git.Busy()
 	_ = w.file.record(w.loan) // an older journal only makes Recover stricter
 }
+
+// Admit follows Busy, and readies git's hooks for the command. The command must not start if it fails.
+func (w *Watcher) Admit(use plan.Use) error { return w.git.Admit(use) }
 
 // Idle is the supervisor's word that its sessions, so many in all, have ended with all their
 // processes. What changes from then until Busy is the user's.

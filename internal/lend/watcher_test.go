@@ -58,6 +58,8 @@ func newScene(t *testing.T, script string) *scene {
 
 func (s *scene) Plan() plan.Plan { return s.plan }
 
+func (s *scene) End(error) {}
+
 func (s *scene) Guard(guards []plan.Guard) error {
 	s.plan = s.plan.With(plan.Change{Guards: guards})
 	return nil

@@ -54,6 +54,8 @@ type Plan struct {
 	Network   Network       `json:"network"`
 	SSH       SSH           `json:"ssh"`
 	Clipboard bool          `json:"clipboard,omitempty"` // a pasted image can be read
+	Terminal  Terminal      `json:"terminal,omitzero"`
+	Use       Use           `json:"-"` // of Command
 	Commands  Commands      `json:"commands"`
 	Limits    Resources     `json:"limits"`
 	Notices   []hint.Notice `json:"notices"` // shown before the command starts

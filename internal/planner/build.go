@@ -44,6 +44,7 @@ func Build(req Request, s config.Settings, facts host.Facts) (plan.Plan, error) 
 	d.plan = plan.Plan{
 		Platform: req.Platform, Name: req.Name, Command: req.Command, Root: req.Root,
 		Dir: f.dir, Project: f.project, User: f.user, Limits: s.Resources,
+		Terminal: s.Terminal, Use: UseOf(req.Command, facts.Command),
 		Commands: plan.Commands{Allowed: s.Shell.AllowedCommands, Blocked: s.Shell.BlockedCommands, Trace: s.Trace},
 	}
 	for _, phase := range []func(config.Settings, host.Facts) error{d.show, d.tell, d.takeBack, d.leadOut} {

@@ -148,12 +148,20 @@ func (r Remote) Stop() error {
 	return fmt.Errorf("sandbox %s has not stopped", r.Name)
 }
 
-// Join runs a command in the sandbox, or its shell if args is empty, and returns the exit status.
-// It calls admitted just before the command starts.
-func (r Remote) Join(args []string, sender policy.Sender, admitted func(), notify func(hint.Notice)) (int, error) {
+// A Joiner is a command for a running sandbox.
+type Joiner struct {
+	Args   []string // empty for the sandbox's shell
+	Sender policy.Sender
+	Use    plan.Use
+}
+
+// Join runs a command in the sandbox, and returns the exit status. It calls admitted just before the
+// command starts.
+func (r Remote) Join(j Joiner, admitted func(), notify func(hint.Notice)) (int, error) {
 	dir, _ := unix.Getwd() // outside the project, the command starts where the sandbox did
-	relay := terminal.New()
-	join := request{Verb: verbJoin, Args: args, Dir: dir, Terminal: relay != nil, Sender: sender}
+	streams := [3]*os.File{os.Stdin, os.Stdout, os.Stderr}
+	relay := terminal.New(streams)
+	join := request{Verb: verbJoin, Args: j.Args, Dir: dir, Terminal: relay != nil, Sender: j.Sender, Use: j.Use}
 	conn, resp, files, err := r.open(join)
 	if err != nil {
 		return protocol.StatusRefused, err
@@ -167,9 +175,10 @@ func (r Remote) Join(args []string, sender policy.Sender, admitted func(), notif
 	if relay != nil {
 		resp.Start.Env = withOwnTerminal(resp.Start.Env)
 		relay.OnPaste = func() { _, _ = r.call(request{Verb: verbPaste}) } // one that an older asb started refuses
+		defer ruleClipboard(relay, resp.Terminal.Clipboard, j.Use, notify)()
 		go answerQuestions(conn, relay, notify)
 	}
-	session := session{streams: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}, relay: relay}
+	session := session{streams: streams, relay: relay}
 	return session.run(files[0], *resp.Start)
 }
 

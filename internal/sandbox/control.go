@@ -34,6 +34,7 @@ type Status struct {
 	Uploads     policy.Uploads  `json:"uploads,omitempty"` // empty with no network
 	Granted     config.Grants   `json:"granted,omitempty"`
 	Origin      *Origin         `json:"-"`
+	Hides       []string        `json:"-"` // its filesystem.deny_read, which may come from a flag
 }
 
 // Origin is how a long-lived sandbox was started, so that it can be started again.
@@ -66,6 +67,7 @@ type request struct {
 	Dir      string
 	Terminal bool
 	Sender   policy.Sender
+	Use      plan.Use
 	Key      byte
 	Pid      int // of the sandbox to stop
 	Ports    []plan.Port
@@ -77,6 +79,7 @@ type response struct {
 	Failure  *wire.Failure
 	Status   *Status
 	Start    *protocol.Start // with the session's socket
+	Terminal plan.Terminal   // with Start
 	Question *terminal.Question
 	Notice   *hint.Notice
 	Change   plan.Change
@@ -154,7 +157,7 @@ func (s *Sandbox) status() *Status {
 func (s *Sandbox) describe() *Status {
 	return &Status{
 		Name: s.plan.Name, Running: true, Pid: os.Getpid(), Project: s.plan.Project.Path, Command: s.plan.Command,
-		LongLived: s.options.Origin != nil, Origin: s.options.Origin,
+		LongLived: s.options.Origin != nil, Origin: s.options.Origin, Hides: s.options.Hides,
 		StartedAt: s.started, UptimeMs: time.Since(s.started).Milliseconds(),
 		Ports: s.network.ports.Published(), Uploads: s.plan.Network.Policy.Uploads,
 	}

@@ -39,12 +39,12 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 	if err := s.lent.Join(); err != nil {
 		return err
 	}
-	socket, err := s.openSession(r.Terminal)
+	socket, err := s.openSession(r.Terminal, r.Use)
 	if err != nil {
 		return err
 	}
 	defer s.network.guardian.Join(cmp.Or(r.Sender, s.joinersAre()))()
-	err = conn.Send(response{Start: &start}, socket)
+	err = conn.Send(response{Start: &start, Terminal: s.plan.Terminal}, socket)
 	socket.Close()
 	if err == nil && r.Terminal {
 		s.serveUser(conn)

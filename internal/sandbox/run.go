@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"asb/internal/hint"
 	"asb/internal/plan"
 	"asb/internal/sandbox/terminal"
 	"asb/internal/wire"
@@ -20,19 +21,39 @@ const StatusTimeout = 124
 // Run runs the Plan's command, and returns its exit status. It calls started, if not nil, once the
 // command runs. With no command it waits until the sandbox is stopped.
 func (s *Sandbox) Run(started func()) (int, error) {
+	status, err := s.run(started)
+	if reason := s.endedFor.Load(); reason != nil {
+		return protocol.StatusRefused, *reason
+	}
+	return status, err
+}
+
+// End kills every process of the sandbox at once, with no time to clean up. Run then returns the reason.
+func (s *Sandbox) End(reason error) {
+	if !s.endedFor.CompareAndSwap(nil, &reason) {
+		return
+	}
+	if s.options.Origin != nil { // nobody sees what Run returns
+		s.notify(hint.Notice{Warning: true, Text: reason.Error(), Hint: strings.Join(hint.Of(reason), "; ")})
+	}
+	s.supervisor.Close() // which it takes for the order to end
+}
+
+func (s *Sandbox) run(started func()) (int, error) {
 	if len(s.plan.Command) == 0 {
 		return s.idle(started)
 	}
 	var relay *terminal.Relay
 	if s.options.Origin == nil {
-		relay = terminal.New()
+		relay = terminal.New(s.options.Streams)
 	}
-	socket, err := s.openSession(relay != nil)
+	socket, err := s.openSession(relay != nil, s.plan.Use)
 	if err != nil {
 		return protocol.StatusRefused, err
 	}
 	if relay != nil {
 		relay.OnPaste = s.users.paste.Open
+		defer ruleClipboard(relay, s.plan.Terminal.Clipboard, s.plan.Use, s.options.Notify)()
 		defer s.users.add(&user{ask: relay.Ask, own: relay})()
 	}
 	start := s.template()
@@ -53,6 +74,19 @@ func (s *Sandbox) Run(started func()) (int, error) {
 	default:
 	}
 	return status, err
+}
+
+// ruleClipboard decides whether a command can set the clipboard. Call explain when it has ended.
+func ruleClipboard(r *terminal.Relay, rule plan.ClipboardRule, use plan.Use, say func(hint.Notice)) (explain func()) {
+	r.MayCopy = rule.Admits(use, r.Streams[0])
+	return func() {
+		if r.RefusedCopy() {
+			say(hint.Notice{
+				Text: "the command tried to use the clipboard through the terminal, and was kept from it",
+				Hint: "to let every command do that, set terminal.clipboard to allow in asb's config",
+			})
+		}
+	}
 }
 
 func (s *Sandbox) idle(started func()) (int, error) {
@@ -88,13 +122,18 @@ func (s *Sandbox) template() protocol.Start {
 }
 
 // openSession returns the client's end of a new session.
-func (s *Sandbox) openSession(withTerminal bool) (*os.File, error) {
+func (s *Sandbox) openSession(withTerminal bool, use plan.Use) (*os.File, error) {
 	near, far, err := wire.Pair()
 	if err != nil {
 		return nil, err
 	}
 	defer far.Close()
 	s.lent.Busy()
+	use.Agent = use.Agent || s.plan.Use.Agent
+	if err := s.lent.Admit(use); err != nil {
+		near.Close()
+		return nil, err
+	}
 	if err := s.supervisor.Send(protocol.Order{Terminal: withTerminal}, far); err != nil {
 		near.Close()
 		return nil, errEnded

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"asb/guardian/policy"
@@ -31,6 +32,7 @@ type Options struct {
 	State        store.Dir
 	Survey       *survey.Survey // on which the Plan was made
 	Streams      [3]*os.File    // of the Plan's command
+	Hides        []string       // the patterns of filesystem.deny_read
 	ListPrograms bool           // keep a list of the programs started
 	Origin       *Origin        // set for a long-lived sandbox
 	Notify       func(hint.Notice)
@@ -62,8 +64,9 @@ type Sandbox struct {
 	reach      reach
 
 	stopOnce sync.Once
-	stopping chan struct{} // closed when the user or the timeout asks for the end
-	timedOut bool          // set before stopping is closed
+	stopping chan struct{}         // closed when the user or the timeout asks for the end
+	timedOut bool                  // set before stopping is closed
+	endedFor atomic.Pointer[error] // see End
 }
 
 // New begins the slow part of starting, which needs no Plan.

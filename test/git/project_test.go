@@ -17,9 +17,10 @@ func linked(t *testing.T) *harness.World {
 func TestJoinedSnapshotKeepsNothingThatIsHidden(t *testing.T) {
 	w := linked(t)
 	w.Write("notes", "hidden words")
+	w.Write("flagged", "hidden words")
 	w.Write("open", "plain words")
 	w.Asb("block-path", "--local", "notes").OK()
-	w.Asb("start", "--name", "box").OK()
+	w.Asb("start", "--name", "box", "--hide", "flagged").OK()
 	t.Cleanup(func() { w.Asb("stop", "--name", "box") })
 	w.Inside("echo two >> file; cat notes", "--name", "box", "--snapshot").Has("asb undo").Lacks("hidden words")
 	w.Host("grep -r 'plain words' ~/.local/state/asb").OK()

@@ -122,7 +122,7 @@ func (l lister) earlierSettings(path string) map[string][]string {
 // HoldSettings has settings for the config file at path wait for the user. No sandbox starts with them.
 func HoldSettings(d quarantine.Dir, path string, added git.Config) error {
 	onHost := git.ReadConfig(path)
-	return shelfFor(false).add(d, path, change{added: added.Without(onHost)}, onHost)
+	return runShelf().add(d, path, change{added: added.Without(onHost)}, onHost)
 }
 
 // mergeVersions has a config that was moved out come back as the file that is there now, with each

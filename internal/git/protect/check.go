@@ -25,9 +25,14 @@ const (
 func (w *Watcher) check(more []string, last bool) *scan {
 	for pass := 1; ; pass++ {
 		s, moves := w.scan(more, false), w.moves
-		s.judge(last)
-		if w.moves == moves || !last {
+		s.last = last
+		s.recogniseUsers()
+		s.judge()
+		if !last && (!s.learnt || pass == maxPasses) {
 			return s // a running sandbox's next look follows at once
+		}
+		if w.moves == moves && !s.learnt {
+			return s
 		}
 		if pass == maxPasses {
 			w.failed[w.Project] = true
@@ -36,19 +41,19 @@ func (w *Watcher) check(more []string, last bool) *scan {
 	}
 }
 
-func (s *scan) judge(last bool) {
+func (s *scan) judge() {
 	var changed []string
 	for _, path := range slices.Sorted(maps.Keys(s.found)) {
 		now := s.found[path]
 		before, existed := s.Controls[path]
 		unchanged := existed && now.equal(before) && now.Role >= before.Role
-		onlyNamed := now.Role == announced || (now.Role == sharedHook && (!last || s.tracked[path]))
+		onlyNamed := now.Role == announced || (now.Role == sharedHook && (!s.last || s.tracked[path]))
 		switch {
 		case unchanged, now.Role == pointer, s.failed[path]:
 		case !existed && now.changed < s.before:
 		case s.covered(path):
 			s.checkCovered(path, before, now)
-		case !last && now.unfinished():
+		case !s.last && now.unfinished():
 		case now.Role != control && !existed && isLFSHook(path, now):
 		case onlyNamed:
 			if !s.named[path] {
@@ -75,6 +80,9 @@ func (s *scan) isGitsOwn(path string, before, now entry) bool {
 	case !now.regular():
 		return false
 	case inGitDir && isConfig(path):
+		if before.Role != control {
+			before = entry{} // it was no config when the user had it
+		}
 		s.checkConfig(path, before, now)
 		return true
 	case inGitDir && filepath.Base(path) == "commondir":
@@ -84,36 +92,37 @@ func (s *scan) isGitsOwn(path string, before, now entry) bool {
 }
 
 // moveOut takes path to the quarantine, and puts replacement there if that is a file or a link.
-func (w *Watcher) moveOut(path, detail string, replacement entry) {
-	saved, err := w.held().Move(w.root(path), path)
+func (s *scan) moveOut(path, detail string, replacement entry) {
+	saved, err := s.held().Move(s.root(path), path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	what := fmt.Sprintf("%s appeared or changed%s, and could make the host run something", w.short(path), detail)
+	what := fmt.Sprintf("%s appeared or changed%s, and could make the host run something", s.short(path), detail)
 	if err != nil {
-		w.failed[path] = true
-		w.warn(fmt.Sprintf("%s; it could not be moved: %v", what, err), "")
+		s.failed[path] = true
+		s.warn(fmt.Sprintf("%s; it could not be moved: %v", what, err), "")
 		return
 	}
 	// What a pointer was may lead elsewhere by now.
-	if replacement.whole() && (replacement.Target == "" || !w.named[path]) {
-		w.named[path] = true
+	if replacement.whole() && (replacement.Target == "" || !s.named[path]) {
+		s.named[path] = true
 		if err := replacement.file().Write(path); err != nil {
-			w.warn(fmt.Sprintf("%s could not be put back as it was: %v", w.short(path), err), "")
+			s.warn(fmt.Sprintf("%s could not be put back as it was: %v", s.short(path), err), "")
 		}
 	}
-	w.moves++
+	s.moves++
+	s.countPlant(path, detail)
 	switch {
-	case w.moves == maxReported:
-		w.warn("more control files are moved to the quarantine", acceptHint)
-	case w.moves > maxReported:
+	case s.moves == maxReported:
+		s.warn("more control files are moved to the quarantine", acceptHint)
+	case s.moves > maxReported:
 	case strings.HasSuffix(saved, quarantine.Suffix):
-		w.warn(
-			what+"; the quarantine cannot take it, so it is renamed to "+w.short(saved),
+		s.warn(
+			what+"; the quarantine cannot take it, so it is renamed to "+s.short(saved),
 			"read it, then remove it or rename it back",
 		)
 	default:
-		w.warn(what+"; it is moved to "+saved, acceptHint)
+		s.warn(what+"; it is moved to "+saved, acceptHint)
 	}
 }
 
@@ -145,6 +154,7 @@ func (s *scan) checkCovered(path string, before, now entry) {
 		return
 	}
 	risky, _ := s.riskyEntries(path, before, now)
+	s.adoptNamed(path, risky)
 	if len(risky) > 0 {
 		s.warn(
 			fmt.Sprintf("%s changed on the host while the sandbox ran: %s", s.short(path), text.Some(safeKeys(risky))),

@@ -15,19 +15,33 @@ import (
 	"asb/internal/text"
 )
 
-// A shelf is the tags under which the private copies' changes are held. What a run on a copy left
-// has one of its own, since no later sandbox may start with it.
+// A shelf is the tags under which the private copies' changes are held. It says which later
+// sandboxes start with them.
 type shelf struct{ set, unset, hook quarantine.Tag }
 
-func shelfFor(inPlace bool) shelf {
-	if inPlace {
-		return shelf{"set", "unset", "hook"}
-	}
-	return shelf{"run.set", "run.unset", "run.hook"}
-}
+// runShelf holds what a run on a copy left. No sandbox starts with it.
+func runShelf() shelf { return shelf{"run.set", "run.unset", "run.hook"} }
+
+// installShelf holds what an install left, or may have. An agent does not get it.
+func installShelf() shelf { return shelf{"set", "unset", "hook"} }
+
+// commonShelf holds what any other command left. Every sandbox starts with it.
+func commonShelf() shelf { return shelf{"common.set", "common.unset", "common.hook"} }
 
 // shelves returns them all. Where two hold the same thing, the later one's is brought over.
-func shelves() []shelf { return []shelf{shelfFor(false), shelfFor(true)} }
+func shelves() []shelf { return []shelf{runShelf(), installShelf(), commonShelf()} }
+
+// shelvesFor returns the shelf for what the commands have just left, and those on which that takes
+// the place of an earlier version.
+func (j *journal) shelvesFor(inPlace bool) (own shelf, others []shelf) {
+	switch {
+	case !inPlace:
+		return runShelf(), nil
+	case j.Installing:
+		return installShelf(), []shelf{commonShelf()}
+	}
+	return commonShelf(), []shelf{installShelf()}
+}
 
 // settings returns what is held for the config file at path.
 func (s shelf) settings(d quarantine.Dir, path string) change {
@@ -54,6 +68,20 @@ func (s shelf) add(d quarantine.Dir, path string, later change, onHost git.Confi
 		return err
 	}
 	return s.putSettings(d, path, after)
+}
+
+// makeWay takes off the shelf the values that a change on another one replaces, and keeps them.
+func (s shelf) makeWay(d quarantine.Dir, path string, later change, onHost git.Config) error {
+	keys := slices.Concat(later.added, later.removed).KeySet()
+	held := s.settings(d, path)
+	rest := held.where(func(e git.Entry) bool { return !keys[e.Key()] })
+	if len(rest.added) == len(held.added) && len(rest.removed) == len(held.removed) {
+		return nil
+	}
+	if err := keepSettings(d, path, held.added.Without(slices.Concat(rest.added, later.added, onHost))); err != nil {
+		return err
+	}
+	return s.putSettings(d, path, rest)
 }
 
 func keepSettings(d quarantine.Dir, path string, earlier git.Config) error {
@@ -88,7 +116,8 @@ func (w *Watcher) copyConfigs() error {
 		onHost, _ := git.ParseConfig(string(data))
 		files := maps.Clone(r.Files)
 		w.Git.Repositories[i].Files = files
-		earlier := shelfFor(true).settings(w.held(), path).where(git.Entry.IsHooksPath)
+		earlier := installShelf().settings(w.held(), path).then(commonShelf().settings(w.held(), path))
+		earlier = earlier.where(git.Entry.IsHooksPath)
 		hostsOwn := onHost.Where(git.Entry.IsHooksPath).Without(earlier.removed)
 		if len(earlier.added) > 0 && len(hostsOwn) == 0 {
 			if content, err := earlier.apply(files["config"]); err == nil {
@@ -149,9 +178,13 @@ func (w *Watcher) writeBack(r plan.Repository) {
 		}
 	}
 	c = c.where(rest.Has())
-	onHost, shelf := git.ReadConfig(path), shelfFor(r.WriteBack)
-	next := acceptHint
-	if err := shelf.add(w.held(), path, c, onHost); err != nil {
+	onHost, next := git.ReadConfig(path), acceptHint
+	own, others := w.shelvesFor(r.WriteBack)
+	err := own.add(w.held(), path, c, onHost)
+	for _, other := range others {
+		err = errors.Join(err, other.makeWay(w.held(), path, c, onHost))
+	}
+	if err != nil {
 		next = fmt.Sprint("they could not be kept: ", err)
 	}
 	c = c.against(onHost)

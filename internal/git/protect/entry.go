@@ -33,6 +33,7 @@ type entry struct {
 	Unread bool // too large, or closed
 	Role   role
 	Target string // where a pointer leads
+	Dir    uint64 // of a repository's config: the inode of the git directory, by which a rename is known
 
 	changed int64
 }

@@ -112,6 +112,10 @@ func (s *scan) repository(gitDir, tree string) {
 	}
 	s.index(gitDir, tree, s.layout(shared), s.layout(own))
 	if s.root(tree) != "" {
+		// A planted commondir may be in the way of the first, until this look moves it out.
+		for _, path := range slices.Compact([]string{filepath.Join(gitDir, "config"), shared, own}) {
+			s.uses[path] = append(s.uses[path], use{gitDir, tree})
+		}
 		user, _ := git.ParseConfig(s.Git.UserConfig)
 		s.programs(gitDir, tree, slices.Concat(user, s.usersOwn(shared), s.usersOwn(own)))
 	}

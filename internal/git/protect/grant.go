@@ -45,12 +45,7 @@ func (w *Watcher) Add(c plan.Change) error {
 	git, add := &w.Git, more.Git
 	git.Repositories, git.Hooks = slices.Concat(git.Repositories, add.Repositories), slices.Concat(git.Hooks, add.Hooks)
 	git.Watched, git.Absent = slices.Concat(git.Watched, add.Watched), slices.Concat(git.Absent, add.Absent)
-	git.Announced, git.UserFiles = slices.Concat(
-		git.Announced,
-		add.Announced,
-	), slices.Concat(
-		git.UserFiles,
-		add.UserFiles,
-	)
-	return w.record()
+	git.Announced = slices.Concat(git.Announced, add.Announced)
+	git.UserFiles = slices.Concat(git.UserFiles, add.UserFiles)
+	return errors.Join(w.withdrawInstalled(), w.record())
 }

@@ -52,7 +52,7 @@ func readHooks(dir string) map[string]entry {
 // copyHooks fills each private hooks directory with the host's hooks, and with those that earlier
 // sandboxes installed, unless the host's is newer.
 func (w *Watcher) copyHooks() error {
-	held := w.held().List(shelfFor(true).hook)
+	held := slices.Concat(w.held().List(installShelf().hook), w.held().List(commonShelf().hook))
 	for _, h := range w.Git.Hooks {
 		if err := errors.Join(os.MkdirAll(h.Private, 0o700), w.holdPoint(h)); err != nil {
 			return err
@@ -160,18 +160,23 @@ func (w *Watcher) holdHooks() {
 // holdHook reports whether the host has the same hook. Git LFS's own go straight there: without
 // them, a push from the host would leave out the objects of the commits made inside.
 func (w *Watcher) holdHook(h plan.Hooks, path string, e, onHost entry) (same bool, err error) {
-	tag := shelfFor(h.InPlace).hook
+	own, others := w.shelvesFor(h.InPlace)
 	same = e.equal(onHost)
 	if straight := h.InPlace && h.Point != "" && onHost.Mode == 0 && isLFSHook(path, e); straight {
 		same = e.file().Write(path) == nil
 	}
-	if err := w.held().Retire(tag, path, e.file()); err != nil {
-		return same, err
+	for _, s := range append(others, own) {
+		if err := w.held().Retire(s.hook, path, e.file()); err != nil {
+			return same, err
+		}
+		if err := w.held().Drop(s.hook, path); err != nil {
+			return same, err
+		}
 	}
 	if same || !e.whole() {
-		return same, w.held().Drop(tag, path)
+		return same, nil
 	}
-	return false, w.held().Put(tag, path, e.file())
+	return false, w.held().Put(own.hook, path, e.file())
 }
 
 // isLFSHook accepts only the script that git-lfs installs. Its message differs between

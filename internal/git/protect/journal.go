@@ -30,11 +30,13 @@ type journal struct {
 	Copied    map[string]entry  // the private hooks, as asb wrote them
 	Points    map[string]uint64 // the inodes of the directories that they cover
 	Shown     map[string]string // the text of each real config, as far as its copy has followed it
+
+	Installing bool // an install has run since the sandbox was last idle
 }
 
 func newJournal(p plan.Plan) journal {
 	j := journal{
-		Name: p.Name, Lent: p.Lent, Git: p.Git,
+		Name: p.Name, Lent: p.Lent, Git: p.Git, Installing: p.Use.Installs,
 		Guarded: map[string]bool{}, Copied: map[string]entry{}, Points: map[string]uint64{}, Shown: map[string]string{},
 	}
 	j.Git.Repositories, j.Git.Hooks = slices.Clone(p.Git.Repositories), slices.Clone(p.Git.Hooks)

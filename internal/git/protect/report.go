@@ -40,13 +40,11 @@ func (w *Watcher) report(s *scan) {
 	for _, r := range w.Git.Repositories {
 		message, todo, exclude, attributes := stamped(r)
 		if r.Signs && changed(message) {
-			w.Notify(
-				hint.Notice{
-					Text: "commits made in the sandbox are unsigned: your signing key stays outside",
-					Hint: "sign the last one: git commit --amend --no-edit -S; " +
-						"an SSH key signs inside with ssh-add and --ssh-agent",
-				},
-			)
+			w.Notify(hint.Notice{
+				Text: "commits made in the sandbox are unsigned: your signing key stays outside",
+				Hint: "sign the last one: git commit --amend --no-edit -S; " +
+					"an SSH key signs inside with ssh-add and --ssh-agent",
+			})
 		}
 		if changed(todo) {
 			w.warn("changed, and run by git on the host: "+w.short(todo), "read it before: git rebase --continue")

@@ -28,6 +28,9 @@ const (
 type scan struct {
 	*Watcher
 	trusting  bool // what it finds is the user's
+	last      bool // no command runs
+	learnt    bool // it has found more that is the user's, which may lead further
+	began     time.Time
 	found     map[string]entry
 	worktrees []string // linked worktrees' git directories
 	gitlinks  map[string]bool
@@ -37,15 +40,20 @@ type scan struct {
 	watched   map[string]bool
 	parsed    map[string]git.Config // the config files found
 	code      map[string]git.Config // the user's settings that name code, by the file that they come from
+	uses      map[string][]use      // by config file
 
 	bytes, indexBytes int64
 	entered           int
 }
 
-func (w *Watcher) scan(more []string, trusting bool) *scan {
-	s := &scan{
+// A use is a work tree from which git reads a config, and the git directory that it goes through.
+type use struct{ gitDir, tree string }
+
+func (w *Watcher) newScan(trusting bool) *scan {
+	return &scan{
 		Watcher:  w,
 		trusting: trusting,
+		began:    time.Now(),
 		found:    map[string]entry{},
 		gitlinks: map[string]bool{},
 		flagged:  map[string]bool{},
@@ -54,7 +62,12 @@ func (w *Watcher) scan(more []string, trusting bool) *scan {
 		watched:  map[string]bool{},
 		parsed:   map[string]git.Config{},
 		code:     map[string]git.Config{},
+		uses:     map[string][]use{},
 	}
+}
+
+func (w *Watcher) scan(more []string, trusting bool) *scan {
+	s := w.newScan(trusting)
 	w.events.begin()
 	for _, dir := range slices.Concat(w.Git.Watched, more) {
 		if w.root(dir) != "" && s.kind(dir) == unix.S_IFDIR {
@@ -194,7 +207,16 @@ func (s *scan) gitDir(dir string) {
 			s.program(path, control)
 		}
 	}
+	s.noteHome(filepath.Join(dir, "config"))
 	s.repository(dir, "")
+}
+
+func (s *scan) noteHome(config string) {
+	if e, found := s.found[config]; found {
+		st, _ := s.stat(filepath.Dir(config))
+		e.Dir = st.Inode
+		s.found[config] = e
+	}
 }
 
 // alternates notes a list of borrowed objects, and the lists of those that it borrows from.

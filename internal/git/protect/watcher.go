@@ -1,7 +1,7 @@
 // Package protect keeps a sandbox from making the host's git run something. Git inside gets private
 // copies of its config and hooks, whose changes are held for the user to accept. Any other control
 // file that appears or changes is moved out of the repository. That is detection, not prevention:
-// such a file is in place until the next look.
+// such a file is in place until the next look, and a command that keeps planting one is ended.
 package protect
 
 import (
@@ -42,6 +42,8 @@ type Options struct {
 	Moved func() fspath.Moves
 	// Record keeps what Recover needs.
 	Record func(journal []byte) error
+	// End kills the sandbox's commands. It does not wait for them.
+	End func(reason error)
 }
 
 // A Watcher looks after the repositories of one sandbox.
@@ -52,14 +54,16 @@ type Watcher struct {
 
 	mu sync.Mutex
 	journal
-	idle    bool  // the sandbox has no process but asb's own
-	before  int64 // see Recover
-	events  *events
-	indexes map[string]index
-	points  []mountPoint
-	failed  map[string]bool // paths that could not be moved, and have been reported
-	named   map[string]bool // paths whose change has been reported
-	moves   int
+	idle     bool  // the sandbox has no process but asb's own
+	before   int64 // see Recover
+	events   *events
+	indexes  map[string]index
+	points   []mountPoint
+	failed   map[string]bool // paths that could not be moved, and have been reported
+	named    map[string]bool // paths whose change has been reported
+	moves    int
+	plants   plants
+	forAgent bool // an agent runs here, or has
 }
 
 func newWatcher(o Options) *Watcher {
@@ -178,6 +182,8 @@ func (w *Watcher) Idle() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.idle = w.settle() == nil
+	w.Installing = false
+	_ = w.withdrawInstalled() // the next command's Admit says why not
 	return w.idle
 }
 
@@ -236,10 +242,7 @@ func (w *Watcher) settle() error {
 	for w.followRoots() { // a look at a root that has just left finds nothing
 		s = w.check(w.Repositories(), true)
 	}
-	for _, r := range w.Git.Repositories {
-		w.writeBack(r)
-	}
-	w.holdHooks()
+	w.holdCopies()
 	w.unlockWorktrees(s.worktrees)
 	w.report(s)
 	if len(w.failed) > 0 {

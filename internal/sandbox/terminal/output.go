@@ -25,6 +25,9 @@ func (r *Relay) show(data []byte) {
 	} else {
 		r.echo = nil
 	}
+	if !r.MayCopy {
+		data = r.clipboard.filter(data)
+	}
 	r.write(data)
 }
 

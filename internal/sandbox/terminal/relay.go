@@ -29,7 +29,10 @@ const (
 // only while the command has changed its own pty's mode.
 type Relay struct {
 	Streams [3]bool // which standard streams are the terminal
-	OnPaste func()  // if set before Attach, is called when the user presses the paste key, before the command gets it
+
+	// MayCopy, if set before Attach, lets the command set the clipboard.
+	MayCopy bool
+	OnPaste func() // if set before Attach, is called when the user presses the paste key, before the command gets it
 
 	in, out     int
 	exclusive   bool
@@ -45,8 +48,9 @@ type Relay struct {
 	saved   *unix.Termios // the user's mode, while the terminal is raw
 	closed  bool
 
-	output sync.Mutex // held while writing to the terminal
-	echo   []byte     // a line that the terminal has shown, and that the pty is about to echo
+	output    sync.Mutex // held while writing to the terminal
+	echo      []byte     // a line that the terminal has shown, and that the pty is about to echo
+	clipboard clipboardFilter
 
 	showing   bool     // the pty's output is being relayed
 	alternate bool     // it is on the alternate screen
@@ -54,17 +58,19 @@ type Relay struct {
 	held      []func() // see Hold
 }
 
-// New returns a Relay, or nil if no standard stream is a terminal.
-func New() *Relay {
+// New returns a Relay for a command's standard streams, or nil if none is a terminal. The command
+// must not be given those that are.
+func New(streams [3]*os.File) *Relay {
 	r := &Relay{}
-	for fd := range r.Streams {
-		r.Streams[fd] = term.IsTerminal(fd)
+	for i, f := range streams {
+		r.Streams[i] = term.IsTerminal(int(f.Fd()))
 	}
-	r.in = slices.Index(r.Streams[:], true)
-	if r.in < 0 {
+	in := slices.Index(r.Streams[:], true)
+	if in < 0 {
 		return nil
 	}
-	r.out = slices.Index(r.Streams[1:], true) + 1 // else stdin, which is as a rule writable
+	out := slices.Index(r.Streams[1:], true) + 1 // else stdin, which is as a rule writable
+	r.in, r.out = int(streams[in].Fd()), int(streams[out].Fd())
 	r.exclusive = r.Streams[0] && r.Streams[1]
 	return r
 }
@@ -99,6 +105,9 @@ func (r *Relay) Close() {
 func (r *Relay) close() {
 	r.wake.Close()
 	<-r.outputDone
+	r.output.Lock()
+	r.write(r.clipboard.finish())
+	r.output.Unlock()
 	r.input.Lock()
 	defer r.input.Unlock()
 	r.closed = true
@@ -110,6 +119,13 @@ func (r *Relay) close() {
 
 // Interrupted reports whether Ctrl-C was typed while the terminal was raw, and so sent no signal.
 func (r *Relay) Interrupted() bool { return r.interrupted.Load() }
+
+// RefusedCopy reports whether the command has tried to reach the clipboard, and was kept from it.
+func (r *Relay) RefusedCopy() bool {
+	r.output.Lock()
+	defer r.output.Unlock()
+	return r.clipboard.dropped
+}
 
 // Resize copies the terminal's size to the pty.
 func (r *Relay) Resize() {
