@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"asb/internal/document"
+	"asb/internal/rule"
 )
 
 // An Agent is one program. Paths are relative to the home.
@@ -20,17 +21,18 @@ type Agent struct {
 	Providers []string
 	Own       Provider // that of an agent which the user defines
 
-	Installed   string    // where its own installer puts it
-	Runs        []string  // files of a project that it runs or obeys; one that ends in a slash stands for those under it
-	Dirs        []string  // its state
-	RealDirs    []string  // where the user has those; filled in when the host is read
-	DirEnv      string    // moves Dirs[0] on the host; each directory has a login of its own
-	HomeEnv     string    // does the same by naming the directory above
-	Transcripts []string  // patterns of the files that leave a run's home
-	Settings    []Setting // copied in
-	Extras      []string  // directories of prompts, hooks and plugins, shown read-only; DIR/* leaves DIR itself to the agent
-	Above       string    // what it reads in each directory above the project, with spaces between
-	State       string    // patterns of what else it keeps in Dirs[0], which stays outside, with spaces between
+	Installed   string          // where its own installer puts it
+	Runs        string          // files of a project that it obeys, named as in an Autoload
+	Autoloads   []rule.Autoload // those that it runs
+	Dirs        []string        // its state
+	RealDirs    []string        // where the user has those; filled in when the host is read
+	DirEnv      string          // moves Dirs[0] on the host; each directory has a login of its own
+	HomeEnv     string          // does the same by naming the directory above
+	Transcripts []string        // patterns of the files that leave a run's home
+	Settings    []Setting       // copied in
+	Extras      []string        // directories of prompts, hooks and plugins, shown read-only; DIR/* leaves DIR itself to the agent
+	Above       string          // what it reads in each directory above the project, with spaces between
+	State       string          // patterns of what else it keeps in Dirs[0], which stays outside, with spaces between
 	Note        Note
 	Logins      []Login
 	Secrets     string    // further files with credentials, with spaces between

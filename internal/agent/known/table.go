@@ -118,10 +118,8 @@ func claude() Agent {
 			"CLOUD_ML_REGION",
 		},
 		Providers: []string{"anthropic", "bedrock", "vertex", "foundry"},
-		Runs: strings.Fields(
-			`.claude/settings.json .claude/settings.local.json .claude/hooks/ CLAUDE.md CLAUDE.local.md .claude/rules/
-			.claude/commands/ .claude/agents/ .claude/skills/ .claude/plugins/ .claude/output-styles/ .claude-plugin/`,
-		),
+		Runs:      "CLAUDE{,.local}.md .claude/{rules,output-styles,workflows}/ .claude-plugin/",
+		Autoloads: claudeAutoloads(),
 		Resume:    "-c --continue -r --resume",
 		Installed: ".local/share/claude",
 		Dirs:      []string{".claude"},
@@ -187,15 +185,14 @@ func claude() Agent {
 
 func codex() Agent {
 	return Agent{
-		Name:      "codex",
-		Packages:  []string{"@openai/codex"},
-		Hosts:     []string{"auth.openai.com", "chatgpt.com"},
-		Telemetry: []string{"ab.chatgpt.com", "*.sentry.io"},
-		Env:       []string{"OPENAI_*", "CODEX_*"},
-		Providers: []string{"openai"},
-		Runs: strings.Fields(
-			`.codex/config.toml .codex/hooks.json AGENTS.override.md .codex/skills/ .codex/rules/ .codex/agents/ .codex/prompts/`,
-		),
+		Name:        "codex",
+		Packages:    []string{"@openai/codex"},
+		Hosts:       []string{"auth.openai.com", "chatgpt.com"},
+		Telemetry:   []string{"ab.chatgpt.com", "*.sentry.io"},
+		Env:         []string{"OPENAI_*", "CODEX_*"},
+		Providers:   []string{"openai"},
+		Runs:        "AGENTS.override.md .codex/{skills,rules,agents,prompts}/",
+		Autoloads:   codexAutoloads(),
 		Resume:      "resume",
 		Dirs:        []string{".codex"},
 		DirEnv:      "CODEX_HOME",
@@ -231,16 +228,14 @@ func codex() Agent {
 
 func gemini() Agent {
 	return Agent{
-		Name:      "gemini",
-		Packages:  []string{"@google/gemini-cli"},
-		Hosts:     []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com/oauth2/"},
-		Telemetry: []string{"play.googleapis.com"},
-		Env:       []string{"GEMINI_*", "GOOGLE_CLOUD_*", "GOOGLE_GENAI_USE_*", "OAUTH_CALLBACK_PORT"},
-		Providers: []string{"google"},
-		Runs: strings.Fields(
-			`.gemini/settings.json GEMINI.md .gemini/system.md .gemini/commands/ .gemini/skills/ .gemini/agents/
-			.gemini/extensions/ .gemini/hooks/ .gemini/policies/`,
-		),
+		Name:        "gemini",
+		Packages:    []string{"@google/gemini-cli"},
+		Hosts:       []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com/oauth2/"},
+		Telemetry:   []string{"play.googleapis.com"},
+		Env:         []string{"GEMINI_*", "GOOGLE_CLOUD_*", "GOOGLE_GENAI_USE_*", "OAUTH_CALLBACK_PORT"},
+		Providers:   []string{"google"},
+		Runs:        "GEMINI.md .gemini/system.md .gemini/{commands,policies}/",
+		Autoloads:   geminiAutoloads(),
 		Resume:      "-r --resume",
 		Dirs:        []string{".gemini"},
 		HomeEnv:     "GEMINI_CLI_HOME",
@@ -277,7 +272,7 @@ func aider() Agent {
 		Telemetry: []string{"*.posthog.com", "api.mixpanel.com"},
 		Env:       []string{"AIDER_*"},
 		Providers: anyProvider(),
-		Runs:      strings.Fields(`.aider.conf.yml .aider.model.settings.yml`),
+		Autoloads: aiderAutoloads(),
 		Resume:    "--restore-chat-history",
 		Dirs:      []string{".aider"},
 		Settings: []Setting{
@@ -301,7 +296,8 @@ func cline() Agent {
 		Telemetry:   []string{"data.cline.bot", "otel.cline.bot"},
 		Env:         []string{"CLINE_*"},
 		Providers:   append(anyProvider(), "cline"),
-		Runs:        strings.Fields(`.clinerules/ .cline/skills/ .cline/hooks/ .cline/plugins/ .cline/rules/`),
+		Runs:        ".clinerules/ .cline/{skills,rules}/",
+		Autoloads:   clineAutoloads(),
 		Dirs:        []string{".cline"},
 		DirEnv:      "CLINE_DIR",
 		Transcripts: []string{".cline/data/sessions/*/*.json"},
@@ -338,12 +334,10 @@ func opencode() Agent {
 		},
 		Env:       []string{"OPENCODE_*", "OPENCODE_SERVER_PASSWORD"}, // without it, its server would let anyone in
 		Providers: append(anyProvider(), "opencode"),
-		Runs: strings.Fields(
-			`opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc .opencode/plugin/ .opencode/plugins/ .opencode/tool/
-			.opencode/tools/ .opencode/agent/ .opencode/agents/ .opencode/command/ .opencode/commands/ .opencode/skill/ .opencode/skills/`,
-		),
-		Resume: "-c --continue -s --session",
-		Dirs:   []string{".config/opencode", ".local/share/opencode", ".cache/opencode"},
+		Runs:      ".opencode/{agent,command,skill}{,s}/",
+		Autoloads: openCodeAutoloads(),
+		Resume:    "-c --continue -s --session",
+		Dirs:      []string{".config/opencode", ".local/share/opencode", ".cache/opencode"},
 		Settings: append(
 			Files(".config/opencode", "opencode.json opencode.jsonc config.json tui.json AGENTS.md"),
 			Setting{Path: ".claude/CLAUDE.md"},
@@ -367,14 +361,13 @@ func opencode() Agent {
 
 func copilot() Agent {
 	return Agent{
-		Name:      "copilot",
-		Packages:  []string{"@github/copilot"},
-		Hosts:     []string{"github.com"},
-		Env:       []string{"COPILOT_*"},
-		Providers: []string{"copilot", "copilot-custom"},
-		Runs: strings.Fields(
-			`.github/hooks/ .github/copilot-instructions.md .github/instructions/ .github/prompts/ .github/agents/ .github/skills/`,
-		),
+		Name:        "copilot",
+		Packages:    []string{"@github/copilot"},
+		Hosts:       []string{"github.com"},
+		Env:         []string{"COPILOT_*"},
+		Providers:   []string{"copilot", "copilot-custom"},
+		Runs:        ".github/copilot-instructions.md .github/{instructions,prompts}/",
+		Autoloads:   copilotAutoloads(),
 		Resume:      "--resume --continue",
 		Dirs:        []string{".copilot"},
 		DirEnv:      "COPILOT_HOME",
@@ -424,7 +417,8 @@ func pi() Agent {
 		Hosts:       []string{"pi.dev", "claude.ai", "platform.claude.com", "auth.openai.com", "chatgpt.com"},
 		Env:         []string{"PI_*"},
 		Providers:   anyProvider(),
-		Runs:        []string{".pi/"},
+		Runs:        ".pi/",
+		Autoloads:   piAutoloads(),
 		Resume:      "-c --continue -r --resume --session",
 		Dirs:        []string{".pi/agent"},
 		DirEnv:      "PI_CODING_AGENT_DIR",
@@ -456,7 +450,8 @@ func qwen() Agent {
 		Telemetry:   []string{"*.rum.aliyuncs.com"},
 		Env:         []string{"QWEN_*", "OPENAI_MODEL", "ANTHROPIC_MODEL", "GEMINI_MODEL"},
 		Providers:   append(anyProvider(), "dashscope"),
-		Runs:        []string{".qwen/", "QWEN.md"},
+		Runs:        ".qwen/ QWEN.md",
+		Autoloads:   qwenAutoloads(),
 		Resume:      "-c --continue -r --resume",
 		Dirs:        []string{".qwen"},
 		DirEnv:      "QWEN_HOME",

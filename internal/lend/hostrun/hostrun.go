@@ -1,131 +1,167 @@
 // Package hostrun is the one table of the files in a project that something on the host runs or
-// obeys, and whose change is therefore worth a warning. Paths are relative to the project.
+// obeys. A change to what it runs with no one asking is held, and any other is worth a warning.
+// Paths are relative to the project.
 package hostrun
 
 import (
-	"encoding/json"
 	"path"
 	"strings"
 	"sync"
 
-	agents "asb/internal/agent/known"
-	tools "asb/internal/tool/known"
+	"asb/internal/rule"
 )
-
-// A Group is the files that one kind of program acts on, at any depth of a project.
-type Group struct {
-	By    string
-	Names []string // one that ends in a slash stands for everything under it
-}
-
-// Groups returns the table.
-func Groups() []Group {
-	ofAgents := strings.Fields(
-		`.mcp.json AGENTS.md .agents/ .cursorrules .cursor/mcp.json .cursor/hooks.json .cursor/rules/
-		.cursor/commands/ .cursor/skills/ .windsurfrules .windsurf/`,
-	)
-	for _, a := range agents.With(nil) {
-		ofAgents = append(ofAgents, a.Runs...)
-	}
-	groups := []Group{
-		{"direnv", []string{".envrc"}},
-		{
-			"your editor",
-			strings.Fields(
-				`.vscode/tasks.json .vscode/settings.json .vscode/launch.json .vscode/mcp.json .devcontainer.json
-			.devcontainer/ .zed/tasks.json .zed/settings.json .exrc .nvim.lua .dir-locals.el`,
-			),
-		},
-		{"an agent", ofAgents},
-		{
-			"a git hook",
-			strings.Fields(".husky/ .githooks/ .pre-commit-config.yaml lefthook.yml .lefthook.yml lefthook-local.yml"),
-		},
-		{
-			"CI",
-			strings.Fields(
-				`.github/workflows/ .github/actions/ .gitlab-ci.yml .circleci/ .buildkite/ .forgejo/workflows/ .gitea/workflows/
-			.woodpecker/ .woodpecker.yml .drone.yml .travis.yml Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml`,
-			),
-		},
-		{"the package manager", tools.Words(func(t tools.Toolchain) string { return t.Runs })},
-		{"the package manager (package scripts)", []string{Manifest}},
-		{"git, which may take its directory for a repository", []string{"HEAD"}},
-		{"asb", []string{".asb.yaml"}},
-	}
-	for _, t := range tools.All() {
-		groups = append(groups, Group{t.Name, strings.Fields(t.RunsUnasked)})
-	}
-	return groups
-}
 
 // Manifest is the file of which only a Part runs.
 const Manifest = "package.json"
 
-type row struct{ name, by string }
+// A row is one name of the table.
+type row struct {
+	parts    []string
+	under    bool // it stands for the files under it
+	by       string
+	autoload *rule.Autoload // nil for a file that is only named
+}
 
-// index holds the table by the first part of each name in lower case, as every file of a project is looked up.
-var index = sync.OnceValue(func() map[string][]row {
-	rows := map[string][]row{}
+// An index holds the rows by the first part of their names, since every file of a project is looked up.
+type index struct {
+	plain map[string][]row // in lower case
+	wild  []row
+}
+
+var rows = sync.OnceValue(func() index {
+	x := index{plain: map[string][]row{}}
 	for _, group := range Groups() {
-		for _, name := range group.Names {
-			first, _, _ := strings.Cut(strings.ToLower(name), "/")
-			rows[first] = append(rows[first], row{name, group.By})
+		for i := range group.Autoloads {
+			x.add(group.Autoloads[i].Names, row{by: group.By, autoload: &group.Autoloads[i]})
 		}
+		x.add(group.Named, row{by: group.By})
 	}
-	return rows
+	return x
 })
 
+func (x *index) add(names string, r row) {
+	for _, name := range Expand(names) {
+		name, r.under = strings.CutSuffix(name, "/")
+		r.parts = strings.Split(name, "/")
+		if first := strings.ToLower(r.parts[0]); strings.Contains(first, "*") {
+			x.wild = append(x.wild, r)
+		} else {
+			x.plain[first] = append(x.plain[first], r)
+		}
+	}
+}
+
+// Expand returns each name in a list of the table's, with every choice between braces made.
+func Expand(list string) (names []string) {
+	for name := range strings.FieldsSeq(list) {
+		before, rest, braces := strings.Cut(name, "{")
+		if !braces {
+			names = append(names, name)
+			continue
+		}
+		choices, after, _ := strings.Cut(rest, "}")
+		for choice := range strings.SplitSeq(choices, ",") {
+			names = append(names, Expand(before+choice+after)...)
+		}
+	}
+	return names
+}
+
+// fits reports whether the row names the file at parts or, with link, one that lies under it.
+func (r row) fits(parts []string, link, folds bool) bool {
+	for i := range min(len(parts), len(r.parts)) {
+		pattern, name := r.parts[i], parts[i]
+		if folds {
+			pattern, name = strings.ToLower(pattern), strings.ToLower(name)
+		}
+		if !matches(pattern, name) {
+			return false
+		}
+	}
+	switch {
+	case len(parts) > len(r.parts):
+		return r.under
+	case len(parts) < len(r.parts):
+		return link
+	}
+	return true
+}
+
+// matches takes only * for a wildcard, since keys have brackets and slashes in them.
+func matches(pattern, name string) bool {
+	start, rest, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return pattern == name
+	}
+	name, ok := strings.CutPrefix(name, start)
+	for ok {
+		piece, after, more := strings.Cut(rest, "*")
+		if !more {
+			return strings.HasSuffix(name, piece)
+		}
+		_, name, ok = strings.Cut(name, piece)
+		rest = after
+	}
+	return false
+}
+
+// lookUp returns the strictest of the rows that fit rel, at any depth.
+func lookUp(rel string, link, folds bool) (found row) {
+	x, parts := rows(), strings.Split(rel, "/")
+	for i, part := range parts {
+		for _, candidates := range [][]row{x.plain[strings.ToLower(part)], x.wild} {
+			for _, r := range candidates {
+				if r.fits(parts[i:], link, folds) && r.strictness(rel, link) > found.strictness(rel, link) {
+					found = r
+				}
+			}
+		}
+	}
+	if found.strictness(rel, link) < prose {
+		found.autoload = nil
+	}
+	return found
+}
+
+// How much of a file a row holds.
+const (
+	unlisted = iota
+	named
+	prose
+	loaded
+)
+
+func (r row) strictness(rel string, link bool) int {
+	switch {
+	case r.by == "":
+		return unlisted
+	case r.autoload == nil:
+		return named
+	case r.autoload.Form != rule.FrontMatter:
+		return loaded
+	case link || strings.EqualFold(path.Ext(rel), ".md"):
+		return prose
+	}
+	return named
+}
+
 // By returns what acts on the file at rel, or "". With folds, the file system ignores case.
-func By(rel string, folds bool) string { return lookUp(rel, false, folds) }
+func By(rel string, folds bool) string { return lookUp(rel, false, folds).by }
 
 // Leads reports whether the host acts on a file at rel, or would by way of a symbolic link there: one
 // in place of .vscode decides what .vscode/tasks.json is.
-func Leads(rel string, folds bool) bool { return lookUp(rel, true, folds) != "" }
+func Leads(rel string, folds bool) bool { return lookUp(rel, true, folds).by != "" }
 
 // ByLink is By for a symbolic link, in any case.
-func ByLink(rel string) string { return lookUp(rel, true, true) }
+func ByLink(rel string) string { return lookUp(rel, true, true).by }
 
-func lookUp(rel string, link, folds bool) string {
-	fold := func(name string) string {
-		if folds {
-			return strings.ToLower(name)
-		}
-		return name
-	}
-	for rest := fold(rel); rest != ""; {
-		first, after, _ := strings.Cut(rest, "/")
-		for _, r := range index()[strings.ToLower(first)] {
-			name := fold(r.name)
-			under := strings.HasSuffix(name, "/") && strings.HasPrefix(rest+"/", name)
-			above := link && strings.HasPrefix(name, rest+"/")
-			if rest == name || under || above {
-				return r.by
-			}
-		}
-		rest = after
-	}
-	return ""
-}
+// Loaded reports whether the host loads the file at rel with no one asking or, with link, a file
+// that a link there leads to. Like Unasked it takes any case, so rel must be one that Leads.
+func Loaded(rel string, link bool) bool { return lookUp(rel, link, true).autoload != nil }
 
-// Part returns as much of a file's content as the host runs. That is all of it, but for a
-// package.json: there it is the scripts, and "" if it has none. A change outside it needs no warning.
-func Part(rel string, content []byte) string {
-	if !strings.EqualFold(path.Base(rel), Manifest) {
-		return string(content)
-	}
-	var fields map[string]json.RawMessage // a struct would take "Scripts" for "scripts"
-	var scripts map[string]string
-	err := json.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &fields)
-	if raw, ok := fields["scripts"]; ok {
-		err = json.Unmarshal(raw, &scripts)
-	}
-	if err != nil {
-		return string(content)
-	}
-	if len(scripts) == 0 {
-		return ""
-	}
-	sorted, _ := json.Marshal(scripts)
-	return string(sorted)
+// TakesCopy reports whether rel is one of the few files at the top of a project that the host loads,
+// and that a private copy can stand in for.
+func TakesCopy(rel string) bool {
+	r := lookUp(rel, false, true)
+	return r.autoload != nil && !r.autoload.Replaced && !r.under && len(r.parts) == strings.Count(rel, "/")+1
 }

@@ -5,20 +5,32 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"asb/internal/rule"
 )
 
 func TestEveryNameCountsAtAnyDepth(t *testing.T) {
-	for _, group := range Groups() {
-		for _, name := range group.Names {
+	check := func(names string, loaded bool) {
+		for _, name := range Expand(names) {
 			if strings.HasSuffix(name, "/") {
-				name += "deep/file"
+				name += "deep/file.md"
 			}
-			if By(name, false) == "" || By("a/b/"+name, false) == "" {
+			name = strings.ReplaceAll(name, "*", "x")
+			if By(name, false) == "" || By("a/b/"+name, false) == "" || (loaded && !Loaded(name, false)) {
 				t.Errorf("%s is not found", name)
 			}
 		}
 	}
-	for _, rel := range []string{"x.envrc", ".envrc.md", ".vscode", ".vscode/extensions.json", ".huskyx/a", "src/main.go", ""} {
+	for _, group := range Groups() {
+		check(group.Named, false)
+		for _, a := range group.Autoloads {
+			check(a.Names, true)
+			if a.Form != rule.Code && a.Form != rule.VersionList && a.Runs+a.Harmless == "" {
+				t.Errorf("no key of %s counts", a.Names)
+			}
+		}
+	}
+	for rel := range strings.FieldsSeq("x.envrc .envrc.md .vscode .vscode/extensions.json .huskyx/a promise.toml a.go") {
 		if by := By(rel, false); by != "" {
 			t.Errorf("%q is run by %s", rel, by)
 		}
@@ -28,32 +40,26 @@ func TestEveryNameCountsAtAnyDepth(t *testing.T) {
 	}
 }
 
-func TestOnlyScriptsOfAManifestCount(t *testing.T) {
-	part := func(text string) string { return Part("a/package.json", []byte(text)) }
-	if part(
-		`{"scripts":{"a":"1","b":"2"}}`,
-	) != part(
-		"\ufeff{\"version\":\"2\",\r\n\"scripts\":{\"b\":\"2\",\"a\":\"1\"}}",
-	) {
-		t.Error("the same scripts differ")
-	}
-	if part(`{"name":"a"}`) != "" || part(`{"scripts":{}}`) != "" {
-		t.Error("no scripts are something")
-	}
-	if part(`{"scripts":{"a":"1"},"Scripts":{}}`) == "" || part(`{"scripts":1}`) == part(`{"scripts":2}`) {
-		t.Error("scripts can be hidden")
+func TestAnotherCaseCountsOnlyWhereItOpensTheSameFile(t *testing.T) {
+	for _, rel := range []string{"docs/agents.md", ".VSCode/Tasks.json", "MISE.LOCAL.TOML"} {
+		if Leads(rel, false) || !Leads(rel, true) {
+			t.Errorf("%s is misjudged", rel)
+		}
 	}
 }
 
 func TestLinksAndPath(t *testing.T) {
 	root, _ := filepath.EvalSymlinks(t.TempDir())
-	for link, target := range map[string]string{".envrc": "hop", "hop": "env.sh", ".vscode": "editor", ".venv": "envs/one"} {
+	links := map[string]string{".envrc": "hop", "hop": "env.sh", ".vscode": "editor", ".venv": "envs/one"}
+	for link, target := range links {
 		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	p := In(root, root+"/.venv/bin:node_modules/.bin:/usr/bin", []string{".envrc", "hop", ".vscode", ".venv"})
-	for rel, want := range map[string]bool{"env.sh": true, "hop": true, "editor/tasks.json": true, "editor/notes": false, "other": false} {
+	for rel, want := range map[string]bool{
+		"env.sh": true, "hop": true, "editor/tasks.json": true, "editor/notes": false, "other": false,
+	} {
 		if by, _ := p.By(rel, false); (by != "") != want {
 			t.Errorf("%s: run by %q", rel, by)
 		}

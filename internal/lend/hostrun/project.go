@@ -111,7 +111,7 @@ func (p Project) By(rel string, link bool) (by, name string) {
 		}
 	}
 	for _, name := range names {
-		by = lookUp(name, link, p.folds)
+		by = lookUp(name, link, p.folds).by
 		if by != "" {
 			return by, name
 		}

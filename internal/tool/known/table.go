@@ -100,7 +100,8 @@ func rust() Toolchain {
 		BundleVariables: "CARGO_HTTP_CAINFO",
 		Overrides:       []Override{installTo("", "CARGO_INSTALL_ROOT", ".cargo/bin")},
 		Dependencies:    []Dependencies{{Name: "target", Marks: "CACHEDIR.TAG .rustc_info.json maven-status"}},
-		Runs:            ".cargo/config.toml build.rs",
+		Runs:            "build.rs",
+		Autoloads:       rustAutoloads(),
 	}
 }
 
@@ -128,6 +129,7 @@ func java() Toolchain {
 		HostVariables: "JAVA_HOME",
 		JavaOptions:   "MAVEN_OPTS GRADLE_OPTS", // JAVA_TOOL_OPTIONS would make every JVM print a line
 		Dependencies:  []Dependencies{{Name: ".gradle"}},
+		Autoloads:     javaAutoloads(),
 	}
 }
 
@@ -168,6 +170,7 @@ func ruby() Toolchain {
 		Caches:          ".bundle/cache",
 		HostVariables:   "RBENV_VERSION",
 		OutputVariables: "GEM_HOME",
+		Autoloads:       rubyAutoloads(),
 	}
 }
 
@@ -245,7 +248,7 @@ func mise() Toolchain {
 			Name: "MISE_TRUSTED_CONFIG_PATHS", Value: "{project}",
 			Reason: "asb sets it: the sandbox is what confines the project",
 		}},
-		RunsUnasked: "mise.toml .mise.toml mise.local.toml",
+		Autoloads: miseAutoloads(),
 	}
 }
 
@@ -258,6 +261,7 @@ func asdf() Toolchain {
 		}},
 		Settings:      []Settings{{Path: ".tool-versions"}},
 		HostVariables: "ASDF_DIR ASDF_*_VERSION",
+		Autoloads:     asdfAutoloads(),
 	}
 }
 

@@ -159,7 +159,8 @@ func node() Toolchain {
 			{Name: ".yarn", Mixed: true, State: "install-state.gz"},
 			{Name: ".pnpm-store"},
 		},
-		Runs: ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs",
+		Runs:      "yarn.config.cjs",
+		Autoloads: nodeAutoloads(),
 	}
 }
 
@@ -188,5 +189,6 @@ func bun() Toolchain {
 		Credentials:     ".bunfig.toml",
 		MirrorVariables: "BUN_CONFIG_REGISTRY",
 		PublicVariables: "BUN_PUBLIC_*",
+		Autoloads:       bunAutoloads(),
 	}
 }

@@ -53,7 +53,8 @@ func python() Toolchain {
 			{Name: "venv", Marks: "pyvenv.cfg conda-meta"},
 			{Name: ".tox"},
 		},
-		Runs: "setup.py",
+		Runs:      "setup.py",
+		Autoloads: pythonAutoloads(),
 	}
 }
 
@@ -94,6 +95,7 @@ func uv() Toolchain {
 				Reason:    "asb sets it: the home and the project are two mounts, so uv would fail to link and warn",
 			},
 		},
+		Autoloads: uvAutoloads(),
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"asb/internal/rule"
 )
 
 // Prefix is where, in the private home, installs go whose usual place is read-only.
@@ -46,8 +48,8 @@ type Toolchain struct {
 	Loaders   string // what an install writes beside its dependency directories, with * as a wildcard
 
 	Dependencies []Dependencies
-	Runs         string // files of a project that it runs when it is started there
-	RunsUnasked  string // those that it runs when a shell merely enters the project
+	Runs         string          // files of a project that some of its commands run, named as in an Autoload
+	Autoloads    []rule.Autoload // those that any of them loads
 }
 
 // A Root is where a version manager or an installer keeps programs. It is shown read-only: whole, by
