@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/store"
@@ -358,6 +359,7 @@ func TestNamedConfigInReachNeedsApproval(t *testing.T) {
 		w.write(w.home+path, "network: {allow: [a.test]}")
 	}
 	must(t, os.MkdirAll(string(w.State.Project(w.home+"/other")), 0o700))
+	must(t, exposure.WorkOn(w.State, w.home+"/other"))
 	must(t, os.Symlink("p/in.yaml", w.home+"/inward.yaml"))
 	must(t, os.Symlink("..", w.home+"/p/outward"))
 	for path, pending := range map[string]bool{

@@ -91,7 +91,7 @@ func FuzzPack(f *testing.F) {
 	data, _ := os.ReadFile(files[1])
 	f.Add(index, data, strings.TrimSpace(id))
 	f.Fuzz(func(t *testing.T, index, data []byte, id string) {
-		s := Store{packs: []pack{{memory{bytes.NewReader(index)}, memory{bytes.NewReader(data)}}}}
+		s := Store{packs: []pack{{index: memory{bytes.NewReader(index)}, data: memory{bytes.NewReader(data)}}}}
 		var content bytes.Buffer
 		if s.CopyBlob(&content, ID(id)) == nil && !strings.HasSuffix(content.String(), "199\n200\n") {
 			t.Errorf("%q passed for %s", content.String(), id)

@@ -32,7 +32,10 @@ type readerAtCloser interface {
 }
 
 // A pack is read in place, so a large one costs no memory.
-type pack struct{ index, data readerAtCloser }
+type pack struct {
+	index, data readerAtCloser
+	path        string // of the index
+}
 
 func openPacks(objects *nofollow.Dir) []pack {
 	dir, err := objects.Sub("pack")
@@ -52,7 +55,7 @@ func openPacks(objects *nofollow.Dir) []pack {
 			continue
 		}
 		if data, _, err := dir.OpenFile(base + ".pack"); err == nil {
-			packs = append(packs, pack{index, data})
+			packs = append(packs, pack{index, data, dir.Path(name)})
 		} else {
 			index.Close()
 		}

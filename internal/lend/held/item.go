@@ -103,6 +103,7 @@ func (i *Item) write(d quarantine.Dir) (replaced []string, err error) {
 			}
 			replaced = append(replaced, aside)
 		}
+		d.Accept(path, i.Files[path])
 		if err := i.Files[path].Write(path); err != nil {
 			return nil, err
 		}
