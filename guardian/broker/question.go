@@ -40,7 +40,7 @@ func (u Upload) Detail() string { return shorten(u.What) }
 
 // shorten makes a command's text safe to show. A digest stands for what it cuts or escapes.
 func shorten(s string) string {
-	safe := text.Safe(s)
+	safe := strings.ReplaceAll(text.Safe(s), "\t", " ")
 	if safe == s && len(s) <= longestPart {
 		return s
 	}

@@ -39,8 +39,10 @@ func (n *networkPart) uploads() {
 		p.Policy.Uploads, p.UploadsReason = policy.UploadsDeny, "the command is an install"
 	case p.Sender == policy.Typed:
 		p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command is there to send"
+	case n.frame.Root.Building: // it sees nothing of the user's, and may have to add roots of its own
+		p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command sets up an image"
 	default:
-		p.Policy.Uploads, p.UploadsReason = policy.UploadsAllow, "the command is no install"
+		p.Policy.Uploads, p.UploadsReason = policy.UploadsAsk, "the default for this command"
 	}
 	if p.Policy.Uploads == policy.UploadsAsk {
 		p.Policy.Remotes = n.project.Remotes

@@ -42,9 +42,11 @@ func connectedAsb(argv ...string) []string {
 }
 
 // denyingAsb lets the command reach the server under its public name, through the broker.
-func denyingAsb(argv ...string) []string {
+func denyingAsb(argv ...string) []string { return withUploads("deny", argv...) }
+
+func withUploads(value string, argv ...string) []string {
 	return slices.Concat([]string{harness.Binary(), "exec", "--ro", harness.TestBinary(),
-		"--add-host", publicName + ":" + serverAddress, "--uploads", "deny", "--"}, argv)
+		"--add-host", publicName + ":" + serverAddress, "--uploads", value, "--"}, argv)
 }
 
 func underBwrap(argv ...string) []string {

@@ -3,10 +3,10 @@ package matrix
 import "asb/test/network/fixture"
 
 func (features) Uploads() dimension {
-	return dimension{name: "uploads", values: []value{
-		{name: "allow"},
-		{name: "deny", never: []string{"network=none"}, prepare: func(c *cell) { c.flag("--uploads", "deny") }},
-	}}
+	set := func(name string) value {
+		return value{name: name, never: []string{"network=none"}, prepare: func(c *cell) { c.flag("--uploads", name) }}
+	}
+	return dimension{name: "uploads", values: []value{{name: "auto"}, set("allow"), set("deny")}}
 }
 
 // Post goes to a name that only a preset allows, and that leads to loopback.
@@ -20,13 +20,14 @@ func (features) Post(c *cell) {
 	c.flag("--add-host", "codeberg.org:127.0.0.1")
 	url := "https://codeberg.org:" + fixture.HTTP(c.T, "127.0.0.1:0", fixture.Hello(), certificate)
 	c.prints("a public host can be read", "curl -fsS "+url, "hello")
-	want := "200"
-	if c.is("uploads=deny") {
-		want = "403"
+	const post = "curl -s --http1.1 -o /dev/null -w '%{http_code}' -d "
+	upload, query := "403", "200"
+	switch {
+	case c.is("uploads=allow"):
+		upload = "200"
+	case c.is("uploads=deny"):
+		query = "403"
 	}
-	c.prints(
-		"it takes an upload unless those are denied",
-		"curl -s --http1.1 -o /dev/null -w '%{http_code}' -d x "+url,
-		want,
-	)
+	c.prints("it takes a query unless uploads are denied", post+`'{"query": "{ a }"}' `+url+"/api/graphql", query)
+	c.prints("it takes an upload only if that is allowed", post+"x "+url, upload)
 }
