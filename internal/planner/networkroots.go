@@ -14,7 +14,7 @@ import (
 // gitRoots returns the authorities that the user's git trusts.
 func gitRoots(config git.Config, home string) (roots []plan.RootsFile) {
 	for _, e := range config {
-		path := strings.Replace(e.Value, "~/", home+"/", 1)
+		path := git.Expand(e.Value, "", home)
 		if e.Section == "http" && e.Name == "sslcainfo" && filepath.IsAbs(path) {
 			roots = append(roots, plan.RootsFile{Source: path, Origin: "git's http.sslCAInfo"})
 		}

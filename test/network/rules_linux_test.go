@@ -25,7 +25,8 @@ func TestRules(t *testing.T) {
 		{"allow: [app.test], hosts: {app.test: 127.0.0.1, other.test: 127.0.0.1}", "app.test:$a", "other.test:$a"},
 		{"default_policy: allow, allow: [mirror.test]", "mirror.test:$a", "name.test:$a loop.test:$a"},
 		{"default_policy: ask, allow: [known.test]", "known.test:$a", "new.test:$a"},
-		{"presets: [git-hosts], hosts: {github.com: 127.0.0.1, pypi.org: 127.0.0.1}", "github.com:$a", "pypi.org:$a"},
+		{"presets: [git-hosts], uploads: allow, hosts: {github.com: 127.0.0.1, pypi.org: 127.0.0.1}",
+			"github.com:$a", "pypi.org:$a"},
 	} {
 		fixture.Configure(w, "network: {%s}", c.settings)
 		python(w, fmt.Sprintf(`

@@ -90,8 +90,8 @@ func TestThePrintedSettingMakesGitAndGhWork(t *testing.T) {
 		t.Fatalf("git advises %q, and gh %q", forGit, setting)
 	}
 	fixture.Configure(w, "%ssecrets:\n%s", network, setting)
-	w.Inside("gh api user && git clone -q https://github.com/repo.git && cd repo && " + commit +
-		" && git push -q && gh auth token && env").
+	w.Inside("gh api user && git clone -q https://github.com/repo.git && cd repo && "+commit+
+		" && git push -q && gh auth token && env", "--uploads", "allow").
 		OK().
 		Has("api.github.com/user").
 		Lacks(token)

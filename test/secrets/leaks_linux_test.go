@@ -116,17 +116,19 @@ func TestAuthorityIsLimitedToItsHosts(t *testing.T) {
 	const buckets = "storage.googleapis.com github-cloud.s3.amazonaws.com api.media.atlassian.com"
 	s.Inside(fmt.Sprintf(issuer, "API")).OK().Has("asb sandbox")
 	s.Inside(fmt.Sprintf(issuer, "OTHER")).OK().Has("Company")
-	certificate := lastCertificate(t, s.Inside(`cat "$SSL_CERT_FILE"`).OK().Lacks("PRIVATE").Stdout)
-	if fmt.Sprint(
-		certificate.PermittedDNSDomains,
-		certificate.ExcludedIPRanges,
-	) != "[api.test "+buckets+"] [0.0.0.0/0 ::/0]" ||
-		!certificate.PermittedDNSDomainsCritical {
-		t.Errorf(
-			"the authority is limited to %v, without %v",
-			certificate.PermittedDNSDomains,
-			certificate.ExcludedIPRanges,
-		)
+	authority := func(flags ...string) (names string) {
+		c := lastCertificate(t, s.Inside(`cat "$SSL_CERT_FILE"`, flags...).OK().Lacks("PRIVATE").Stdout)
+		if fmt.Sprint(c.ExcludedIPRanges) != "[0.0.0.0/0 ::/0]" || !c.PermittedDNSDomainsCritical {
+			t.Errorf("the authority is without %v", c.ExcludedIPRanges)
+		}
+		return strings.Join(c.PermittedDNSDomains, " ")
+	}
+	if names := authority("--uploads", "allow"); names != "api.test "+buckets {
+		t.Errorf("the authority is limited to %s", names)
+	}
+	if names := authority(); !strings.Contains(names, " github.com") || strings.Contains(names, "other.test") ||
+		strings.Contains(names, "pythonhosted") {
+		t.Errorf("where uploads are asked about, the authority is limited to %s", names)
 	}
 	s.Host("cp /etc/ssl/certs/ca-certificates.crt host.pem").OK()
 	s.Inside("curl -sS --capath /none --cacert host.pem $API").Fails().Has("does not trust the sandbox's authority")

@@ -98,7 +98,9 @@ func TestDeniedUploadsLetOnlyReadsThrough(t *testing.T) {
 		f.configure(mode, "")
 		f.statuses("403", writes, "--uploads", "deny").Has("uploads are denied", "--uploads allow")
 		f.statuses("200", reads, "--uploads", "deny").Silent()
-		f.statuses("200", writes)
+		f.statuses("403", writes).Has("uploads need your yes", "--uploads allow")
+		f.statuses("200", reads).Silent()
+		f.statuses("200", writes, "--uploads", "allow")
 	}
 	f.statuses("403", "--http1.1 -X CONNECT $HUB/", "--uploads", "deny")
 	f.statuses("200", writes, "--uploads", "deny", "--allow", "github.com")
@@ -163,7 +165,7 @@ func TestOtherProtocolsCountAsUploads(t *testing.T) {
 	}
 	ssh, other := greets("SSH-2.0-hello"), greets("220 hello")
 	f.Write("both", "#!/bin/sh\n"+ssh+"\n"+other)
-	f.Inside("./both").OK().Has("SSH-2.0-hello", "220 hello")
+	f.Inside("./both", "--uploads", "allow").OK().Has("SSH-2.0-hello", "220 hello")
 	f.Inside("./both", "--uploads", "deny").Has("this is not HTTP").Lacks("hello")
 	f.Host("ssh-agent asb exec --ssh-agent --uploads deny -- ./both").Has("SSH-2.0-hello").Lacks("220 hello")
 }
@@ -171,7 +173,7 @@ func TestOtherProtocolsCountAsUploads(t *testing.T) {
 func TestALimitedHostCannotBeNamedOnAnotherConnection(t *testing.T) {
 	f := newForge(t)
 	script := "curl -s --connect-to github.com::api.test: -d x $HUB/a"
-	f.Inside(script, "--allow", "api.test").OK().Prints("took x")
+	f.Inside(script, "--allow", "api.test", "--uploads", "allow").OK().Prints("took x")
 	f.Inside(script, "--allow", "api.test", "--uploads", "deny").Fails().Has("a connection of its own")
 }
 
@@ -182,7 +184,7 @@ func TestOnlyThePresetsBucketsAreOpenOnAStorageHost(t *testing.T) {
 		--path-as-is $STORE/proxy-golang-org-prod/../theirs/a
 		$STORE/proxy-golang-org-prod/..%2ftheirs/a
 		-X PUT $STORE/proxy-golang-org-prod/a`
-	for _, uploads := range []string{"allow", "own", "deny"} {
+	for _, uploads := range []string{"allow", "ask", "own", "deny"} {
 		f.statuses("200", "$STORE/proxy-golang-org-prod/a.zip?Signature=x", "--uploads", uploads)
 		f.statuses("403", others, "--uploads", uploads).Has("asb allow storage.googleapis.com")
 	}
@@ -190,11 +192,12 @@ func TestOnlyThePresetsBucketsAreOpenOnAStorageHost(t *testing.T) {
 	f.Asb("why", "https://storage.googleapis.com/proxy-golang-org-prod/a").OK()
 	f.Asb("why", "https://storage.googleapis.com/theirs/a").Fails()
 	f.configure("default_policy: allow", "")
-	f.statuses("200", "-X PUT $STORE/mine/a")
+	f.statuses("403", "-X PUT $STORE/mine/a").Has("uploads need your yes")
+	f.statuses("200", "-X PUT $STORE/mine/a", "--uploads", "allow")
 	// With no roots of the user's, no variable is set, and the system's path has to do. The fixture is then unknown.
 	f.configure("", "")
 	f.Env = f.Env[:len(f.Env)-1]
-	f.Inside("env | grep ca-bundle; curl -s $STORE/pub-packages/a").
+	f.Inside("env | grep ca-bundle; curl -s $STORE/pub-packages/a", "--uploads", "allow").
 		Has("unknown authority", "network.ca_bundle").
 		Lacks("/run/asb")
 }
@@ -257,7 +260,7 @@ func TestAClientThatDistrustsTheAuthorityIsToldWhy(t *testing.T) {
 		`python3 -c 'import os, ssl, urllib.request as u; ` +
 			`u.urlopen(os.environ["HUB"], context=ssl.create_default_context(cafile="own.crt"))'`,
 	} {
-		f.Inside(client).OK().Silent()
+		f.Inside(client, "--uploads", "allow").OK().Silent()
 		f.Inside(client, "--uploads", "deny").
 			Fails().
 			Has("does not trust the sandbox's authority", "uploads are denied", "--uploads allow")
