@@ -49,7 +49,7 @@ func TestTheModelsHostTakesOnlyTheBrokeredKey(t *testing.T) {
 	n.agentGets("403", foreign).Has("only the agent's own credential", "--uploads allow")
 	n.agentGets("200", foreign, "--uploads", "allow")
 	n.agentGets("200", foreign, "--allow", "api.anthropic.com")
-	n.agent("curl -s --connect-to api.anthropic.com::claude.ai:" + files).Fails().Has("a connection of its own")
+	n.agent("curl -s --connect-to api.anthropic.com::code.claude.com:" + files).Fails().Has("a connection of its own")
 }
 
 func TestTheModelsPresetTakesTheUsersSecretUnasked(t *testing.T) {
