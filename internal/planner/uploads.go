@@ -54,7 +54,11 @@ func (n *networkPart) limitGranted() error {
 	forges, err := presetRules(rule.PresetGitHosts)
 	for i, r := range n.plan.Granted {
 		gets := func(c brokered) bool { return c.Path != "" && slices.Contains(c.Hosts, r.Host) }
-		if r.Kind == policy.Mirror && slices.ContainsFunc(n.needs.brokered, gets) {
+		names := func(s config.Secret) bool {
+			return slices.ContainsFunc(s.Hosts, func(h rule.Host) bool { return h.Covers(r.Host) || r.Host.Covers(h) })
+		}
+		hasToken := slices.ContainsFunc(n.needs.brokered, gets) || slices.ContainsFunc(n.secrets.list, names)
+		if r.Kind == policy.Mirror && hasToken {
 			n.plan.Granted[i].Kind = policy.Public
 		}
 		for _, forge := range forges { // those for downloads come last

@@ -111,3 +111,11 @@ func TestAnInstallGetsASecretOnlyForDownloads(t *testing.T) {
 	n.Write(".npmrc", "registry=https://api.test/npm/\n")
 	install(took, "https://api.test/npm/left-pad")
 }
+
+func TestAMirrorThatGetsATokenTakesNoPublishUnasked(t *testing.T) {
+	n := newInternet(t)
+	n.Write("~/bin/npm", "#!/bin/sh\ncurl -s -X PUT "+asMe+"https://api.test/npm/a\n")
+	n.Write("~/.npmrc", "registry=https://api.test/npm/\n")
+	n.Asb("--secret", "TOKEN@api.test", "npm", "test").Has("PUT /npm/a: uploads need your yes").Lacks("took")
+	n.Asb("--secret", "TOKEN@api.test", "npm", "publish").Prints(took)
+}
