@@ -34,7 +34,8 @@ type internet struct {
 
 func hosts() []string {
 	return strings.Fields(`github.com api.github.com lfs.github.com github-cloud.s3.amazonaws.com codeberg.org
-		gitlab.com raw.githubusercontent.com api.anthropic.com api.openai.com code.claude.com www.googleapis.com api.test`)
+		gitlab.com raw.githubusercontent.com api.anthropic.com api.openai.com code.claude.com
+		www.googleapis.com api.test`)
 }
 
 // newInternet's project has an agent, which is a shell.
