@@ -29,6 +29,8 @@ const maxEditorLock = 64 << 10
 type Editor struct {
 	Port   uint16 // 0 if there is none
 	Lock   EditorLock
+	Pid    int
+	File   string   // the lock's
 	Others []string // the other lock files
 }
 
@@ -90,7 +92,9 @@ func runningEditor(h sight.Host, dir string) (found Editor) {
 			made = time.Now().Add(time.Hour)
 		}
 		if ok && made.After(newest) {
-			found.Port, found.Lock, newest = uint16(port), lock, made
+			found.Port, found.Pid, found.File = uint16(port), lock.Pid, filepath.Join(dir, entry.Name())
+			lock.Pid = 0 // it means nothing inside
+			found.Lock, newest = lock, made
 		}
 	}
 	chosen := func(path string) bool { return filepath.Base(path) == LockName(found.Port) }
@@ -98,7 +102,7 @@ func runningEditor(h sight.Host, dir string) (found Editor) {
 	return found
 }
 
-// editorLock returns a lock for this project, less its other folders and its process, which do not
+// editorLock returns a lock for this project, less its other folders, which do not
 // exist inside. A lock opens a port of the host, so one that a sandbox could have written counts for
 // nothing, nor does one whose editor has ended and left the port to others.
 func editorLock(h sight.Host, path string, own bool) (lock EditorLock, ok bool) {
@@ -114,7 +118,7 @@ func editorLock(h sight.Host, path string, own bool) (lock EditorLock, ok bool) 
 		resolved := h.Place(folder).Path
 		if filepath.IsAbs(folder) && fspath.Within(h.Cwd, resolved) &&
 			(own || fspath.Within(resolved, h.Project)) {
-			lock.Folders, lock.Pid = slices.Compact([]string{folder, resolved}), 0
+			lock.Folders = slices.Compact([]string{folder, resolved})
 			return lock, true
 		}
 	}

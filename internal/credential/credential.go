@@ -57,7 +57,7 @@ func Is(name, value string) bool {
 	case shaped(value):
 		return true
 	case Named(name):
-		return !harmless(value)
+		return !harmless(value) && !isSetting(words, value)
 	case len(words) > 0 && oneOf(words[len(words)-1], identifiers):
 		return false
 	}
@@ -71,7 +71,16 @@ func Holds(name, value string) bool {
 	return Is(name, value) || slices.ContainsFunc(Find(value), func(s Span) bool { return s.End-s.Start < len(value) })
 }
 
-// harmless reports whether a value is a switch, a count, a path, or a reference to the real thing.
+// isSetting reports whether a short number is a switch or a count, by the words of its name. Under
+// any other name for a credential it is one, however short.
+func isSetting(words []string, value string) bool {
+	const verbs = "use skip no enable enabled disable hide show require allow ask has is with max min num send"
+	isVerb := func(word string) bool { return oneOf(word, verbs) }
+	isCount := len(value) < 4 && !strings.ContainsFunc(value, unicode.IsLetter)
+	return isCount && (slices.ContainsFunc(words, isVerb) || oneOf(words[len(words)-1], "auth cookie"))
+}
+
+// harmless reports whether a value is a switch, a path, or a reference to the real thing.
 func harmless(value string) bool {
 	for _, scheme := range []string{"Bearer ", "Basic ", "Token "} {
 		value = strings.TrimPrefix(value, scheme)
@@ -85,10 +94,9 @@ func harmless(value string) bool {
 	isVariable = isVariable && only(variable, upper+digits+"_") && (strings.Contains(variable, "_") || Named(variable))
 	isPath := strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !random(value[1:])
 	isBlank := strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">")
-	isCount := len(value) < 4 && !strings.ContainsFunc(value, unicode.IsLetter)
 	isSwitch := oneOf(strings.ToLower(value),
 		"true false yes no on off none null auto required optional basic bearer oauth oauth2")
-	return isVariable || isPath || isBlank || isCount || isSwitch || only(value, "*),")
+	return isVariable || isPath || isBlank || isSwitch || only(value, "*),{}[]|>")
 }
 
 func only(s, alphabet string) bool { return strings.Trim(s, alphabet) == "" }

@@ -35,11 +35,12 @@ func StandIn(seed [32]byte, value string) string {
 
 // VendorPrefix returns the public start of a token, by which programs tell its kind.
 func VendorPrefix(value string) string {
-	for _, prefix := range []string{
-		"sk-ant-api03-", "sk-ant-oat01-", "sk-ant-ort01-", "sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-v1-", "sk-",
-		"sk_live_", "sk_test_", "github_pat_", "ghp_", "gho_", "ghu_", "ghs_", "glpat-", "npm_", "pypi-", "AIza",
-		"gsk_", "hf_", "xai-", "xoxb-", "xoxp-",
-	} {
+	// Of two that begin alike, the longer comes first.
+	const prefixes = `sk-ant-api03- sk-ant-oat01- sk-ant-ort01- sk-ant- sk-proj- sk-svcacct- sk-or-v1- sk- sk_live_
+		sk_test_ rk_live_ whsec_ github_pat_ ghp_ gho_ ghu_ ghs_ ghr_ glpat- gldt- glrt- npm_ pypi- rubygems_ AIza
+		GOCSPX- ya29. gsk_ hf_ xai- pplx- r8_ xoxb- xoxp- xapp- dop_v1_ dckr_pat_ shpat_ sntrys_ sbp_ lin_api_ ntn_
+		hvs. dp.st. pul- nfp_ tskey- glsa_ ATATT AGE-SECRET-KEY-1`
+	for prefix := range strings.FieldsSeq(prefixes) {
 		if strings.HasPrefix(value, prefix) {
 			return prefix
 		}

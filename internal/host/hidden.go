@@ -38,6 +38,8 @@ func (g *gatherer) hideTheRest() error {
 		err := fmt.Errorf("%d paths are to be hidden, and the limit is %d", len(g.Hidden), survey.MaxHidden)
 		return hint.With(err, "hide their directories instead: asb block-path DIR")
 	}
+	g.System.UsersOwn = g.usersOwnInSystem()
+	g.warnOfIdlePatterns()
 	g.tellOfEnvFiles()
 	g.warnOfTracked()
 	g.findTrackedInHidden()

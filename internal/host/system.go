@@ -33,6 +33,7 @@ type System struct {
 	Hostname   string
 	Loopback   []NamedAddress // from /etc/hosts, without the names that every sandbox has
 	Trees      []Place
+	UsersOwn   []string // what lies in them and is no part of the system
 	Accounts   Accounts
 	Trust      Trust
 	SSHConfigs map[string]string // included files, which ssh refuses unless root or the user owns them

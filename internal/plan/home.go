@@ -69,4 +69,12 @@ type Agent struct {
 	KeepPorts []uint16 `json:"keepPorts,omitempty"` // a login never has these forwarded
 	Callbacks []uint16 `json:"callbacks,omitempty"` // the user is asked to forward one when something listens on it
 	Unknown   []string `json:"unknown,omitempty"`   // files in its real directory that asb does not know, and leaves out
+	Editor    Editor   `json:"-"`
+}
+
+// An Editor has a host port open for as long as its process and its lock file last.
+type Editor struct {
+	Port uint16 // 0 if there is none, or if the user has opened the port too
+	Pid  int
+	Lock string
 }

@@ -141,6 +141,7 @@ func (d *draft) takeBack(_ config.Settings, facts host.Facts) error {
 	if err := hideSecrets(v, facts.Secrets, facts.Shares); err != nil {
 		return err
 	}
+	hideUsersOwn(v, facts.System.UsersOwn)
 	if err := protectOwnFiles(v, facts.Self, facts.Configs, facts.TeamConfig); err != nil {
 		return err
 	}
@@ -160,6 +161,7 @@ func (d *draft) takeBack(_ config.Settings, facts host.Facts) error {
 func (d *draft) leadOut(s config.Settings, facts host.Facts) (err error) {
 	f, v, env, p := d.frame, d.view, d.env, &d.plan
 	if !f.Root.Building {
+		p.Agent.Editor = editorToFollow(facts.Editor, s.Network.HostPorts)
 		if s.Network.HostPorts, err = linkEditor(f, v, env, facts.Editor, s.Network.HostPorts); err != nil {
 			return err
 		}

@@ -75,6 +75,13 @@ func hideSecret(v *view, secret host.Secret) error {
 	return nil
 }
 
+// hideUsersOwn takes the user's other directories out of the system's view.
+func hideUsersOwn(v *view, paths []string) {
+	for _, path := range paths {
+		v.hide(path, "yours, and no part of the system", "--ro "+text.Quote(path))
+	}
+}
+
 // protectOwnFiles keeps a command from changing what the next run of asb does. A team's config stays
 // writable for git: config holds a change back until the user approves it.
 func protectOwnFiles(v *view, self string, configs []host.Place, teamConfig bool) error {

@@ -37,3 +37,11 @@ func linkEditor(f frame, v *view, env *environment, e agent.Editor, ports []uint
 	}
 	return ports, err
 }
+
+// editorToFollow returns the editor whose port is open only for its sake.
+func editorToFollow(e agent.Editor, opened []uint16) plan.Editor {
+	if slices.Contains(opened, e.Port) {
+		return plan.Editor{}
+	}
+	return plan.Editor{Port: e.Port, Pid: e.Pid, Lock: e.File}
+}

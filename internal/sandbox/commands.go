@@ -40,6 +40,7 @@ type commandWatch struct {
 	list   bool // keep the programs that are started
 	trace  bool // and log them
 	log    *audit.Log
+	redact func(argv []string) []string
 
 	mu       sync.Mutex
 	seen     Commands
@@ -57,6 +58,7 @@ func (s *Sandbox) watchCommands() error {
 		list:   s.options.ListPrograms,
 		trace:  s.plan.Commands.Trace,
 		log:    s.network.log,
+		redact: Redactor(s.plan),
 	}
 	return nil
 }
@@ -77,7 +79,7 @@ func (w *commandWatch) admitExec(pid int, path string, argv []string) bool {
 	case blocked:
 		w.record(argv, policy.Deny, "blocked_commands: "+matched)
 		if len(w.seen.Blocked) < maxBlocked {
-			w.seen.Blocked = append(w.seen.Blocked, BlockedCommand{shorten(argv), matched})
+			w.seen.Blocked = append(w.seen.Blocked, BlockedCommand{w.kept(argv), matched})
 		}
 	default:
 		w.started(argv)
@@ -86,7 +88,7 @@ func (w *commandWatch) admitExec(pid int, path string, argv []string) bool {
 }
 
 func (w *commandWatch) record(argv []string, action policy.Action, reason string) {
-	w.log.Add(audit.Entry{Kind: audit.Command, Dest: text.Command(shorten(argv)), Action: action, Reason: reason})
+	w.log.Add(audit.Entry{Kind: audit.Command, Dest: text.Command(w.kept(argv)), Action: action, Reason: reason})
 }
 
 // started notes a program. The caller holds w.mu.
@@ -97,7 +99,7 @@ func (w *commandWatch) started(argv []string) {
 	switch {
 	case !w.list:
 	case len(w.seen.Executed) < maxCommands:
-		w.seen.Executed = append(w.seen.Executed, shorten(argv))
+		w.seen.Executed = append(w.seen.Executed, w.kept(argv))
 	default:
 		w.seen.Dropped++
 	}
@@ -137,7 +139,7 @@ func (w *commandWatch) noteNew(before map[string]bool, lines [][]string) map[str
 	defer w.mu.Unlock()
 	now := map[string]bool{}
 	for _, argv := range lines {
-		key := strings.Join(shorten(argv), "\x00")
+		key := strings.Join(shorten(argv, maxCommandBytes), "\x00")
 		if !before[key] && !now[key] && key != "asb" { // that is a terminal's leader
 			w.started(argv)
 		}
@@ -152,8 +154,13 @@ func (w *commandWatch) summary() Commands {
 	return w.seen
 }
 
-func shorten(argv []string) (kept []string) {
-	room := maxCommandBytes
+// kept returns what is stored of a command line. The first cut bounds the search, and lies so far
+// behind the second that it leaves no half of a credential.
+func (w *commandWatch) kept(argv []string) []string {
+	return shorten(w.redact(shorten(argv, 8*maxCommandBytes)), maxCommandBytes)
+}
+
+func shorten(argv []string, room int) (kept []string) {
 	for _, arg := range argv {
 		if len(arg) >= room {
 			return append(kept, strings.ToValidUTF8(arg[:room], "")+"…")

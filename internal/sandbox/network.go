@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 
 	"asb/guardian"
@@ -41,7 +40,7 @@ type network struct {
 
 // newNetwork comes before the backend: it binds the published ports, and writes the trusted roots.
 func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHooks) (*network, error) {
-	n := &network{plan: p.Network, log: audit.Open(state, p.Name, loggedCommand(p))}
+	n := &network{plan: p.Network, log: audit.Open(state, p.Name, text.Command(Redactor(p)(p.Command)))}
 	b, err := broker.New(p.Network.Secrets, p.Network.HTTP, p.Network.Limited, home.Logins(p.Home)...)
 	if err != nil {
 		return nil, err
@@ -78,7 +77,7 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 // startNetwork gives the network what it needs of the sandbox.
 func (s *Sandbox) startNetwork() (err error) {
 	hooks := networkHooks{
-		Ask: s.askDestination, AskUpload: s.askUpload, DialSandbox: s.dialSandbox, Refresh: s.catchUp,
+		Ask: s.askDestination, AskUpload: s.askUpload, DialSandbox: s.dialSandbox, Refresh: func() { s.catchUp(); s.followEditor() },
 		Ports: ports.Hooks{
 			Notify: s.notify, Changed: s.saveStatus, Holder: s.portHolder(), LongLived: s.options.Origin != nil,
 		},
@@ -105,17 +104,6 @@ func (s *Sandbox) portHolder() func(port uint16) string {
 		return found
 	})
 	return func(port uint16) string { return holders()[port] }
-}
-
-func loggedCommand(p plan.Plan) string {
-	argv := make([]string, len(p.Command))
-	for i, arg := range p.Command {
-		for _, s := range p.Network.Secrets {
-			arg = strings.ReplaceAll(arg, s.Value.Reveal(), s.StandIn)
-		}
-		argv[i] = arg
-	}
-	return text.Command(argv)
 }
 
 // handler returns the far end of the sandbox's link, or nil if it is to have none.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +27,12 @@ const (
 // saveStatus ignores errors: without the file, less is known of the sandbox while it is suspended.
 func (s *Sandbox) saveStatus() {
 	var data bytes.Buffer
-	_ = gob.NewEncoder(&data).Encode(s.describe())
+	status, redact := s.describe(), Redactor(s.plan)
+	status.Command = redact(status.Command)
+	if o := status.Origin; o != nil && !slices.Equal(redact(o.Args), o.Args) {
+		status.Origin = nil // so it is restarted only once it runs again
+	}
+	_ = gob.NewEncoder(&data).Encode(status)
 	_ = nofollow.WriteFile(filepath.Join(s.scratch, statusName), data.Bytes(), 0o600)
 }
 

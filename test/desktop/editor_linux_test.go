@@ -71,3 +71,29 @@ func TestLockFileThatASandboxWroteOpensNothing(t *testing.T) {
 	w.Host("ln -sf $PWD/lock" + lock).OK()
 	w.Inside(look(port), "--agent", "claude", "--ide").Prints("closed")
 }
+
+func TestEditorsPortClosesWithTheEditor(t *testing.T) {
+	harness.Need(t, "curl")
+	for _, end := range []string{"its process", "its lock file", "both, with the port opened"} {
+		w := harness.New(t)
+		process := w.Start(w.Command("sleep", "600"))
+		port := editor(w, "key", process.Process.Pid, w.Project)
+		args, want := []string{"exec", "--agent", "claude", "--ide"}, "hello\nclosed"
+		if end == "both, with the port opened" {
+			args, want = append(args, "--host-port", port), "hello\nhello"
+		}
+		ask := "curl -s localhost:" + port + " || echo closed; "
+		agent := w.Start(w.Command(harness.Binary(),
+			append(args, "sh", "-c", ask+"touch up; until test -e gone; do sleep 0.02; done; "+ask)...))
+		w.Await("up")
+		if end != "its lock file" {
+			harness.Must(t, process.Process.Kill())
+			process.Wait()
+		}
+		if end != "its process" {
+			w.Host("rm ~/.claude/ide/*").OK()
+		}
+		w.Write("gone", "")
+		agent.Wait().OK().Prints(want)
+	}
+}
