@@ -16,6 +16,7 @@ func TestCommandThatKeepsPlantingIsEnded(t *testing.T) {
 	const forever = "trap '' TERM HUP; i=0; while [ $i -lt 1000000 ]; do i=$((i+1)); "
 	for name, c := range map[string]struct{ plant, path string }{
 		"one pointer":         {"echo ../e > .git/commondir", ".git/commondir"},
+		"one that it removes": {"echo ../e > .git/commondir; sleep 0.001; rm .git/commondir", ".git/commondir"},
 		"ever other settings": {"git config -f .git/config.worktree a$i.command x", ".git/config.worktree"},
 		"a nested hook":       {install("sub/.git/hooks/post-index-change", "x"), "sub/.git/hooks/post-index-change"},
 	} {
@@ -24,7 +25,7 @@ func TestCommandThatKeepsPlantingIsEnded(t *testing.T) {
 			w.Host("git init -q sub").OK()
 			w.Inside(forever+c.plant+"; done 2>/dev/null; echo survived").
 				Exits(125).Has("was ended", c.path, "again and again").Lacks("survived")
-			w.Host("test ! -s " + c.path + " -o ! -x " + c.path + " && test ! -e .git/commondir && git status").OK()
+			w.Host("test ! -s " + c.path + " && git status").OK()
 		})
 	}
 }
@@ -36,6 +37,12 @@ func TestJoinedCommandThatKeepsPlantingIsEnded(t *testing.T) {
 	const loop = "for i in $(seq 20000); do echo ../e > .git/commondir; sleep 0.005; done; echo survived"
 	w.Inside(loop, "--name", "box").Has("again and again").Lacks("survived")
 	harness.Eventually(t, "the last look", func() bool { return !w.Exists(".git/commondir") })
+}
+
+func TestUnreadableIndexDoesNotStayByBeingTouched(t *testing.T) {
+	w := repository(t)
+	w.Inside("printf 'DIRC%040d' 9 > .git/index; "+until("touch -c .git/index; [ ! -e .git/index ]")).
+		OK().Has(".git/index", "it is moved to")
 }
 
 func TestFewPlantsEndNothing(t *testing.T) {
@@ -75,10 +82,11 @@ open(".git/index", "wb").write(d + hashlib.sha1(d).digest())'`
 				w.Inside(c.script).OK().Has("it is moved to")
 				w.Host(status + "test ! -e ~/ran").OK()
 			})
-			t.Run("while it runs", func(t *testing.T) {
+			t.Run("while it runs, and keeps the index fresh", func(t *testing.T) {
 				w := repository(t)
 				w.Host(c.before).OK()
-				script := "sleep 0.2; " + c.script + "; touch ready; " + until("[ -e go ]")
+				script := "sleep 0.2; " + c.script + "; touch ready; " +
+					until("touch -c .git/index; [ -e go ]")
 				p := w.Start(w.Command(harness.Binary(), "exec", "--", "sh", "-c", script))
 				w.Await("ready")
 				harness.Eventually(t, "git to run nothing", func() bool {

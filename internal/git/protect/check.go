@@ -93,6 +93,7 @@ func (s *scan) isGitsOwn(path string, before, now entry) bool {
 
 // moveOut takes path to the quarantine, and puts replacement there if that is a file or a link.
 func (s *scan) moveOut(path, detail string, replacement entry) {
+	s.countPlant(path, detail) // even if the command has taken it away again
 	saved, err := s.held().Move(s.root(path), path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return
@@ -101,6 +102,9 @@ func (s *scan) moveOut(path, detail string, replacement entry) {
 	if err != nil {
 		s.failed[path] = true
 		s.warn(fmt.Sprintf("%s; it could not be moved: %v", what, err), "")
+		if !s.last {
+			s.End(fmt.Errorf("the command was ended: git on the host obeys %s, which asb cannot move", s.short(path)))
+		}
 		return
 	}
 	// What a pointer was may lead elsewhere by now.
@@ -111,16 +115,13 @@ func (s *scan) moveOut(path, detail string, replacement entry) {
 		}
 	}
 	s.moves++
-	s.countPlant(path, detail)
 	switch {
 	case s.moves == maxReported:
 		s.warn("more control files are moved to the quarantine", acceptHint)
 	case s.moves > maxReported:
 	case strings.HasSuffix(saved, quarantine.Suffix):
-		s.warn(
-			what+"; the quarantine cannot take it, so it is renamed to "+s.short(saved),
-			"read it, then remove it or rename it back",
-		)
+		s.warn(what+"; the quarantine cannot take it, so it is renamed to "+s.short(saved),
+			"read it, then remove it or rename it back")
 	default:
 		s.warn(what+"; it is moved to "+saved, acceptHint)
 	}

@@ -3,8 +3,6 @@ package protect
 import (
 	"bytes"
 	"io/fs"
-	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,7 +33,8 @@ type entry struct {
 	Target string // where a pointer leads
 	Dir    uint64 // of a repository's config: the inode of the git directory, by which a rename is known
 
-	changed int64
+	changed   int64
+	inWriting bool // an index that has only just become unreadable
 }
 
 func readEntry(path string, st nofollow.Info, limit int64) (entry, error) {
@@ -63,10 +62,9 @@ func (e entry) equal(other entry) bool {
 }
 
 // unfinished reports whether the file may be half written, and is better left for a later look.
-// Some libraries write the index in place.
 func (e entry) unfinished() bool {
 	if e.Unread {
-		return strings.HasPrefix(e.Stamp, unreadIndex) && time.Since(time.Unix(0, e.changed)) < time.Second
+		return e.inWriting
 	}
 	cannotRunYet := e.Role == hook && e.Mode&0o100 == 0
 	return e.regular() && (len(e.Data) == 0 || cannotRunYet)

@@ -48,12 +48,26 @@ func (s *scan) index(gitDir, tree string, shared, own git.Config) {
 	}
 	sparse := slices.Concat(shared, own).Bool("core.sparsecheckout")
 	in := s.readIndex(gitDir, shared, sparse)
+	e.inWriting = s.mayBeInWriting(path, in)
 	if !s.canFollow(in, tree) {
 		e.Stamp = strings.Join(append([]string{unreadIndex}, slices.Sorted(maps.Values(in.Stamps))...), " ")
 		s.note(path, e, control)
 	} else if inReach {
 		s.enter(tree, in)
 	}
+}
+
+// mayBeInWriting gives a library that writes the index in place a second to finish, however often
+// the file is touched meanwhile.
+func (s *scan) mayBeInWriting(path string, in index) bool {
+	if in.err == nil || errors.Is(in.err, git.ErrNoIndex) {
+		delete(s.unreadSince, path)
+		return false
+	}
+	if _, known := s.unreadSince[path]; !known {
+		s.unreadSince[path] = s.began
+	}
+	return s.began.Sub(s.unreadSince[path]) < time.Second
 }
 
 // canFollow reports whether the scan will come to each submodule that git finds in an index.

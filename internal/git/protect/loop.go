@@ -19,7 +19,7 @@ const (
 	brief, long = 10 * time.Second, time.Minute
 )
 
-// A plant is one control file that a look has moved out while commands ran.
+// A plant is one control file that a look has found while commands ran.
 type plant struct {
 	path, detail string
 	at           time.Time // of the look

@@ -54,22 +54,24 @@ type Watcher struct {
 
 	mu sync.Mutex
 	journal
-	idle     bool  // the sandbox has no process but asb's own
-	before   int64 // see Recover
-	events   *events
-	indexes  map[string]index
-	points   []mountPoint
-	failed   map[string]bool // paths that could not be moved, and have been reported
-	named    map[string]bool // paths whose change has been reported
-	moves    int
-	plants   plants
-	forAgent bool // an agent runs here, or has
+	idle        bool  // the sandbox has no process but asb's own
+	before      int64 // see Recover
+	events      *events
+	indexes     map[string]index
+	points      []mountPoint
+	failed      map[string]bool // paths that could not be moved, and have been reported
+	named       map[string]bool // paths whose change has been reported
+	moves       int
+	unreadSince map[string]time.Time // of each index that the last look could not read
+	plants      plants
+	forAgent    bool // an agent runs here, or has
 }
 
 func newWatcher(o Options) *Watcher {
 	return &Watcher{
 		Options: o, stop: func() {},
 		indexes: map[string]index{}, failed: map[string]bool{}, named: map[string]bool{},
+		unreadSince: map[string]time.Time{},
 	}
 }
 
