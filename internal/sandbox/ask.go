@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"asb/guardian"
 	"asb/guardian/broker"
@@ -28,6 +29,7 @@ type users struct {
 	list   []*user
 	asking sync.Mutex
 	paste  inside.PasteWindow
+	noes   []time.Time // the latest uploads that the user declined
 }
 
 func (u *users) add(one *user) (remove func()) {
@@ -61,6 +63,22 @@ func (u *users) Ask(ctx context.Context, q terminal.Question) byte {
 	ctx, cancel := context.WithTimeout(ctx, terminal.Patience)
 	defer cancel()
 	return list[len(list)-1].ask(ctx, q)
+}
+
+// maxNoes is how many uploads the user has to decline in a minute. A question holds the keyboard, so
+// an endless row of them would keep Ctrl-C from the command.
+const maxNoes = 5
+
+func (u *users) declined() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.noes = append(u.noes[max(len(u.noes)-maxNoes+1, 0):], time.Now())
+}
+
+func (u *users) tired() bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return len(u.noes) == maxNoes && time.Since(u.noes[0]) < time.Minute
 }
 
 func (s *Sandbox) notify(n hint.Notice) {
@@ -108,7 +126,13 @@ func (s *Sandbox) askUpload(ctx context.Context, u broker.Upload) guardian.Answe
 			"[t]rust it, and an agent can push branches, open pull requests and comment there unasked")
 		q.Prompt, q.Keys = "allow it [o]nce, for this [r]un, always in this [p]roject, [t]rust, or [n]o?", "orptn"
 	}
+	if !s.users.Present() || s.users.tired() {
+		return guardian.Deny
+	}
 	key := s.users.Ask(ctx, q)
+	if key == 'n' || key == 0 {
+		s.users.declined()
+	}
 	if key != 't' {
 		return s.answer(key, config.KeyApproved, u.String())
 	}

@@ -122,3 +122,26 @@ func TestACommandThatJoinsBringsItsKind(t *testing.T) {
 	n.Host("rm up")
 	other.Wait().OK()
 }
+
+func TestAFloodOfQuestionsEnds(t *testing.T) {
+	n := newInternet(t)
+	term := n.onTerminal("sh", "-c", "curl -s -d x https://github.com/[1-20]; echo over")
+	for range 5 {
+		answer(term, "POST github.com/", "n")
+	}
+	term.Expect("over")
+	term.Wait()
+	if got := n.took(); len(got) > 0 {
+		t.Errorf("arrived: %q", got)
+	}
+}
+
+func TestAnAnswerIsRememberedWhateverItsWordsHold(t *testing.T) {
+	n := newGitHub(t)
+	push := "git push -q https://x:" + theirs + `@github.com/me/app.git 'HEAD:refs/tags/"ü#&{a},'\'`
+	term := n.onTerminal("sh", "-c", push)
+	answer(term, "does not know as yours", "p")
+	term.Wait()
+	n.Host("git -C ../../repo.git tag | xargs -d '\n' git -C ../../repo.git tag -d").OK().Has("Deleted")
+	n.Inside(push).OK()
+}
