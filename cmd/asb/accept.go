@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -182,7 +183,7 @@ func reportFiles(files map[string]quarantine.File) (reports []heldFile) {
 			SHA256: fmt.Sprintf("%x", sha256.Sum256(f.Data)),
 		}
 		// A stray byte must not hide a script, so a small file is shown whatever it holds.
-		if utf8.Valid(f.Data) || len(f.Data) < 64<<10 {
+		if len(f.Data) < 64<<10 || (utf8.Valid(f.Data) && bytes.IndexByte(f.Data, 0) < 0) {
 			file.Content = string(f.Data)
 		}
 		reports = append(reports, file)

@@ -64,10 +64,9 @@ func (g *gitPart) protect(roots []string, quarantine, home string) plan.Git {
 	if len(g.plan.Repositories) > 0 && !g.frame.onDarwin() {
 		v.mount(gitConfigMount(g.frame.Scratch, gitInside))
 	}
-	namesProgram := func(e git.Entry) bool { return e.Runs() || e.Key() == "core.hookspath" }
 	outOfReach := func(path string) bool { return !v.writesThrough(path) }
 	g.plan.Quarantine, g.plan.Home = quarantine, home
-	g.plan.UserConfig = g.user.All.Where(namesProgram).String()
+	g.plan.UserConfig = g.user.All.Where(git.Entry.NamesCode).String()
 	g.plan.UserFiles = slices.DeleteFunc(slices.Clone(g.user.Files), outOfReach)
 	for _, dir := range roots {
 		if v.writesThrough(dir) {
@@ -99,7 +98,7 @@ func (g *gitPart) siblings(r host.Repository) {
 		} else if covered || g.frame.onDarwin() || g.frame.onImage() {
 			g.view.show(host.Place{Path: sibling.Path, Mode: fs.ModePerm}, false, reason)
 		} else {
-			g.view.generate(sibling.Path, "gitdir: "+sibling.Target+"\n", 0o444, reason)
+			g.view.generate(sibling.Path, git.DotGitFile(sibling.Target), 0o444, reason)
 		}
 		g.protectLink(sibling.Target)
 	}

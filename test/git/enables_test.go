@@ -76,3 +76,9 @@ func TestManySettingsAreOneItem(t *testing.T) {
 	w.Asb("accept", "--yes").OK().Has("accepted .git/config")
 	w.Host("git config a5000.b").Prints("1")
 }
+
+func TestAcceptShowsABoundedAmount(t *testing.T) {
+	w := repository(t)
+	w.Inside("git init -q n && for i in 1 2 3 4 5; do truncate -s 60M n/.git/hooks/h$i; done").OK()
+	w.Asb("accept").OK().Has("not text", "other items first").Lacks(`\x00`)
+}
