@@ -3,7 +3,6 @@ package host
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,7 +48,6 @@ func (g *gatherer) misspelling(pattern rule.Path) (why, meant string) {
 		found, _ := filepath.Glob(filepath.Join(rule.QuotePath(dir), first))
 		return len(found) > 0
 	}
-	expanded := os.Expand(s, func(name string) string { return g.Env[name] })
 	switch {
 	case s != strings.TrimSpace(s):
 		return "the space at its end or its start is part of the name", text.Quote(strings.TrimSpace(s))
@@ -59,8 +57,6 @@ func (g *gatherer) misspelling(pattern rule.Path) (why, meant string) {
 		return "it takes no comment", text.Quote(strings.TrimSpace(s[:strings.Index(s, " #")]))
 	case s[0] == '^' || strings.HasSuffix(s, "$") || strings.Contains(s, `.*\.`):
 		return "it is a glob, and no regular expression", "* for any name, as in '*.pem'"
-	case strings.HasPrefix(s, "$") && filepath.IsAbs(expanded):
-		return "variables are not expanded", text.Quote(expanded) + ", or ~/ for your home"
 	case hasBackslashBetweenNames(s):
 		return "a backslash does not separate names", text.Quote(strings.ReplaceAll(s, `\`, "/"))
 	case strings.Contains(s, ",") && !strings.Contains(s, "{"), strings.Contains(s, " *"):

@@ -117,7 +117,10 @@ func loopbackNames(hostname string) (entries []NamedAddress) {
 		for i, field := range strings.Fields(line) {
 			if i == 0 {
 				addr, _ = netip.ParseAddr(field)
-			} else if name, err := rule.NormalizeName(field); err == nil && addr.IsLoopback() && !slices.Contains(standard, name) {
+				continue
+			}
+			name, err := rule.NormalizeName(field)
+			if err == nil && addr.IsLoopback() && !slices.Contains(standard, name) {
 				entries = append(entries, NamedAddress{name, addr.WithZone("")})
 			}
 		}

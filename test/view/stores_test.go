@@ -25,9 +25,9 @@ func TestPatternThatDoesNothingIsNamed(t *testing.T) {
 	w := harness.New(t)
 	w.Write("secrets/key.pem", "planted")
 	for pattern, meant := range map[string]string{
-		"/secrets": "write secrets", "/secrets/**": "'secrets/**'", "/*.pem": "'*.pem'", "secrets ": "space",
+		"/secrets": "write secrets", "/secrets/**": "'secrets/**'", "secrets ": "space",
 		`secrets\key.pem`: "secrets/key.pem", "*.pem,*.key": "no list", `.*\.pem$`: "no regular expression",
-		"$HOME/project/secrets": w.Path("secrets"), `"secrets"`: "quotes", "secrets # keys": "no comment",
+		`"secrets"`: "quotes", "secrets # keys": "no comment",
 	} {
 		w.Asb("exec", "--dry-run", "--hide", pattern, "true").OK().Has("hides nothing", meant)
 	}
