@@ -88,11 +88,8 @@ func (s scrubber) value(key, value string, variable bool) string {
 		return s.text(key, "", value)
 	}
 	scheme := ""
-	if first, _, _ := strings.Cut(
-		value,
-		" ",
-	); slices.Contains([]string{"Bearer", "Basic", "Token"}, first) &&
-		first != value {
+	first, _, twoWords := strings.Cut(value, " ")
+	if twoWords && slices.Contains([]string{"Bearer", "Basic", "Token"}, first) {
 		scheme = first + " "
 	}
 	after := s.replace(Found{Name: s.name(key), Value: value[len(scheme):], Endpoint: s.endpoint})
@@ -131,7 +128,8 @@ func (s scrubber) text(key, context, value string) string {
 	text, at := context+value, len(context)
 	for _, span := range credential.Find(text) {
 		secret := text[span.Start:span.End]
-		if span.Start < at || prose && !credential.Is("", secret) {
+		mereWord := prose && !credential.Is("", secret)
+		if span.Start < at || mereWord {
 			continue
 		}
 		out.WriteString(text[at:span.Start])
@@ -150,9 +148,9 @@ func (s scrubber) name(key string) string {
 	name := strings.Join(words, "_")
 	// A server's credential must not be taken for the agent's own key or endpoint.
 	providers := func(p known.Provider) bool {
-		return slices.Contains(p.Keys, name) || slices.Contains(p.Endpoints, name)
+		return s.entry != "" && slices.Contains(slices.Concat(p.Keys, p.Endpoints), name)
 	}
-	for n := 2; s.taken[name] || s.entry != "" && slices.ContainsFunc(known.Providers(), providers); n++ {
+	for n := 2; s.taken[name] || slices.ContainsFunc(known.Providers(), providers); n++ {
 		name = fmt.Sprint(strings.Join(words, "_"), "_", n)
 	}
 	s.taken[name] = true
@@ -185,8 +183,9 @@ func ScrubYAML(content string) string {
 	dropping := false
 	for line := range strings.Lines(content) {
 		key, _, isKey := strings.Cut(line, ":")
-		dropping = isKey && !strings.ContainsAny(strings.TrimSpace(key), " #") && credential.Named(key) ||
-			dropping && strings.HasPrefix(strings.TrimSpace(line), "- ")
+		credentialKey := isKey && !strings.ContainsAny(strings.TrimSpace(key), " #") && credential.Named(key)
+		itsItem := dropping && strings.HasPrefix(strings.TrimSpace(line), "- ")
+		dropping = credentialKey || itsItem
 		if !dropping && len(credential.Find(line)) == 0 {
 			out.WriteString(line)
 		}

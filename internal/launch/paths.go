@@ -18,6 +18,7 @@ import (
 	"asb/internal/sandbox"
 	"asb/internal/text"
 	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 const (
@@ -144,7 +145,7 @@ func (h *pathHints) hintAtPaths(v view, failed bool) {
 		if !ok || told[place.Path] || len(told) >= maxLeads {
 			continue
 		}
-		if !isLink && place.Mode.IsDir() && !host.IsPackage(place.Path) {
+		if !isLink && place.Mode.IsDir() && !tool.IsPackage(place.Path) {
 			continue
 		}
 		subject := strings.TrimPrefix(lead.Source, v.Project.Path+"/") + " leads to"
@@ -261,12 +262,12 @@ func (h *pathHints) nameStrays(p plan.Plan, since time.Time) {
 
 // toolsPlaces returns where in the home tools keep their own files, by default or by a variable.
 func toolsPlaces(p plan.Plan) []string {
-	places := tool.Words(func(t tool.Toolchain) string { return t.Caches })
-	for _, t := range tool.All() {
+	places := known.Words(func(t known.Toolchain) string { return t.Caches })
+	for _, t := range known.All() {
 		for _, entry := range p.Env {
 			name, value, _ := strings.Cut(entry, "=")
 			rel, inHome := strings.CutPrefix(value, p.User.Home+"/")
-			if inHome && slices.ContainsFunc(t.Roots, func(r tool.Root) bool { return r.Env == name }) {
+			if inHome && slices.ContainsFunc(t.Roots, func(r known.Root) bool { return r.Env == name }) {
 				places = append(places, rel)
 			}
 		}

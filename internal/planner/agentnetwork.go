@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"asb/guardian/policy"
-	"asb/internal/agent"
+	agents "asb/internal/agent/known"
 	"asb/internal/credential"
 	"asb/internal/rule"
 	"asb/internal/text"
@@ -83,7 +83,7 @@ func (p *agentPart) hosts() error {
 		p.needs.grantRule(r)
 	}
 	for _, provider := range a.Uses() {
-		if provider.If != "" && !agent.IsOn(p.value(provider.If)) {
+		if provider.If != "" && !agents.IsOn(p.value(provider.If)) {
 			continue
 		}
 		provider.Hosts = slices.Concat(provider.Hosts, p.regional(provider.Regional))
@@ -123,7 +123,7 @@ func (p *agentPart) regional(pattern string) []string {
 }
 
 // provider allows a provider's servers, and keeps its keys outside.
-func (p *agentPart) provider(provider agent.Provider, endpoints []string) error {
+func (p *agentPart) provider(provider agents.Provider, endpoints []string) error {
 	hosts, err := parseHosts(provider.Hosts)
 	for _, h := range hosts {
 		p.needs.grant(h, "the agent "+p.agent.Name)

@@ -8,7 +8,7 @@ import (
 	"asb/internal/git"
 	"asb/internal/host"
 	"asb/internal/plan"
-	"asb/internal/tool"
+	"asb/internal/tool/known"
 )
 
 // gitRoots returns the authorities that the user's git trusts.
@@ -28,7 +28,7 @@ func (n *networkPart) usersRoots() []plan.RootsFile {
 	if bundle := n.settings.CABundle; bundle != "" {
 		roots = append(roots, plan.RootsFile{Source: bundle, Origin: "network.ca_bundle", Required: true})
 	}
-	variables := tool.Words(func(t tool.Toolchain) string { return t.BundleVariables + " " + t.RootsVariables })
+	variables := known.Words(func(t known.Toolchain) string { return t.BundleVariables + " " + t.RootsVariables })
 	for _, name := range variables {
 		path := n.env.outside[name]
 		known := slices.ContainsFunc(roots, func(r plan.RootsFile) bool { return r.Source == path })
@@ -97,7 +97,7 @@ func (n *networkPart) coverWith(source string, paths []string) (covered bool) {
 }
 
 func (n *networkPart) trustByVariables() {
-	for _, name := range slices.Concat(tool.BundleVariables(), n.settings.CABundleEnvVars) {
+	for _, name := range slices.Concat(known.BundleVariables(), n.settings.CABundleEnvVars) {
 		n.env.set(name, plan.CABundle)
 	}
 	if own := n.env.outside["NODE_EXTRA_CA_CERTS"]; own != "" && own == n.plan.BaseBundle {
@@ -118,7 +118,7 @@ func (n *networkPart) trustInJava(stores []string) {
 		p.BaseJava = append(p.BaseJava, filepath.Join(n.frame.Root.Source, store))
 	}
 	n.coverWith(p.JavaBundle, stores)
-	for _, name := range tool.Words(func(t tool.Toolchain) string { return t.JavaOptions }) {
+	for _, name := range known.Words(func(t known.Toolchain) string { return t.JavaOptions }) {
 		options, _ := n.env.get(name)
 		n.env.set(name, strings.TrimSpace(options+" -Djavax.net.ssl.trustStore="+plan.JavaTrustStore))
 	}

@@ -41,7 +41,8 @@ func (c Command) admits(call call) bool {
 	if call.known < n || !slices.Equal(call.argv[:n], c.words) {
 		return false
 	}
-	return c.anyArgs || call.known == len(call.argv) && !slices.ContainsFunc(call.argv[n:], isOption)
+	onlyOperands := call.known == len(call.argv) && !slices.ContainsFunc(call.argv[n:], isOption)
+	return c.anyArgs || onlyOperands
 }
 
 // A CommandPolicy guards against accidents. It is no boundary: a program can do by itself what a

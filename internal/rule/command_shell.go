@@ -127,8 +127,9 @@ func isProgram(arg string) bool {
 // scriptIndex returns the index of the string that a shell is given with -c, or 0.
 func scriptIndex(argv []string) int {
 	dir, name := path.Split(argv[0])
-	if !slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, name) ||
-		dir != "" && (!path.IsAbs(dir) || !strings.HasSuffix(dir, "/bin/")) {
+	inBin := path.IsAbs(dir) && strings.HasSuffix(dir, "/bin/")
+	isShell := slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, name) && (dir == "" || inBin)
+	if !isShell {
 		return 0
 	}
 	given := false
@@ -138,7 +139,8 @@ func scriptIndex(argv []string) int {
 			i++
 		case strings.HasPrefix(arg, "--"):
 		case isOption(arg) || strings.HasPrefix(arg, "+"):
-			given = given || arg[0] == '-' && strings.Contains(arg, "c")
+			hasC := arg[0] == '-' && strings.Contains(arg, "c")
+			given = given || hasC
 			i += strings.Count(strings.ToLower(arg), "o") // -o pipefail
 		case given:
 			return i

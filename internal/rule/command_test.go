@@ -48,8 +48,9 @@ func TestCommandBlocks(t *testing.T) {
 	for line, want := range map[string]string{
 		"/bin/rm -fr x": "rm -rf", "rm x -v -R --force": "rm -rf", "rm -r x": "", "rm -r -- -f": "", "rmdir -rf": "",
 		"/usr/bin/scp a b": "scp", "echo scp": "", "git -C x push origin -uf": "git push --force", "git push": "",
-		"git push --force-with-lease": "", "git --no-pager stash push -f": "", "kubectl -n x delete pod": "kubectl delete",
-		"kubectl get delete": "", "find . -delete": "find -delete", "find . -depth -ls": "",
+		"git push --force-with-lease": "", "git --no-pager stash push -f": "",
+		"kubectl -n x delete pod": "kubectl delete",
+		"kubectl get delete":      "", "find . -delete": "find -delete", "find . -depth -ls": "",
 		"chmod --recursive 777 a //": "chmod -R /", "chmod -R 777 /tmp": "", "": "",
 	} {
 		if got, blocked := p.Blocks(strings.Fields(line)); got != want || blocked != (want != "") {

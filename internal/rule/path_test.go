@@ -47,7 +47,9 @@ func TestPathBase(t *testing.T) {
 }
 
 func TestBadPaths(t *testing.T) {
-	for _, s := range []string{"", " ", ".", "/", "a/../b", "[a", "{a", "!a", "a\nb", strings.Repeat("{a,b}", 13), strings.Repeat("**/a/", 5)} {
+	for _, s := range []string{
+		"", " ", ".", "/", "a/../b", "[a", "{a", "!a", "a\nb", strings.Repeat("{a,b}", 13), strings.Repeat("**/a/", 5),
+	} {
 		if _, err := ParsePath(s); err == nil {
 			t.Errorf("%q was accepted", s)
 		}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"asb/internal/agent"
+	agents "asb/internal/agent/known"
 	"asb/test/harness"
 )
 
@@ -76,7 +76,7 @@ func TestRealLoginsAreHiddenUnderASharedParent(t *testing.T) {
 	w := world(t)
 	w.Env = append(w.Env, "CODEX_HOME="+w.Path("~/moved"))
 	files := []string{"~/moved/auth.json"}
-	for _, a := range agent.All() {
+	for _, a := range agents.With(nil) {
 		for _, file := range a.Credentials() {
 			files = append(files, "~/"+file)
 		}

@@ -30,7 +30,7 @@ type Agent struct {
 	HomeEnv     string          // does the same by naming the directory above
 	Transcripts []string        // patterns of the files that leave a run's home
 	Settings    []Setting       // copied in
-	Extras      []string        // directories of prompts, hooks and plugins, shown read-only; DIR/* leaves DIR itself to the agent
+	Extras      []string        // prompts, hooks and plugins, shown read-only; DIR/* leaves DIR itself to the agent
 	Above       string          // what it reads in each directory above the project, with spaces between
 	State       string          // patterns of what else it keeps in Dirs[0], which stays outside, with spaces between
 	Note        Note
@@ -56,7 +56,7 @@ type Setting struct {
 // written. In them {text} is the note, {quoted} the same as a JSON string, {file} a file that holds
 // it and {dir} that file's directory. {script} is a file that holds Script.
 type Note struct {
-	Files    string // its instructions, with spaces between: the first that the user has gets the note, or else the last
+	Files    string // its instructions: the first that the user has gets the note, or else the last
 	Args     []string
 	Unless   string // subcommands that do not take Args, with spaces between
 	Replaces string // the option or setting that Args override; a setting's text is put before the note
@@ -85,7 +85,12 @@ type Sandbox struct {
 
 // TurnedOn reports whether settings turn it on. Only in the main file does a missing key count.
 func (s Sandbox) TurnedOn(doc document.Document, main bool) bool {
-	on := func(key string) bool { return doc.Get(key) != s.Off && (doc.Get(key) != nil || s.Default && main) }
+	on := func(key string) bool {
+		if doc.Get(key) == nil {
+			return s.Default && main
+		}
+		return doc.Get(key) != s.Off
+	}
 	set := func(key string) bool { return doc.Get(key) != nil && IsOn(fmt.Sprint(doc.Get(key))) }
 	return slices.ContainsFunc(s.Keys, on) || slices.ContainsFunc(s.Unset, set)
 }

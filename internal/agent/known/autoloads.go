@@ -15,9 +15,9 @@ func claudeAutoloads() []rule.Autoload {
 	return []rule.Autoload{
 		{
 			Names: ".claude/settings{,.local}.json", Form: rule.JSON,
-			Harmless: `$schema model effortLevel outputStyle alwaysThinkingEnabled spinner* prefersReducedMotion language
-				includeCoAuthoredBy attribution cleanupPeriodDays respectGitignore disabledMcpjsonServers skillOverrides
-				permissions.allow permissions.ask permissions.deny permissions.additionalDirectories`,
+			Harmless: `$schema model effortLevel outputStyle alwaysThinkingEnabled spinner* prefersReducedMotion
+				language includeCoAuthoredBy attribution cleanupPeriodDays respectGitignore disabledMcpjsonServers
+				skillOverrides permissions.allow permissions.ask permissions.deny permissions.additionalDirectories`,
 		},
 		{Names: `.claude/{hooks,plugins}/ .claude/scheduled_tasks.json .claude/skills/*/{hooks,bin,.claude-plugin}/`},
 		FrontMatter(".claude/{skills,agents,commands}/"),
@@ -50,8 +50,8 @@ func qwenAutoloads() []rule.Autoload {
 	return []rule.Autoload{
 		{
 			Names: ".qwen/settings.json", Form: rule.JSON, Runs: "ui.statusLine",
-			Harmless: `$schema $version ui output review model.name model.reasoningEffort general.language general.vimMode
-				permissions.allow permissions.ask permissions.deny`,
+			Harmless: `$schema $version ui output review model.name model.reasoningEffort general.language
+				general.vimMode permissions.allow permissions.ask permissions.deny`,
 			Replaced: true,
 		},
 		{Names: ".qwen/hooks/ .qwen/.env .qwen/sandbox*"},
@@ -63,7 +63,8 @@ func aiderAutoloads() []rule.Autoload {
 	return []rule.Autoload{
 		{
 			Names: ".aider.conf.yml", Form: rule.YAML,
-			Harmless: "model weak-model editor-model edit-format map-* *-color *-mode auto-commits attribute-* cache-prompts",
+			Harmless: `model weak-model editor-model edit-format map-* *-color *-mode auto-commits attribute-*
+				cache-prompts`,
 		},
 		{Names: ".aider.model.settings.yml"},
 	}
@@ -77,8 +78,8 @@ func openCodeAutoloads() []rule.Autoload {
 	return []rule.Autoload{
 		{
 			Names: "{,.opencode/}opencode.{json,jsonc}", Form: rule.JSON,
-			Harmless: `$schema model small_model logLevel username watcher snapshot compaction tool_output attachment layout
-				autoupdate theme keybinds`,
+			Harmless: `$schema model small_model logLevel username watcher snapshot compaction tool_output
+				attachment layout autoupdate theme keybinds`,
 		},
 		{Names: "{,.opencode/}tui.{json,jsonc}", Form: rule.JSON, Runs: "plugin plugins"},
 		// It installs these at each start, and writes the file itself.

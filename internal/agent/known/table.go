@@ -151,8 +151,8 @@ func claude() Agent {
 			".claude/local",
 		},
 		Above: "CLAUDE.md CLAUDE.local.md .claude/CLAUDE.md .claude/rules .mcp.json",
-		State: `projects sessions session-env shell-snapshots history.jsonl file-history todos tasks plans debug cache paste-cache statsig
-			telemetry ide downloads stats-cache.json .claude.json .last-cleanup`,
+		State: `projects sessions session-env shell-snapshots history.jsonl file-history todos tasks plans debug
+			cache paste-cache statsig telemetry ide downloads stats-cache.json .claude.json .last-cleanup`,
 		Note: Note{
 			Files:    ".claude/CLAUDE.md",
 			Args:     []string{"--append-system-prompt", "{text}"},
@@ -202,7 +202,8 @@ func codex() Agent {
 			"config.toml *.config.toml AGENTS.md AGENTS.override.md hooks.json .env agents/*.toml",
 		),
 		Extras: []string{".codex/prompts", ".codex/rules", ".codex/skills/*", ".agents/skills"},
-		State:  "sessions archived_sessions history.jsonl session_index.jsonl log tmp .tmp cache shell_snapshots memories *.sqlite* version.json models_cache.json installation_id",
+		State: `sessions archived_sessions history.jsonl session_index.jsonl log tmp .tmp cache shell_snapshots
+			memories *.sqlite* version.json models_cache.json installation_id`,
 		Note: Note{
 			Files:    ".codex/AGENTS.override.md .codex/AGENTS.md",
 			Args:     []string{"-c", "developer_instructions={quoted}"},
@@ -219,8 +220,9 @@ func codex() Agent {
 			Unset:   []string{"default_permissions"},
 			Args:    []string{"-c", `sandbox_mode="danger-full-access"`},
 			Flags: strings.Fields(
-				`--approve-for-me --full-auto workspace-write read-only -s*workspace-write -s*read-only --sandbox=workspace-write
-				--sandbox=read-only *sandbox_mode=*workspace-write* *sandbox_mode=*read-only*`,
+				`--approve-for-me --full-auto workspace-write read-only -s*workspace-write -s*read-only
+					--sandbox=workspace-write --sandbox=read-only *sandbox_mode=*workspace-write*
+					*sandbox_mode=*read-only*`,
 			),
 		},
 	}
@@ -425,7 +427,8 @@ func pi() Agent {
 		Transcripts: []string{".pi/agent/sessions/*/*.jsonl"},
 		Settings: Files(
 			".pi/agent",
-			"settings.json keybindings.json mcp.json models.json AGENTS.md AGENTS.override.md CLAUDE.md SYSTEM.md APPEND_SYSTEM.md",
+			`settings.json keybindings.json mcp.json models.json AGENTS.md AGENTS.override.md CLAUDE.md SYSTEM.md
+				APPEND_SYSTEM.md`,
 		),
 		Extras: append(under(".pi/agent", "extensions skills prompts themes npm git bin/*"), ".agents/skills"),
 		Above:  "AGENTS.override.md AGENTS.md CLAUDE.md",
@@ -435,7 +438,8 @@ func pi() Agent {
 			Args:   []string{"--extension", "{script}"},
 			Unless: "install remove uninstall update list config mcp auth",
 			// --append-system-prompt would replace the user's APPEND_SYSTEM.md.
-			Script: `export default pi => pi.on("before_agent_start", e => ({systemPrompt: e.systemPrompt + "\n\n" + {quoted}}))`,
+			Script: `export default pi => pi.on("before_agent_start", ` +
+				`e => ({systemPrompt: e.systemPrompt + "\n\n" + {quoted}}))`,
 		},
 		Logins:  []Login{{Path: ".pi/agent/auth.json"}, {Path: ".pi/agent/mcp-auth.json"}},
 		Project: Files(".pi", "settings.json mcp.json"),
@@ -462,7 +466,8 @@ func qwen() Agent {
 			".agents/skills",
 		),
 		Above: "QWEN.md AGENTS.md",
-		State: "projects tmp debug ide memories plans todos file-history installation_id tip_history.json trustedFolders.json",
+		State: `projects tmp debug ide memories plans todos file-history installation_id tip_history.json
+			trustedFolders.json`,
 		Note: Note{
 			Files:    ".qwen/QWEN.md",
 			Args:     []string{"--append-system-prompt", "{text}"},

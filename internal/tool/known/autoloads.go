@@ -7,23 +7,26 @@ import "asb/internal/rule"
 
 func nodeAutoloads() []rule.Autoload {
 	return []rule.Autoload{
-		{Names: ".npmrc", Form: rule.KeyValue, Harmless: `save-* engine-strict *-peer-deps *-peer-dependencies fund audit*
-			loglevel progress color update-notifier package-lock lockfile-version prefer-offline prefer-workspace-packages
-			fetch-* message tag-version-prefix git-tag-version min-release-age minimum-release-age* *hoist* node-linker
-			auto-install-peers dedupe-* link-workspace-packages shared-workspace-lockfile resolution-mode access provenance`},
+		{Names: ".npmrc", Form: rule.KeyValue, Harmless: `save-* engine-strict *-peer-deps *-peer-dependencies
+			fund audit* loglevel progress color update-notifier package-lock lockfile-version prefer-offline
+			prefer-workspace-packages fetch-* message tag-version-prefix git-tag-version min-release-age
+			minimum-release-age* *hoist* node-linker auto-install-peers dedupe-* link-workspace-packages
+			shared-workspace-lockfile resolution-mode access provenance`},
 		{Names: ".pnpmfile.{cjs,mjs} .corepack.env .yarn/{releases,plugins}/"},
 		{
 			Names: "pnpm-workspace.yaml", Form: rule.YAML, Replaced: true, Switches: true,
 			Runs: "dangerously* verify* ignoreScripts ignorePnpmfile strictSsl",
-			Harmless: `packages catalog* nodeLinker *hoist* dedupe* linkWorkspacePackages save* peerDependencyRules auditConfig
-				minimumReleaseAge* allowBuilds *BuiltDependencies overrides patchedDependencies packageExtensions
-				allowedDeprecatedVersions supportedArchitectures resolutionMode trustPolicy* updateConfig`,
+			Harmless: `packages catalog* nodeLinker *hoist* dedupe* linkWorkspacePackages save* peerDependencyRules
+				auditConfig minimumReleaseAge* allowBuilds *BuiltDependencies overrides patchedDependencies
+				packageExtensions allowedDeprecatedVersions supportedArchitectures resolutionMode trustPolicy*
+				updateConfig`,
 		},
 		{Names: "deno.json{,c}", Form: rule.JSON, Runs: "lint.plugins", Replaced: true},
 		{Names: ".yarnrc", Form: rule.KeyValue, Harmless: "lastUpdateCheck save-prefix network-timeout version-*"},
-		{Names: ".yarnrc.yml", Form: rule.YAML, Harmless: `nodeLinker nm* pnpMode compressionLevel enableGlobalCache
-			enableTelemetry enableColors enableProgressBars enableInlineBuilds enableImmutableInstalls logFilters catalog*
-			defaultSemverRangePrefix supportedArchitectures httpTimeout packageExtensions npmMinimalAgeGate`},
+		{Names: ".yarnrc.yml", Form: rule.YAML, Harmless: `nodeLinker nm* pnpMode compressionLevel
+			enableGlobalCache enableTelemetry enableColors enableProgressBars enableInlineBuilds
+			enableImmutableInstalls logFilters catalog* defaultSemverRangePrefix supportedArchitectures
+			httpTimeout packageExtensions npmMinimalAgeGate`},
 	}
 }
 
@@ -50,8 +53,8 @@ func pythonAutoloads() []rule.Autoload {
 }
 
 func uvAutoloads() []rule.Autoload {
-	return []rule.Autoload{{Names: "uv.toml", Form: rule.TOML, Switches: true, Harmless: `required-version exclude-newer*
-		resolution prerelease link-mode python-preference *-dependencies default-groups workspace`}}
+	return []rule.Autoload{{Names: "uv.toml", Form: rule.TOML, Switches: true, Harmless: `required-version
+		exclude-newer* resolution prerelease link-mode python-preference *-dependencies default-groups workspace`}}
 }
 
 func javaAutoloads() []rule.Autoload {

@@ -14,11 +14,12 @@ var All = sync.OnceValue(func() []Toolchain {
 // system is what belongs to no language: C, TLS libraries and terminfo.
 func system() Toolchain {
 	return Toolchain{
-		Name:            "system",
-		Programs:        wrappers(),
-		Roots:           []Root{{Name: "terminfo", Env: "TERMINFO", Paths: ".terminfo"}},
-		Dotenv:          ".env .env.* .envrc .netrc *.env",
-		Loose:           ".* *.env *.json *.yaml *.yml *.toml *.ini *.conf *.cfg *.txt *.pem *.key id_* *token* *secret* *credential*",
+		Name:     "system",
+		Programs: wrappers(),
+		Roots:    []Root{{Name: "terminfo", Env: "TERMINFO", Paths: ".terminfo"}},
+		Dotenv:   ".env .env.* .envrc .netrc *.env",
+		Loose: `.* *.env *.json *.yaml *.yml *.toml *.ini *.conf *.cfg *.txt *.pem *.key id_* *token*
+			*secret* *credential*`,
 		Variables:       "SOURCE_DATE_EPOCH DO_NOT_TRACK",
 		HostVariables:   "CC CXX AR LD AS CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS SDKROOT DEVELOPER_DIR",
 		BundleVariables: "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO AWS_CA_BUNDLE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
@@ -48,8 +49,8 @@ func golang() Toolchain {
 		Manifests: "go.mod go.work",
 		Lockfiles: "go.sum go.work.sum",
 		Keychain:  true,
-		Variables: `GOFLAGS GOOS GOARCH GOAMD64 GOARM GOEXPERIMENT GOTOOLCHAIN GO111MODULE GOWORK GODEBUG GOMAXPROCS CGO_*
-			GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE`,
+		Variables: `GOFLAGS GOOS GOARCH GOAMD64 GOARM GOEXPERIMENT GOTOOLCHAIN GO111MODULE GOWORK GODEBUG
+			GOMAXPROCS CGO_* GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE`,
 		HostVariables:   "GOROOT",
 		OutputVariables: "GOPATH GOBIN GOCACHE GOMODCACHE",
 		MirrorVariables: "GOPROXY GOSUMDB",
@@ -77,8 +78,9 @@ func rust() Toolchain {
 			{
 				Path: ".cargo/config.toml", Format: CargoTOML, Tokens: ".cargo/credentials.toml",
 				From: []Source{{Path: ".cargo/config"}, {Path: ".cargo/config.toml"}},
-				Keep: `source.*.registry source.*.replace-with registries.*.index registries.*.protocol registry.default
-					net.retry net.offline net.git-fetch-with-cli http.timeout http.multiplexing http.check-revoke build.jobs build.rustflags term.color`,
+				Keep: `source.*.registry source.*.replace-with registries.*.index registries.*.protocol
+					registry.default net.retry net.offline net.git-fetch-with-cli http.timeout http.multiplexing
+					http.check-revoke build.jobs build.rustflags term.color`,
 			},
 			{
 				Path:   ".cargo/credentials.toml",
@@ -282,8 +284,9 @@ func homebrew() Toolchain {
 
 func nix() Toolchain {
 	return Toolchain{
-		Name:            "nix",
-		HostVariables:   "NIX_CC* NIX_BINTOOLS* NIX_CFLAGS_* NIX_LDFLAGS* NIX_LD NIX_LD_LIBRARY_PATH NIX_STORE IN_NIX_SHELL",
+		Name: "nix",
+		HostVariables: `NIX_CC* NIX_BINTOOLS* NIX_CFLAGS_* NIX_LDFLAGS* NIX_LD NIX_LD_LIBRARY_PATH NIX_STORE
+			IN_NIX_SHELL`,
 		BundleVariables: "NIX_SSL_CERT_FILE",
 	}
 }

@@ -2,12 +2,14 @@ package known
 
 func node() Toolchain {
 	const (
-		harmless = `audit fund update-notifier yes loglevel progress save-exact save-prefix legacy-peer-deps engine-strict strict-ssl
-			package-lock prefer-offline omit-lockfile-registry-resolved replace-registry-host nodedir fetch-retries fetch-timeout maxsockets always-auth`
+		harmless = `audit fund update-notifier yes loglevel progress save-exact save-prefix legacy-peer-deps
+			engine-strict strict-ssl package-lock prefer-offline omit-lockfile-registry-resolved
+			replace-registry-host nodedir fetch-retries fetch-timeout maxsockets always-auth`
 		// npm's, and then those that only pnpm has up to version 10.
-		restrictions = `ignore-scripts min-release-age min-release-age-exclude before allow-git allow-remote allow-file allow-directory
-			allow-scripts strict-allow-scripts minimum-release-age minimum-release-age-exclude ignore-dep-scripts ignore-pnpmfile
-			strict-dep-builds only-built-dependencies block-exotic-subdeps trust-policy trust-policy-exclude trust-policy-ignore-after frozen-lockfile`
+		restrictions = `ignore-scripts min-release-age min-release-age-exclude before allow-git allow-remote
+			allow-file allow-directory allow-scripts strict-allow-scripts minimum-release-age
+			minimum-release-age-exclude ignore-dep-scripts ignore-pnpmfile strict-dep-builds only-built-dependencies
+			block-exotic-subdeps trust-policy trust-policy-exclude trust-policy-ignore-after frozen-lockfile`
 	)
 	return Toolchain{
 		Name: "node",
@@ -74,7 +76,7 @@ func node() Toolchain {
 					{Path: ".npmrc"},
 				},
 			},
-			// nvm refuses a prefix in ~/.npmrc or in a variable, but does not look at a global file that a variable names.
+			// nvm refuses a prefix in ~/.npmrc or in a variable, but not in a global file that a variable names.
 			{
 				Path:         ".asb/npmrc",
 				Format:       Npmrc,
@@ -103,9 +105,11 @@ func node() Toolchain {
 				Format:     YAML,
 				Store:      true,
 				Variables:  "PNPM_CONFIG_",
-				Keep:       "registry registries.* _auth.*.*.username strictSsl saveExact savePrefix preferOffline updateNotifier enableGlobalVirtualStore",
-				Restrictions: `ignoreScripts ignorePnpmfile minimumReleaseAge minimumReleaseAgeExclude minimumReleaseAgeStrict
-					minimumReleaseAgeIgnoreMissingTime strictDepBuilds allowBuilds blockExoticSubdeps trustPolicy trustPolicyExclude trustPolicyIgnoreAfter`,
+				Keep: `registry registries.* _auth.*.*.username strictSsl saveExact savePrefix preferOffline
+					updateNotifier enableGlobalVirtualStore`,
+				Restrictions: `ignoreScripts ignorePnpmfile minimumReleaseAge minimumReleaseAgeExclude
+					minimumReleaseAgeStrict minimumReleaseAgeIgnoreMissingTime strictDepBuilds allowBuilds
+					blockExoticSubdeps trustPolicy trustPolicyExclude trustPolicyIgnoreAfter`,
 			},
 			{
 				Path:         ".yarnrc",
@@ -119,10 +123,11 @@ func node() Toolchain {
 				Above:     ".yarnrc.yml",
 				Format:    YAML,
 				Variables: "YARN_",
-				Keep: `nodeLinker enableTelemetry enableStrictSsl unsafeHttpWhitelist defaultSemverRangePrefix npmRegistryServer npmAlwaysAuth
-					npmScopes.*.npmRegistryServer npmScopes.*.npmAlwaysAuth npmScopes.*.npmMinimalAgeGate npmRegistries.*.npmAlwaysAuth`,
-				Restrictions: `enableScripts npmMinimalAgeGate npmPreapprovedPackages approvedGitRepositories enableHardenedMode
-					enableImmutableInstalls checksumBehavior enableNetwork`,
+				Keep: `nodeLinker enableTelemetry enableStrictSsl unsafeHttpWhitelist defaultSemverRangePrefix
+					npmRegistryServer npmAlwaysAuth npmScopes.*.npmRegistryServer npmScopes.*.npmAlwaysAuth
+					npmScopes.*.npmMinimalAgeGate npmRegistries.*.npmAlwaysAuth`,
+				Restrictions: `enableScripts npmMinimalAgeGate npmPreapprovedPackages approvedGitRepositories
+					enableHardenedMode enableImmutableInstalls checksumBehavior enableNetwork`,
 			},
 		},
 		Credentials: ".npmrc .yarnrc.yml .config/pnpm/auth.ini",
@@ -135,12 +140,16 @@ func node() Toolchain {
 		Lockfiles:      "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock deno.lock",
 		Loaders:        ".pnp.*",
 		RootsVariables: "npm_config_cafile NPM_CONFIG_CAFILE YARN_CAFILE YARN_CA_FILE_PATH YARN_HTTPS_CA_FILE_PATH",
-		Caches:         ".npm/_cacache .npm/_npx .local/share/pnpm/store Library/pnpm/store .pnpm-store .yarn/berry/cache .node-gyp",
-		Variables:      "NODE_ENV NODE_OPTIONS",
-		HostVariables:  "NVM_BIN NVM_INC",
-		MirrorVariables: `NPM_CONFIG_REGISTRY npm_config_registry YARN_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY
-			PNPM_CONFIG_REGISTRY pnpm_config_registry NVM_NODEJS_ORG_MIRROR FNM_NODE_DIST_MIRROR PLAYWRIGHT_DOWNLOAD_HOST`,
-		PublicVariables: "VITE_* NEXT_PUBLIC_* REACT_APP_* NUXT_PUBLIC_* EXPO_PUBLIC_* GATSBY_* VUE_APP_* STORYBOOK_* PUBLIC_*",
+		Caches: `.npm/_cacache .npm/_npx .local/share/pnpm/store Library/pnpm/store .pnpm-store
+			.yarn/berry/cache .node-gyp .electron-gyp .npm/_prebuilds .npm/_libvips .yarn/berry/index
+			.yarn/berry/metadata .npm/_update-notifier-last-checked .local/state/pnpm .yarn/berry/telemetry.json`,
+		Variables:     "NODE_ENV NODE_OPTIONS",
+		HostVariables: "NVM_BIN NVM_INC",
+		MirrorVariables: `NPM_CONFIG_REGISTRY npm_config_registry YARN_REGISTRY YARN_NPM_REGISTRY_SERVER
+			COREPACK_NPM_REGISTRY PNPM_CONFIG_REGISTRY pnpm_config_registry NVM_NODEJS_ORG_MIRROR
+			FNM_NODE_DIST_MIRROR PLAYWRIGHT_DOWNLOAD_HOST`,
+		PublicVariables: `VITE_* NEXT_PUBLIC_* REACT_APP_* NUXT_PUBLIC_* EXPO_PUBLIC_* GATSBY_* VUE_APP_*
+			STORYBOOK_* PUBLIC_*`,
 		BundleVariables: "NODE_EXTRA_CA_CERTS DENO_CERT",
 		Overrides: []Override{
 			{
@@ -181,9 +190,10 @@ func bun() Toolchain {
 				Path:   ".bunfig.toml",
 				Format: Bunfig,
 				From:   []Source{{Path: ".config/.bunfig.toml"}, {Path: ".bunfig.toml"}},
-				Keep:   "telemetry install.exact install.linker install.registry install.registry.url install.scopes.* install.scopes.*.url",
-				Restrictions: `install.ignoreScripts install.minimumReleaseAge install.minimumReleaseAgeExcludes install.frozenLockfile
-				install.auto install.security.scanner`,
+				Keep: `telemetry install.exact install.linker install.registry install.registry.url
+					install.scopes.* install.scopes.*.url`,
+				Restrictions: `install.ignoreScripts install.minimumReleaseAge install.minimumReleaseAgeExcludes
+					install.frozenLockfile install.auto install.security.scanner`,
 			},
 		},
 		Credentials:     ".bunfig.toml",

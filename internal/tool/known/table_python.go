@@ -18,10 +18,11 @@ func python() Toolchain {
 		Settings: []Settings{
 			{Path: ".python-version"},
 			{
-				Path:         ".config/pip/pip.conf",
-				Format:       PipConf,
-				Mirrors:      "index-url extra-index-url index find-links",
-				Keep:         "trusted-host timeout retries require-virtualenv disable-pip-version-check break-system-packages",
+				Path:    ".config/pip/pip.conf",
+				Format:  PipConf,
+				Mirrors: "index-url extra-index-url index find-links",
+				Keep: `trusted-host timeout retries require-virtualenv disable-pip-version-check
+					break-system-packages`,
 				Restrictions: "only-binary require-hashes uploaded-prior-to",
 				Variables:    "PIP_",
 				From: []Source{
@@ -72,10 +73,12 @@ func uv() Toolchain {
 				Path:   ".config/uv/uv.toml",
 				Format: TOML,
 				From:   []Source{{Env: "UV_CONFIG_FILE"}, {Path: ".config/uv/uv.toml"}},
-				Keep: `index-url extra-index-url index-strategy native-tls python-preference python-install-mirror index.exclude-newer
-				allow-insecure-host index.name index.url index.default index.explicit index.format pip.index-url pip.extra-index-url`,
-				Restrictions: `exclude-newer exclude-newer-package no-build no-build-package python-downloads require-hashes
-				pip.exclude-newer pip.exclude-newer-package pip.no-build pip.only-binary pip.require-hashes`,
+				Keep: `index-url extra-index-url index-strategy native-tls python-preference python-install-mirror
+					index.exclude-newer allow-insecure-host index.name index.url index.default index.explicit
+					index.format pip.index-url pip.extra-index-url`,
+				Restrictions: `exclude-newer exclude-newer-package no-build no-build-package python-downloads
+					require-hashes pip.exclude-newer pip.exclude-newer-package pip.no-build pip.only-binary
+					pip.require-hashes`,
 				Variables: "UV_",
 				Above:     "uv.toml",
 			},

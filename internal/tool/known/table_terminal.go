@@ -11,9 +11,7 @@ func Terminal() Toolchain {
 		Settings: []Settings{
 			{Path: ".inputrc", From: []Source{{Env: "INPUTRC"}, {Path: ".inputrc"}}},
 			{Path: ".editrc"},
-			{
-				Path: ".vimrc",
-			},
+			{Path: ".vimrc"},
 			{Path: ".vim/vimrc"},
 			{Path: ".nanorc"},
 			{Path: ".config/nano/nanorc"},
@@ -31,8 +29,8 @@ func Terminal() Toolchain {
 }
 
 // StartupFiles are carried in under shell.startup_files.
-const StartupFiles = `.profile .bash_profile .bash_login .bashrc .bash_aliases .zshenv .zprofile .zshrc .zlogin .p10k.zsh
-	.config/zsh/.zshrc .config/fish/config.fish .config/starship.toml`
+const StartupFiles = `.profile .bash_profile .bash_login .bashrc .bash_aliases .zshenv .zprofile .zshrc .zlogin
+	.p10k.zsh .config/zsh/.zshrc .config/fish/config.fish .config/starship.toml`
 
 // A StartupDir is shown read-only under shell.startup_files.
 type StartupDir struct {
@@ -43,10 +41,7 @@ type StartupDir struct {
 // StartupDirs returns the directories from which start-up files load more.
 func StartupDirs() []StartupDir {
 	return []StartupDir{
-		{
-			".bashrc.d",
-			"*",
-		},
+		{".bashrc.d", "*"},
 		{".oh-my-zsh", "custom/*.zsh"},
 		{".config/fish/conf.d", "*"},
 		{".config/fish/functions", "*"},

@@ -30,7 +30,7 @@ type Toolchain struct {
 	Hosts       string // its part of the packages preset
 	Downloads   string // more of that: hosts that take no upload, whose TLS asb ends only under a strict limit
 	Buckets     string // its paths on shared storage hosts, as host/path/; only downloads from them are allowed
-	Caches      string // directories in the home that one run leaves to the next
+	Caches      string // places in the home that one run, or one install, leaves to the next
 	Keychain    bool   // on macOS it trusts no certificate but the keychain's, so asb cannot see its requests
 
 	Variables       string // passed as they are

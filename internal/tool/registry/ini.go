@@ -37,10 +37,8 @@ func (c *carrier) pipConf(file known.Settings, text, origin string) string {
 		if trimmed == "" || strings.IndexAny(trimmed, "#;") == 0 {
 			continue
 		}
-		if last := len(
-			lines,
-		) - 1; last >= 0 && indent(line) > indent(lines[last]) &&
-			!strings.HasSuffix(lines[last], "]") {
+		last := len(lines) - 1
+		if last >= 0 && indent(line) > indent(lines[last]) && !strings.HasSuffix(lines[last], "]") {
 			lines[last] += " " + trimmed
 		} else {
 			lines = append(lines, line[:indent(line)]+trimmed)
@@ -56,13 +54,8 @@ func (c *carrier) pipConf(file known.Settings, text, origin string) string {
 			}
 			continue
 		}
-		key, value := strings.ReplaceAll(
-			strings.ToLower(strings.TrimSpace(line[:at])),
-			"_",
-			"-",
-		), strings.TrimSpace(
-			line[at+1:],
-		)
+		key := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(line[:at])), "_", "-")
+		value := strings.TrimSpace(line[at+1:])
 		switch {
 		case has(file.Mirrors, key):
 			out.WriteString(key + " = " + c.mirrors(value, origin) + "\n")

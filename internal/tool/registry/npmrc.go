@@ -53,8 +53,9 @@ func (c *carrier) expand(value string) string {
 
 // npmSetting returns the value that a key of npm's or Yarn 1's has inside, if it is carried in.
 func (c *carrier) npmSetting(file known.Settings, key, value, origin string) (string, bool) {
+	scopesRegistry := strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry")
 	switch {
-	case key == "registry" || strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry"):
+	case key == "registry" || scopesRegistry:
 		return c.mirrors(value, origin), true
 	case key == "store-dir":
 		return c.Store(value), true

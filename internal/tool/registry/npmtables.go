@@ -27,12 +27,9 @@ func (c *carrier) yaml(file known.Settings, text, origin string) (string, error)
 	eachTable(kept, doc, "npmScopes", func(_ string, kept, from document.Document) {
 		c.login(kept, from, cmp.Or(from.Text("npmRegistryServer"), server))
 	})
-	eachTable(
-		kept,
-		doc,
-		"npmRegistries",
-		func(address string, kept, from document.Document) { c.login(kept, from, address) },
-	)
+	eachTable(kept, doc, "npmRegistries", func(address string, kept, from document.Document) {
+		c.login(kept, from, address)
+	})
 	eachTable(kept, doc, "_auth", func(address string, scopes, from document.Document) {
 		for _, scope := range slices.Sorted(maps.Keys(scopes)) {
 			c.login(scopes.Table(scope), from.Table(scope), address)

@@ -32,7 +32,8 @@ func registryCases() []registryCase {
 	return []registryCase{
 		{
 			".npmrc",
-			"@a:registry=\"https://m.test/a/\"\n//m.test/a/:_authToken=${TOKEN}\n//other.test/:_authToken=planted\n_auth=planted\nkey=planted\n",
+			"@a:registry=\"https://m.test/a/\"\n//m.test/a/:_authToken=${TOKEN}\n//other.test/:_authToken=planted\n" +
+				"_auth=planted\nkey=planted\n",
 			"@a:registry=https://m.test/a/",
 			1,
 		},
@@ -50,20 +51,24 @@ func registryCases() []registryCase {
 		},
 		{
 			".yarnrc.yml",
-			"npmRegistryServer: https://m.test\nnpmAuthToken: ${TOKEN:-x}\nnpmScopes: {a: {npmAuthIdent: 'ada:planted'}}\nnpmMinimalAgeGate: 3d\n",
+			"npmRegistryServer: https://m.test\nnpmAuthToken: ${TOKEN:-x}\n" +
+				"npmScopes: {a: {npmAuthIdent: 'ada:planted'}}\nnpmMinimalAgeGate: 3d\n",
 			"npmMinimalAgeGate: 3d",
 			2,
 		},
 		{
 			".yarnrc.yml",
-			"npmScopes: {a: {npmRegistryServer: 'https://m.test'}}\nnpmAuthToken: planted\napprovedGitRepositories: ['https://git.test/a']\n" +
+			"npmScopes: {a: {npmRegistryServer: 'https://m.test'}}\nnpmAuthToken: planted\n" +
+				"approvedGitRepositories: ['https://git.test/a']\n" +
 				"npmRegistries: {//m.test: {npmAuthToken: planted}, //other.test: {npmAuthToken: planted}}\n",
 			"https://git.test/a",
 			1,
 		},
 		{
 			".config/pnpm/config.yaml",
-			"registry: https://m.test\nminimumReleaseAge: 60\n_auth: {'https://m.test': {'@': {authToken: planted}, '@b': planted}, 'https://o.test': {'@': {authToken: planted}}}\n",
+			"registry: https://m.test\nminimumReleaseAge: 60\n" +
+				"_auth: {'https://m.test': {'@': {authToken: planted}, '@b': planted}, " +
+				"'https://o.test': {'@': {authToken: planted}}}\n",
 			"minimumReleaseAge: 60",
 			1,
 		},
@@ -75,7 +80,8 @@ func registryCases() []registryCase {
 		},
 		{
 			".bunfig.toml",
-			"[install]\nminimumReleaseAge = 60\nregistry = {url = 'https://m.test', token = '$TOKEN'}\n[install.scopes]\na = 'https://ada:planted@m.test'\nb = {username = 'ada', password = 'planted'}\n",
+			"[install]\nminimumReleaseAge = 60\nregistry = {url = 'https://m.test', token = '$TOKEN'}\n" +
+				"[install.scopes]\na = 'https://ada:planted@m.test'\nb = {username = 'ada', password = 'planted'}\n",
 			"minimumReleaseAge = 60",
 			3,
 		},
@@ -87,31 +93,36 @@ func registryCases() []registryCase {
 		},
 		{
 			".condarc",
-			"channels: [conda-forge, 'https://ada:planted@m.test/a', 'https://m.test/t/planted/b']\nproxy_servers: {https: planted}\n",
+			"channels: [conda-forge, 'https://ada:planted@m.test/a', 'https://m.test/t/planted/b']\n" +
+				"proxy_servers: {https: planted}\n",
 			"https://m.test/b",
 			1,
 		},
 		{
 			".bundle/config",
-			"---\nBUNDLE_MIRROR__HTTPS://GEMS__TEST/: \"https://m.test/a\"\nBUNDLE_M__TEST: \"ada:planted\"\nBUNDLE_MIRROR__TEST: \"ada:planted\"\n",
+			"---\nBUNDLE_MIRROR__HTTPS://GEMS__TEST/: \"https://m.test/a\"\nBUNDLE_M__TEST: \"ada:planted\"\n" +
+				"BUNDLE_MIRROR__TEST: \"ada:planted\"\n",
 			`GEMS__TEST/: "https://ada:`,
 			1,
 		},
 		{
 			".config/pip/pip.conf",
-			"[global]\nIndex_URL: https://ada:planted@m.test/simple\nextra-index-url =\n  https://m.test/a\n  https://planted@m.test/b?t=planted\nproxy = planted\n",
+			"[global]\nIndex_URL: https://ada:planted@m.test/simple\nextra-index-url =\n  https://m.test/a\n" +
+				"  https://planted@m.test/b?t=planted\nproxy = planted\n",
 			"index-url = https://ada:",
 			2,
 		},
 		{
 			".config/uv/uv.toml",
-			"publish-token = 'planted'\n[[index]]\nurl = 'https://ada:planted@m.test/'\npassword = 'planted'\ndefault = true\n",
+			"publish-token = 'planted'\n[[index]]\nurl = 'https://ada:planted@m.test/'\npassword = 'planted'\n" +
+				"default = true\n",
 			"default = true",
 			1,
 		},
 		{
 			".cargo/config.toml",
-			"[env]\nA = 'planted'\n[registry]\ntoken = 'planted'\n[registries.m]\nindex = 'sparse+https://m.test/'\ntoken = 'Bearer planted'\n[source.crates-io]\nreplace-with = 'm'\n",
+			"[env]\nA = 'planted'\n[registry]\ntoken = 'planted'\n[registries.m]\nindex = 'sparse+https://m.test/'\n" +
+				"token = 'Bearer planted'\n[source.crates-io]\nreplace-with = 'm'\n",
 			"replace-with = 'm'",
 			1,
 		},
@@ -123,8 +134,11 @@ func registryCases() []registryCase {
 		},
 		{
 			".m2/settings.xml",
-			`<?xml version="1.0" encoding="ISO-8859-1"?><settings xmlns="urn:x"><servers><server><id>deploy</id><password>planted</password></server><server><id>m</id><password>${env.TOKEN}</password></server></servers>
-			<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url> https://m.test/ </url></mirror></mirrors></settings>`,
+			`<?xml version="1.0" encoding="ISO-8859-1"?><settings xmlns="urn:x"><servers>
+			<server><id>deploy</id><password>planted</password></server>
+			<server><id>m</id><password>${env.TOKEN}</password></server></servers>
+			<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf>
+			<url> https://m.test/ </url></mirror></mirrors></settings>`,
 			"<url>https://m.test/</url>",
 			1,
 		},
@@ -155,7 +169,8 @@ func FuzzRegistries(f *testing.F) {
 		}
 		b, _ := carried(settings)
 		if slices.ContainsFunc(b.Mirrors, func(g Mirror) bool {
-			return g.Host.Wildcard || g.Host.Local() || g.Host.Name == "" && !g.Host.Prefix.IsSingleIP()
+			isRange := g.Host.Name == "" && !g.Host.Prefix.IsSingleIP()
+			return g.Host.Wildcard || g.Host.Local() || isRange
 		}) {
 			t.Fatalf("granted %v", b.Mirrors)
 		}
@@ -167,7 +182,8 @@ func TestACredentialKeepsThePathThatItWasGivenFor(t *testing.T) {
 		{".npmrc", "registry=https://m.test/api/npm/\n//m.test/api/npm/:_authToken=planted\n", "/api/npm/"},
 		{".npmrc", "registry=https://m.test/api/npm/\n//m.test/:_authToken=planted\n", "/"},
 		{".config/pip/pip.conf", "[global]\nindex-url = https://ada:planted@m.test/pypi/simple/\n", "/pypi/"},
-		{".cargo/config.toml", "[registries.m]\nindex = 'sparse+https://m.test/crates/index/'\ntoken = 'planted'\n", "/crates/"},
+		{".cargo/config.toml", "[registries.m]\nindex = 'sparse+https://m.test/crates/index/'\n" +
+			"token = 'planted'\n", "/crates/"},
 	} {
 		result, _ := carried(map[string]string{c.file: c.text})
 		if len(result.Credentials) != 1 || result.Credentials[0].Path != c.want {

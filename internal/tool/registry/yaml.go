@@ -51,10 +51,8 @@ func (c *carrier) bundleConfig(file known.Settings, text, origin string) string 
 		u, err := url.Parse(values[key])
 		if err == nil && u.Host != "" && strings.HasPrefix(key, "BUNDLE_MIRROR__") {
 			name := "BUNDLE_" + strings.NewReplacer(".", "__", "-", "___").Replace(strings.ToUpper(u.Hostname()))
-			if login, err := url.Parse(
-				"//" + values[name] + "@host",
-			); err == nil && u.User == nil &&
-				values[name] != "" {
+			login, err := url.Parse("//" + values[name] + "@host")
+			if err == nil && u.User == nil && values[name] != "" {
 				u.User = login.User
 			}
 			out += key + ": " + strconv.Quote(c.mirror(u.String(), origin)) + "\n"
