@@ -206,18 +206,22 @@ func (cs *coverSet) place(c *cover) (mounted bool, err error) {
 	if err != nil || inPlace {
 		return false, c.explain(err)
 	}
-	from, source := unix.AT_FDCWD, c.source
+	from, source, mount := unix.AT_FDCWD, c.source, mountOver
 	dir := stat.Mode&unix.S_IFMT == unix.S_IFDIR
 	switch {
 	case c.Kind == plan.ReadOnly:
 		from, source = target, ""
+	case c.Kind == plan.Copy && stat.Mode&unix.S_IFMT != unix.S_IFREG:
+		return false, nil
+	case c.Kind == plan.Copy:
+		mount = mountWritable
 	case dir && len(c.Names) > 0:
 	case dir:
 		source = filepath.Join(plan.Inside, emptyDir)
 	case c.Kind == plan.Hide:
 		source = filepath.Join(plan.Inside, emptyFile)
 	}
-	c.mount, err = mountOver(from, source, target, "")
+	c.mount, err = mount(from, source, target, "")
 	if errors.Is(err, unix.ENOENT) {
 		return false, nil // replaced again just now, which is an event of its own
 	}

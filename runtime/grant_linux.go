@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -15,23 +16,22 @@ import (
 
 // Change makes the points, mounts and guards of a change in the running sandbox.
 func (c *Container) Change(change plan.Change) error {
-	_, err := c.call(
-		request{
-			Change: &plan.Change{
-				Points: change.Points,
-				Mounts: change.Mounts,
-				Guards: change.Guards,
-				Lifted: change.Lifted,
-			},
-		},
-	)
+	_, err := c.call(request{Change: &plan.Change{
+		Points: change.Points, Mounts: change.Mounts, Files: change.Files, Guards: change.Guards, Lifted: change.Lifted,
+	}})
 	return err
 }
 
 // change takes the sources from the keeper's own view of the host, following no link.
 func (k *keeper) change(c plan.Change) (err error) {
 	trees := map[string]int{}
-	for _, m := range c.Mounts {
+	sources := slices.Clone(c.Mounts)
+	for _, g := range c.Guards {
+		if g.Kind == plan.Copy {
+			sources = append(sources, plan.Mount{Kind: plan.Bind, Source: g.Target, Path: g.Path, Writable: true})
+		}
+	}
+	for _, m := range sources {
 		tree, err := cloneSource(m)
 		if err != nil {
 			return fmt.Errorf("mount %s: %w", m.Source, err)
@@ -78,7 +78,7 @@ func cloneSource(m plan.Mount) (int, error) {
 // is put together where they cannot enter, and then moved into view in one step.
 func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) error {
 	for _, g := range c.Lifted {
-		if err := cs.lift(g.Path); err != nil {
+		if err := cs.lift(g); err != nil {
 			return fmt.Errorf("show %s: %w", g.Path, err)
 		}
 	}
@@ -87,8 +87,11 @@ func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) e
 			return fmt.Errorf("make room for %s, where the sandbox may have something of its own: %w", point.Path, err)
 		}
 	}
+	if err := cs.stage.addFiles(spec{Files: c.Files}); err != nil {
+		return err
+	}
 	if len(c.Mounts) == 0 {
-		return cs.guard(c.Guards)
+		return cs.guard(c.Guards, trees)
 	}
 	if err := cs.assemble(c, trees); err != nil {
 		return err
@@ -106,7 +109,7 @@ func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) e
 }
 
 // guard covers paths that are in view already. If it fails, those that are not in place are dropped.
-func (cs *coverSet) guard(guards []plan.Guard) (err error) {
+func (cs *coverSet) guard(guards []plan.Guard, copies map[string]int) (err error) {
 	if err := cs.stage.addGuards(spec{Guards: guards}); err != nil {
 		return err
 	}
@@ -118,6 +121,10 @@ func (cs *coverSet) guard(guards []plan.Guard) (err error) {
 		c := &cs.stage.covers[i]
 		if !added[c.Path] {
 			continue
+		}
+		if err == nil && c.Kind == plan.Copy && c.mount == 0 {
+			name := strings.TrimPrefix(c.source, plan.Inside+"/")
+			err = errors.Join(writeFile(cs.stage.inside, name, plan.File{}), attach(copies[c.Path], c.source))
 		}
 		if err == nil {
 			err = cs.hold(c, held)
@@ -240,10 +247,11 @@ func (cs *coverSet) makePinned(dir string) (int, error) {
 }
 
 // lift takes the guard off a path for good.
-func (cs *coverSet) lift(path string) error {
+func (cs *coverSet) lift(lifted plan.Guard) error {
+	path := lifted.Path
 	for i := range cs.stage.covers {
 		c := &cs.stage.covers[i]
-		if c.Path != path || c.Kind != plan.Hide {
+		if c.Path != lifted.Path || c.Kind != lifted.Kind {
 			continue
 		}
 		var stat unix.Statx_t
@@ -253,6 +261,9 @@ func (cs *coverSet) lift(path string) error {
 		}
 		if err != nil && !c.skips(err) {
 			return err
+		}
+		if c.Kind == plan.Copy {
+			_ = unix.Unmount(c.source, unix.MNT_DETACH) // else it goes with the sandbox
 		}
 		c.retire()
 	}

@@ -28,28 +28,27 @@ func identify(path string, resolve uint64) (fileID, error) {
 // mountOver mounts the source, read-only, over the target, and returns the new mount's id. Either
 // may be a link, which is not followed.
 func mountOver(sourceDir int, source string, targetDir int, target string) (uint64, error) {
+	return mountWith(unix.MOUNT_ATTR_RDONLY, sourceDir, source, targetDir, target)
+}
+
+// mountWritable is mountOver for a source that stays as writable as it is.
+func mountWritable(sourceDir int, source string, targetDir int, target string) (uint64, error) {
+	return mountWith(0, sourceDir, source, targetDir, target)
+}
+
+func mountWith(attributes uint64, sourceDir int, source string, targetDir int, target string) (uint64, error) {
+	const whole = unix.AT_EMPTY_PATH | unix.AT_RECURSIVE
 	tree, err := unix.OpenTree(sourceDir, source,
-		unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_EMPTY_PATH|unix.AT_SYMLINK_NOFOLLOW)
+		unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|whole|unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil {
 		return 0, err
 	}
 	defer unix.Close(tree)
-	err = unix.MountSetattr(
-		tree,
-		"",
-		unix.AT_EMPTY_PATH|unix.AT_RECURSIVE,
-		&unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY},
-	)
-	if err != nil {
+	if err := unix.MountSetattr(tree, "", whole, &unix.MountAttr{Attr_set: attributes}); err != nil {
 		return 0, err
 	}
-	if err := unix.MoveMount(
-		tree,
-		"",
-		targetDir,
-		target,
-		unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH,
-	); err != nil {
+	const byDescriptors = unix.MOVE_MOUNT_F_EMPTY_PATH | unix.MOVE_MOUNT_T_EMPTY_PATH
+	if err := unix.MoveMount(tree, "", targetDir, target, byDescriptors); err != nil {
 		return 0, err
 	}
 	stat, err := statx(tree)

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"asb/internal/fspath"
+	"asb/internal/plan"
 
 	"golang.org/x/sys/unix"
 )
@@ -67,7 +68,7 @@ func (cs *coverSet) restore(appeared string, report func(Restored)) error {
 		if err != nil {
 			return err
 		}
-		if mounted && !c.generated {
+		if mounted && !c.generated && c.Kind != plan.Copy {
 			report(Restored{Path: c.Path, Reason: c.Reason})
 		}
 	}

@@ -28,6 +28,9 @@ func role() func() error {
 		if len(os.Args) > 2 && os.Args[1] == plan.PasteImage {
 			return func() error { return inside.Enclosing().Paste(os.Args[2:], os.Stdout) }
 		}
+		if len(os.Args) == 2 && os.Args[1] == plan.Uncover {
+			return uncover
+		}
 		return nil
 	}
 	return func() error { return serve(os.NewFile(3, "socket")) }
@@ -38,4 +41,9 @@ func openURL() error {
 		return errors.New("usage: xdg-open URL")
 	}
 	return inside.Enclosing().Open(os.Args[1])
+}
+
+func uncover() error {
+	_, err := inside.Enclosing().Ask(inside.Query{Uncover: true})
+	return err
 }

@@ -91,7 +91,7 @@ type gatherer struct {
 // write, so they are opened first, and nothing in them escapes the survey.
 func GatherOpen(on plan.Platform, state store.Dir, p Project, s config.Settings, command []string) (Facts, error) {
 	facts, err := Gather(on, state, p, s, command)
-	if err != nil || !facts.Survey.Open(facts.Lent) {
+	if err != nil || facts.Survey.Open(facts.Lent) == nil {
 		return facts, err
 	}
 	facts.Survey.Close()

@@ -3,6 +3,7 @@ package lend
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
@@ -17,8 +18,11 @@ import (
 )
 
 const (
-	maxContent     = 1 << 20 // a longer file is compared by its stamp
-	maxLinked      = 10_000  // files that are found through links to directories
+	maxContent     = 1 << 20   // a longer file is compared by its stamp
+	maxLoaded      = 32 << 20  // the same, for one that the host loads unasked
+	maxSaved       = 128 << 10 // a longer one cannot be put back
+	maxAllSaved    = 8 << 20
+	maxLinked      = 10_000 // files that are found through links to directories
 	maxLinkedDepth = 32
 )
 
@@ -30,8 +34,10 @@ type file struct {
 	Way     []string // the links to it
 	Stamp   string   // empty if it cannot be trusted
 	Changed int64
-	Sum     string // of the part that runs; empty if none does
-	Program bool   // it is on PATH
+	Sum     string           // of the part that runs; empty if none does
+	Runs    string           // of what the host runs of it with no one asking; likewise
+	Saved   *quarantine.File // the content of such a file
+	Program bool             // it is on PATH
 }
 
 // same reports whether the host would do the same with both. The zero file is one that is missing.
@@ -40,10 +46,10 @@ func (f file) same(other file) bool { return f.Sum == other.Sum && slices.Equal(
 // A taker takes an inventory. It reads a file only if that has changed since the one it knows.
 type taker struct {
 	*lookout
-	known, files inventory
-	began        time.Time
-	linked       int
-	entered      []string // the linked directories that lead to the present one
+	known, files  inventory
+	began         time.Time
+	linked, saved int
+	entered       []string // the linked directories that lead to the present one
 }
 
 func (l *lookout) taker(known inventory) *taker {
@@ -70,7 +76,7 @@ func (l *lookout) take(known inventory) inventory {
 
 // inTable returns the name by which hostrun's table knows a path of a root.
 func (l *lookout) inTable(path string) string {
-	root := l.rootOf(path)
+	root := l.rootAbove(path)
 	if root == "" {
 		return path
 	}
@@ -107,7 +113,7 @@ func (t *taker) addPrograms(wanted func(name string) bool) {
 func (t *taker) add(name, path string, program bool) {
 	old := t.known[name]
 	if old.Stamp != "" && old.Path == path && old.Program == program && old.Stamp == nofollow.StampOf(path) {
-		t.files[name] = old
+		t.keep(name, old)
 		return
 	}
 	info, err := nofollow.Lstat(path)
@@ -123,14 +129,28 @@ func (t *taker) add(name, path string, program bool) {
 			info, _ = nofollow.Lstat(f.Path)
 			f.Changed = max(f.Changed, info.Changed)
 		}
+		if t.rootOf(f.Path) == "" && !program && hostrun.Loaded(t.inTable(name), true) {
+			f.Runs = "whatever is at " + f.Path
+		}
 	}
 	switch {
 	case info.IsDir() && !program:
-		f.Sum += t.addLinked(name, f.Path)
+		if unknown := t.addLinked(name, f.Path); unknown != "" {
+			f.Sum, f.Runs = unknown, unknown
+		}
 	case info.IsFile() && (program || hostrun.By(t.inTable(name), true) != ""):
 		f = t.read(name, f, info)
 	case err != nil:
 		f.Sum, f.Changed = "closed", math.MaxInt64
+	}
+	t.keep(name, f)
+}
+
+func (t *taker) keep(name string, f file) {
+	if f.Saved != nil {
+		if t.saved += len(f.Saved.Data); t.saved > maxAllSaved {
+			f.Saved = nil
+		}
 	}
 	t.files[name] = f
 }
@@ -161,19 +181,36 @@ func (t *taker) addLinked(name, dir string) (sum string) {
 func (t *taker) read(name string, f file, info nofollow.Info) file {
 	f.Stamp = info.TrustedStamp(t.began)
 	if old := t.known[name]; f.Stamp != "" && old.Stamp == f.Stamp && slices.Equal(old.Way, f.Way) {
-		f.Sum = old.Sum
-		return f
+		return old
 	}
 	if t.busy {
 		f.Stamp = "" // so that the next look reads it again
 	}
-	content, err := nofollow.ReadFile(f.Path, maxContent)
-	part := hostrun.Part(name, content)
+	loaded, limit := !f.Program && hostrun.Loaded(t.inTable(name), false), int64(maxContent)
+	if loaded {
+		limit = maxLoaded
+	}
+	content, err := quarantine.Read(f.Path, limit)
+	part, runs := hostrun.Part(name, content.Data), hostrun.Unasked(t.inTable(name), content.Data)
 	if err != nil {
-		part = info.Stamp()
+		part, runs = info.Stamp(), info.Stamp()
 	}
 	if part != "" || f.Program || filepath.Base(name) != hostrun.Manifest {
-		f.Sum += fmt.Sprintf("%s %t", sha256.Sum256([]byte(part)), info.Perm()&0o111 != 0)
+		f.Sum += sum(part+".", content.Mode)
+	}
+	if loaded {
+		f.Runs += sum(runs, content.Mode)
+	}
+	if loaded && err == nil && len(content.Data) <= maxSaved {
+		f.Saved = &content
 	}
 	return f
+}
+
+// sum is empty for nothing.
+func sum(part string, mode fs.FileMode) string {
+	if part == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s %t", sha256.Sum256([]byte(part)), mode&0o111 != 0)
 }

@@ -16,6 +16,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/git/protect"
 	"asb/internal/lend/exposure"
+	"asb/internal/lend/hostrun"
 	"asb/internal/lend/survey"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
@@ -38,12 +39,15 @@ type loan struct {
 	Project    string
 	Quarantine string
 	Roots      []root
-	Except     []string // mounts in the roots through which the sandbox does not write them
+	Except     []string // the parts of the roots that a mount keeps the sandbox from writing
 	Writable   []string // the roots, and the sandbox's own directories in asb's state
 	Path       string   // the host's PATH
 	Caches     []string // as the survey was asked
 	Skip       []string
 	Seen       inventory
+	Began      int64                   // in Unix nanoseconds: when all that was there was last taken for the user's
+	Copies     map[string]*privateCopy // by the path that each stands in for
+	Fetched    []string                // the commits that the host has fetched since the start
 	// Before is set if Seen does not list all that the user had. What last changed before that time,
 	// in Unix nanoseconds, is then the user's.
 	Before int64
@@ -51,6 +55,7 @@ type loan struct {
 
 type root struct {
 	Path     string
+	Inside   string      // the name that it had when it was lent
 	Identity string      // by which it is found again after a crash and a rename
 	Wants    survey.Kind // nothing, for a directory that is the sandbox's home or an agent's
 }
@@ -59,20 +64,21 @@ func newLoan(p plan.Plan, seen *survey.Survey) loan {
 	q := seen.Question()
 	l := loan{
 		State: store.Dir(p.Lent.State), Project: p.Project.Path, Quarantine: p.Git.Quarantine,
-		Path: q.Path, Caches: q.Caches, Skip: q.Skip,
+		Path: q.Path, Caches: q.Caches, Skip: q.Skip, Copies: map[string]*privateCopy{},
 	}
 	for _, dir := range filepath.SplitList(q.Path) {
 		if !filepath.IsAbs(dir) {
 			l.Path += ":" + filepath.Join(p.Dir, dir)
 		}
 	}
-	l.borrow(p.Lent.Roots, p.Mounts, seen)
+	l.borrow(plan.Change{Lent: p.Lent, Mounts: p.Mounts, Guards: p.Guards}, seen)
 	return l
 }
 
-func (l *loan) borrow(roots []string, mounts []plan.Mount, seen *survey.Survey) {
+func (l *loan) borrow(c plan.Change, seen *survey.Survey) {
+	roots := c.Lent.Roots
 	for _, path := range roots {
-		r := root{Path: path, Identity: exposure.Identity(path)}
+		r := root{Path: path, Inside: path, Identity: exposure.Identity(path)}
 		for _, surveyed := range seen.Roots() {
 			if surveyed.Path == path {
 				r.Wants |= surveyed.Wants & (survey.HostRuns | survey.Repository)
@@ -81,12 +87,18 @@ func (l *loan) borrow(roots []string, mounts []plan.Mount, seen *survey.Survey) 
 		l.Roots = append(slices.Clone(l.Roots), r)
 	}
 	l.Except = slices.DeleteFunc(slices.Clone(l.Except), func(dir string) bool { return slices.Contains(roots, dir) })
-	for _, m := range mounts {
+	for _, m := range c.Mounts {
 		if m.Writable && m.Source != "" {
 			l.Writable = append(l.Writable, m.Source)
 		}
 		if through := m.Writable && m.Source == m.Path; !through && fspath.WithinAny(m.Path, l.paths()) {
 			l.Except = append(l.Except, m.Path)
+		}
+	}
+	// What the command cannot write is the user's to change, and what it cannot read asb need not keep.
+	for _, g := range c.Guards {
+		if g.Kind != plan.Pin && hostrun.Loaded(g.Path, true) {
+			l.Except = append(l.Except, g.Path)
 		}
 	}
 }
@@ -98,15 +110,23 @@ func (l *loan) paths() (paths []string) {
 	return paths
 }
 
-// rootOf returns the root through which the sandbox can write path, or "".
-func (l *loan) rootOf(path string) (found string) {
+func (l *loan) lentAs(root string) string { return l.Roots[slices.Index(l.paths(), root)].Inside }
+
+// rootAbove returns the deepest root that holds path, or "".
+func (l *loan) rootAbove(path string) (found string) {
 	for _, r := range l.Roots {
 		if len(r.Path) > len(found) && fspath.Within(path, r.Path) {
 			found = r.Path
 		}
 	}
+	return found
+}
+
+// rootOf returns the root through which the sandbox can write path, or "".
+func (l *loan) rootOf(path string) string {
+	found := l.rootAbove(path)
 	covers := func(dir string) bool { return len(dir) > len(found) && fspath.Within(path, dir) }
-	if slices.ContainsFunc(l.Except, covers) {
+	if l.Copies[path] != nil || slices.ContainsFunc(l.Except, covers) {
 		return ""
 	}
 	return found
@@ -122,6 +142,12 @@ func (l *loan) move(m fspath.Moves) {
 		l.Roots[i].Path = m.Path(l.Roots[i].Path)
 	}
 	l.Except, l.Writable, l.Seen = m.Paths(l.Except), m.Paths(l.Writable), fspath.MoveKeys(m, l.Seen)
+	for _, dir := range filepath.SplitList(l.Path) {
+		if now := m.Path(dir); now != dir { // the user's shell finds it there next time
+			l.Path += ":" + now
+		}
+	}
+	l.Copies = fspath.MoveKeys(m, l.Copies)
 	for name, f := range l.Seen {
 		f.Path, f.Way = m.Path(f.Path), m.Paths(f.Way)
 		l.Seen[name] = f
@@ -144,8 +170,11 @@ func Pending(scratch string) bool { return fspath.Exists(journalPath(scratch)) }
 func (f *journalFile) record(l loan) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.Loan = l
-	f.Loan.Seen = maps.Clone(l.Seen)
+	f.Loan = l // with maps of its own, since recordGit writes it again from another goroutine
+	f.Loan.Seen, f.Loan.Copies = maps.Clone(l.Seen), map[string]*privateCopy{}
+	for path, c := range l.Copies {
+		f.Loan.Copies[path] = new(*c)
+	}
 	return save(f.path, f.journal)
 }
 

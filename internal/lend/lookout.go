@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"asb/internal/fspath"
 	"asb/internal/hint"
@@ -17,6 +18,7 @@ import (
 	"asb/internal/lend/quarantine"
 	"asb/internal/lend/survey"
 	"asb/internal/nofollow"
+	"asb/internal/plan"
 	"asb/internal/store"
 	"asb/internal/text"
 )
@@ -27,12 +29,17 @@ const maxNamed = 20
 // A lookout compares what the host runs, in the roots of a loan, with what it was.
 type lookout struct {
 	loan
-	survey *survey.Survey
-	moved  func() fspath.Moves
-	notify func(hint.Notice)
-	cached inventory // as recall found it
-	moves  int
-	busy   bool // a command may still run, and can write through a mapping without moving a file's stamp
+	survey   *survey.Survey
+	moved    func() fspath.Moves
+	notify   func(hint.Notice)
+	cached   inventory          // as recall found it
+	held     []string           // what has been held, and not yet told
+	passed   []string           // likewise, the files that took a change from their private copy
+	replaced []string           // and those that took another change while a command may have had them open
+	dropped  []plan.Guard       // of the copies that are no longer followed, and have yet to be lifted
+	hadRuns  map[[2]string]bool // see isElsewhereAlready
+	moves    int
+	busy     bool // a command may still run, and can write through a mapping without moving a file's stamp
 }
 
 func (l *lookout) refresh(kinds survey.Kind) {
@@ -46,11 +53,19 @@ func (l *lookout) cache(name string) string { return l.State.Project(l.Project).
 
 func (l *lookout) short(path string) string { return strings.TrimPrefix(path, l.Project+"/") }
 
+func (l *lookout) shorts(paths []string) (names []string) {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		names = append(names, l.short(path))
+	}
+	return names
+}
+
 // recall takes the first inventory. It reads only the files that have changed since remember.
 func (l *lookout) recall() {
 	if len(l.Roots) > 0 {
 		l.cached, _ = load[inventory](l.cache("inventory"))
 	}
+	l.Began = time.Now().UnixNano()
 	l.Seen, l.busy = l.take(l.cached), true
 }
 
@@ -63,7 +78,11 @@ func (l *lookout) remember() {
 
 // adopt takes all that is there now for the user's. No command may be running.
 func (l *lookout) adopt() {
-	l.busy = false
+	l.follow(false)
+	for _, c := range l.Copies {
+		c.Gap = false
+	}
+	l.replaced, l.busy, l.Began = nil, false, time.Now().UnixNano()
 	l.Seen, l.busy = l.take(l.Seen), true
 }
 
@@ -76,16 +95,37 @@ func (l *lookout) adoptIn(roots []string) {
 	}
 }
 
-// look names what has changed since the last one. With last, no command is running.
-func (l *lookout) look(last bool) {
+// An occasion is why a look is taken.
+type occasion uint8
+
+const (
+	asked     occasion = iota // the user wants to know; what is to be held waits for a command's end
+	oneEnded                  // a command has ended, and others may go on
+	lastEnded                 // no command is running
+)
+
+// look holds and names what has changed since the last one. It returns the paths that it held.
+func (l *lookout) look(why occasion) (held []string) {
 	l.refresh(survey.HostRuns | survey.Repository)
-	l.busy = !last
+	l.busy, l.hadRuns = why != lastEnded, nil
+	if why == lastEnded { // the host can open a file in a directory that it cannot list
+		closed := l.survey.Open(l.paths())
+		defer closed.Restore()
+	}
+	l.follow(why != asked)
 	before, now := l.Seen, l.take(l.Seen)
+	if why != asked && l.Before == 0 {
+		now = l.hold(now)
+	}
 	var files, programs []string
 	for name, f := range now {
 		old, existed := before[name]
 		switch {
 		case f.same(old), f.Changed < l.Before:
+		case why == asked && f.Runs != old.Runs:
+			if now[name] = old; !existed {
+				delete(now, name)
+			}
 		case !existed && shadows(name, f):
 			if l.moveOut(name) {
 				delete(now, name)
@@ -97,14 +137,21 @@ func (l *lookout) look(last bool) {
 		}
 	}
 	for name, old := range before {
-		if _, exists := now[name]; !exists && old.Sum != "" && !old.Program {
+		_, exists := now[name]
+		if !exists && old.Sum != "" && !old.Program && !slices.Contains(l.held, name) {
 			files = append(files, l.short(name)+" (deleted)")
 		}
 	}
-	l.Seen, l.busy = now, true
+	held, l.Seen, l.busy = l.held, now, true
+	files = append(files, l.shorts(l.passed)...)
+	l.name(l.shorts(held), "held, since the host would run it unasked", "to read it, and bring it over: asb accept")
+	l.name(l.shorts(l.replaced), "replaced on the host while the sandbox ran, and run there unasked",
+		"if you did not change what it runs, look at it first")
+	l.held, l.passed, l.replaced = nil, nil, nil
 	l.name(files, "changed, and run or obeyed on the host",
 		"read the change before your shell, editor, agent or package manager acts on it")
 	l.name(programs, "new or changed, and on your PATH", "your shell runs these by name, outside the sandbox")
+	return held
 }
 
 // moveOutShadows does not leave an essential program's place taken for as long as the sandbox runs.

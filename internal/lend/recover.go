@@ -37,7 +37,7 @@ func Recover(scratch string, notify func(hint.Notice)) error {
 		l.survey.Add(survey.Root{Path: r.Path, Wants: r.Wants})
 	}
 	l.moved = l.survey.Follow()
-	l.look(true)
+	l.look(lastEnded)
 	left := protect.Left{Journal: j.Git, Quarantine: l.Quarantine, Before: j.GitBefore}
 	if err := protect.Recover(left, gitOptions(scratch, l, file, first(moves, l.survey.Follow()))); err != nil {
 		_ = file.record(l.loan) // so that what was reported is not reported again

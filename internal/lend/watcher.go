@@ -1,7 +1,7 @@
 // Package lend looks after the directories that a sandbox has in view, for as long as it runs.
 //
 // Whatever it does for the project it does for every writable root: it has git's control files
-// watched, names what the host would run, moves out a program that would take the place of an
+// watched, holds or names what the host would run, moves out a program that would take the place of an
 // essential one, and separates hard links. In every root it hides a .env file that appears. All of
 // this rests on one survey, and one journal lets the next asb finish after a crash. It is detection,
 // not prevention: the host can act on a file, and a command can read one, before the next look.
@@ -36,6 +36,8 @@ type Sandbox interface {
 	Plan() plan.Plan
 	// Guard adds guards while commands run.
 	Guard([]plan.Guard) error
+	// Change makes and lifts private copies, which the Plan does not show.
+	Change(plan.Change) error
 	// End kills every command, and does not wait for them.
 	End(reason error)
 }
@@ -63,7 +65,9 @@ type Watcher struct {
 	sessions    int
 	idle        bool // the sandbox has no process but asb's own
 	closed      bool
-	linkFailure string // the last one that was told
+	fetchHeads  []*os.File
+	unoffered   []string // what has been held since the user was last offered it
+	linkFailure string   // the last one that was told
 }
 
 // Start makes git's private copies, and takes the first look in the background. No command may run
@@ -134,6 +138,8 @@ func (w *Watcher) patrol() (waiting bool) {
 	if !idle {
 		w.refresh(survey.Writable)
 		w.moveOutShadows()
+		w.follow(false)
+		_ = w.liftDropped() // the kernel has taken most of them away already
 		if err := w.separate(); err != nil && err.Error() != w.linkFailure {
 			w.linkFailure = err.Error()
 			w.Notify(hint.Notice{Warning: true, Text: "cannot " + err.Error(), Hint: keepLinksHint})
@@ -159,17 +165,23 @@ func (w *Watcher) Join() error {
 
 // Busy must return before each session is handed to the supervisor.
 func (w *Watcher) Busy() {
+	p := w.Sandbox.Plan()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sessions++
-	if !w.idle {
+	if w.sessions++; w.sessions > 1 && !w.idle {
 		return
 	}
-	_ = os.Remove(idlePath(w.Scratch))
-	w.idle = false
-	w.adopt()
-	w.git.Busy()
-	_ = w.file.record(w.loan) // an older journal only makes Recover stricter
+	wasIdle := w.idle
+	if wasIdle {
+		_ = os.Remove(idlePath(w.Scratch))
+		w.idle = false
+		w.adopt()
+		_ = w.liftDropped() // as in patrol
+		w.git.Busy()
+	}
+	if covered := w.cover(p); covered || wasIdle {
+		_ = w.file.record(w.loan) // an older journal only makes Recover stricter
+	}
 }
 
 // Admit follows Busy, and readies git's hooks for the command. The command must not start if it fails.
@@ -183,7 +195,7 @@ func (w *Watcher) Idle(sessions int) {
 	if sessions != w.sessions || w.idle || w.closed {
 		return
 	}
-	w.look(true)
+	w.unoffered = append(w.unoffered, w.look(lastEnded)...)
 	_ = w.file.record(w.loan) // else a crash repeats a notice
 	if w.idle = w.git.Idle(); w.idle {
 		w.markIdle()
@@ -200,8 +212,22 @@ func idlePath(scratch string) string { return filepath.Join(scratch, "idle") }
 func (w *Watcher) Look() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.lookIfBusy(asked)
+}
+
+// Ended is Look for when a command has ended, and so holds what the host would run unasked. After
+// Close it does no more than return the paths that have been held since it was last called.
+func (w *Watcher) Ended() (held []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.lookIfBusy(oneEnded)
+	held, w.unoffered = w.unoffered, nil
+	return held
+}
+
+func (w *Watcher) lookIfBusy(why occasion) {
 	if !w.idle && !w.closed {
-		w.look(false)
+		w.unoffered = append(w.unoffered, w.look(why)...)
 		_ = w.file.record(w.loan) // else a crash repeats a notice
 	}
 }
@@ -215,7 +241,7 @@ func (w *Watcher) Add(c plan.Change) error {
 		w.Survey.Add(survey.Root{Path: root})
 	}
 	w.refresh(survey.Writable)
-	w.borrow(c.Lent.Roots, c.Mounts, w.Survey)
+	w.borrow(c, w.Survey)
 	w.adoptIn(c.Lent.Roots)
 	return errors.Join(w.separate(), w.git.Add(c), w.file.record(w.loan))
 }
@@ -229,8 +255,9 @@ func (w *Watcher) Close() error {
 	defer w.mu.Unlock()
 	w.closed = true
 	if !w.idle && w.ready() == nil {
-		w.look(true)
+		w.unoffered = append(w.unoffered, w.look(lastEnded)...)
 	}
+	w.releaseFetchHeads()
 	w.remember()
 	w.Survey.Save()
 	if err := w.git.Close(); err != nil {

@@ -65,6 +65,8 @@ func (s *scene) Guard(guards []plan.Guard) error {
 	return nil
 }
 
+func (s *scene) Change(plan.Change) error { return errors.ErrUnsupported }
+
 func (s *scene) hear(n hint.Notice) {
 	s.lock.Lock()
 	defer s.lock.Unlock()

@@ -16,6 +16,7 @@ const QuerySocket = SocketDir + "/asb.sock"
 type Change struct {
 	Mounts      []Mount       `json:"mounts,omitempty"` // parents come before their children
 	Points      []Point       `json:"-"`                // by their whole paths
+	Files       []File        `json:"-"`                // under Inside
 	Guards      []Guard       `json:"guards,omitempty"`
 	Lifted      []Guard       `json:"lifted,omitempty"`
 	Git         Git           `json:"-"`

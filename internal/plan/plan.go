@@ -24,6 +24,9 @@ const (
 	PasteSocket = SocketDir + "/paste.sock"
 )
 
+// Uncover is the argument with which Self asks for the Copy guards to be lifted, so that git can replace those files.
+const Uncover = "uncover-files"
+
 // Platform is the backend that a Plan is for.
 type Platform string
 
@@ -136,6 +139,7 @@ const (
 	Hide     GuardKind = "hide"      // an empty, read-only file or directory in its place
 	ReadOnly GuardKind = "read-only" // cannot be changed
 	Redirect GuardKind = "redirect"  // a link to Target in its place
+	Copy     GuardKind = "copy"      // the writable file Target, of the host's, in its place; only in a Change
 	Pin      GuardKind = "pin"       // a directory that can be written, but not moved or removed
 )
 

@@ -25,6 +25,9 @@ const note = "# You are in an asb sandbox\n\n" +
 	"The user decides. If nobody can be asked, tell the user the command that asb prints.\n" +
 	"- Pushing a branch, and pull requests and issues, work in the project's own remotes. " +
 	"Other uploads wait for the user's yes, or get a 403, which `asb logs --blocked` explains.\n" +
+	"- Your change to what the host runs unasked (hooks, MCP servers, folder-open tasks, the settings of mise and of " +
+	"package managers) waits for the user's `asb accept`, so tell them of it. Edit such a file in place: " +
+	"it may not be renamed or removed.\n" +
 	"- Do not work around a refusal.\n"
 
 // giveNote gives the agent the note: in the copy of its instructions where asb keeps one, and

@@ -150,3 +150,6 @@ func (s *Sandbox) Guard(guards []plan.Guard) error {
 	}
 	return err
 }
+
+// Change is for what changes no reach.
+func (s *Sandbox) Change(c plan.Change) error { return s.backend.Change(c) }

@@ -275,6 +275,7 @@ type Outcome struct {
 	Commands    Commands
 	Traffic     Traffic
 	Protections []Protection
+	Held        []string // the files that the host would have run unasked
 }
 
 // Close ends every process, then checks and clears what they could write. It returns the Outcome
@@ -290,6 +291,7 @@ func (s *Sandbox) Close() (Outcome, error) {
 	outcome := Outcome{TimedOut: s.timedOut, Protections: s.layers}
 	if s.layers != nil {
 		outcome.Commands, outcome.Traffic = s.commands.summary(), s.network.summary()
+		outcome.Held = s.lent.Ended()
 	}
 	return outcome, errors.Join(errs...)
 }

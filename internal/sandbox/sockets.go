@@ -20,7 +20,7 @@ func (s *Sandbox) serveInside() error {
 	server := &inside.Server{
 		State: s.options.State, Plan: s.Plan, Status: func() any { return s.status() }, Knows: s.options.Decider,
 		Users: &s.users, Paste: &s.users.paste, Notify: s.notify,
-		Log: s.network.log, Ports: s.network.ports, Stopping: s.stopping,
+		Log: s.network.log, Ports: s.network.ports, Stopping: s.stopping, Uncover: s.lent.Uncover,
 		Grant: func(grants config.Grants) (plan.Change, error) {
 			return s.grant(GrantRequest{Grants: grants, Exact: true})
 		},

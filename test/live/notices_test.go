@@ -19,7 +19,7 @@ func TestWhatTheHostRunsIsNamed(t *testing.T) {
 	w.Write("spare/tasks.json", "{}")
 	w.Host("ln -s scripts/env.sh .envrc; ln -s shared .agents").OK()
 	for _, step := range [][2]string{
-		{"mkdir -p a/b/c/.cargo; echo x >a/b/c/.cargo/config.toml", "a/b/c/.cargo/config.toml"},
+		{"mkdir -p a/b/c/.circleci; echo x >a/b/c/.circleci/config.yml", "a/b/c/.circleci/config.yml"},
 		{"echo x >>scripts/env.sh; touch -d 2001-01-01 scripts/env.sh", ": .envrc\n"},
 		{"echo x >shared/skills/one/SKILL.md", ".agents/skills/one/SKILL.md"},
 		{"rm -r old", "old/.envrc (deleted)"},
@@ -31,7 +31,7 @@ func TestWhatTheHostRunsIsNamed(t *testing.T) {
 	} {
 		w.Inside(step[0]).OK().Has(named, step[1])
 	}
-	w.Inside("mkdir -p b/.vscode; echo x >b/.vscode/tasks.json; chmod 100 b/.vscode").OK().Has("b/.vscode")
+	w.Inside("mkdir -p b/.vscode; echo {} >b/.vscode/tasks.json; chmod 100 b/.vscode").OK().Has("b/.vscode")
 	w.Host("chmod 700 b/.vscode; echo mine >>AGENTS.md; rm .envrc").OK()
 	w.Inside("echo x >notes; cat AGENTS.md >copy; cat copy >AGENTS.md").OK().Lacks(named)
 }
@@ -56,17 +56,11 @@ func TestAnOrdinaryInstallIsNotNamed(t *testing.T) {
 func TestTheDepthsOfALargeProjectAreSearched(t *testing.T) {
 	w := world(t)
 	w.Host("seq 300 | xargs mkdir; mkdir -p z/y/x z/w; echo 1 | tee z/y/.envrc z/y/.npmrc z/w/.envrc").OK()
-	w.Inside("true").OK().Lacks(named)
+	w.Inside("true").OK().Silent()
 	w.Host("echo mine >z/y/x/.npmrc; echo mine >z/y/.npmrc; rm z/w/.envrc").OK()
-	w.Inside("echo x >z/y/x/.envrc; rm z/y/.envrc; sleep 0.6").
-		OK().
-		Has("z/y/x/.envrc", "z/y/.envrc (deleted)").
-		Lacks(".npmrc", "z/w")
-	// A command too brief for the whole search leaves the notice to a later one.
-	said := w.Inside("echo y >z/y/x/.envrc").OK().Stderr + w.Inside("touch top").OK().Stderr
-	if strings.Count(said, "z/y/x/.envrc") != 1 {
-		t.Errorf("want one notice, got %q", said)
-	}
+	w.Inside("echo x >z/y/x/.envrc; rm z/y/.envrc").OK().Has("z/y/x/.envrc", "z/y/.envrc (deleted)").Lacks(".npmrc", "z/w")
+	w.Inside("echo y >z/y/x/.envrc").OK().Has("z/y/x/.envrc")
+	w.Inside("touch top").OK().Silent()
 }
 
 const plant = `plant() { mkdir -p "$(dirname "$1")"; echo '#!/bin/sh' >"$1.new"; ` +
@@ -129,10 +123,10 @@ func TestNoticesOfALongLivedSandboxArriveOnce(t *testing.T) {
 	w := world(t)
 	start(w, "project").OK()
 	w.Asb("sh", "sh", "-c", "echo x >.envrc").OK().Has(".envrc")
-	w.Inside("echo x >.npmrc", "--name", "project").OK()
-	w.Asb("status").OK().Has(".npmrc").Lacks(".envrc")
-	w.Inside("echo x >.exrc", "--name", "project").OK()
-	w.Asb("stop").OK().Has(".exrc").Lacks(".npmrc")
+	w.Inside("echo x >setup.py", "--name", "project").OK()
+	w.Asb("status").OK().Has("setup.py").Lacks(".envrc")
+	w.Inside("echo x >.nvimrc", "--name", "project").OK()
+	w.Asb("stop").OK().Has(".nvimrc").Lacks("setup.py")
 
 	start(w, "web", "sh", "-c", "echo y >.envrc").OK()
 	harness.Eventually(

@@ -177,20 +177,37 @@ func (s *Survey) FindIn(dirs []string, kinds Kind) []string {
 	return slices.DeleteFunc(s.Find(kinds), func(path string) bool { return !fspath.WithinAny(path, dirs) })
 }
 
-// Open gives their owner access to the Closed directories in dirs, and to those that it then finds
-// in them. It reports whether there were any.
-func (s *Survey) Open(dirs []string) (opened bool) {
+// Opened is the modes that some directories had, parents first.
+type Opened []closedDir
+
+type closedDir struct {
+	path string
+	mode uint32
+}
+
+// Open gives their owner access to the Closed directories in dirs, and to those that it then finds in them.
+func (s *Survey) Open(dirs []string) (opened Opened) {
 	tried := map[string]bool{}
 	for {
 		closed := slices.DeleteFunc(s.FindIn(dirs, Closed), func(dir string) bool { return tried[dir] })
 		if len(closed) == 0 {
-			return len(tried) > 0
+			return opened
 		}
 		for _, dir := range closed {
+			if info, err := nofollow.Lstat(dir); err == nil {
+				opened = append(opened, closedDir{dir, info.Mode & 0o7777})
+			}
 			nofollow.Unlock(dir, dir)
 			tried[dir] = true
 		}
 		s.Refresh(Writable)
+	}
+}
+
+// Restore closes the directories again.
+func (o Opened) Restore() {
+	for _, dir := range slices.Backward(o) {
+		_ = nofollow.Chmod(dir.path, dir.mode) // at worst it stays open
 	}
 }
 

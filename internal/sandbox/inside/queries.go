@@ -28,6 +28,7 @@ type Query struct {
 	Why       string        `json:"why,omitempty"` // a host, a whole path or a $variable
 	LogsAfter *time.Time    `json:"logsAfter,omitempty"`
 	Grants    config.Grants `json:"grants,omitempty"`
+	Uncover   bool          `json:"uncover,omitempty"`
 }
 
 // A Reply answers a Query.
@@ -107,11 +108,13 @@ func reply(conn net.Conn, r Reply, err error) {
 	_ = json.NewEncoder(conn).Encode(r)
 }
 
-// answer uses only what this sandbox holds in memory.
+// answer tells only what this sandbox holds in memory.
 func (s *Server) answer(q Query) (r Reply, err error) {
 	switch {
 	case q.Why != "":
 		r.Why, err = s.Knows.Explain(s.Plan(), q.Why)
+	case q.Uncover:
+		err = s.Uncover()
 	case q.LogsAfter != nil:
 		r.Logs = s.Log.Recent(*q.LogsAfter)
 	default:

@@ -28,6 +28,7 @@ type Server struct {
 	Plan     func() plan.Plan // with every grant so far
 	Status   func() any       // what asb status reports
 	Grant    func(config.Grants) (plan.Change, error)
+	Uncover  func() error // lets git replace the files that have a private copy
 	Knows    Knower
 	Users    Users
 	Paste    *PasteWindow
