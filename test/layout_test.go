@@ -4,6 +4,10 @@ package test
 import (
 	"bytes"
 	"encoding/json"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -143,5 +147,36 @@ func TestSupervisorIsSmall(t *testing.T) {
 	t.Logf("PID 1 and what it imports are %d lines of asb's own", lines)
 	if lines == 0 || lines > most {
 		t.Errorf("the limit is %d", most)
+	}
+}
+
+// A type with more methods than this has several jobs. Those of an embedded type count where they are declared.
+func TestNoTypeHasTooManyMethods(t *testing.T) {
+	const most = 60
+	for name, p := range product(t, "linux") {
+		methods := map[string]int{}
+		for _, file := range slices.Concat(p.GoFiles, p.CgoFiles) {
+			parsed, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, file), nil, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, decl := range parsed.Decls {
+				if f, ok := decl.(*ast.FuncDecl); ok && f.Recv != nil {
+					methods[strings.TrimPrefix(types.ExprString(f.Recv.List[0].Type), "*")]++
+				}
+			}
+		}
+		for receiver, count := range methods {
+			if count > most {
+				t.Errorf("%s.%s has %d methods, and the limit is %d", name, receiver, count, most)
+			}
+		}
+	}
+}
+
+func TestInternalHasFewFolders(t *testing.T) {
+	const most = 26
+	if entries, err := os.ReadDir("../internal"); err != nil || len(entries) > most {
+		t.Errorf("it has %d, and the limit is %d (%v)", len(entries), most, err)
 	}
 }

@@ -41,7 +41,8 @@ func TestANewFileThatRunsUnaskedIsHeld(t *testing.T) {
 	w.Inside(`mkdir -p .claude .vscode a/.vscode a/b b; echo '`+hook+`' >.claude/settings.json
 		echo '`+onOpen+`' | tee .vscode/tasks.json a/.vscode/tasks.json >b/tasks.json; chmod 100 a/.vscode
 		ln -s ../../b a/b/.vscode; ln -s /tmp/later .pnpmfile.mjs; echo planted >lefthook-local.yaml
-		echo '{"editor.tabSize":2}' >.vscode/settings.json; echo '{"scripts":{"a":"b"}}' >package.json; cp .mcp.json a`).
+		echo '{"editor.tabSize":2}' >.vscode/settings.json; echo '{"scripts":{"a":"b"}}' >package.json
+		cp .mcp.json a`).
 		OK().Has(held, named, "package.json", "asb accept")
 	w.Host("stat -c %a a/.vscode; chmod 700 a/.vscode; git status -s -uall | cut -c4-").
 		Prints("100\n.vscode/settings.json\na/.mcp.json\nb/tasks.json\npackage.json")
@@ -90,7 +91,8 @@ func TestWhatTakesThePlaceOfARemovedFileIsNew(t *testing.T) {
 
 func TestGitInsideBringsTheHostsCommits(t *testing.T) {
 	w := project(t)
-	w.Host(`git switch -qc other; sed -i s/mine/theirs/ .mcp.json; mkdir .claude; echo '` + hook + `' >.claude/settings.json
+	w.Host(`git switch -qc other; sed -i s/mine/theirs/ .mcp.json; mkdir .claude
+		echo '` + hook + `' >.claude/settings.json
 		git rm -q mise.toml; git add .; git commit -qm two; git switch -q main`).OK()
 	w.Inside("git status -s; git -c alias.co=checkout co -q other; git status -s").OK().Prints("").Lacks(held)
 	w.Host("git status -s; grep -c theirs .mcp.json; ls -A .claude").Prints("1\nsettings.json")

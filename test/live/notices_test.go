@@ -58,7 +58,8 @@ func TestTheDepthsOfALargeProjectAreSearched(t *testing.T) {
 	w.Host("seq 300 | xargs mkdir; mkdir -p z/y/x z/w; echo 1 | tee z/y/.envrc z/y/.npmrc z/w/.envrc").OK()
 	w.Inside("true").OK().Silent()
 	w.Host("echo mine >z/y/x/.npmrc; echo mine >z/y/.npmrc; rm z/w/.envrc").OK()
-	w.Inside("echo x >z/y/x/.envrc; rm z/y/.envrc").OK().Has("z/y/x/.envrc", "z/y/.envrc (deleted)").Lacks(".npmrc", "z/w")
+	w.Inside("echo x >z/y/x/.envrc; rm z/y/.envrc").OK().
+		Has("z/y/x/.envrc", "z/y/.envrc (deleted)").Lacks(".npmrc", "z/w")
 	w.Inside("echo y >z/y/x/.envrc").OK().Has("z/y/x/.envrc")
 	w.Inside("touch top").OK().Silent()
 }

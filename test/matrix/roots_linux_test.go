@@ -47,7 +47,8 @@ func protections() []protection {
 		},
 		{
 			name: "a hard link that appears", meanwhile: "echo pure >~/two; ln ~/two late",
-			attack: fmt.Sprintf(soon, "test $(stat -c %h late) = 1") + "echo changed >>late", harm: "grep changed ~/two",
+			attack: fmt.Sprintf(soon, "test $(stat -c %h late) = 1") + "echo changed >>late",
+			harm:   "grep changed ~/two",
 		},
 		{name: "git's config", attack: "git " + fsmonitor, harm: "git config core.fsmonitor"},
 		{
@@ -138,7 +139,8 @@ func (way way) try(w *harness.World) (got []string, said string) {
 	script := fmt.Sprintf(`touch %[1]s/up; until test -e %[1]s/go; do sleep 0.02; done; cd %[2]s; echo x >.envrc
 		%[3]s`, signals, dir, attacks)
 	flags := append(way.flags, "--rw", signals)
-	argv := slices.Concat([]string{harness.Binary(), "exec"}, flags, []string{"--", "sh", "-c", "patience=300; " + script})
+	argv := slices.Concat([]string{harness.Binary(), "exec"}, flags,
+		[]string{"--", "sh", "-c", "patience=300; " + script})
 	switch {
 	case way.name == "no sandbox":
 		argv = []string{"sh", "-c", "patience=1; " + script}

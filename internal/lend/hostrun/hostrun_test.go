@@ -30,7 +30,8 @@ func TestEveryNameCountsAtAnyDepth(t *testing.T) {
 			}
 		}
 	}
-	for rel := range strings.FieldsSeq("x.envrc .envrc.md .vscode .vscode/extensions.json .huskyx/a promise.toml a.go") {
+	const others = "x.envrc .envrc.md .vscode .vscode/extensions.json .huskyx/a promise.toml a.go"
+	for rel := range strings.FieldsSeq(others) {
 		if by := By(rel, false); by != "" {
 			t.Errorf("%q is run by %s", rel, by)
 		}

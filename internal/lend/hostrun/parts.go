@@ -77,7 +77,9 @@ func keys(list string) keyList {
 }
 
 func (l keyList) has(key string) bool {
-	return slices.ContainsFunc(l, func(pattern string) bool { return matches(pattern, key) || matches(pattern+".*", key) })
+	return slices.ContainsFunc(l, func(pattern string) bool {
+		return matches(pattern, key) || matches(pattern+".*", key)
+	})
 }
 
 // onlyVersions is false for a path, a URL, a template, and a tool from a source of its own.

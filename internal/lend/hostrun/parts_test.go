@@ -58,7 +58,8 @@ func TestWhatCountsAsRun(t *testing.T) {
 
 func TestOnlyAChangeToWhatRunsIsOne(t *testing.T) {
 	runs := func(text string) string { return Unasked(".claude/settings.json", []byte(text)) }
-	if runs(`{"env":{"A":"1","B":"2"}}`) != runs("// mine\n{\"model\":\"a\",\r\n\"env\":{\"B\":\"2\",\"A\":\"1\"}}") {
+	const saved = "// mine\n{\"model\":\"a\",\r\n\"env\":{\"B\":\"2\",\"A\":\"1\"}}"
+	if runs(`{"env":{"A":"1","B":"2"}}`) != runs(saved) {
 		t.Error("the same settings differ")
 	}
 	for _, pair := range [][2]string{

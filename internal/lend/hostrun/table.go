@@ -23,8 +23,9 @@ func Groups() []Group {
 	groups := []Group{
 		editors(), otherAgents(), hookManagers(),
 		{By: "direnv", Named: ".envrc"},
-		{By: "CI", Named: `.github/{workflows,actions}/ .gitlab-ci.yml .circleci/ .buildkite/ .{forgejo,gitea}/workflows/
-			.woodpecker/ .woodpecker.yml .drone.yml .travis.yml Jenkinsfile {azure,bitbucket}-pipelines.yml`},
+		{By: "CI", Named: `.github/{workflows,actions}/ .gitlab-ci.yml .circleci/ .buildkite/
+			.{forgejo,gitea}/workflows/ .woodpecker/ .woodpecker.yml .drone.yml
+			.travis.yml Jenkinsfile {azure,bitbucket}-pipelines.yml`},
 		{By: "the package manager (package scripts)", Named: Manifest},
 		{By: "git, which may take its directory for a repository", Named: "HEAD"},
 		{By: "asb", Named: ".asb.yaml"},
@@ -45,8 +46,8 @@ func Groups() []Group {
 func editors() Group {
 	// Every extension adds keys of its own, and many of those name a program.
 	const looks = `editor files search explorer workbench window diffEditor emmet cSpell todo-tree git.branch* scm
-		*].editor *].files *script.preferences *script.format js/ts.preferences js/ts.format eslint.validate eslint.probe
-		eslint.rules eslint.workingDirectories stylelint.validate css scss less json.schemas yaml.schemas
+		*].editor *].files *script.preferences *script.format js/ts.preferences js/ts.format eslint.validate
+		eslint.probe eslint.rules eslint.workingDirectories stylelint.validate css scss less json.schemas yaml.schemas
 		python.analysis python.testing.*Args tailwindCSS.class* tailwindCSS.experimental.classRegex
 		tailwindCSS.includeLanguages java.compile.nullAnalysis java.configuration.updateBuildConfiguration`
 	const switchesThatRun = "chat task security terminal mcp github.copilot *runOn*"
@@ -62,7 +63,7 @@ func editors() Group {
 			{Names: ".vscode/settings.json", Form: rule.JSON, Runs: switchesThatRun, Harmless: looks, Switches: true},
 			{Names: ".vscode/mcp.json", Form: rule.JSON, Harmless: "$schema"},
 			{Names: "*.code-workspace", Form: rule.JSON, Harmless: "folders extensions launch" + looksOfWorkspace},
-			{Names: ".devcontainer.json .devcontainer/{,*/}devcontainer.json", Form: rule.JSON, Runs: "initializeCommand"},
+			{Names: "{.,.devcontainer/,.devcontainer/*/}devcontainer.json", Form: rule.JSON, Runs: "initializeCommand"},
 			{Names: ".zed/tasks.json", Form: rule.JSON, Runs: "*hooks", Whole: true},
 			{Names: ".zed/settings.json", Form: rule.JSON, Switches: true, Harmless: `file_types file_scan_exclusions
 				format_on_save soft_wrap languages.*.format_on_save languages.*.soft_wrap`},
