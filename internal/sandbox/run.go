@@ -36,7 +36,7 @@ func (s *Sandbox) End(reason error) {
 	if s.options.Origin != nil { // nobody sees what Run returns
 		s.notify(hint.Notice{Warning: true, Text: reason.Error(), Hint: strings.Join(hint.Of(reason), "; ")})
 	}
-	s.supervisor.Close() // which it takes for the order to end
+	_ = s.supervisor.CloseWrite() // which it takes for the order to end
 }
 
 func (s *Sandbox) run(started func()) (int, error) {

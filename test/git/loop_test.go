@@ -24,7 +24,7 @@ func TestCommandThatKeepsPlantingIsEnded(t *testing.T) {
 			w := repository(t)
 			w.Host("git init -q sub").OK()
 			w.Inside(forever+c.plant+"; done 2>/dev/null; echo survived").
-				Exits(125).Has("was ended", c.path, "again and again").Lacks("survived")
+				Exits(125).Has("was ended", c.path, "again and again").Lacks("survived", "closed")
 			w.Host("test ! -s " + c.path + " && git status").OK()
 		})
 	}

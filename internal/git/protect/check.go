@@ -1,9 +1,7 @@
 package protect
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/git"
 	"asb/internal/lend/quarantine"
+	"asb/internal/nofollow"
 	"asb/internal/text"
 )
 
@@ -49,7 +48,7 @@ func (s *scan) judge() {
 		unchanged := existed && now.equal(before) && now.Role >= before.Role
 		onlyNamed := now.Role == announced || (now.Role == sharedHook && (!s.last || s.tracked[path]))
 		switch {
-		case unchanged, now.Role == pointer, s.failed[path]:
+		case unchanged, now.Role == pointer, s.last && s.failed[path]:
 		case !existed && now.changed < s.before:
 		case s.covered(path):
 			s.checkCovered(path, before, now)
@@ -95,16 +94,19 @@ func (s *scan) isGitsOwn(path string, before, now entry) bool {
 func (s *scan) moveOut(path, detail string, replacement entry) {
 	s.countPlant(path, detail) // even if the command has taken it away again
 	saved, err := s.held().Move(s.root(path), path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return
+	if nofollow.Absent(err) {
+		return // it is gone, or a directory above it is; a later look sees what is there now
 	}
 	what := fmt.Sprintf("%s appeared or changed%s, and could make the host run something", s.short(path), detail)
-	if err != nil {
+	switch {
+	case err == nil:
+		delete(s.failed, path)
+	case s.failed[path]: // for the second time, and so commands run
+		s.End(fmt.Errorf("the command was ended: git on the host obeys %s, which asb cannot move", s.short(path)))
+		return
+	default:
 		s.failed[path] = true
 		s.warn(fmt.Sprintf("%s; it could not be moved: %v", what, err), "")
-		if !s.last {
-			s.End(fmt.Errorf("the command was ended: git on the host obeys %s, which asb cannot move", s.short(path)))
-		}
 		return
 	}
 	// What a pointer was may lead elsewhere by now.
