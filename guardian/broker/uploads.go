@@ -59,7 +59,7 @@ func (b *Broker) checkUploads(r *http.Request, link Link) (*sending, error) {
 		}
 	}
 	s.secrets = append(s.secrets, b.logins.own(r, link.Dest)...)
-	if s.Uploads == policy.UploadsAsk && s.hasTicket() {
+	if lenient := s.Uploads == "" || s.Uploads == policy.UploadsAsk; lenient && s.hasTicket() {
 		return s, nil
 	}
 	for _, check := range []func() error{s.checkPath, s.checkKey, s.checkInstall, s.checkLimit} {
@@ -150,7 +150,10 @@ func (s *sending) checkLimit() error {
 	switch {
 	case s.Uploads == policy.UploadsAsk:
 		return s.passOrAsk()
-	case s.Uploads == "", s.downloads(), s.Uploads == policy.UploadsOwn && s.asUser():
+	case s.Uploads == "":
+		s.learn = s.forge.LearnsStorage(s.r, s.link.Dest.Host())
+		return nil
+	case s.downloads(), s.Uploads == policy.UploadsOwn && s.asUser():
 		return nil
 	}
 	return Refusal{s.Limit.String(), policy.UploadsFix}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"asb/guardian/internal/web"
 	"asb/internal/rule"
@@ -65,6 +66,16 @@ func (f *Reader) uploadBatch(r *http.Request, repo rule.Repo) Action {
 	a := routine("an LFS upload", repo)
 	a.LFS, a.Learn = true, f.learnTickets
 	return a
+}
+
+// LearnsStorage is for a request that passes whatever it does. It returns the Learn of an upload batch
+// at a git host that keeps its objects on a shared storage host, where only a ticket lets them in.
+func (f *Reader) LearnsStorage(r *http.Request, host string) func([]byte) {
+	usesSharedStorage := host == "github.com" || host == "lfs.github.com" || host == "bitbucket.org"
+	if !usesSharedStorage || !plainPost(r) || !strings.HasSuffix(r.URL.EscapedPath(), batchPath) {
+		return nil
+	}
+	return f.uploadBatch(r, "").Learn
 }
 
 // learnTickets notes where the server has said that the objects of a batch go. That is often a

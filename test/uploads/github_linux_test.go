@@ -95,8 +95,11 @@ func TestOnlyAnAgentAndATypedCommandSendUnasked(t *testing.T) {
 	n.Inside(push).Fails().Has("uploads need your yes", "a push to a")
 	n.Inside("gh pr list --json number; git fetch -q").OK()
 	n.agent(push).OK()
-	n.Host(commit).OK()
-	n.Asb("git", "push", "-q", "origin", "main").OK().Silent()
+	n.Host(commitLFS).OK()
+	n.Asb("git", "push", "-q", "origin", "main").OK().Lacks("blocked")
+	if got := strings.Join(n.took(), "\n"); !strings.Contains(got, "PUT github-cloud") {
+		t.Errorf("no object was stored: %q", got)
+	}
 	n.Asb("gh", "pr", "merge", "1", "--merge").OK()
 }
 

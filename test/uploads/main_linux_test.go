@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"asb/test/harness"
@@ -27,6 +28,7 @@ const (
 type internet struct {
 	*harness.World
 	*http.ServeMux
+	address string
 
 	mu      sync.Mutex
 	arrived []string
@@ -38,13 +40,19 @@ func hosts() []string {
 		www.googleapis.com api.test`)
 }
 
+// internets gives each an address of its own, since real clients want port 443.
+var internets atomic.Int32
+
 // newInternet's project has an agent, which is a shell.
 func newInternet(t *testing.T) *internet {
 	harness.Need(t, "curl", "git")
+	t.Parallel()
 	n := &internet{World: harness.New(t), ServeMux: http.NewServeMux()}
+	number := internets.Add(1)
+	n.address = fmt.Sprintf("127.1.%d.%d", number/256, number%256)
 	certificate, authority := fixture.Certificate(t, hosts()...)
 	n.Write("~/company.pem", authority)
-	fixture.HTTP(t, "127.0.0.1:443", n, certificate)
+	fixture.HTTP(t, n.address+":443", n, certificate)
 	n.Write("~/.gitconfig", "[user]\nname = A\nemail = a@example.com\n[init]\ndefaultBranch = main\n")
 	n.Write("~/bin/claude", "#!/bin/sh\nfor script; do :; done; eval \"$script\"\n")
 	n.Env = append(n.Env, "TOKEN="+mine, "PATH="+n.Path("~/bin")+":"+strings.TrimPrefix(n.Env[1], "PATH="))
@@ -55,8 +63,8 @@ func newInternet(t *testing.T) *internet {
 func (n *internet) configure(network, more string) {
 	fixture.Configure(n.World, `
 secrets: [{env: TOKEN, hosts: [github.com, api.github.com, codeberg.org, gitlab.com]}]
-network: {ca_bundle: ~/company.pem, hosts: {%s: 127.0.0.1}, %s}
-%s`, strings.Join(hosts(), ": 127.0.0.1, "), network, more)
+network: {ca_bundle: ~/company.pem, hosts: {%s: %s}, %s}
+%s`, strings.Join(hosts(), ": "+n.address+", "), n.address, network, more)
 }
 
 func (n *internet) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -69,7 +69,7 @@ func TestAProjectCannotApproveItsOwnUploads(t *testing.T) {
 func TestAConnectionThatCannotBeReadIsAQuestion(t *testing.T) {
 	harness.Need(t, "bash")
 	n := newInternet(t)
-	port := fixture.TCP(t, "127.0.0.1:0", func(c *net.TCPConn) {
+	port := fixture.TCP(t, n.address+":0", func(c *net.TCPConn) {
 		fmt.Fprintln(c, "SSH-2.0-hello")
 		_, _ = io.Copy(io.Discard, c)
 	})
