@@ -110,11 +110,8 @@ func (s *selection) nameRun() {
 func (s *selection) narrow(o applyOptions, report runs.Report) (_ applyOptions, _ runs.Report, err error) {
 	if o.patch {
 		if !s.con.canAsk() {
-			return o, report, hint.With(
-				errors.New("--patch needs a terminal to ask on"),
-				"to apply whole files: asb apply %s -- PATH…",
-				s.run.RunID,
-			)
+			return o, report, hint.With(errors.New("--patch needs a terminal to ask on"),
+				"to apply whole files: asb apply %s -- PATH…", s.run.RunID)
 		}
 		if o.Chosen, err = s.chooseHunks(report.Changes); err != nil {
 			return o, report, err
@@ -167,10 +164,8 @@ func (s *selection) consent(o applyOptions, report runs.Report) error {
 		return nil
 	}
 	if !s.con.canAsk() {
-		return hint.With(
-			fmt.Errorf("there is no terminal on which to ask before applying %s", what),
-			"to apply without asking, add --yes",
-		)
+		return hint.With(fmt.Errorf("there is no terminal on which to ask before applying %s", what),
+			"to apply without asking, add --yes")
 	}
 	listed := slices.DeleteFunc(slices.Clone(report.Changes), func(c review.Change) bool { return c.IgnoredAs != "" })
 	if err := writeNameStatus(s.con.err, listed); err != nil {
@@ -187,13 +182,9 @@ func (s *selection) listConflicts(conflicts []apply.Conflict, word string) {
 		s.con.warnf("%s: %s: %s", word, review.QuotePath(c.Path), c.Reason)
 		switch ours := s.Project.Path + "/" + string(c.Path); {
 		case c.New.Kind != review.File:
-		case c.Old.Kind == review.File && !c.OldLost && !c.Binary && c.IgnoredAs == "":
-			s.con.hintf(
-				"to merge the two: %s",
-				text.Command(
-					[]string{"git", "merge-file", ours, s.set.OldVersion(c.Change), s.set.NewVersion(c.Change)},
-				),
-			)
+		case c.EditsText():
+			merge := []string{"git", "merge-file", ours, s.set.OldVersion(c.Change), s.set.NewVersion(c.Change)}
+			s.con.hintf("to merge the two: %s", text.Command(merge))
 		default:
 			s.con.hintf("the run's version is %s", text.Quote(s.set.NewVersion(c.Change)))
 		}
@@ -202,10 +193,8 @@ func (s *selection) listConflicts(conflicts []apply.Conflict, word string) {
 
 func (s *selection) conflicts(conflicts []apply.Conflict) error {
 	s.listConflicts(conflicts, "conflict")
-	err := fmt.Errorf(
-		"%s, so nothing was written; your versions and the run's are both kept",
-		text.Count(len(conflicts), "conflict"),
-	)
+	err := fmt.Errorf("%s, so nothing was written; your versions and the run's are both kept",
+		text.Count(len(conflicts), "conflict"))
 	if slices.ContainsFunc(conflicts, func(c apply.Conflict) bool { return c.Merging == review.Mergeable }) {
 		err = hint.With(err, "to merge the files in which the edits do not overlap: asb apply %s --merge", s.run.RunID)
 	}

@@ -39,9 +39,8 @@ func (h *hunkChooser) ask(patch string) bool {
 			h.standing = answer
 			return answer == "a"
 		}
-		h.con.hintf(
-			"y applies it and n leaves it; a and d do so for the rest of the file; q applies what you have chosen; Ctrl-C applies nothing",
-		)
+		h.con.hintf("y applies it and n leaves it; a and d do so for the rest of the file; " +
+			"q applies what you have chosen; Ctrl-C applies nothing")
 	}
 }
 

@@ -88,11 +88,8 @@ func (l *cleaning) reportCleaned(removed launch.Cleaned, withGone bool) error {
 	}
 	if kept := removed.Kept; len(kept) > 0 {
 		l.con.notice(hint.Notice{
-			Text: fmt.Sprintf(
-				"kept %s with unapplied work, or for an undo: %s",
-				text.Count(len(kept), "run"),
-				text.Some(kept),
-			),
+			Text: fmt.Sprintf("kept %s with unapplied work, or for an undo: %s",
+				text.Count(len(kept), "run"), text.Some(kept)),
 			Hint: "to throw one away: asb clean " + kept[0] + " --yes",
 		})
 	}

@@ -23,7 +23,7 @@ func diffCommand(con *console) *cobra.Command {
 	var o diffOptions
 	cmd := &cobra.Command{
 		Use:     "diff [RUN] [-- PATH…]",
-		Short:   "Show a run's changes as a patch",
+		Short:   "Show the changes of a run or a snapshot as a patch",
 		Example: "  asb diff --stat\n  asb diff run_002 -- src\n  asb diff | git apply",
 		GroupID: groupReview,
 		RunE: withRun(con, func(s *selection) error {
@@ -49,16 +49,14 @@ func (s *selection) diff(o diffOptions) error {
 	if err := s.run.Inspect(s.set); err != nil {
 		return err
 	}
-	s.run.MarkShown()
+	if !s.run.IsSnapshot() {
+		s.run.MarkShown()
+	}
 	changes := s.set.Pick(choice)
-	notes := append(reviewNotes(s.set, choice), s.beyondPatch(changes)...)
+	notes := slices.Concat(reviewNotes(s.set, choice), s.beyondPatch(changes), uncoveredNotes(s.run))
 	switch out := s.con.out; {
 	case o.asJSON:
-		return printJSON(s.con, struct {
-			Changes []review.Change `json:"changes"`
-			Notes   []hint.Notice   `json:"notes"`
-			Tips    []review.Tip    `json:"tips"`
-		}{append([]review.Change{}, changes...), append([]hint.Notice{}, notes...), append([]review.Tip{}, s.set.Tips...)})
+		return printDiff(s.con, changes, notes, s.set.Tips)
 	case o.nameStatus:
 		sayNotes(s.con, notes, s.run.RunID)
 		return writeNameStatus(out, changes)
@@ -85,7 +83,7 @@ func (s *selection) writeTips(w io.Writer, style stream, choice review.Choice) {
 			if !choice.Covers(c) {
 				continue
 			}
-			fmt.Fprintln(w, style.paint(bold, "# only on "+tipName(tip)+":"))
+			fmt.Fprintln(w, style.paint(bold, "# only on "+placeOnTip(tip, c)+":"))
 			for line := range strings.Lines(string(patch.OfTip(tip, i))) {
 				fmt.Fprintln(w, "#   "+painter.paint(strings.TrimSuffix(line, "\n")))
 			}
@@ -160,16 +158,19 @@ func writeStat(w io.Writer, style stream, changes []review.Change) error {
 		if c.Binary {
 			fmt.Fprintf(t, " %s\t| Bin\n", review.QuotePath(c.Path))
 		} else if c.Status() != 0 {
-			fmt.Fprintf(
-				t,
-				" %s\t| %d %s%s\n",
-				review.QuotePath(c.Path),
-				c.Insertions+c.Deletions,
-				bar(green, "+", c.Insertions),
-				bar(red, "-", c.Deletions),
-			)
+			fmt.Fprintf(t, " %s\t| %d %s%s\n", review.QuotePath(c.Path), c.Insertions+c.Deletions,
+				bar(green, "+", c.Insertions), bar(red, "-", c.Deletions))
 		}
 	}
 	_, err := fmt.Fprintln(t, " "+totals(review.Summarize(counted)))
 	return errors.Join(err, t.Flush())
+}
+
+// printDiff prints each list as [] if it is empty.
+func printDiff(con *console, changes []review.Change, notes []hint.Notice, tips []review.Tip) error {
+	return printJSON(con, struct {
+		Changes []review.Change `json:"changes"`
+		Notes   []hint.Notice   `json:"notes"`
+		Tips    []review.Tip    `json:"tips"`
+	}{append([]review.Change{}, changes...), append([]hint.Notice{}, notes...), append([]review.Tip{}, tips...)})
 }

@@ -34,7 +34,9 @@ func showProgress(con *console, task launch.Task, progress *copies.Progress, don
 		case <-time.After(wait):
 		}
 		if !con.err.terminal {
-			con.notef("%s; %s", task.Doing, task.Later)
+			if task.Later != "" {
+				con.notef("%s; %s", task.Doing, task.Later)
+			}
 			return
 		}
 		fmt.Fprint(con.err, eraseLine+"asb: "+task.Doing)

@@ -18,21 +18,13 @@ import (
 )
 
 func reviewCommands(con *console) []*cobra.Command {
-	diff, apply, undo, show, clean := diffCommand(
-		con,
-	), applyCommand(
-		con,
-	), undoCommand(
-		con,
-	), showCommand(
-		con,
-	), cleanCommand(
-		con,
-	)
+	diff, apply, undo := diffCommand(con), applyCommand(con), undoCommand(con)
+	show, clean := showCommand(con), cleanCommand(con)
+	complete := func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return completeRun(newSite(con).Records(), args), cobra.ShellCompDirectiveDefault
+	}
 	for _, cmd := range []*cobra.Command{diff, apply, undo, show, clean} {
-		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return completeRun(newSite(con).Records(), args), cobra.ShellCompDirectiveDefault
-		}
+		cmd.ValidArgsFunction = complete
 	}
 	return []*cobra.Command{runCommand(con), diff, apply, undo, runsCommand(con), show, clean}
 }
@@ -67,36 +59,12 @@ func withRun(con *console, do func(*selection) error) func(*cobra.Command, []str
 }
 
 func selectRun(con *console, cmd *cobra.Command, args []string) (*selection, error) {
-	name, paths := runs.Latest, []string(nil)
-	s := &selection{Records: newSite(con).Records(), con: con}
+	var paths []string
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		args, paths = args[:dash], args[dash:]
 	}
-	if len(args) > 1 {
-		return nil, hint.With(
-			errors.New("more than one run given"),
-			"paths go after --: %s RUN -- PATH…",
-			cmd.CommandPath(),
-		)
-	} else if len(args) == 1 {
-		name = args[0]
-	}
-	err := s.LocateRuns()
-	if err != nil {
-		return nil, err
-	}
-	if cmd.Name() == "undo" || strings.HasPrefix(name, string(runs.Snapshots)) {
-		s.AwaitSnapshots()
-	}
-	if cmd.Name() == "undo" && len(args) == 0 {
-		s.run, err = s.Runs().LastChange()
-	} else {
-		s.run, err = s.Runs().Find(name)
-	}
-	if err != nil {
-		if _, statErr := os.Lstat(name); statErr == nil && len(args) == 1 {
-			err = hint.With(err, "paths go after --: %s -- %s", cmd.CommandPath(), text.Quote(name))
-		}
+	s := &selection{Records: newSite(con).Records(), con: con}
+	if err := s.find(cmd, args); err != nil {
 		return nil, launch.ExplainFullDisk(err)
 	}
 	if err := s.open(cmd.Name() == "diff"); err != nil {
@@ -108,6 +76,55 @@ func selectRun(con *console, cmd *cobra.Command, args []string) (*selection, err
 		}
 	}
 	return s, nil
+}
+
+// find sets the run that args name, or the one that the command means if they name none.
+func (s *selection) find(cmd *cobra.Command, args []string) (err error) {
+	if len(args) > 1 {
+		return hint.With(errors.New("more than one run given"), "paths go after --: %s RUN -- PATH…", cmd.CommandPath())
+	}
+	if err := s.LocateRuns(); err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return s.findUnnamed(cmd.Name())
+	}
+	if strings.HasPrefix(args[0], string(runs.Snapshots)) {
+		s.AwaitSnapshots()
+	}
+	s.run, err = s.Runs().Find(args[0])
+	if _, statErr := os.Lstat(args[0]); statErr == nil {
+		err = hint.With(err, "paths go after --: %s -- %s", cmd.CommandPath(), text.Quote(args[0]))
+	}
+	return err
+}
+
+// findUnnamed names what else the user may have meant.
+func (s *selection) findUnnamed(verb string) (err error) {
+	if verb == "apply" {
+		s.run, err = s.Runs().Find(runs.Latest)
+		return err
+	}
+	s.AwaitSnapshots()
+	if verb == "undo" {
+		var passed []string
+		if s.run, passed, err = s.Runs().LastChange(); err == nil && len(passed) > 0 {
+			s.con.notice(hint.Notice{
+				Text: "passing over the later snapshots of ordinary commands: " + text.Some(passed),
+				Hint: "to revert one: asb undo " + passed[0],
+			})
+		}
+		return err
+	}
+	var other *runs.Run
+	if s.run, other, err = s.Runs().Current(); other != nil {
+		what := "the latest run"
+		if _, ever := other.ChangedProject(); ever && !s.run.IsSnapshot() && !s.run.Applied {
+			what = "what asb undo would revert"
+		}
+		s.con.notef("this is %s (%s); for %s: asb %s %s", s.run.RunID, shorten(s.run.Command), what, verb, other.RunID)
+	}
+	return err
 }
 
 // open loads the changes. If the command is still at work, it may take those so far.
@@ -135,11 +152,8 @@ func (s *selection) choose(arg string) error {
 	}
 	inGit := s.run.IsSnapshot() && slices.Contains(strings.Split(rel, "/"), ".git")
 	if rel != "." && !inGit && !slices.ContainsFunc(s.set.Changes, review.Choice{Paths: []string{rel}}.Covers) {
-		return hint.With(
-			fmt.Errorf("%s did not change %s", s.run.RunID, text.Quote(arg)),
-			"see what it changed: asb diff %s --name-status",
-			s.run.RunID,
-		)
+		return hint.With(fmt.Errorf("%s did not change %s", s.run.RunID, text.Quote(arg)),
+			"see what it changed: asb diff %s --name-status", s.run.RunID)
 	}
 	s.paths = append(s.paths, rel)
 	return nil

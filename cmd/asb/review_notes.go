@@ -18,6 +18,9 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 	warn := func(format string, args ...any) {
 		notes = append(notes, hint.Notice{Text: fmt.Sprintf(format, args...), Warning: true})
 	}
+	note := func(format string, args ...any) {
+		notes = append(notes, hint.Notice{Text: fmt.Sprintf(format, args...)})
+	}
 	covered := slices.DeleteFunc(slices.Clone(set.Changes), func(c review.Change) bool { return !choice.Covers(c) })
 	for _, tip := range set.Tips {
 		if tip.Withheld != "" && len(choice.Paths) == 0 {
@@ -36,7 +39,7 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 		for _, c := range tip.Changes {
 			for _, what := range []string{runsOnHost(c), c.Warning, isWithheld(c)} {
 				if what != "" && choice.Covers(c) {
-					warn("on %s, %s %s", tipName(tip), review.QuotePath(c.Path), what)
+					warn("on %s, %s %s", placeOnTip(tip, c), review.QuotePath(c.Path), what)
 				}
 			}
 		}
@@ -44,19 +47,13 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 	for _, c := range covered {
 		switch {
 		case c.Withheld != "" && c.New.ID != "":
-			warn(
-				"%s is %s, and is never applied; the run's version is %s",
-				review.QuotePath(c.Path),
-				c.Withheld,
-				text.Quote(set.NewVersion(c)),
-			)
+			warn("%s is %s, and is never applied; the run's version is %s", review.QuotePath(c.Path), c.Withheld,
+				text.Quote(set.NewVersion(c)))
 		case c.Withheld != "" && c.Status() != 0:
 			warn("%s is %s, so its deletion is never applied", review.QuotePath(c.Path), c.Withheld)
 		case c.OldLost:
-			warn(
-				"%s changed in the project during the run, and no first version is left to compare with",
-				review.QuotePath(c.Path),
-			)
+			warn("%s changed in the project during the run, and no first version is left to compare with",
+				review.QuotePath(c.Path))
 		}
 	}
 	for i, left := range set.Leftovers {
@@ -65,36 +62,26 @@ func reviewNotes(set *review.Set, choice review.Choice) []hint.Notice {
 		case kept == "":
 			warn("%s is not brought back: %s", review.QuotePath(left.Path), left.Reason)
 		default:
-			warn(
-				"%s is not brought back: %s; it is kept as %s",
-				review.QuotePath(left.Path),
-				left.Reason,
-				text.Quote(kept),
-			)
+			warn("%s is not brought back: %s; it is kept as %s", review.QuotePath(left.Path), left.Reason,
+				text.Quote(kept))
 		}
 	}
 	for _, tip := range set.Tips {
 		var paths []string
 		for _, c := range tip.Changes {
-			paths = append(paths, review.QuotePath(c.Path))
+			if c.Commit == "" {
+				paths = append(paths, review.QuotePath(c.Path))
+			}
 		}
 		if len(paths) > 0 && len(choice.Paths) == 0 {
-			notes = append(
-				notes,
-				hint.Notice{Text: fmt.Sprintf("%s differs from the run's files in %s", tipName(tip), text.Some(paths))},
-			)
+			note("%s differs from the run's files in %s", tipName(tip), text.Some(paths))
 		}
 	}
 	if choice.Ignored {
 		return notes
 	}
 	for _, ignored := range review.Summarize(covered).Ignored {
-		notes = append(
-			notes,
-			hint.Notice{
-				Text: fmt.Sprintf("ignored files in %s: %s", review.QuotePath(ignored.Path), ignoredCounts(ignored)),
-			},
-		)
+		note("ignored files in %s: %s", review.QuotePath(ignored.Path), ignoredCounts(ignored))
 	}
 	return notes
 }
@@ -104,6 +91,14 @@ func tipName(tip review.Tip) string {
 		return "the run's tag " + tag
 	}
 	return strings.TrimSpace("the run's branch " + strings.TrimPrefix(tip.Suffix, "-"))
+}
+
+// placeOnTip names the commit too if the tip itself no longer has that version.
+func placeOnTip(tip review.Tip, c review.Change) string {
+	if c.Commit == "" {
+		return tipName(tip)
+	}
+	return fmt.Sprintf("%s, in the earlier commit %.12s", tipName(tip), c.Commit)
 }
 
 func runsOnHost(c review.Change) string {
@@ -145,12 +140,10 @@ func sayNotes(con *console, notes []hint.Notice, runID string) {
 		}
 	}
 	if more := max(seen[true]-maxListed, 0) + max(seen[false]-maxListed, 0); more > 0 {
-		con.notice(
-			hint.Notice{
-				Text:    fmt.Sprintf("and %d more; see: asb diff %s --stat", more, runID),
-				Warning: seen[true] > maxListed,
-			},
-		)
+		con.notice(hint.Notice{
+			Text:    fmt.Sprintf("and %d more; see: asb diff %s --stat", more, runID),
+			Warning: seen[true] > maxListed,
+		})
 	}
 }
 
@@ -159,10 +152,6 @@ func totals(s review.Summary) string {
 	if s.Files() == 0 {
 		return "no files changed"
 	}
-	return fmt.Sprintf(
-		"%s changed, %s(+), %s(-)",
-		text.Count(s.Files(), "file"),
-		text.Count(s.Insertions, "insertion"),
-		text.Count(s.Deletions, "deletion"),
-	)
+	return fmt.Sprintf("%s changed, %s(+), %s(-)", text.Count(s.Files(), "file"), text.Count(s.Insertions, "insertion"),
+		text.Count(s.Deletions, "deletion"))
 }

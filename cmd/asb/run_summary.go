@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"asb/internal/hint"
 	"asb/internal/review"
 	"asb/internal/review/runs"
 	"asb/internal/rule"
@@ -16,13 +17,12 @@ func (l *launcher) ShowRun(run *runs.Run, set *review.Set) {
 	con := l.con
 	warnOfExecuted(con, run.Record)
 	if !con.quiet {
-		con.say(
-			con.err.paint(bold, run.RunID)+" "+resultOf(con.err, run.Record),
-			fmt.Sprintf(" in %s: %s", took(run.Record), shorten(run.Command)),
-		)
+		con.say(con.err.paint(bold, run.RunID)+" "+resultOf(con.err, run.Record),
+			fmt.Sprintf(" in %s: %s", took(run.Record), shorten(run.Command)))
 	}
 	con.notef("%s", changesOf(run.Record))
 	sayNotes(con, reviewNotes(set, review.Choice{}), run.RunID)
+	sayUncovered(con, run)
 	if run.ReadOnly {
 		return
 	}
@@ -64,7 +64,7 @@ func resultOf(to stream, r runs.Record) string {
 
 func changesOf(r runs.Record) string {
 	if r.IsSnapshot() {
-		return totals(r.Changes) + r.Snapshot.String()
+		return totals(r.Changes) + r.Besides()
 	}
 	if r.Commits == 0 {
 		return totals(r.Changes)
@@ -88,4 +88,20 @@ func shorten(argv []string) string {
 		line = append(line[:most-1], '…')
 	}
 	return string(line)
+}
+
+// sayUncovered names the directories that the command could write besides the project.
+func sayUncovered(con *console, run *runs.Run) {
+	for _, n := range uncoveredNotes(run) {
+		con.notice(n)
+	}
+}
+
+func uncoveredNotes(run *runs.Run) []hint.Notice {
+	if len(run.Uncovered) == 0 {
+		return nil
+	}
+	return []hint.Notice{{
+		Text: fmt.Sprintf("not covered by %s, and writable in place: %s", run.RunID, review.Some(run.Uncovered)),
+	}}
 }

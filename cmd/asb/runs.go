@@ -23,8 +23,8 @@ type shownRun struct {
 func runsCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{Use: "runs", Short: "List this project's runs", GroupID: groupReview, Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	all := cmd.Flags().
-		Bool("all", false, "list snapshots too, and the unapplied work of projects that were moved or deleted")
+	all := cmd.Flags().Bool("all", false,
+		"list snapshots too, and the unapplied work of projects that were moved or deleted")
 	adopt := cmd.Flags().String("adopt", "", "first take over the runs of the project that was at `PATH`")
 	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "with --adopt: only list what it would take over")
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -59,20 +59,17 @@ func printRuns(con *console, list []*runs.Run, project string) error {
 			project = run.ProjectPath()
 			t.heading(project + " is gone; where it is now: asb runs --adopt " + text.Quote(project))
 		}
-		fmt.Fprintf(
-			t,
-			"%s\t%s\t%s\t",
-			run.RunID,
-			run.StartedAt.Local().Format("2006-01-02 15:04"),
-			resultOf(con.out, run.Record),
-		)
-		t.row(fmt.Sprint(run.Changes.Files()), stateOf(run.Record), shorten(run.Command))
+		fmt.Fprintf(t, "%s\t%s\t%s\t", run.RunID, run.StartedAt.Local().Format("2006-01-02 15:04"),
+			resultOf(con.out, run.Record))
+		t.row(fmt.Sprint(run.Changes.Files()), stateOf(run), shorten(run.Command))
 	}
 	return t.Flush()
 }
 
-func stateOf(r runs.Record) string {
+func stateOf(r *runs.Run) string {
 	switch {
+	case r.Foreign():
+		return "another directory's"
 	case !r.Ended():
 		return "-"
 	case r.ApplyInterrupted:
@@ -81,12 +78,13 @@ func stateOf(r runs.Record) string {
 		return "undo cut short"
 	case r.IsSnapshot() && r.Applied:
 		return "in place"
+	case r.Applied && r.AppliedAt == nil:
+		return "merged"
 	case r.Applied:
 		return "applied"
-	case r.UndoneAt != nil && len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) == 0,
-		r.IsSnapshot() && r.UnappliedWork:
+	case r.UndoneAt != nil && !r.PartlyApplied(), r.IsSnapshot() && r.UnappliedWork:
 		return "undone"
-	case len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) > 0:
+	case r.PartlyApplied():
 		return "partly applied"
 	case r.UnappliedWork:
 		return "unapplied"
@@ -97,24 +95,20 @@ func stateOf(r runs.Record) string {
 func showCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show [RUN]",
-		Short:   "Show a run's record",
+		Short:   "Show the record of a run or a snapshot",
 		GroupID: groupReview,
 		Args:    cobra.MaximumNArgs(1),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		l := newSite(con).Records()
-		if err := l.LocateRuns(); err != nil {
-			return err
-		}
-		run, err := l.Runs().Find(append(args, runs.Latest)[0])
-		switch {
+		s := &selection{Records: newSite(con).Records(), con: con}
+		switch err := s.find(cmd, args); {
 		case err != nil:
 			return launch.ExplainFullDisk(err)
 		case *asJSON:
-			return printJSON(con, shownRun{run.Record, run.RecordPath()})
+			return printJSON(con, shownRun{s.run.Record, s.run.RecordPath()})
 		}
-		return printRun(con, run)
+		return printRun(con, s.run)
 	}
 	return cmd
 }
@@ -128,35 +122,27 @@ func printRun(con *console, run *runs.Run) error {
 	if run.Ended() {
 		t.row("took", took(run.Record).String())
 		t.row("changes", changesOf(run.Record))
-		t.row("state", stateOf(run.Record))
+		t.row("state", stateOf(run))
 	}
 	t.row("record", run.RecordPath())
 	section(t, "Earlier commands", run.EarlierCommands, shorten)
 	section(t, "Created", run.Changes.Created, review.QuotePath)
 	section(t, "Modified", run.Changes.Modified, review.QuotePath)
 	section(t, "Deleted", run.Changes.Deleted, review.QuotePath)
-	section(
-		t,
-		"Ignored",
-		run.Changes.Ignored,
-		func(p review.IgnoredPath) string { return review.QuotePath(p.Path) + ": " + ignoredCounts(p) },
-	)
+	section(t, "Ignored", run.Changes.Ignored, func(p review.IgnoredPath) string {
+		return review.QuotePath(p.Path) + ": " + ignoredCounts(p)
+	})
+	section(t, "Writable in place, and not covered", run.Uncovered, review.QuotePath)
 	section(t, "Never applied", run.Changes.Withheld, review.QuotePath)
 	if !run.Applied {
 		section(t, "Applied so far", run.AppliedPaths, review.QuotePath)
 	}
-	section(
-		t,
-		"Branches",
-		run.Branches,
-		func(a review.Arrival) string { return a.Branch + " in " + string(a.Repository) },
-	)
-	section(
-		t,
-		"Left out of the copy",
-		run.LeftOut,
-		func(o copies.Omission) string { return review.QuotePath(o.Path) + ": " + string(o.Reason) },
-	)
+	section(t, "Branches", run.Branches, func(a review.Arrival) string {
+		return a.Branch + " in " + string(a.Repository)
+	})
+	section(t, "Left out", run.LeftOut, func(o copies.Omission) string {
+		return review.QuotePath(o.Path) + ": " + string(o.Reason)
+	})
 	section(t, "Blocked", run.BlockedActions, func(a runs.BlockedAction) string { return a.Target + ": " + a.Reason })
 	section(t, "Hosts contacted", run.HostsContacted, func(host string) string { return host })
 	executed := "Commands executed"

@@ -63,6 +63,9 @@ func (r Records) Clean(what Cleaning) (_ Cleaned, err error) {
 	if len(what.Only) == 0 {
 		err = errors.Join(c.everyRun(), c.goneProjects())
 	}
+	if !r.DryRun {
+		err = errors.Join(err, r.Runs().Sweep())
+	}
 	if what.All {
 		err = errors.Join(err, c.copies(r.State.Projects()...))
 	}
@@ -73,16 +76,12 @@ func (r Records) Clean(what Cleaning) (_ Cleaned, err error) {
 }
 
 func (c *cleaner) copies(projects ...store.ProjectDir) error {
-	return runs.RemoveCopies(
-		projects,
-		c.DryRun,
-		func(_ int, used time.Time) bool { return c.old(used) },
-		func(dir string) {
-			if !slices.Contains(c.removed.Copies, dir) {
-				c.removed.Copies, c.removed.Sizes[dir] = append(c.removed.Copies, dir), runs.DiskUse(dir)
-			}
-		},
-	)
+	old := func(_ string, used time.Time) bool { return c.old(used) }
+	return runs.RemoveCopies(projects, c.DryRun, old, func(dir string) {
+		if !slices.Contains(c.removed.Copies, dir) {
+			c.removed.Copies, c.removed.Sizes[dir] = append(c.removed.Copies, dir), runs.CopyUse(dir)
+		}
+	})
 }
 
 // goneProjects only lists them unless it is asked: a directory may be missing because its disk is.
@@ -100,10 +99,14 @@ func (c *cleaner) goneProjects() (err error) {
 			err = errors.Join(err, c.copies(dir), c.privateHome(privateHome))
 			unapplied = slices.DeleteFunc(unapplied, func(*runs.Run) bool { return c.Unapplied })
 		}
+		if c.Gone && !c.DryRun {
+			err = errors.Join(err, p.Sweep())
+		}
 		copies, _ := filepath.Glob(dir.Copy("*/files"))
+		contents, _ := filepath.Glob(filepath.Join(dir.Contents(), "[0-9a-f]*[0-9a-f]"))
 		records, _ := filepath.Glob(dir.Run("*"))
 		gone := GoneProject{Path: p.Path, Unapplied: len(unapplied)}
-		for _, kept := range slices.Concat(copies, records, []string{privateHome}) {
+		for _, kept := range slices.Concat(copies, records, contents, []string{privateHome}) {
 			gone.Bytes += runs.DiskUse(kept)
 		}
 		if gone.Bytes > 0 {
@@ -125,21 +128,18 @@ func (c *cleaner) oneRun(name string) error {
 	case err == nil && !c.old(run.LastActive()):
 		return nil
 	case err == nil && run.UnappliedWork && !c.Unapplied:
-		return hint.With(
-			fmt.Errorf("%s holds unapplied work", run.RunID),
-			"to throw it away: asb clean %s --yes",
-			run.RunID,
-		)
+		return hint.With(fmt.Errorf("%s holds unapplied work", run.RunID),
+			"to throw it away: asb clean %s --yes", run.RunID)
 	}
 	return c.remove(c.Runs(), run, run.RunID)
 }
 
 func (c *cleaner) everyRun() (err error) {
-	last, _ := c.Runs().LastChange()
+	last, _, _ := c.Runs().LastChange()
 	for _, run := range c.ListRuns(runs.Runs, runs.Snapshots) {
 		forUndo := run.IsSnapshot() && last != nil && last.RunID == run.RunID
 		switch {
-		case !run.Ended() || !c.old(run.LastActive()):
+		case (!run.Ended() && !run.Foreign()) || !c.old(run.LastActive()):
 		case (run.UnappliedWork || forUndo) && !c.Unapplied:
 			c.removed.Kept = append(c.removed.Kept, run.RunID)
 		default:

@@ -52,13 +52,11 @@ func (l *Launch) InPlace(argv []string) (int, error) {
 	if err := l.separateHardLinks(p); err != nil {
 		return 0, err
 	}
-	finish, err := l.snapshot(p)
-	if err != nil {
-		return 0, err
-	}
+	l.cover = l.newCover(false)
+	l.cover.begin(p)
 	outcome, err := l.execute(p, false)
 	l.User.ShowOutcome(outcome)
-	finish(outcome.Status)
+	l.cover.finish(outcome.Status)
 	return outcome.Status, err
 }
 
@@ -128,6 +126,11 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	if !p.Root.Building {
 		hints.atStart(p)
 	}
+	if p.Limits.Timeout > 0 { // which begins with the sandbox
+		if err := l.cover.await(); err != nil {
+			return protocol.StatusRefused, err
+		}
+	}
 	err := l.box.Start(p, sandbox.Options{
 		State:        l.State,
 		Streams:      l.Streams,
@@ -142,6 +145,9 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	})
 	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices
 		err = l.facts.Remember()
+	}
+	if err == nil {
+		err = l.cover.await()
 	}
 	if err != nil {
 		return protocol.StatusRefused, err

@@ -59,6 +59,7 @@ func (d *decider) Widen(now plan.Plan, r sandbox.GrantRequest) (c plan.Change, k
 		err = facts.Remember()
 		shown := slices.DeleteFunc(facts.Survey.Roots(), func(root survey.Root) bool { return !c.Shows(root.Path) })
 		d.facts.Survey.Add(shown...)
+		d.cover.grant(now, c)
 	}
 	return c, func() {
 		if d.loaded = wider; facts.Survey != nil {

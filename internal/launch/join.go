@@ -26,10 +26,9 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 	if err := refuseProject(remote); err != nil {
 		return 0, err
 	}
-	changed := slices.DeleteFunc(
-		l.Flags.Changed(),
-		func(flag string) bool { return flag == "name" || flag == "snapshot" },
-	)
+	changed := slices.DeleteFunc(l.Flags.Changed(), func(flag string) bool {
+		return flag == "name" || flag == "snapshot"
+	})
 	if len(changed) > 0 {
 		if _, err := remote.Status(); err != nil {
 			return 0, err
@@ -87,11 +86,13 @@ func (l *Launch) Shell(argv []string) (int, error) {
 	remote, once := sandbox.Remote{State: l.State, Name: l.Name}, l.Sandboxes().noticeOnce()
 	l.Sandboxes().tellUnread(remote, l.Sandboxes().noticeOnce())
 	defer l.Sandboxes().tellUnread(remote, once)
+	l.inShell = true
 	if status, err := l.joinWith(l.Name, argv, once); !errors.Is(err, sandbox.ErrNotRunning) {
 		return status, err
 	}
 	switch err := l.Start(); {
 	case err == nil:
+		l.sandboxDecides = slices.Contains(l.Flags.Changed(), "snapshot")
 		l.Flags = nil // they are the sandbox's now
 	case !errors.Is(err, sandbox.ErrInUse): // else another asb has just started it
 		return 0, err

@@ -41,7 +41,7 @@ type User interface {
 // A Task is work that may keep the user waiting.
 type Task struct {
 	Doing string // such as "copying the project"
-	Later string // why it will be quicker next time
+	Later string // why it will be quicker next time; if it is empty, only a terminal is told of the task
 }
 
 // A Launch starts one command. The caller sets what it needs of the Site and of the exported fields.
@@ -59,6 +59,10 @@ type Launch struct {
 	request  planner.Request
 	box      *sandbox.Sandbox // begun early, by warm
 	boxErr   error            // why there is none
+	cover    *cover           // the snapshots that the command must wait for; nil if there are none
+
+	inShell        bool // the command is asb sh's
+	sandboxDecides bool // it joins a sandbox that it has just started with --snapshot, be that on or off
 }
 
 // New returns a Launch for this system and this process's streams.

@@ -1,11 +1,12 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"asb/internal/config"
@@ -32,12 +33,17 @@ func (r Records) Runs() runs.Project {
 			facts, err := host.Gather(r.Platform, r.State, r.Project, config.Settings{Filesystem: hiding}, nil)
 			return facts.WouldHide, err
 		},
-		Alone: func() bool {
-			running, err := sandbox.Sweep(r.State, r.Notify)
-			return err == nil && len(running) == 0
-		},
+		Alone: func() bool { return r.alone("") },
 	}
 }
+
+// alone finishes the protections' work for sandboxes that crashed, and reports whether none runs but the one named.
+func (r Records) alone(but string) bool {
+	running, err := sandbox.Sweep(r.State, r.Notify)
+	return err == nil && !slices.ContainsFunc(running, func(name string) bool { return name != but })
+}
+
+func (r Records) prune(limit int64) error { return r.Runs().PruneSnapshots(time.Now(), limit) }
 
 // LocateRuns is Locate for the commands that read the project's records.
 func (r Records) LocateRuns() error {
@@ -51,27 +57,55 @@ func (r Records) LocateRuns() error {
 // FollowRename brings over the runs that the project's directory had under another name.
 func (r Records) FollowRename() {
 	if former := r.Runs().FormerPath(); former != "" {
-		if err := r.Adopt(former); err != nil {
-			r.warnf("not all runs have followed the project from %s: %s", former, err)
-		}
+		r.followFrom(former)
 	}
 }
 
-// Adopt makes the runs of the project that was at path this project's.
-func (r Records) Adopt(path string) error {
-	ids, err := r.Runs().Adopt(path)
-	if len(ids) > 0 {
-		r.notef("the project was %s, and its records have followed it: %s", path, text.Some(ids))
+func (r Records) followFrom(former string) map[string]string {
+	ids, err := r.Runs().Follow(former)
+	if r.tellFollowed(former, ids); err != nil {
+		r.warnf("not all runs have followed the project from %s: %s", former, err)
 	}
-	return err
+	return ids
+}
+
+// follow takes the records to where the project's directory has moved, and returns them with the new id of one.
+func (r Records) follow(path, id string) (Records, string) {
+	site := *r.Site
+	site.Project = host.ProjectAt(path)
+	return site.Records(), cmp.Or(site.Records().followFrom(r.Project.Path)[id], id)
+}
+
+func (r Records) tellFollowed(former string, ids map[string]string) {
+	if len(ids) > 0 {
+		names := text.Some(slices.Sorted(maps.Values(ids)))
+		r.notef("the project was %s, and its records have followed it: %s", former, names)
+	}
+}
+
+// adopt makes the runs of the project that was at former this project's. If that is its own path, they
+// are those of the directory that it has replaced. A dry run returns those with unapplied work instead.
+func (r Records) adopt(former string) ([]*runs.Run, error) {
+	candidates := append(r.Runs().Gone(), r.Runs())
+	former, _ = filepath.Abs(former)
+	i := slices.IndexFunc(candidates, func(p runs.Project) bool { return p.Path == former })
+	switch {
+	case i < 0:
+		return nil, hint.With(fmt.Errorf("%s is not a project that is gone", former),
+			"see those with unapplied work: asb runs --all")
+	case r.DryRun:
+		return candidates[i].Unapplied(runs.Runs, runs.Snapshots), nil
+	}
+	ids, err := r.Runs().Adopt(former)
+	r.tellFollowed(former, ids)
+	return nil, err
 }
 
 // ListRuns returns the project's runs, and warns of those that cannot be read.
 func (r Records) ListRuns(series ...runs.Series) []*runs.Run {
 	list, broken := r.Runs().List(series...)
 	for _, err := range broken {
-		next := strings.Join(hint.Of(ExplainFullDisk(err)), "; or ")
-		r.Notify(hint.Notice{Text: err.Error(), Hint: next, Warning: true})
+		r.Notify(hint.Notice{Text: err.Error(), Hint: hints(ExplainFullDisk(err)), Warning: true})
 	}
 	return list
 }
@@ -107,20 +141,8 @@ func (r Records) SelectRuns(all bool, former string) ([]*runs.Run, error) {
 		return nil, err
 	}
 	if former != "" {
-		gone := r.Runs().Gone()
-		former, _ = filepath.Abs(former)
-		i := slices.IndexFunc(gone, func(p runs.Project) bool { return p.Path == former })
-		switch {
-		case i < 0:
-			return nil, hint.With(
-				fmt.Errorf("%s is not a project that is gone", former),
-				"see those with unapplied work: asb runs --all",
-			)
-		case r.DryRun:
-			return gone[i].Unapplied(runs.Runs, runs.Snapshots), nil
-		}
-		if err := r.Adopt(former); err != nil {
-			return nil, err
+		if list, err := r.adopt(former); err != nil || r.DryRun {
+			return list, err
 		}
 	}
 	if !all {
@@ -137,7 +159,7 @@ func (r Records) SelectRuns(all bool, former string) ([]*runs.Run, error) {
 // AwaitSnapshots waits, for a while, for those whose sandbox has just ended and whose changes are being frozen.
 func (r Records) AwaitSnapshots() {
 	freezing := func(run *runs.Run) bool {
-		if run.Ended() {
+		if run.Ended() || run.Foreign() {
 			return false
 		}
 		_, err := sandbox.Remote{State: r.State, Name: run.Snapshot.Sandbox}.Status()

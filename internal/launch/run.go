@@ -100,16 +100,9 @@ func (l *Launch) hintAtContinuing() {
 		if ran && run.Ended() && !run.Applied {
 			l.User.Notice(hint.Notice{
 				Warning: true,
-				Text: fmt.Sprintf(
-					"%s is unapplied, so %s will not find the files that it wrote there",
-					run.RunID,
-					own.Name,
-				),
-				Hint: fmt.Sprintf(
-					"to go on in that run: asb run --continue=%s -- %s",
-					run.RunID,
-					text.Command(argv),
-				),
+				Text: fmt.Sprintf("%s is unapplied, so %s will not find the files that it wrote there", run.RunID,
+					own.Name),
+				Hint: fmt.Sprintf("to go on in that run: asb run --continue=%s -- %s", run.RunID, text.Command(argv)),
 			})
 			return
 		}
@@ -130,16 +123,19 @@ func (l *Launch) refuse(record runs.Record, why error) error {
 }
 
 // source says what to copy, by the Plan for working in place.
-func (l *Launch) source(p plan.Plan) copies.Source {
+func (l *Launch) source(p plan.Plan) copies.Source { return l.sourceOf(l.Project.Path, p) }
+
+// sourceOf is source for the project or for a share.
+func (l *Launch) sourceOf(dir string, p plan.Plan) copies.Source {
 	s := copies.Source{
-		Project: review.Name(l.Project.Path), Hidden: []review.Name{review.Name(l.State)}, Ignore: l.facts.GitIgnore,
+		Project: review.Name(dir), Hidden: []review.Name{review.Name(l.State)}, Ignore: l.facts.GitIgnore,
 		MaxIgnored: l.settings.Review.MaxIgnoredSize, Relocated: l.Platform == plan.Darwin,
 	}
 	for _, r := range l.facts.Repositories {
-		if r.WorkTree == l.Project.Path {
+		if r.WorkTree == dir {
 			s.GitDir, s.Ignore = review.Name(r.GitDir), r.Ignore
 		}
-		if r.Outside || fspath.Within(r.CommonDir, l.Project.Path) {
+		if (r.Outside && dir == l.Project.Path) || fspath.Within(r.CommonDir, dir) {
 			s.CommonDirs = append(s.CommonDirs, review.Name(r.CommonDir))
 		}
 	}
@@ -183,21 +179,21 @@ func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Reco
 		return 0, err
 	}
 	var outcome sandbox.Outcome
+	l.cover = l.newCover(false)
+	l.cover.beginShares(p)
 	startErr := home.HandTo(p.Home, l.State.Project(l.Project.Path).Run(run.RunID))
 	if startErr == nil {
 		outcome, startErr = l.execute(p, true)
 	}
 	run.Stop(outcome.Status)
+	run.Expose(l.cover.lentBesides()...)
+	defer l.cover.finish(outcome.Status)
 	noteOutcome(&run.Record, outcome)
 	set, err := lease.End(run, l.facts.WouldHide)
 	l.User.ShowOutcome(outcome)
 	if err != nil {
-		return 0, hint.With(
-			err,
-			"nothing is lost: the work is in %s, and asb tries again at: asb show %s",
-			text.Quote(lease.Copy.Tree()),
-			run.RunID,
-		)
+		return 0, hint.With(err, "nothing is lost: the work is in %s, and asb tries again at: asb show %s",
+			text.Quote(lease.Copy.Tree()), run.RunID)
 	}
 	if startErr != nil && !run.UnappliedWork {
 		return 0, startErr
@@ -230,20 +226,13 @@ func mountPoints(p plan.Plan) (points []review.Name) {
 }
 
 // begin readies the copy, and records that a run starts or goes on.
-func (l *Launch) begin(
-	lease *runs.Lease,
-	source copies.Source,
-	record runs.Record,
-	earlier *runs.Run,
-) (_ *runs.Run, err error) {
+func (l *Launch) begin(lease *runs.Lease, source copies.Source, record runs.Record,
+	earlier *runs.Run) (_ *runs.Run, err error) {
 	if earlier != nil && lease.Holds(earlier, source) {
 		return earlier, lease.Continue(earlier, record, false)
 	}
-	if record.LeftOut, err = l.syncCopy(
-		lease.Copy,
-		source,
-		Task{"copying the project", "later runs copy only what has changed"},
-	); err != nil {
+	if record.LeftOut, err = l.syncCopy(lease.Copy, source,
+		Task{"copying the project", "later runs copy only what has changed"}); err != nil {
 		return nil, fmt.Errorf("copy the project: %w", err)
 	}
 	l.reportLeftOut(record.LeftOut, source.MaxIgnored)
@@ -259,16 +248,12 @@ func noteOutcome(r *runs.Record, outcome sandbox.Outcome) {
 	r.UnlistedCommands += outcome.Commands.Dropped
 	r.CommandsSampled = r.CommandsSampled || outcome.Commands.Sampled
 	for _, c := range outcome.Commands.Blocked {
-		r.BlockedActions = append(
-			r.BlockedActions,
-			runs.BlockedAction{Kind: "command", Target: text.Command(c.Args), Reason: "blocked_commands: " + c.Rule},
-		)
+		r.BlockedActions = append(r.BlockedActions,
+			runs.BlockedAction{Kind: "command", Target: text.Command(c.Args), Reason: "blocked_commands: " + c.Rule})
 	}
 	for _, c := range slices.Concat(outcome.Traffic.Blocked, outcome.Traffic.Telemetry) {
-		r.BlockedActions = append(
-			r.BlockedActions,
-			runs.BlockedAction{Kind: "network", Target: c.Dest, Reason: c.Reason},
-		)
+		r.BlockedActions = append(r.BlockedActions,
+			runs.BlockedAction{Kind: "network", Target: c.Dest, Reason: c.Reason})
 	}
 	for _, c := range outcome.Traffic.Contacted {
 		if !slices.Contains(r.HostsContacted, c.Dest) {
@@ -288,10 +273,8 @@ func (l *Launch) reportLeftOut(leftOut []copies.Omission, limit int64) {
 	for _, reason := range []copies.Reason{copies.TooLarge, copies.Unreadable, copies.Special, copies.TooDeep} {
 		n := hint.Notice{Text: fmt.Sprintf("left out of the copy (%s): %s", reason, text.Some(byReason[reason]))}
 		if reason == copies.TooLarge {
-			n.Hint = fmt.Sprintf(
-				"the limit is %.6g MiB; to raise it, set review.max_ignored_size in asb's config",
-				float64(limit)/(1<<20),
-			)
+			n.Hint = fmt.Sprintf("the limit is %.6g MiB; to raise it, set review.max_ignored_size in asb's config",
+				float64(limit)/(1<<20))
 		}
 		if len(byReason[reason]) > 0 {
 			l.User.Notice(n)

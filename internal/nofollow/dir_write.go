@@ -24,8 +24,11 @@ func (d *Dir) Symlink(target, name string) error {
 }
 
 // Link gives the file name a second name, the same one, in the directory to.
-func (d *Dir) Link(name string, to *Dir) error {
-	return d.fail("link", name, unix.Linkat(d.fd, name, to.fd, name, 0))
+func (d *Dir) Link(name string, to *Dir) error { return d.LinkAs(name, to, name) }
+
+// LinkAs gives the file name a second name in the directory to.
+func (d *Dir) LinkAs(name string, to *Dir, newName string) error {
+	return d.fail("link", name, unix.Linkat(d.fd, name, to.fd, newName, 0))
 }
 
 // Rename moves an entry.

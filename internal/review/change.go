@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	gitstore "asb/internal/git/store"
+
 	"asb/internal/fspath"
 )
 
@@ -13,6 +15,7 @@ type Change struct {
 	Old        State  `json:"old,omitzero"`
 	New        State  `json:"new,omitzero"`
 	IgnoredAs  Name   `json:"ignoredAs,omitempty"` // the path, or the parent, that an ignore rule matched
+	Database   Name   `json:"database,omitempty"`  // the directory that it is in, if all there is one database
 	Withheld   string `json:"withheld,omitempty"`  // why it is never applied
 	OldLost    bool   `json:"oldLost,omitempty"`   // the project's file changed too, and the first version is gone
 	Binary     bool   `json:"binary,omitempty"`
@@ -20,9 +23,10 @@ type Change struct {
 	Deletions  int    `json:"deletions,omitempty"`
 	Runs       string `json:"runs,omitempty"` // what on the host would run it by itself
 
-	Warning string  `json:"warning,omitempty"` // what else is suspect about it; set by Inspect
-	Merging Merging `json:"merging,omitempty"` // set by Adapt, as is Texts
-	Texts   *Texts  `json:"-"`
+	Warning string      `json:"warning,omitempty"` // what else is suspect about it; set by Inspect
+	Commit  gitstore.ID `json:"commit,omitempty"`  // in a Tip: the earlier commit that has this version
+	Merging Merging     `json:"merging,omitempty"` // set by Adapt, as is Texts
+	Texts   *Texts      `json:"-"`
 }
 
 // Status returns A, D, M or T as git does, or 0 if no file or link is involved.
@@ -68,6 +72,7 @@ type Leftover struct {
 	Reason  string `json:"reason"`
 	From    Name   `json:"from,omitempty"` // its place in the copy, if it is moved to the run's directory
 	Ignored bool   `json:"ignored,omitempty"`
+	Gone    bool   `json:"gone,omitempty"`   // a snapshot had left it out, and the command removed it
 	InHome  bool   `json:"inHome,omitempty"` // it lies in the run's home, which goes when the run does
 }
 

@@ -2,10 +2,13 @@ package review
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"asb/internal/fspath"
 	"asb/internal/git"
 	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
@@ -114,22 +117,49 @@ func (s *Set) workTreeOf(c Commits, common *nofollow.Dir) string {
 	return rel
 }
 
-// InHistory reports whether the run has commits, and the project has since merged them all.
-func (s *Set) InHistory() bool {
-	merged := len(s.Commits) > 0
+// Merged returns the paths whose changes are in the run's commits, if the project's history has come
+// to include those, and otherwise nil. What the command left uncommitted is not among them.
+func (s *Set) Merged() map[Name]bool {
+	committed, workTrees := map[Name]State{}, []string(nil)
 	for _, c := range s.Commits {
 		err := s.WithRepository(c, func(_, common *nofollow.Dir) error {
-			objects := gitstore.OpenStore(common).FollowAlternates()
-			defer objects.Close()
-			gitDir, _ := git.DirOf(filepath.Join(string(s.Project), s.workTreeOf(c, common)))
-			baseOf := objects.Bases(RefsAt(common, ".").Head(common, c.HeadFile(Name(gitDir))), nil)
-			for _, b := range c.Branches {
-				tip, _ := objects.Peel(b.Tip)
-				merged = merged && tip != "" && baseOf(tip) == tip
+			workTree := s.workTreeOf(c, common)
+			files, err := s.mergedFiles(c, common, workTree)
+			for path, d := range files {
+				committed[Name(Join(workTree, path))] = entryState(d.New)
 			}
-			return nil
+			workTrees = append(workTrees, workTree)
+			return err
 		})
-		merged = merged && err == nil
+		if err != nil {
+			return nil
+		}
+	}
+	if len(committed) == 0 {
+		return nil
+	}
+	merged := map[Name]bool{}
+	for _, c := range s.Changes {
+		inRepository := slices.ContainsFunc(workTrees, func(dir string) bool { return fspath.Within(c.Path, dir) })
+		if inRepository && c.IgnoredAs == "" && s.leavesAs(c, committed[c.Path]) {
+			merged[c.Path] = true
+		}
 	}
 	return merged
+}
+
+var errNotMerged = errors.New("not merged")
+
+// mergedFiles returns the files at the tip of the run's first line, if that is in the history of
+// what is checked out. The other lines are safe under their own names.
+func (s *Set) mergedFiles(c Commits, common *nofollow.Dir, workTree string) (map[string]gitstore.Difference, error) {
+	objects := gitstore.OpenStore(common).FollowAlternates()
+	defer objects.Close()
+	gitDir, _ := git.DirOf(filepath.Join(string(s.Project), workTree))
+	baseOf := objects.Bases(RefsAt(common, ".").Head(common, c.HeadFile(Name(gitDir))), nil)
+	first := c.Branches[0]
+	if first.Suffix != "" || !objects.Has(first.Tip) || baseOf(first.Tip) != first.Tip {
+		return nil, errNotMerged
+	}
+	return objects.Compare("", first.Tip)
 }

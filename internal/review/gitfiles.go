@@ -3,11 +3,12 @@ package review
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"time"
 
@@ -44,8 +45,18 @@ type GitTree struct {
 	Host    Name        `json:"host,omitempty"` // empty for the project
 	Changes []GitChange `json:"changes"`
 	Refs    []RefChange `json:"refs"`
-	Indexes []GitChange `json:"indexes"`         // of the git directories that changed; the ID is that of what it stages
 	Heads   []RefChange `json:"heads,omitempty"` // of a run: the HEAD beside each index that changed, and its commit
+}
+
+// Repositories returns the common directories in which something changed, in order.
+func (t GitTree) Repositories() []Name {
+	names := map[Name]bool{}
+	for _, c := range t.Changes {
+		if c.GitDir != "" {
+			names[c.Repository] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
 }
 
 // A GitChange is a change to a file that means something to git.
@@ -59,6 +70,12 @@ type GitChange struct {
 // IsIndex reports whether the file is the index of its git directory.
 func (c GitChange) IsIndex() bool { return string(c.Path) == path.Join(string(c.GitDir), "index") }
 
+// Matters reports whether the change is one that a user could want undone.
+func (c GitChange) Matters() bool {
+	newObject := c.Role == git.ObjectFile && c.Old.Kind == Nothing
+	return c.Withheld == "" && c.Role != git.MinorFile && c.GitDir != "" && c.Old != c.New && !newObject
+}
+
 // A RefChange is a ref that was made, moved or deleted.
 type RefChange struct {
 	Repository Name        `json:"repository"`
@@ -66,6 +83,7 @@ type RefChange struct {
 	Old        gitstore.ID `json:"old,omitempty"`
 	New        gitstore.ID `json:"new,omitempty"`
 	Withheld   string      `json:"withheld,omitempty"`
+	Ignored    bool        `json:"ignored,omitempty"` // it was moved in a work tree that the project ignores
 }
 
 // Path returns the file of the ref when it is loose.
@@ -95,7 +113,7 @@ func (s *Set) GitWork() (refs, files int, err error) {
 	for _, t := range changes.Trees {
 		refs += len(slices.DeleteFunc(t.Refs, func(r RefChange) bool { return r.Withheld != "" }))
 		files += len(slices.DeleteFunc(t.Changes, func(c GitChange) bool {
-			return c.Withheld != "" || c.Role == git.MinorFile || c.GitDir == "" || c.Old == c.New
+			return !c.Matters()
 		}))
 	}
 	return refs, files, err
@@ -114,15 +132,16 @@ func RefsAt(root *nofollow.Dir, repository Name) gitstore.Refs {
 
 // SameEntries reports whether an index is whole in two trees, and stages the same content in both.
 func SameEntries(index GitChange, kept, project *nofollow.Dir) bool {
-	id := Staged(index, kept, project)
-	return id != "" && id == Staged(index, project, project)
+	before, keptErr := IndexEntries(index, kept, project)
+	after, projectErr := IndexEntries(index, project, project)
+	return keptErr == nil && projectErr == nil && reflect.DeepEqual(before, after)
 }
 
-// Staged returns a hash of the entries of an index in tree, or "" if it is missing or damaged.
-func Staged(index GitChange, tree, project *nofollow.Dir) gitstore.ID {
+// IndexEntries reads the index in tree, of a repository whose other files are in the project.
+func IndexEntries(index GitChange, tree, project *nofollow.Dir) ([]git.IndexEntry, error) {
 	text, _ := project.ReadFile(path.Join(string(index.Repository), "config"), git.MaxConfig)
 	config, _ := git.ParseConfig(string(text))
-	entries, err := git.ReadIndex(func(name string) ([]byte, error) {
+	return git.ReadIndex(func(name string) ([]byte, error) {
 		rel := path.Join(string(index.GitDir), name)
 		data, err := tree.ReadFile(rel, git.MaxIndex)
 		if err != nil && name != "index" { // the shared half of a split index, which did not change
@@ -136,12 +155,4 @@ func Staged(index GitChange, tree, project *nofollow.Dir) gitstore.ID {
 		}
 		return data, err
 	}, config)
-	if err != nil {
-		return ""
-	}
-	h := config.NewHash()
-	for _, e := range entries {
-		fmt.Fprintf(h, "%o %x %t %t %s\x00", e.Mode, e.ID, e.AssumeUnchanged, e.SkipWorktree, e.Path)
-	}
-	return gitstore.Sum(h)
 }

@@ -8,12 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"asb/internal/fspath"
 	"asb/internal/lend/hostrun"
-	"asb/internal/tool"
 )
 
 // An inspection is what Inspect works with, and none of it is stored.
@@ -162,18 +160,3 @@ func (s *Set) runBy(c Change, content func() (before, after []byte)) string {
 	}
 	return by
 }
-
-func inDependencyTree(rel string) bool {
-	for tree := range strings.FieldsSeq(DependencyTrees()) {
-		if strings.Contains("/"+rel, "/"+tree) {
-			return true
-		}
-	}
-	return false
-}
-
-// DependencyTrees returns the rules for what is ignored even in a project that does not say so. Its
-// own rules win.
-var DependencyTrees = sync.OnceValue(func() string {
-	return strings.Join(tool.DependencyDirs(func(d tool.Dependencies) bool { return d.Ignored }), "/\n") + "/\n"
-})

@@ -61,7 +61,7 @@ func (k Keeper) Keep(tree *nofollow.Dir, side Side, rel Name, state *State, shar
 			return nil
 		}
 		return Rewrite(to, name, func(f *os.File) error {
-			copied, info, err := ReadState(f, from, name)
+			copied, info, err := ReadStateLike(f, from, name, state.ID)
 			state.ID = copied.ID
 			return cmp.Or(err, to.SetModified(name, info.Modified))
 		})

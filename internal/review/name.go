@@ -11,6 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"asb/internal/text"
+
 	"asb/internal/fspath"
 )
 
@@ -27,8 +29,8 @@ func (n Name) MarshalText() ([]byte, error) {
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (n *Name) UnmarshalText(text []byte) (err error) {
-	s := string(text)
+func (n *Name) UnmarshalText(data []byte) (err error) {
+	s := string(data)
 	if strings.HasPrefix(s, `"`) {
 		s, err = strconv.Unquote(s)
 	}
@@ -80,4 +82,13 @@ func Moved(path, from, to Name) Name {
 		return to + path[len(from):]
 	}
 	return path
+}
+
+// Some names the first few of the paths.
+func Some(paths []Name) string {
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = QuotePath(path)
+	}
+	return text.Some(quoted)
 }

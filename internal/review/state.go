@@ -1,10 +1,9 @@
 package review
 
 import (
-	"encoding/hex"
 	"errors"
 	"io"
-	"strings"
+	"os"
 	"syscall"
 
 	gitstore "asb/internal/git/store"
@@ -49,33 +48,41 @@ func (s State) GitMode() string {
 }
 
 // StateOf returns the state of an entry whose content has that id.
-func StateOf(info nofollow.Info, id [20]byte) State {
+func StateOf(info nofollow.Info, id gitstore.ID) State {
 	switch {
 	case info.IsDir():
 		return State{Kind: Directory, Perm: info.Perm()}
 	case info.IsFile():
-		return State{File, info.Perm(), gitstore.ID(hex.EncodeToString(id[:]))}
+		return State{File, info.Perm(), id}
 	case info.IsLink():
-		return State{Kind: Link, ID: gitstore.ID(hex.EncodeToString(id[:]))}
+		return State{Kind: Link, ID: id}
 	}
 	return State{Kind: other}
 }
 
-// ReadState copies the content of an entry to w, and returns its state.
+// ReadState copies the content of an entry to w, as CopyContent does, and returns its state.
 func ReadState(w io.Writer, dir *nofollow.Dir, name string) (State, nofollow.Info, error) {
+	return ReadStateLike(w, dir, name, "")
+}
+
+// ReadStateLike is ReadState for a state that is to be compared with one whose id is like.
+func ReadStateLike(w io.Writer, dir *nofollow.Dir, name string, like gitstore.ID) (State, nofollow.Info, error) {
 	info, err := dir.Lstat(name)
-	var id [20]byte
+	var id gitstore.ID
 	switch {
 	case err != nil:
 	case info.IsLink():
 		var target string
 		if target, err = dir.Readlink(name); err == nil {
-			id, err = CopyBlob(w, strings.NewReader(target), int64(len(target)))
+			id = BlobID(target)
+			_, err = io.WriteString(w, target)
 		}
 	case info.IsFile():
-		var f io.ReadCloser
-		if f, info, err = dir.OpenFile(name); err == nil {
-			id, err = CopyBlob(w, f, info.Size)
+		var f *os.File
+		var opened nofollow.Info
+		if f, opened, err = dir.OpenFile(name); err == nil {
+			info = opened
+			id, err = CopyContent(w, f, info.Size, like)
 			f.Close()
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"asb/internal/git"
 	gitstore "asb/internal/git/store"
@@ -16,8 +17,9 @@ import (
 
 // Limits on what is read to show the tips of one repository.
 const (
-	maxTips       = 2 * MaxTags
-	maxTipContent = 256 << 20
+	maxTips        = 2 * MaxTags
+	maxTipContent  = 256 << 20
+	maxCommitPaths = 1_000_000
 )
 
 // A Tip is what merging one of a run's branches or tags would bring into the project, beyond what
@@ -38,7 +40,10 @@ type tipReader struct {
 	workTree string // relative to the project
 	head     gitstore.ID
 	baseOf   func(gitstore.ID) gitstore.ID
-	read     int
+	made     map[gitstore.ID]bool                  // the objects that the run brings
+	tracked  func() map[string]gitstore.Difference // the files of head
+	read     int                                   // bytes of content
+	compared int                                   // paths of single commits
 }
 
 // readTips returns a Tip for each of the branches. One that cannot be read to its end is withheld.
@@ -64,6 +69,14 @@ func (s *Set) readTips(c Commits) []Tip {
 		gitDir, _ := git.DirOf(filepath.Join(string(s.Project), r.workTree))
 		r.head = refs.Head(common, c.HeadFile(Name(gitDir)))
 		r.baseOf = r.store.Bases(r.head, c.Objects)
+		r.made = map[gitstore.ID]bool{}
+		for _, id := range c.Objects {
+			r.made[id] = true
+		}
+		r.tracked = sync.OnceValue(func() map[string]gitstore.Difference {
+			files, _ := r.store.Compare("", r.head) // without them, every path of the project counts as in the way
+			return files
+		})
 		for i, b := range c.Branches {
 			if i >= maxTips {
 				tips[i].Withheld = "there are too many to review"
@@ -97,10 +110,9 @@ func (r *tipReader) differences(b Branch) (map[string]gitstore.Difference, error
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(
-			own,
-			func(path string, _ gitstore.Difference) bool { return found[path] == gitstore.Difference{} },
-		)
+		maps.DeleteFunc(own, func(path string, _ gitstore.Difference) bool {
+			return found[path] == gitstore.Difference{}
+		})
 		found = own
 	}
 	if parents := r.store.Parents(tip); len(parents) == 3 && strings.HasPrefix(b.Suffix, "-stash") {
@@ -111,54 +123,122 @@ func (r *tipReader) differences(b Branch) (map[string]gitstore.Difference, error
 	return found, nil
 }
 
+// fill judges what a merge of the branch would write, and then what each of its commits would, since
+// a rebase or a bisection checks out every one. Of those it keeps only what the user must know.
 func (r *tipReader) fill(tip *Tip, b Branch) error {
 	found, err := r.differences(b)
 	if err != nil {
 		return err
 	}
 	for _, path := range slices.Sorted(maps.Keys(found)) {
-		d := found[path]
-		c := Change{Path: Name(Join(r.workTree, path)), Old: entryState(d.Old), New: entryState(d.New)}
-		inRun := r.byPath[c.Path]
-		shown := inRun != nil && Choice{}.Takes(*inRun)
-		if shown && r.showsTheSame(*inRun, c.New) {
+		if err := r.add(tip, path, found[path], ""); err != nil {
+			return err
+		}
+	}
+	named := map[string]gitstore.Entry{}
+	for path, d := range found {
+		named[path] = d.New
+	}
+	return r.eachCommit(b, func(commit gitstore.ID, path string, d gitstore.Difference) error {
+		if d.New.ID == "" || named[path] == d.New {
+			return nil
+		}
+		named[path] = d.New
+		return r.add(tip, path, d, commit)
+	})
+}
+
+// eachCommit visits what each new commit of the branch has that none of its parents has.
+func (r *tipReader) eachCommit(b Branch, visit func(gitstore.ID, string, gitstore.Difference) error) error {
+	tip, err := r.store.Peel(b.Tip)
+	seen := map[gitstore.ID]bool{}
+	for queue := []gitstore.ID{tip}; len(queue) > 0 && err == nil; queue = queue[1:] {
+		commit := queue[0]
+		if !r.made[commit] || seen[commit] {
 			continue
 		}
-		// What the project has already, such as an edit of the user's that the run committed, is no news.
-		if !shown && sameInGit(r.stateInProject(c), c.New) {
-			continue
+		seen[commit] = true
+		parents := r.store.Parents(commit)
+		queue = append(queue, parents...)
+		var own map[string]gitstore.Difference
+		own, err = r.introduced(commit, parents)
+		for _, path := range slices.Sorted(maps.Keys(own)) {
+			err = cmp.Or(err, visit(commit, path, own[path]))
 		}
-		before, after := r.content(d.Old), r.content(d.New)
-		if r.read > maxTipContent {
-			return errors.New("it differs from the run's files in too much")
-		}
-		c.Binary = !IsText(before) || !IsText(after)
-		c.Withheld = r.barred(c)
-		if c.New.Kind == Link {
+	}
+	return err
+}
+
+func (r *tipReader) introduced(commit gitstore.ID, parents []gitstore.ID) (map[string]gitstore.Difference, error) {
+	if len(parents) == 0 {
+		return r.store.Compare("", commit)
+	}
+	own, err := r.store.Compare(parents[0], commit)
+	for _, parent := range parents[1:] {
+		others, otherErr := r.store.Compare(parent, commit)
+		maps.DeleteFunc(own, func(path string, _ gitstore.Difference) bool {
+			return others[path] == gitstore.Difference{}
+		})
+		err = cmp.Or(err, otherErr)
+	}
+	if r.compared += len(own) + 1; r.compared > maxCommitPaths {
+		return nil, errors.New("its commits change too many paths")
+	}
+	return own, err
+}
+
+// add judges one path of the tip or, unless that is empty, of an earlier commit.
+func (r *tipReader) add(tip *Tip, path string, d gitstore.Difference, commit gitstore.ID) error {
+	c := Change{Path: Name(Join(r.workTree, path)), Old: entryState(d.Old), New: entryState(d.New)}
+	inRun := r.byPath[c.Path]
+	shown := inRun != nil && Choice{}.Takes(*inRun)
+	if shown && r.leavesAs(*inRun, c.New) {
+		return nil
+	}
+	// Git replaces an ignored file or directory without a word, and removes it with the commit.
+	inTheWay := d.New.Mode != gitstore.Submodule && r.inTheWay(path)
+	// What the project has already, such as an edit of the user's that the run committed, is no news.
+	passing := commit != "" && inTheWay
+	if !shown && !passing && sameInGit(r.stateInProject(c), c.New) {
+		return nil
+	}
+	if c.Withheld = r.barred(c); inTheWay {
+		c.Withheld = cmp.Or(c.Withheld, "a path of yours that git does not track")
+	}
+	content := sync.OnceValues(func() ([]byte, []byte) { return r.content(d.Old), r.content(d.New) })
+	if commit == "" {
+		before, after := content()
+		if c.Binary = !IsText(before) || !IsText(after); c.New.Kind == Link {
 			r.resolver.Assume(r.InProject(c), string(after))
 		}
-		// Git replaces an ignored file or directory without a word.
-		if d.New.Mode != gitstore.Submodule && r.inTheWay(path, found) {
-			c.Withheld = cmp.Or(c.Withheld, "a path of yours that git does not track")
-		}
-		r.judge(&c, func() ([]byte, []byte) { return before, after })
-		if c.Withheld != "" && tip.Withheld == "" {
-			tip.Withheld = fmt.Sprintf("it changes %s, %s", QuotePath(c.Path), c.Withheld)
-		}
-		tip.Changes, tip.Contents = append(tip.Changes, c), append(tip.Contents, [2][]byte{before, after})
 	}
+	if r.judge(&c, content); commit != "" && c.Withheld == "" && c.Runs == "" {
+		return nil
+	}
+	before, after := content()
+	if r.read > maxTipContent {
+		return errors.New("it differs from the run's files in too much")
+	}
+	c.Binary, c.Commit = !IsText(before) || !IsText(after), commit
+	if c.Withheld != "" && tip.Withheld == "" {
+		tip.Withheld = fmt.Sprintf("it changes %s, %s", QuotePath(c.Path), c.Withheld)
+	}
+	tip.Changes, tip.Contents = append(tip.Changes, c), append(tip.Contents, [2][]byte{before, after})
 	return nil
 }
 
-// inTheWay reports whether the project has something that a merge would remove to make a new path,
-// and that is neither tracked nor part of the run's changes: anything at the path, or a file above it.
-func (r *tipReader) inTheWay(rel string, found map[string]gitstore.Difference) bool {
+// inTheWay reports whether the project has something that git would remove to make a new path, and
+// that is neither tracked nor part of the run's changes: anything at the path, or a file above it.
+func (r *tipReader) inTheWay(rel string) bool {
 	for p := rel; p != "."; p = filepath.Dir(p) {
 		info, err := nofollow.Lstat(filepath.Join(string(r.Project), r.workTree, p))
-		if err == nil {
-			inRun := r.byPath[Name(Join(r.workTree, p))]
-			return (p == rel || !info.IsDir()) && found[p].Old.ID == "" && (inRun == nil || inRun.IgnoredAs != "")
+		if err != nil {
+			continue
 		}
+		inRun := r.byPath[Name(Join(r.workTree, p))]
+		reviewed := inRun != nil && inRun.IgnoredAs == ""
+		obstacle := p == rel || !info.IsDir()
+		return obstacle && !reviewed && r.tracked()[p].New.ID == ""
 	}
 	return false
 }
@@ -177,9 +257,11 @@ func entryState(e gitstore.Entry) State {
 
 func sameInGit(a, b State) bool { return a.ID == b.ID && a.GitMode() == b.GitMode() }
 
-func (r *tipReader) showsTheSame(c Change, want State) bool {
-	if len(want.ID) > len(c.New.ID) && c.New.HasContent() { // the repository names objects by SHA-256
-		c.New.ID, _ = Version(r.NewVersion(c)).ID(true)
+// leavesAs reports whether git would record what a change leaves as want.
+func (s *Set) leavesAs(c Change, want State) bool {
+	sha256Names := len(want.ID) > len(c.New.ID)
+	if c.New.HasContent() && want.HasContent() && (sha256Names || IsSparse(c.New.ID)) {
+		c.New.ID, _ = Version(s.NewVersion(c)).ID(sha256Names)
 	}
 	return sameInGit(c.New, want)
 }
@@ -192,7 +274,7 @@ func (r *tipReader) stateInProject(c Change) (now State) {
 			return err
 		}
 		h := gitstore.NewHash("blob", info.Size, len(cmp.Or(c.New.ID, c.Old.ID)) > 40)
-		now, _, err = ReadState(h, parent, name)
+		now, _, err = ReadStateLike(h, parent, name, BlobID(""))
 		if now.HasContent() {
 			now.ID = gitstore.Sum(h)
 		}

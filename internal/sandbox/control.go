@@ -33,6 +33,7 @@ type Status struct {
 	Protections []Protection    `json:"protections"`
 	Uploads     policy.Uploads  `json:"uploads,omitempty"` // empty with no network
 	Granted     config.Grants   `json:"granted,omitempty"`
+	Lent        []string        `json:"-"` // the directories of the host that it can write
 	Origin      *Origin         `json:"-"`
 	Hides       []string        `json:"-"` // its filesystem.deny_read, which may come from a flag
 }
@@ -150,7 +151,8 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 func (s *Sandbox) status() *Status {
 	status := s.describe()
 	status.Limits, status.Protections = s.limiter.Status(), s.layers
-	_, status.Granted = s.current()
+	now, granted := s.current()
+	status.Granted, status.Lent = granted, now.Lent.Roots
 	return status
 }
 

@@ -125,6 +125,12 @@ func (p ProjectDir) LastShown() string { return p.path("runs.shown") }
 // LastSnapshot holds the highest id that a snapshot was given. Snapshots lie beside the runs.
 func (p ProjectDir) LastSnapshot() string { return p.path("snapshots.last") }
 
+// Contents holds the content of the project's files, which its snapshots share.
+func (p ProjectDir) Contents() string { return p.path("contents") }
+
+// TooLarge is there while the project is too large for a routine snapshot, and says when that was last found.
+func (p ProjectDir) TooLarge() string { return p.path("snapshots.none") }
+
 // Identity is the file by which the project's directory is known again after a rename.
 func (p ProjectDir) Identity() string { return p.path("identity.json") }
 

@@ -36,6 +36,7 @@ func steps() []step {
 		{"what is held back", unpackBatches},
 		{"the journals of sandboxes that crashed", joinJournals},
 		{"what is known of each project", markProjects},
+		{"snapshots", shareSnapshotContents},
 	}
 }
 

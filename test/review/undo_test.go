@@ -41,10 +41,12 @@ type state struct {
 func (w world) state() state {
 	w.T.Helper()
 	const ask = `exec 2>&1; for dir in . $(git submodule -q foreach 'echo $sm_path' 2>/dev/null); do (cd $dir
-		for command in fsck for-each-ref 'stash list' 'ls-files --stage'; do git $command | sort; done
-		rm -f ~/index; cp "$(git rev-parse --git-path index 2>/dev/null)" ~/index 2>/dev/null && touch -t 197001020000 ~/index
-		GIT_INDEX_FILE=~/index git status --porcelain --branch --ignore-submodules=dirty 2>/dev/null | sort | tee ~/truth
-		git status --porcelain --branch --ignore-submodules=dirty 2>/dev/null | sort | comm -23 ~/truth - | sed 's/^/overlooked /'); done`
+		for command in 'fsck --no-dangling' for-each-ref 'stash list' 'ls-files --stage'; do git $command | sort; done
+		status() { git status --porcelain --branch --ignore-submodules=dirty 2>/dev/null | sort; }
+		rm -f ~/index
+		cp "$(git rev-parse --git-path index 2>/dev/null)" ~/index 2>/dev/null && touch -t 197001020000 ~/index
+		(export GIT_INDEX_FILE=~/index; status) | tee ~/truth
+		status | comm -23 ~/truth - | sed 's/^/overlooked /'); done`
 	s := state{files: snapshot(w.T, w.Project, false)}
 	for line := range strings.Lines(w.Host(ask).Stdout) {
 		if strings.HasPrefix(line, "overlooked ") {
@@ -80,7 +82,9 @@ func (w world) thereAndBack(script string) {
 	w.undo().OK()
 	w.isIn(before, "after the undo")
 	w.apply(id).OK()
-	w.isIn(after, "after applying again")
+	if !strings.Contains(script, ".git/objects") { // no apply takes an object away again
+		w.isIn(after, "after applying again")
+	}
 	w.undo(id).OK()
 	w.isIn(before, "after the second undo")
 }
@@ -168,10 +172,10 @@ func TestAgentGetsASnapshot(t *testing.T) {
 	before := w.state()
 	w.Asb("claude", "rm -rf tracked untracked .gitignore .git; echo new > new; exit 3").
 		Exits(3).
-		Has("4 files changed", "asb diff snap_002", "asb undo")
-	w.Host("grep -rl 'secret\\|^object$' ~/.local/state/asb/projects").Prints("")
-	w.Asb("diff", "snap_002").OK().Has("-mine\n", "+new\n").Lacks(".git/")
-	w.Asb("show", "snap_002").OK().Has("in place", "untracked", "exit 3")
+		Has("4 files changed", "asb diff snap_001", "asb undo")
+	w.Host("grep -rl secret ~/.local/state/asb/projects").Prints("")
+	w.Asb("diff", "snap_001").OK().Has("-mine\n", "+new\n").Lacks(".git/")
+	w.Asb("show", "snap_001").OK().Has("in place", "untracked", "exit 3")
 	w.Asb("undo").Exits(125).Has("--yes", "cannot tell your own edits")
 	w.Asb("undo", "--dry-run").OK().Has("A\tuntracked", "D\tnew", "refs/heads/main")
 	w.lacks("tracked")
@@ -180,11 +184,11 @@ func TestAgentGetsASnapshot(t *testing.T) {
 	terminal.Expect("A\tuntracked")
 	terminal.Expect("[y/N]")
 	terminal.Type("y\n")
-	terminal.Expect("asb apply snap_002")
+	terminal.Expect("asb apply snap_001")
 	terminal.Wait()
 	w.isIn(before, "after the undo")
 	w.sh("echo later > tracked")
-	w.undo().OK().Has("snap_002 is already undone")
+	w.undo().OK().Has("snap_001 is already undone")
 	w.holds("tracked", "later")
 	w.Asb("runs", "--all").OK().Has("undone")
 	w.Asb("clean").OK().Has("kept 1 run")
@@ -201,7 +205,7 @@ func TestUndoOfWhatIsNotThere(t *testing.T) {
 	w.apply("snap_001").OK().Has("already applied")
 }
 
-func TestSnapshotLeavesIgnoredFilesAlone(t *testing.T) {
+func TestUndoLeavesChangedAndNewIgnoredFiles(t *testing.T) {
 	w := repo(
 		t,
 		"mkdir out; echo 1 | tee out/tracked out/built; git init -q; git add out/tracked; echo out > .gitignore",
@@ -238,20 +242,43 @@ func TestUndoAfterTheUserHasUsedGit(t *testing.T) {
 		Prints("main work\nmine work\nnew work\nv1 v")
 }
 
-func TestGitStatusDoesNotKeepTheObjectsOfAnUndo(t *testing.T) {
+func TestUndoLeavesTheCommandsObjects(t *testing.T) {
 	w := repo(t, "echo 1 > f")
 	w.inPlace("git tag -am v v1").OK()
 	w.sh("touch -t 200001010000 f; git status")
 	w.undo().OK()
-	w.sh("git fsck; git tag").Prints("")
+	w.sh("git tag; git fsck | cut -d' ' -f1,2").Prints("dangling tag")
+}
+
+func TestUndoBringsBackWhatGitHasPruned(t *testing.T) {
+	w := repo(t, "echo 1 > f")
+	w.sh(`git branch side $(git commit-tree -m side HEAD^{tree}); echo stashed > f; git stash -q
+		echo staged > g; git add g`)
+	w.inPlace("git branch -D side; git stash drop; git reset -q --hard").OK()
+	w.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+	w.undo().OK()
+	w.sh("git fsck --no-dangling; git log --format=%s side; git show stash:f :g").Prints("side\nstashed\nstaged")
 }
 
 func TestUndoDoesNotPointARefAtNothing(t *testing.T) {
 	w := repo(t, "")
-	w.sh("git branch side $(git commit-tree -m side HEAD^{tree})")
-	w.inPlace("git branch -D side").OK()
-	w.sh("git gc -q --prune=now")
-	w.undo().Exits(125).Has("git has since removed its commit")
+	w.sh(`head -c 300000 /dev/urandom > f; git add f; git branch side $(git commit-tree -m side $(git write-tree))
+		git gc -q`)
+	w.Write("~/.config/asb/config.yaml", "review:\n  max_snapshot_size: 200k\n")
+	w.inPlace("git branch -D side; git rm -q --cached f").OK().Has("left out of the snapshot", ".pack")
+	w.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+	w.undo().Exits(125).Has("git has since removed its commit", "conflict: .git/index: git has since removed")
+	w.undo("--skip-conflicts").OK()
+	w.sh("git fsck")
+}
+
+func TestUndoNamesTheCommitOfARefThatHasMoved(t *testing.T) {
+	w := repo(t, "")
+	mine := strings.TrimSpace(w.sh("git commit -q --allow-empty -m mine; git rev-parse HEAD").Stdout)
+	w.inPlace("git reset -q --hard HEAD~").OK()
+	w.sh("git commit -q --allow-empty -m later; git reflog expire --expire=now --all; git gc -q --prune=now")
+	w.undo("--skip-conflicts").OK().Has("git branch NAME " + mine)
+	w.sh("git branch NAME " + mine + "; git fsck; git log --format=%s -1").Prints("later")
 }
 
 func TestUndoInALinkedWorktree(t *testing.T) {
@@ -329,29 +356,6 @@ func TestSnapshotInALongLivedSandbox(t *testing.T) {
 	w.Asb("stop").OK()
 	w.undo().OK()
 	w.holds("f", "1")
-}
-
-func TestProjectTooLargeForASnapshot(t *testing.T) {
-	w := plain(t, "head -c 20000 /dev/zero > large")
-	w.agent()
-	w.Write("~/.config/asb/config.yaml", "review:\n  max_snapshot_size: 10k\n")
-	w.Asb("claude", "echo ran").OK().Prints("ran").Has("asb undo will not work", "review.max_snapshot_size")
-	w.inPlace("echo ran").Exits(125).Prints("")
-	w.sh("echo large > .gitignore")
-	w.inPlace("echo ran").OK().Prints("ran").Silent()
-}
-
-func TestSnapshotsArePruned(t *testing.T) {
-	w := plain(t, "")
-	w.inPlace("touch work").OK()
-	w.undo().OK()
-	for i := range 11 {
-		w.inPlace(fmt.Sprint("touch f", i)).OK()
-	}
-	w.Asb("runs", "--all").Has("snap_001", "snap_003", "snap_012").Lacks("snap_002")
-	w.Write("~/.config/asb/config.yaml", "review:\n  max_snapshot_size: 100k\n")
-	w.inPlace("yes | head -c 99000 > large").OK()
-	w.Asb("runs", "--all").Has("snap_001", "snap_013").Lacks("snap_012")
 }
 
 func TestUndoOfAnApply(t *testing.T) {

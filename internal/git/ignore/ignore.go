@@ -20,6 +20,18 @@ type pattern struct {
 	negated  bool
 	dirOnly  bool
 	anchored bool // it matches the path below the file's directory, not just the name
+	plain    bool // it has no wildcard, but perhaps for a star at the start of a name
+}
+
+// matches spares the usual patterns the matcher, which would take most of the time of a scan.
+func (p pattern) matches(subject string) bool {
+	switch {
+	case !p.plain:
+		return doublestar.MatchUnvalidated(p.glob, subject)
+	case p.glob[0] == '*':
+		return strings.HasSuffix(subject, p.glob[1:])
+	}
+	return subject == p.glob
 }
 
 // With returns the rules inside dir, a clean relative path, whose ignore file holds text.
@@ -48,7 +60,7 @@ func (r *Rules) Match(rel string, isDir bool) bool {
 			if p.anchored {
 				subject = strings.TrimPrefix(rel, r.prefix)
 			}
-			if (isDir || !p.dirOnly) && doublestar.MatchUnvalidated(p.glob, subject) {
+			if (isDir || !p.dirOnly) && p.matches(subject) {
 				return !p.negated
 			}
 		}
@@ -74,6 +86,11 @@ func parse(line string) (pattern, bool) {
 	if strings.HasSuffix(p.glob, "/**") {
 		p.glob += "/*" // for git, a/** does not match a itself
 	}
+	rest := p.glob
+	if !p.anchored {
+		rest = strings.TrimPrefix(rest, "*")
+	}
+	p.plain = !strings.ContainsAny(rest, `*?[\`)
 	return p, p.glob != "" && doublestar.ValidatePattern(p.glob)
 }
 

@@ -165,7 +165,7 @@ func Born(path string) time.Time { return describe(path).born }
 // MayHaveChosen reports whether a sandbox may have chosen what the file at path says. In project, a
 // run's work arrives by an apply, so once that has had a run, nothing newer in it counts as the user's.
 func (h History) MayHaveChosen(path, project string) bool {
-	runs := h.state.Project(project).Run("")
+	runs := h.state.Project(project).LastRun()
 	applied := fspath.Within(path, project) && fspath.Exists(runs) && !describe(path).changed.Before(Born(runs))
 	return applied || !fspath.Exists(path) || h.MayHaveChanged(path)
 }

@@ -15,7 +15,8 @@ import (
 // A Conflict is a change that cannot be applied without harm to what is in the project.
 type Conflict struct {
 	review.Change
-	Reason string `json:"reason"`
+	Reason string      `json:"reason"`
+	From   review.Name `json:"from,omitempty"` // of an undo: where the version that was not written is kept
 }
 
 // A Step is a change, and what its path was found to hold.
@@ -100,7 +101,7 @@ func (a *Application) checkAll(changes []review.Change) {
 	for _, c := range changes {
 		st, reason := a.check(c)
 		if a.Steps = append(a.Steps, st); reason != "" {
-			a.Conflicts = append(a.Conflicts, Conflict{c, reason})
+			a.Conflicts = append(a.Conflicts, Conflict{Change: c, Reason: reason})
 		}
 	}
 }
@@ -136,7 +137,7 @@ func (a *Application) lstat(rel string) (info nofollow.Info, err error) {
 func (a *Application) check(c review.Change) (st Step, conflict string) {
 	st.Change = c
 	err := a.cursor.At(string(c.Path), func(parent *nofollow.Dir, name string) (err error) {
-		st.Found, st.info, err = review.ReadState(io.Discard, parent, name)
+		st.Found, st.info, err = readComparable(parent, name, c)
 		return err
 	})
 	closedByRun := st.info.IsFile() && st.info.Perm() == c.New.Perm && st.info.Perm() != c.Old.Perm
@@ -152,6 +153,21 @@ func (a *Application) check(c review.Change) (st Step, conflict string) {
 		return st, "it cannot be read in the project: " + err.Error()
 	}
 	return st, a.judge(st)
+}
+
+// readComparable returns the state of an entry, under the kind of id by which it matches a side of
+// the change if it can.
+func readComparable(parent *nofollow.Dir, name string, c review.Change) (review.State, nofollow.Info, error) {
+	found, info, err := review.ReadState(io.Discard, parent, name)
+	if err != nil || found.Kind != review.File || found.ID == c.Old.ID || found.ID == c.New.ID {
+		return found, info, err
+	}
+	for _, side := range []review.State{c.Old, c.New} {
+		if side.Kind == review.File && review.IsSparse(side.ID) != review.IsSparse(found.ID) {
+			return review.ReadStateLike(io.Discard, parent, name, side.ID)
+		}
+	}
+	return found, info, nil
 }
 
 func (a *Application) judge(st Step) string {

@@ -24,16 +24,12 @@ func ImportCommits(s *review.Set, name string) (arrived []review.Arrival, err er
 	s.Inspect(nil)
 	for _, c := range s.Commits {
 		err := s.WithRepository(c, func(objects, common *nofollow.Dir) (err error) {
-			for _, file := range c.LFS {
-				if err := gitstore.CopyLFS(objects, common, file); err != nil {
-					return fmt.Errorf("%s: %w", file, err)
-				}
-			}
-			if err := c.Import(objects, common); err != nil {
+			if err := ImportObjects(c, objects, common); err != nil {
 				return err
 			}
 			for _, b := range c.Branches {
-				a := review.Arrival{review.Name(c.Dir()), name + b.Suffix, b.Tag, s.Tips[len(arrived)].Withheld}
+				a := review.Arrival{Repository: review.Name(c.Dir()), Branch: name + b.Suffix, Tag: b.Tag}
+				a.Withheld = s.Tips[len(arrived)].Withheld
 				prefix := "refs/heads/"
 				if a.Withheld != "" {
 					prefix, a.Branch = "refs/", "withheld/"+a.Branch
@@ -52,4 +48,14 @@ func ImportCommits(s *review.Set, name string) (arrived []review.Arrival, err er
 		}
 	}
 	return arrived, nil
+}
+
+// ImportObjects adds to a repository the objects and the large files of commits, and no ref.
+func ImportObjects(c review.Commits, objects, common *nofollow.Dir) error {
+	for _, file := range c.LFS {
+		if err := gitstore.CopyLFS(objects, common, file); err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	return c.Import(objects, common)
 }

@@ -24,7 +24,7 @@ func (a *Application) KeepReplaced(dir string) error {
 	for _, st := range a.Steps {
 		first, ok := earlier[st.Path]
 		c := review.Change{Path: st.Path, Old: st.Found, New: st.New}
-		if ok && (first.New == st.Found || first.Old == st.Found || st.Found.Kind == review.Nothing && first.New == st.New) {
+		if ok && st.continues(first) {
 			c.Old = first.Old
 			earlier[c.Path] = c
 		} else if !st.Done() || st.New.Kind == review.Directory {
@@ -42,4 +42,17 @@ func (a *Application) KeepReplaced(dir string) error {
 	}
 	kept.Changes = slices.SortedFunc(maps.Values(earlier), review.ByPath)
 	return kept.Save()
+}
+
+// continues reports whether the path holds what an earlier write found there, left there, or left
+// there when it was cut short.
+func (st Step) continues(earlier review.Change) bool {
+	found := st.Found
+	for _, side := range []review.State{earlier.Old, earlier.New} {
+		opened := found.Kind == review.Directory && side.Kind == review.Directory && st.closedAs(side) == side.Perm
+		if found == side || opened {
+			return true
+		}
+	}
+	return found.Kind == review.Nothing && earlier.New == st.New
 }

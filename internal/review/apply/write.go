@@ -69,14 +69,18 @@ func (a *Application) copyNew(w io.Writer, c review.Change) error {
 		_, err := io.WriteString(w, c.Texts.Result)
 		return err
 	}
-	r, size, err := review.Version(a.set.NewVersion(c)).Open()
+	f, err := os.Open(a.set.NewVersion(c))
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	id, err := review.CopyBlob(w, r, size)
-	if err == nil && fmt.Sprintf("%x", id) != string(c.New.ID) {
-		return review.ErrAltered(a.set.NewVersion(c))
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	id, err := review.CopyContent(w, f, info.Size(), c.New.ID)
+	if err == nil && id != c.New.ID {
+		return review.ErrAltered(f.Name())
 	}
 	return err
 }
@@ -124,8 +128,17 @@ func (a *Application) remove(st Step) (bool, error) {
 		if err := parent.Rmdir(name); !deleted || !errors.Is(err, unix.ENOTEMPTY) {
 			return err
 		}
-		return a.chmod(st, st.Found.Perm) // it stays, for the user's new files or ignored ones
+		return a.chmod(st, st.closedAs(st.Old)) // it stays, for the user's new files or ignored ones
 	})
+}
+
+// closedAs returns the mode of a directory that was found, as it was before any Write that was cut
+// short had opened it.
+func (st Step) closedAs(earlier review.State) uint32 {
+	if earlier.Kind == review.Directory && st.Found.Perm == earlier.Perm|0o700 {
+		return earlier.Perm
+	}
+	return st.Found.Perm
 }
 
 // unchanged fails if the file was edited after it was checked.

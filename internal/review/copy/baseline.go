@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"asb/internal/nofollow"
 	"asb/internal/review"
@@ -19,7 +21,7 @@ const baselineVersion = "asb baseline 1\n"
 
 var errBadBaseline = errors.New("it is missing or damaged, or another version of asb wrote it")
 
-// A baseline describes a copy as it was when a run began.
+// A baseline describes a copy as it was when a run began, or the project when a snapshot was taken.
 type baseline struct {
 	source Source
 	top    *node // its children are the roots
@@ -33,7 +35,7 @@ func (b baseline) encode(sizeHint int) []byte {
 }
 
 func appendNode(data []byte, n *node) []byte {
-	for _, s := range [...]string{n.name, n.ignore} {
+	for _, s := range [...]string{n.name, n.note} {
 		data = append(binary.AppendUvarint(data, uint64(len(s))), s...)
 	}
 	for _, i := range [...]nofollow.Info{n.info, n.copied} {
@@ -51,34 +53,37 @@ func appendNode(data []byte, n *node) []byte {
 // inspect returns the baseline, decoded and as stored, and what the copy holds now. The baseline is
 // empty if it cannot be read.
 func (c Copy) inspect(files *nofollow.Dir) (base baseline, stored []byte, now *node, err error) {
-	stored, _ = os.ReadFile(c.path("baseline"))
+	stored, _ = os.ReadFile(baselineIn(string(c)))
 	base, _ = decodeBaseline(stored)
-	if base.source.InPlace &&
-		os.Remove(c.lastUser()) == nil { // no command writes a snapshot's copy, and the last Sync finished
-		return base, stored, base.top.asCopied(&node{}), nil
-	}
-	now = &node{}
-	scan := &treeScan{Opener: review.Opener{Root: files}}
-	return base, stored, now, scan.all(base.top, now)
+	now, err = (&treeScan{Opener: review.Opener{Root: files}}).all(base.top, "")
+	return base, stored, now, err
 }
 
-// asCopied fills in what a scan would find in an untouched copy of n, and returns it.
-func (n *node) asCopied(into *node) *node {
-	children := make([]node, len(n.children))
-	*into = node{name: n.name, info: n.copied, children: make([]*node, len(children))}
-	for i, c := range n.children {
-		into.children[i] = c.asCopied(&children[i])
-	}
-	return into
-}
+// baselineIn returns the file that holds the baseline of a copy or a slot.
+func baselineIn(dir string) string { return filepath.Join(dir, "baseline") }
 
-func (c Copy) baseline() (baseline, error) {
-	stored, _ := os.ReadFile(c.path("baseline"))
+func readBaseline(dir string) (baseline, error) {
+	stored, err := os.ReadFile(baselineIn(dir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return baseline{}, err
+	}
 	base, err := decodeBaseline(stored)
 	if err != nil {
-		return base, fmt.Errorf("%s: %w", c.path("baseline"), err)
+		return base, fmt.Errorf("%s: %w", baselineIn(dir), err)
 	}
 	return base, nil
+}
+
+func writeBaseline(path string, data []byte) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	dir, err := nofollow.OpenTree(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Put("baseline", true, func(f *os.File) error { _, err := f.Write(data); return err })
 }
 
 func decodeBaseline(data []byte) (baseline, error) {
@@ -118,7 +123,7 @@ func (d *decoder) take(n int) (taken []byte) {
 func (d *decoder) node(n *node) {
 	const fixed = 2*5*8 + len(n.id) + 1
 	n.name = string(d.take(d.length(1)))
-	n.ignore = string(d.take(d.length(1)))
+	n.note = string(d.take(d.length(1)))
 	if d.failed = d.failed || len(d.rest) < fixed; d.failed {
 		return
 	}

@@ -1,18 +1,19 @@
 package copies
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"asb/internal/git"
 
 	"asb/internal/nofollow"
 	"asb/internal/review"
 )
 
 func collectCommits(s *review.Set, files *nofollow.Dir, base baseline, now *node) (err error) {
-	noteProject(s, base)
 	for _, r := range base.source.roots() {
 		var visit func(rel string, b, n *node)
 		visit = func(rel string, b, n *node) {
@@ -31,23 +32,18 @@ func collectCommits(s *review.Set, files *nofollow.Dir, base baseline, now *node
 		visit(".", base.top.child(r.name), now.child(r.name))
 	}
 	// What lies inside another leftover must move first.
-	slices.SortStableFunc(
-		s.Leftovers,
-		func(a, b review.Leftover) int { return strings.Compare(string(b.From), string(a.From)) },
-	)
+	slices.SortStableFunc(s.Leftovers, func(a, b review.Leftover) int { return cmp.Compare(b.From, a.From) })
 	return err
 }
 
 func refsChanged(base, now *node) bool {
-	return slices.ContainsFunc(
-		[]string{"HEAD", "refs", "packed-refs", "logs", "reftable", "worktrees"},
-		func(name string) bool {
-			return now.child(name) != nil && !untouchedTree(base.child(name), now.child(name))
-		},
-	)
+	places := []string{"HEAD", "refs", "packed-refs", "logs", "reftable", "worktrees"}
+	return slices.ContainsFunc(places, func(name string) bool {
+		return now.has(name) && !untouchedTree(base.child(name), now.child(name))
+	})
 }
 
-func isRepository(n *node) bool { return n.child("HEAD") != nil && n.child("objects") != nil }
+func isRepository(n *node) bool { return git.IsGitDir(n.has) }
 
 func holdsRepository(n *node) bool {
 	return isRepository(n) || slices.ContainsFunc(n.children, holdsRepository)
@@ -58,5 +54,6 @@ func leave(s *review.Set, r root, rel, reason string) {
 	if r.name != review.ProjectRoot {
 		shown = filepath.Join(r.host, rel)
 	}
-	s.Leftovers = append(s.Leftovers, review.Leftover{Path: review.Name(shown), Reason: reason, From: review.Name(path.Join(r.name, rel))})
+	from := review.Name(path.Join(r.name, rel))
+	s.Leftovers = append(s.Leftovers, review.Leftover{Path: review.Name(shown), Reason: reason, From: from})
 }

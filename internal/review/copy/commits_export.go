@@ -30,22 +30,16 @@ func exportCommits(s *review.Set, files *nofollow.Dir, source Source, r root, re
 	if err == nil {
 		defer from.Close()
 		noteWorktrees(s, e.Commits, from, base)
-		err = s.WithRepository(
-			e.Commits,
-			func(objects, common *nofollow.Dir) error { return e.refs(objects, common, e.HeadFile(source.GitDir)) },
-		)
+		err = s.WithRepository(e.Commits, func(objects, common *nofollow.Dir) error {
+			return e.refs(objects, common, e.HeadFile(source.GitDir))
+		})
 	}
 	if err == nil && len(e.Branches) > 0 {
+		refuse := func(file string, why error) {
+			leave(s, r, review.Join(rel, file), "a Git LFS object that cannot be verified: "+why.Error())
+		}
 		err = s.WithRepository(e.Commits, func(objects, _ *nofollow.Dir) error {
-			return e.largeFiles(
-				objects,
-				gitstore.LFSDir,
-				base.child("lfs").child("objects"),
-				now.child("lfs").child("objects"),
-				func(file string, why error) {
-					leave(s, r, review.Join(rel, file), "a Git LFS object that cannot be verified: "+why.Error())
-				},
-			)
+			return e.largeFiles(objects, gitstore.LFSDir, base.at(gitstore.LFSDir), now.at(gitstore.LFSDir), refuse)
 		})
 	}
 	switch {
@@ -88,10 +82,9 @@ func (e *export) refs(objects, common *nofollow.Dir, head string) error {
 			e.Branches = append(e.Branches, review.Branch{Suffix: e.suffix(line.Name), Tip: line.Tip})
 		}
 	}
-	tags := slices.DeleteFunc(
-		refs.Under("refs/tags/"),
-		func(tag gitstore.Line) bool { return known["refs/tags/"+tag.Name] == tag.Tip },
-	)
+	tags := slices.DeleteFunc(refs.Under("refs/tags/"), func(tag gitstore.Line) bool {
+		return known["refs/tags/"+tag.Name] == tag.Tip
+	})
 	if len(tags) > review.MaxTags {
 		tags, e.tagsLeft = nil, fmt.Errorf("there are more than %d new ones", review.MaxTags)
 	}
@@ -99,7 +92,7 @@ func (e *export) refs(objects, common *nofollow.Dir, head string) error {
 		if e.tagsLeft = exporter.AddTag(tag.Tip); e.tagsLeft != nil {
 			break
 		}
-		e.Branches = append(e.Branches, review.Branch{"/" + harmless(tag.Name), tag.Tip, true})
+		e.Branches = append(e.Branches, review.Branch{Suffix: "/" + harmless(tag.Name), Tip: tag.Tip, Tag: true})
 	}
 	e.Bundle = exporter.Bundle
 	return nil
@@ -135,8 +128,9 @@ func (e *export) largeFiles(into *nofollow.Dir, rel string, base, now *node, ref
 	if base != nil || now == nil || !now.info.IsFile() {
 		return nil
 	}
-	err := errors.New(unfit(now))
-	if unfit(now) == "" {
+	reason := unfitForRun(now)
+	err := errors.New(reason)
+	if reason == "" {
 		err = gitstore.CopyLFS(e.from, into, rel)
 	}
 	switch {
@@ -167,7 +161,8 @@ func noteWorktrees(s *review.Set, c review.Commits, common *nofollow.Dir, base *
 			Reason: "a new worktree outside the project; its commits come back, but not its other files",
 		}
 		if home, _ := os.UserHomeDir(); fspath.Within(dir, fspath.Find(home).Path) {
-			left.Reason, left.InHome = left.Reason+", which are kept in the run's home (to reach them: asb run --continue)", true
+			left.Reason += ", which are kept in the run's home (to reach them: asb run --continue)"
+			left.InHome = true
 		}
 		s.Leftovers = append(s.Leftovers, left)
 	}

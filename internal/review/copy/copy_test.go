@@ -111,7 +111,7 @@ func TestRelocatedCopyPointsToItsOwnGitDirectory(t *testing.T) {
 func FuzzBaseline(f *testing.F) {
 	seed := baseline{
 		Source{Project: "/p"},
-		&node{children: []*node{{name: "tree", ignore: "x", children: []*node{{name: "f"}}}}},
+		&node{children: []*node{{name: "tree", note: "x", children: []*node{{name: "f"}}}}},
 	}.encode(
 		0,
 	)
@@ -134,7 +134,8 @@ func TestPassThatGitOvertakesIsNoticed(t *testing.T) {
 			"mkdir -p objects .git/objects/pack .git/objects/ab .git/refs/heads; touch .git/objects/ab/c .git/refs/heads/main",
 		)
 		source := Source{Project: review.Name(b.project)}
-		top := must(source.scanRoots(&omissions{}))
+		top, _, err := source.scanForCopy()
+		must(0, err)
 		sh(t, b.project, script)
 		if source.gitMoved(top) != want {
 			t.Errorf("%s: want %v", script, want)

@@ -8,7 +8,8 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
+
+	gitstore "asb/internal/git/store"
 
 	"asb/internal/nofollow"
 	"asb/internal/review"
@@ -63,11 +64,9 @@ func (s *syncer) fill(rel string, to *nofollow.Dir, want, base, have *node) erro
 			err = s.copyEntry(from, to, w)
 		}
 		if errors.Is(err, fs.ErrPermission) {
-			s.omitted.add(review.Join(rel, w.name), Unreadable)
-			if s.inPlace {
-				w.flags |= placeholder
-				err = s.copyEntry(from, to, w)
-			}
+			s.mu.Lock()
+			s.leftOut = append(s.leftOut, Omission{review.Name(review.Join(rel, w.name)), Unreadable})
+			s.mu.Unlock()
 		} else if err != nil && !nofollow.Absent(err) {
 			return err
 		}
@@ -99,7 +98,7 @@ func (s *syncer) copyEntry(from, to *nofollow.Dir, n *node) (err error) {
 	case n.info.IsLink():
 		var target string
 		if target, err = from.Readlink(n.name); err == nil {
-			n.id, _ = review.CopyBlob(io.Discard, strings.NewReader(target), int64(len(target)))
+			n.setID(review.BlobID(target))
 			err = to.Symlink(target, n.name)
 		}
 	case n.is(placeholder):
@@ -140,10 +139,12 @@ func (s *syncer) copyFile(from, to *nofollow.Dir, n *node) error {
 	if err != nil {
 		return err
 	}
-	if n.is(inGit) && !s.inPlace {
+	if n.is(inGit) {
 		_, err = io.Copy(out, in)
 	} else {
-		n.id, err = review.CopyBlob(out, in, info.Size)
+		var id gitstore.ID
+		id, err = review.CopyContent(out, in, info.Size, "")
+		n.setID(id)
 	}
 	if err = errors.Join(err, out.Close()); errors.Is(err, review.ErrShrank) {
 		return fmt.Errorf("copy %s: %w", in.Name(), err)
@@ -152,14 +153,10 @@ func (s *syncer) copyFile(from, to *nofollow.Dir, n *node) error {
 }
 
 func (s *syncer) hashClone(dir *nofollow.Dir, n *node) error {
-	if n.is(inGit) && !s.inPlace {
+	if n.is(inGit) {
 		return nil
 	}
-	f, info, err := dir.OpenFile(n.name)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	n.id, err = review.CopyBlob(io.Discard, f, info.Size)
+	state, _, err := review.ReadState(io.Discard, dir, n.name)
+	n.setID(state.ID)
 	return err
 }

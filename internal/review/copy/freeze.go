@@ -1,14 +1,12 @@
 package copies
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"asb/internal/git"
 	"asb/internal/lend/hostrun"
@@ -16,9 +14,8 @@ import (
 	"asb/internal/review"
 )
 
-// Freeze records in dir what has changed since Sync, in the copy or, for a snapshot, in the project.
-// The copy may then be used again. If it fails or is killed, it can be repeated. Changes to paths that
-// hidden accepts are withheld.
+// Freeze records in dir what has changed in the copy since Sync. The copy may then be used again.
+// If it fails or is killed, it can be repeated. Changes to paths that hidden accepts are withheld.
 func (c Copy) Freeze(dir string, hidden func(rel string) bool) (*review.Set, error) {
 	files, err := nofollow.OpenTree(c.path("files"))
 	if err != nil {
@@ -27,7 +24,7 @@ func (c Copy) Freeze(dir string, hidden func(rel string) bool) (*review.Set, err
 	defer files.Close()
 	set, err := review.Load(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		set, err = c.collect(&collector{files: files, dir: dir, hidden: hidden})
+		set, err = c.collect(files, &collector{dir: dir, hidden: hidden})
 		if err == nil {
 			err = set.Save()
 		}
@@ -45,145 +42,124 @@ func (c Copy) Peek(dir string, hidden func(rel string) bool) (*review.Set, error
 		return nil, err
 	}
 	defer files.Close()
-	return c.collect(&collector{files: files, dir: dir, hidden: hidden, running: true})
+	return c.collect(files, &collector{dir: dir, hidden: hidden, running: true})
 }
 
 // A collector finds the changes since a baseline, and keeps their content in dir.
 type collector struct {
 	baseline
-	files   *nofollow.Dir
 	dir     string
 	hidden  func(rel string) bool
 	running bool
 	git     review.GitChanges
 }
 
-func (c Copy) collect(k *collector) (set *review.Set, err error) {
-	if k.baseline, err = c.baseline(); err != nil {
+func (c Copy) collect(files *nofollow.Dir, k *collector) (set *review.Set, err error) {
+	if k.baseline, err = readBaseline(string(c)); err != nil {
 		return nil, err
 	}
-	if k.source.InPlace {
-		k.top.walk((*node).asOnHost)
-	}
-	k.git = review.GitChanges{Scanned: time.Now()}
 	now := &node{}
 	for _, r := range k.source.roots() {
-		n := &node{name: r.name, flags: k.top.child(r.name).flags & inGit}
-		found, err := k.root(r, n)
-		if err != nil || k.running {
-			return found, err
+		found, n, err := k.copiedRoot(files, r)
+		if err != nil {
+			return nil, err
 		}
-		set, now.children = cmp.Or(set, found), append(now.children, n)
+		if set == nil {
+			set = found
+			noteProject(set, k.baseline)
+		}
+		if now.children = append(now.children, n); k.running {
+			return set, nil
+		}
 	}
-	if err = k.git.Save(k.dir); err != nil || k.source.InPlace {
-		return set, err
+	if err := k.git.Save(k.dir); err != nil {
+		return nil, err
 	}
 	slices.SortFunc(now.children, byName)
-	return set, collectCommits(set, k.files, k.baseline, now)
+	return set, collectCommits(set, files, k.baseline, now)
 }
 
-// asOnHost makes a snapshot's baseline describe the project instead of the copy.
-func (n *node) asOnHost() {
-	n.copied = n.info
-	if n.is(racy) {
-		n.copied.Inode = 0
+// copiedRoot scans the copy of one root, and returns it with the changes to it that are not git's.
+func (k *collector) copiedRoot(files *nofollow.Dir, r root) (*review.Set, *node, error) {
+	copied, err := files.Sub(r.name)
+	if err != nil {
+		return nil, nil, err
 	}
+	defer copied.Close()
+	scan := &treeScan{Opener: review.Opener{Root: copied}}
+	if k.running {
+		defer scan.CloseAgain()
+	}
+	now, err := scan.all(k.top.child(r.name), r.name)
+	if err != nil {
+		return nil, nil, err
+	}
+	set, err := k.changesIn(r, copied, now)
+	return set, now, err
 }
 
-// root scans one root into now, and returns the changes to it that are not git's.
-func (k *collector) root(r root, now *node) (*review.Set, error) {
-	copied, err := k.files.Sub(r.name)
+// changesIn keeps the changes to one root, whose content is now in a tree of asb's own.
+func (k *collector) changesIn(r root, tree *nofollow.Dir, now *node) (*review.Set, error) {
+	found, err := k.compare(r, tree, now)
 	if err != nil {
 		return nil, err
 	}
-	defer copied.Close()
-	scan := &treeScan{Opener: review.Opener{Root: copied}, inPlace: k.source.InPlace}
-	if scan.inPlace {
-		if scan.Root, err = (&review.Set{Project: review.Name(r.host)}).OpenProject(); err != nil {
-			return nil, err
-		}
-		defer scan.Root.Close()
-	}
-	if scan.inPlace || k.running {
-		defer scan.CloseAgain()
-	}
-	base := k.top.child(r.name)
-	if now.info, err = scan.Root.Lstat("."); err != nil {
-		return nil, err
-	}
-	if err := scan.all(base, now); err != nil {
-		return nil, err
-	}
-	return k.compare(r, now, scan.Root, copied)
-}
-
-// compare finds the changes to one root, whose content is now in tree.
-func (k *collector) compare(r root, now *node, tree, copied *nofollow.Dir) (*review.Set, error) {
-	base := k.top.child(r.name)
-	set := &review.Set{Project: review.Name(r.host), Dir: review.RootDir(k.dir, r.name)}
-	found, top := &comparison{set, k.source, newTracked(r.host), map[review.Name]review.GitChange{}}, spot{rel: "."}
-	if r.name != review.ProjectRoot {
-		top.gitPlace = gitPlace{gitDir: ".", repository: "."}
-	}
-	found.directory(top, base, now)
-	k.sift(found)
-	if r.name == review.ProjectRoot && (k.running || k.source.InPlace) {
-		noteProject(set, k.baseline)
-	}
-	if err := k.capture(found, tree, copied); err != nil {
-		return nil, err
-	}
-	takeGitFiles(&k.git, found, r.name, tree, copied)
-	return set, nil
-}
-
-// sift withholds what is hidden, and drops what must not be kept at all.
-func (k *collector) sift(c *comparison) {
-	c.Withhold(func(rel string) bool { return c.git[review.Name(rel)].GitDir == "" && k.hidden(rel) })
-	for i := 0; k.running && i < len(c.Leftovers); i++ {
-		c.Leftovers[i].From = ""
-	}
-	c.Changes = slices.DeleteFunc(c.Changes, func(change review.Change) bool {
-		if c.git[change.Path].GitDir != "" {
-			return k.running
-		}
-		secret := k.source.InPlace && change.Status() == 'A' && k.hidden(string(change.Path))
-		if secret {
-			c.Leftovers = append(
-				c.Leftovers,
-				review.Leftover{Path: change.Path, Reason: "a hidden path, which no snapshot keeps"},
-			)
-		}
-		return secret
-	})
-}
-
-// capture keeps the content of each change, and drops the changes that turn out to be none.
-func (k *collector) capture(s *comparison, now, copied *nofollow.Dir) error {
-	for _, earlier := range []string{"old", "new"} {
-		if err := nofollow.RemoveAll(filepath.Join(s.Dir, earlier)); err != nil {
-			return err
-		}
-	}
-	if len(s.Changes) == 0 {
-		return nil
-	}
-	config, _ := git.ParseConfig(git.ReadShared(string(s.Project), "config"))
-	s.SHA256 = config.Get("extensions.objectformat") == "sha256"
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
-		return err
-	}
-	err := keepEach(s.Set, func(a *archiver, c *review.Change) error {
-		err := a.keepNew(now, c, !k.source.InPlace && !k.running)
-		if err == nil && c.Old != c.New && c.Old.HasContent() && k.source.InPlace {
-			err = a.Keep(copied, review.Old, c.Path, &c.Old, true)
-		}
-		if err != nil || c.Old == c.New || s.git[c.Path].GitDir != "" || c.IgnoredAs != "" {
+	err = found.capture(func(a *archiver, c *review.Change) error {
+		err := a.keepNew(tree, c, !k.running)
+		if err != nil || c.Old == c.New || found.git[c.Path].GitDir != "" || c.IgnoredAs != "" {
 			return err
 		}
 		return a.keepOld(c)
 	})
-	s.Changes = slices.DeleteFunc(s.Changes, func(c review.Change) bool { return c.Old == c.New && c.New.Kind != review.Directory })
+	if t := found.takeGitFiles(r.name); len(t.Changes) > 0 {
+		for _, file := range t.Changes {
+			if file.IsIndex() {
+				t.Heads = append(t.Heads, headOf(file, tree))
+			}
+		}
+		k.git.Trees = append(k.git.Trees, t)
+	}
+	return found.Set, err
+}
+
+// compare finds the paths of one root that were touched, and withholds those that are hidden. It
+// first removes whatever content an earlier attempt had kept.
+func (k *collector) compare(r root, tree *nofollow.Dir, now *node) (*comparison, error) {
+	c := &comparison{
+		Set:    &review.Set{Project: review.Name(r.host), Dir: review.RootDir(k.dir, r.name)},
+		source: k.source, tree: tree, tracked: newTracked(r.host), git: map[review.Name]review.GitChange{},
+	}
+	for _, side := range []review.Side{review.Old, review.New} {
+		if err := nofollow.RemoveAll(filepath.Join(c.Dir, string(side))); err != nil {
+			return nil, err
+		}
+	}
+	top := spot{rel: "."}
+	if r.name != review.ProjectRoot {
+		top.gitPlace = gitPlace{gitDir: ".", repository: "."}
+	}
+	c.directory(top, k.top.child(r.name), now)
+	c.Withhold(func(rel string) bool { return c.git[review.Name(rel)].GitDir == "" && k.hidden(rel) })
+	if k.running {
+		for i := range c.Leftovers {
+			c.Leftovers[i].From = ""
+		}
+		c.Changes = slices.DeleteFunc(c.Changes, func(file review.Change) bool { return c.git[file.Path].GitDir != "" })
+	}
+	return c, nil
+}
+
+// capture has keep store the content of each change, and drops the changes that turn out to be none.
+func (c *comparison) capture(keep func(*archiver, *review.Change) error) error {
+	if len(c.Changes) == 0 {
+		return nil
+	}
+	config, _ := git.ParseConfig(git.ReadShared(string(c.Project), "config"))
+	c.SHA256 = config.Get("extensions.objectformat") == "sha256"
+	err := keepEach(c.Set, keep)
+	c.Changes = slices.DeleteFunc(c.Changes, func(change review.Change) bool {
+		return change.Old == change.New && change.New.Kind != review.Directory
+	})
 	return err
 }
 

@@ -21,7 +21,7 @@ func (n *node) rulesAt(rel string, outer *ignore.Rules) *ignore.Rules {
 	if n.is(workTree) {
 		outer = nil
 	}
-	return outer.With(rel, n.ignore)
+	return outer.With(rel, n.note)
 }
 
 // tracked knows the paths that the project's repositories track, which no rule ignores. It reads
@@ -61,10 +61,10 @@ func (s Source) readRules(dir *nofollow.Dir, rel string, n *node) {
 	if rel == "." || n.child(".git") != nil {
 		n.flags |= workTree
 		exclude := git.ReadShared(filepath.Join(string(s.Project), rel), "info/exclude")
-		n.ignore = review.DependencyTrees() + s.Ignore + "\n" + exclude + "\n"
+		n.note = review.DependencyTrees() + s.Ignore + "\n" + exclude + "\n"
 	}
 	if n.child(".gitignore") != nil {
 		text, _ := dir.ReadFile(".gitignore", maxIgnoreFile) // git too skips one that it cannot read
-		n.ignore += string(text)
+		n.note += string(text)
 	}
 }

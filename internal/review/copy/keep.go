@@ -44,22 +44,36 @@ func (a *archiver) keepNew(tree *nofollow.Dir, c *review.Change, share bool) err
 	if !c.New.HasContent() {
 		return nil
 	}
+	var like gitstore.ID
+	if review.IsSparse(c.Old.ID) {
+		like = c.Old.ID
+	}
 	err := tree.At(string(c.Path), func(from *nofollow.Dir, name string) error {
-		state, _, err := review.ReadState(io.Discard, from, name)
+		state, _, err := review.ReadStateLike(io.Discard, from, name, like)
 		c.New.ID = state.ID
 		return err
 	})
 	if err == nil && c.New != c.Old {
 		err = a.Keep(tree, review.New, c.Path, &c.New, share)
 	}
-	switch {
-	case share:
-	case nofollow.Absent(err): // the tree is in use
-		c.New, err = review.State{}, nil
-	case errors.Is(err, fs.ErrPermission):
-		c.New, c.Withheld, err = review.State{}, "an unreadable file", nil
+	if share {
+		return err
 	}
-	return err
+	return unlessLost(c, err)
+}
+
+// unlessLost returns the error of reading a new version from a tree that is in use, unless the
+// change can do without that version.
+func unlessLost(c *review.Change, err error) error {
+	switch {
+	case nofollow.Absent(err):
+		c.New = review.State{}
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, review.ErrShrank):
+		c.New, c.Withheld = review.State{}, "an unreadable file"
+	default:
+		return err
+	}
+	return nil
 }
 
 var errNotOld = errors.New("not the content that the run began with")
@@ -73,7 +87,8 @@ func (a *archiver) keepOld(c *review.Change) error {
 		}
 		defer to.Close()
 		name := path.Base(string(c.Path))
-		if kept, _, keptErr := review.ReadState(io.Discard, to, name); keptErr != nil || kept.ID != c.Old.ID {
+		kept, _, keptErr := review.ReadStateLike(io.Discard, to, name, c.Old.ID)
+		if keptErr != nil || kept.ID != c.Old.ID {
 			err = review.Rewrite(to, name, func(f *os.File) error { return a.writeOld(f, *c) })
 		}
 		if c.OldLost = errors.Is(err, errNotOld); err != nil && !c.OldLost {
@@ -110,11 +125,11 @@ func copyIfOld(f *os.File, tree string, c review.Change) error {
 	if err == nil {
 		defer dir.Close()
 		err = dir.At(string(c.Path), func(parent *nofollow.Dir, name string) (err error) {
-			state, _, err = review.ReadState(f, parent, name)
+			state, _, err = review.ReadStateLike(f, parent, name, c.Old.ID)
 			return err
 		})
 	}
-	if err == nil && state.ID == c.Old.ID || review.DiskFull(err) {
+	if found := err == nil && state.ID == c.Old.ID; found || review.DiskFull(err) {
 		return err
 	}
 	if _, err := f.Seek(0, io.SeekStart); err != nil {

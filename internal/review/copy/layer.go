@@ -64,7 +64,7 @@ func (l Layer) collect(upper *nofollow.Dir, dir string, hidden func(rel string) 
 		return nil, err
 	}
 	k := &collector{baseline: baseline{l.Source, &node{children: []*node{base}}}, dir: dir, hidden: hidden}
-	set, err := k.compare(l.Source.roots()[0], now, upper, nil)
+	set, err := k.changesIn(l.Source.roots()[0], upper, now)
 	if err != nil {
 		return nil, err
 	}

@@ -16,20 +16,23 @@ type node struct {
 	name     string
 	info     nofollow.Info // in the tree that was scanned
 	copied   nofollow.Info // baseline: in the copy, before the run
-	id       [20]byte      // baseline: the SHA-1 that git gives the content
+	id       [20]byte      // baseline: that of the content
+	bytes    int64         // that a copy of it takes; set by a scan of the host
 	flags    flags
-	ignore   string  // the ignore rules that a directory adds
+	note     string  // the ignore rules that a directory adds, or the Reason for which the entry is omitted
 	children []*node // sorted by name
 }
 
 type flags uint8
 
 const (
-	placeholder flags = 1 << iota // hidden, or out of a snapshot's reach: empty in the copy
+	placeholder flags = 1 << iota // hidden, and so empty in a copy; or out of a snapshot's reach
 	inGit                         // a git directory, a .git file, or something in a git directory
 	workTree                      // the top of a repository, where outer ignore rules end
 	racy                          // changed so lately that its metadata may not show the next change
 	tooDeep                       // its path is too long to open
+	ignored                       // in a snapshot: git ignores it, and tracks nothing at or under it
+	omitted                       // a placeholder that the user is told of
 )
 
 func (n *node) is(f flags) bool { return n != nil && n.flags&f != 0 }
@@ -49,15 +52,26 @@ func (n *node) entries() []*node {
 }
 
 func (n *node) child(name string) *node {
-	i, ok := slices.BinarySearchFunc(
-		n.entries(),
-		name,
-		func(c *node, name string) int { return strings.Compare(c.name, name) },
-	)
+	i, ok := slices.BinarySearchFunc(n.entries(), name, func(c *node, name string) int {
+		return strings.Compare(c.name, name)
+	})
 	if !ok {
 		return nil
 	}
 	return n.children[i]
+}
+
+func (n *node) has(name string) bool { return n.child(name) != nil }
+
+// at returns the entry at a clean path under n, or nil.
+func (n *node) at(rel string) *node {
+	if rel == "." {
+		return n
+	}
+	for name := range strings.SplitSeq(rel, "/") {
+		n = n.child(name)
+	}
+	return n
 }
 
 func byName(a, b *node) int { return strings.Compare(a.name, b.name) }
@@ -91,7 +105,7 @@ func untouchedTree(base, now *node) bool {
 			return false
 		}
 	}
-	return untouched(base, now) || base.isDir() && now.isDir() // a lock file may have come and gone
+	return untouched(base, now) || (base.isDir() && now.isDir()) // a lock file may have come and gone
 }
 
 // walk visits every entry under n.
@@ -103,3 +117,5 @@ func (n *node) walk(visit func(*node)) {
 }
 
 func (n *node) setID(id gitstore.ID) { _, _ = hex.Decode(n.id[:], []byte(id)) } // asb computed it
+
+func (n *node) contentID() gitstore.ID { return gitstore.ID(hex.EncodeToString(n.id[:])) }

@@ -26,31 +26,34 @@ func (c Copy) LeftBy(id string) { _ = os.Symlink(id, c.lastUser()) } // without 
 // Holds reports whether the copy is as that run left it, and was made of source.
 func (c Copy) Holds(id string, source Source) bool {
 	last, _ := os.Readlink(c.lastUser())
-	base, err := c.baseline()
+	base, err := readBaseline(string(c))
 	return last == id && err == nil && reflect.DeepEqual(base.source, source)
 }
 
 // Replay writes into a fresh copy the run's changes that due accepts, and its git files, over
 // whatever the project has at those paths. Git's control files stay the project's.
 func (c Copy) Replay(s *review.Set, due func(review.Change) bool, withGit bool) error {
-	git, err := review.LoadGitChanges(s.Dir)
-	if err != nil {
-		return err
-	}
-	if len(git.Trees) == 0 && len(s.Commits) > 0 && withGit {
-		return errors.New("an older asb made its commits, and kept too little to go on from them")
-	}
 	changes := s.PickFunc(due)
 	if err := c.overwrite(review.ProjectRoot, s.Dir, changes); err != nil {
 		return err
 	}
-	for i := 0; i < len(git.Trees) && withGit && err == nil; i++ {
-		err = c.replayGit(git.Trees[i], s.Dir)
-	}
-	if err != nil {
-		return err
+	if withGit {
+		if err := c.replayRepositories(s); err != nil {
+			return err
+		}
 	}
 	return c.keepBaseline(slices.DeleteFunc(changes, func(c review.Change) bool { return !due(c) }))
+}
+
+func (c Copy) replayRepositories(s *review.Set) error {
+	changes, err := review.LoadGitChanges(s.Dir)
+	if err == nil && len(changes.Trees) == 0 {
+		return c.replayCommits(s, "asb/"+filepath.Base(s.Dir))
+	}
+	for i := 0; i < len(changes.Trees) && err == nil; i++ {
+		err = c.replayGit(changes.Trees[i], s.Dir)
+	}
+	return err
 }
 
 // replayGit writes an index only over the commit that the run had beneath it. Over a later one it
@@ -58,8 +61,8 @@ func (c Copy) Replay(s *review.Set, due func(review.Change) bool, withGit bool) 
 func (c Copy) replayGit(t review.GitTree, dir string) error {
 	var files, indexes []review.Change
 	for _, file := range t.Changes {
-		if !file.IsIndex() && file.Role != git.ControlFile && file.Withheld == "" &&
-			(file.Role != git.ObjectFile || file.New.Kind != review.Nothing) {
+		pruned := file.Role == git.ObjectFile && file.New.Kind == review.Nothing
+		if !file.IsIndex() && file.Role != git.ControlFile && file.Withheld == "" && !pruned {
 			files = append(files, file.Change)
 		}
 	}
@@ -80,7 +83,8 @@ func (c Copy) replayGit(t review.GitTree, dir string) error {
 }
 
 func (c Copy) overwrite(name, dir string, changes []review.Change) error {
-	a, err := apply.Check(&review.Set{Project: review.Name(c.path("files", name)), Dir: review.RootDir(dir, name)}, changes)
+	set := &review.Set{Project: review.Name(c.path("files", name)), Dir: review.RootDir(dir, name)}
+	a, err := apply.Check(set, changes)
 	if err != nil {
 		return err
 	}
@@ -96,7 +100,7 @@ func (c Copy) overwrite(name, dir string, changes []review.Change) error {
 // keepBaseline makes the baseline say of each changed path what the run first began with. Such a
 // node matches no file, so the next comparison reads that path, and the next Sync replaces it.
 func (c Copy) keepBaseline(changes []review.Change) error {
-	base, err := c.baseline()
+	base, err := readBaseline(string(c))
 	if err != nil {
 		return err
 	}
@@ -119,9 +123,9 @@ func (c Copy) keepBaseline(changes []review.Change) error {
 		n.copied, n.flags = n.info, n.flags&^placeholder
 		n.setID(change.Old.ID)
 	}
-	base.top.walk(
-		func(n *node) { n.children = slices.DeleteFunc(n.children, func(c *node) bool { return !c.ordinary() }) },
-	)
+	base.top.walk(func(n *node) {
+		n.children = slices.DeleteFunc(n.children, func(c *node) bool { return !c.ordinary() })
+	})
 	return c.writeBaseline(base.encode(0))
 }
 
@@ -161,18 +165,12 @@ func move(from string, files *nofollow.Dir, rel string) error {
 	return errors.Join(to.RemoveAll(filepath.Base(rel)), kept.Rename(filepath.Base(from), to, filepath.Base(rel)))
 }
 
-// MoveTo makes the copy one of a project that was renamed.
+// MoveTo makes the copy one of a project that may have been renamed.
 func (c Copy) MoveTo(project review.Name) error {
-	base, err := c.baseline()
-	if err != nil {
+	base, err := readBaseline(string(c))
+	if err != nil || base.source.Project == project {
 		return err
 	}
-	s := &base.source
-	for _, paths := range [][]review.Name{s.CommonDirs, s.Hidden, s.Protected} {
-		for i := range paths {
-			paths[i] = review.Moved(paths[i], s.Project, project)
-		}
-	}
-	s.GitDir, s.Project = review.Moved(s.GitDir, s.Project, project), project
+	base.source.moveTo(project)
 	return c.writeBaseline(base.encode(0))
 }

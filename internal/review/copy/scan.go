@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 
-	gitstore "asb/internal/git/store"
 	"asb/internal/nofollow"
 	"asb/internal/review"
 )
@@ -51,54 +50,56 @@ const maxPath = nofollow.MaxPath * 3 / 4
 // that were closed to their owner, and their nodes keep the mode that they had.
 type treeScan struct {
 	review.Opener
-	inPlace bool // the tree is the host's, of which the baseline leaves out what is ignored
+	screen  *screen // set if the tree is the host's
 	workers *review.Workers
 }
 
-func (t *treeScan) all(base, top *node) error {
+// all returns the tree, under a name. Base, which may be nil, is what it was.
+func (t *treeScan) all(base *node, name string) (top *node, err error) {
+	top = &node{name: name}
+	if base.is(inGit) {
+		top.flags = inGit
+	}
+	if top.info, err = t.Root.Lstat("."); err != nil {
+		return nil, err
+	}
 	t.workers = review.NewWorkers()
-	return t.workers.Run(func() error { return t.directory(place{rel: ".", flags: top.flags}, base, top) })
+	return top, t.workers.Run(func() error { return t.directory(".", screened{inGit: top.is(inGit)}, base, top) })
 }
 
-func (t *treeScan) directory(at place, base, n *node) error {
-	dir, err := t.Root.Sub(at.rel)
+func (t *treeScan) directory(rel string, in screened, base, n *node) error {
+	dir, err := t.Root.Sub(rel)
 	if err == nil {
-		err = list(dir, at.rel, base, n)
+		err = list(dir, rel, base, n)
 		dir.Close()
 	}
-	if at.rel != "." && (nofollow.Absent(err) || t.inPlace && errors.Is(err, fs.ErrPermission)) {
-		n.flags |= placeholder // it has just gone, or is another user's
+	anotherUsers := t.screen != nil && errors.Is(err, fs.ErrPermission)
+	if rel != "." && (nofollow.Absent(err) || anotherUsers) {
+		n.flags |= placeholder
 		return nil
 	}
-	if t.inPlace {
-		at.rules = base.rulesAt(at.rel, at.rules)
+	if t.screen != nil {
+		in.enter(rel, base, n)
 	}
 	for i := 0; i < len(n.children) && err == nil; i++ {
-		err = t.entry(at, base.child(n.children[i].name), n.children[i])
+		err = t.entry(rel, in, base.child(n.children[i].name), n.children[i])
 	}
 	return err
 }
 
-func (t *treeScan) entry(at place, base, n *node) error {
+func (t *treeScan) entry(dir string, in screened, base, n *node) error {
 	if !n.isDir() && untouched(base, n) {
 		return nil
 	}
-	at.rel = review.Join(at.rel, n.name)
-	if t.inPlace {
-		if base.is(inGit) || gitstore.IsDotGit(n.name) {
-			at.flags = inGit
-		}
-		at.lean = at.lean || at.flags == 0 && at.rules.Match(at.rel, n.isDir()) && (base == nil || base.isDir())
-		if base.is(placeholder) || base == nil && (at.lean || at.flags != 0 && isLock(n)) {
-			n.flags |= placeholder
-		}
+	rel := review.Join(dir, n.name)
+	if t.screen != nil {
+		in = t.screen.judge(in, rel, base, n)
 	}
 	if n.is(tooDeep | placeholder) {
 		return nil
 	}
-	t.Open(at.rel, n.info)
-	if !n.isDir() {
+	if t.Open(rel, n.info); !n.isDir() {
 		return nil
 	}
-	return t.workers.Do(func() error { return t.directory(at, base, n) })
+	return t.workers.Do(func() error { return t.directory(rel, in, base, n) })
 }

@@ -5,13 +5,14 @@ package copies
 
 import (
 	"path/filepath"
+	"slices"
 
 	"asb/internal/fspath"
 	"asb/internal/review"
 	"asb/internal/store"
 )
 
-// A Source is what a copy is made of. Its paths are absolute, with links resolved.
+// A Source is what a copy or a snapshot is made of. Its paths are absolute, with links resolved.
 type Source struct {
 	Project    review.Name   `json:"project"`
 	GitDir     review.Name   `json:"gitDir"`     // the project's own; empty without git
@@ -22,9 +23,27 @@ type Source struct {
 	MaxIgnored int64         `json:"maxIgnored"` // bytes; a larger ignored directory or file is left out
 	Relocated  bool          `json:"relocated"`  // the copy is used at its own path, not shown at the project's
 
-	// InPlace makes the copy a snapshot: it has no ignored files, and the command works on the project.
-	InPlace bool  `json:"inPlace,omitempty"`
-	MaxSize int64 `json:"maxSize,omitempty"` // bytes of a snapshot, and of each file that it takes away
+	// The rest is for a snapshot, which Take completes. A limit of 0 is none.
+	InPlace  bool   `json:"inPlace,omitempty"`
+	MaxSize  int64  `json:"maxSize,omitempty"` // bytes that it keeps from before the command, and again from after it
+	MaxFiles int64  `json:"maxFiles,omitempty"`
+	Thrifty  bool   `json:"thrifty,omitempty"` // it leaves out what a build has made, if that is much
+	Edition  string `json:"edition,omitempty"` // of the Contents that it is in
+
+	// A source that is slow to work out may come with only its limits, a Basis, which names all else that
+	// decides it, and Complete. That is not called while the project is as the last snapshot of that Basis found it.
+	Basis    string                 `json:"basis,omitempty"`
+	Complete func() (Source, error) `json:"-"`
+}
+
+func (s *Source) moveTo(project review.Name) {
+	for _, paths := range []*[]review.Name{&s.CommonDirs, &s.Hidden, &s.Protected} {
+		*paths = slices.Clone(*paths)
+		for i, path := range *paths {
+			(*paths)[i] = review.Moved(path, s.Project, project)
+		}
+	}
+	s.GitDir, s.Project = review.Moved(s.GitDir, s.Project, project), project
 }
 
 // A root is one tree of the host, and the name of its copy.
@@ -34,10 +53,9 @@ type root struct{ host, name string }
 func (s Source) roots() []root {
 	roots := []root{{string(s.Project), review.ProjectRoot}}
 	for _, dir := range s.CommonDirs {
-		covered := false
-		for _, other := range s.CommonDirs {
-			covered = covered || other != dir && fspath.Within(dir, other)
-		}
+		covered := slices.ContainsFunc(s.CommonDirs, func(other review.Name) bool {
+			return other != dir && fspath.Within(dir, other)
+		})
 		if !covered && !fspath.Within(dir, s.Project) {
 			roots = append(roots, root{string(dir), "git-" + store.Key(string(dir))})
 		}

@@ -2,45 +2,56 @@ package copies
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"asb/internal/git"
 
 	"golang.org/x/sync/errgroup"
 
 	"asb/internal/fspath"
 	"asb/internal/nofollow"
 	"asb/internal/review"
-	"asb/internal/text"
 )
 
 // Progress counts the entries of a copy. It may be read while Sync runs.
 type Progress struct{ Done, Total atomic.Int64 }
 
-// A TooLargeError is the size of a project that is too large for a snapshot.
-type TooLargeError int64
-
-func (e TooLargeError) Error() string { return "the project has " + text.Size(int64(e)) + " to keep" }
+func (p *Progress) restart(top *node) {
+	var count int64
+	top.walk(func(*node) { count++ })
+	p.Done.Store(0)
+	p.Total.Store(count)
+}
 
 // Sync makes the copy equal to its source, whatever an earlier run did to it, and records the
 // baseline. Only what differs in its metadata, on either side, is copied again.
-func (c Copy) Sync(source Source, progress *Progress) ([]Omission, error) {
-	// Git moves objects and refs into packs, so a pass that it overtakes may find them in neither place.
+func (c Copy) Sync(source Source, progress *Progress) (leftOut []Omission, err error) {
+	_, err = untilGitRests(source, func() (top *node, err error) {
+		leftOut, top, err = c.syncOnce(source, progress)
+		return top, err
+	})
+	return leftOut, err
+}
+
+// untilGitRests repeats a pass over source that git has overtaken. Git moves objects and refs into
+// packs, so such a pass may have found them in neither place.
+func untilGitRests(source Source, pass func() (*node, error)) (*node, error) {
 	const passes = 8
 	for range passes {
-		progress.Done.Store(0)
-		omitted, top, err := c.syncOnce(source, progress)
-		if err != nil || !source.gitMoved(top) {
-			return omitted, err
+		if top, err := pass(); err != nil || !source.gitMoved(top) {
+			return top, err
 		}
 	}
 	return nil, errors.New("git keeps changing the repository; try again when it has finished")
 }
 
-// gitMoved reports whether a repository's objects or refs are no longer as they were scanned.
+// gitMoved reports whether a repository's objects or refs are no longer as they were scanned. Git
+// replaces each of their files by a rename, so the directories tell.
 func (s Source) gitMoved(top *node) bool {
 	var moved func(path string, n *node, matters bool) bool
 	moved = func(path string, n *node, matters bool) bool {
@@ -51,8 +62,7 @@ func (s Source) gitMoved(top *node) bool {
 			}
 		}
 		return slices.ContainsFunc(n.children, func(c *node) bool {
-			inner := c.is(inGit) &&
-				(c.name == "refs" || c.name == "packed-refs" || c.name == "reftable" || c.name == "objects")
+			inner := c.is(inGit) && slices.Contains([]string{"refs", "packed-refs", "reftable", "objects"}, c.name)
 			return (c.isDir() || inner) && moved(path+"/"+c.name, c, matters || inner)
 		})
 	}
@@ -77,48 +87,60 @@ func (c Copy) syncOnce(source Source, progress *Progress) ([]Omission, *node, er
 		old, stored, have, err = c.inspect(files) // without a baseline, no file is kept
 		return err
 	})
-	omitted := &omissions{}
-	want, err := source.scanRoots(omitted)
+	want, leftOut, err := source.scanForCopy()
 	if err := errors.Join(err, scans.Wait()); err != nil {
 		return nil, nil, err
 	}
-	var count, size int64
-	want.walk(func(n *node) {
-		count++
-		if n.info.IsFile() && !n.is(placeholder) {
-			size += n.info.Size
-		}
-	})
-	if source.InPlace && source.MaxSize > 0 && size > source.MaxSize {
-		return nil, nil, TooLargeError(size)
-	}
-	progress.Total.Store(count)
+	progress.restart(want)
 
-	s := &syncer{files: files, inPlace: source.InPlace, omitted: omitted, progress: progress}
+	s := &syncer{files: files, leftOut: leftOut, progress: progress}
 	if err := s.syncRoots(source, want, old.top, have); err != nil {
 		return nil, nil, err
 	}
 	if err := c.repoint(source, want.child(review.ProjectRoot)); err != nil {
 		return nil, nil, err
 	}
-	slices.SortFunc(omitted.list, func(a, b Omission) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(s.leftOut, byOmittedPath)
 	if data := (baseline{source, want}).encode(len(stored)); !bytes.Equal(data, stored) {
-		return omitted.list, want, c.writeBaseline(data)
+		return s.leftOut, want, c.writeBaseline(data)
 	}
-	return omitted.list, want, nil
+	return s.leftOut, want, nil
 }
 
-func (s Source) scanRoots(omitted *omissions) (*node, error) {
+// scanForCopy returns what a run's copy is to hold, and what it is not.
+func (s Source) scanForCopy() (*node, []Omission, error) {
 	top := &node{}
 	for _, r := range s.roots() {
-		n, err := s.scanRoot(r, omitted)
+		n, err := s.scanRootForCopy(r)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		top.children = append(top.children, n)
 	}
 	slices.SortFunc(top.children, byName)
-	return top, nil
+	leftOut := omissionsUnder(top)
+	top.walk(func(n *node) {
+		if n.is(omitted) {
+			n.info.Mode = 0
+		}
+	})
+	return top, leftOut, nil
+}
+
+func (s Source) scanRootForCopy(r root) (*node, error) {
+	scan, err := s.newScan(r)
+	if err != nil {
+		return nil, err
+	}
+	defer scan.root.Close()
+	n, err := scan.readRoot(&tally{})
+	for i := 0; i < len(scan.ignored) && err == nil; i++ {
+		found := &tally{limit: size{bytes: s.MaxIgnored}}
+		if err = scan.readIgnored(scan.ignored[i], found); err == nil && found.full() {
+			err = scan.leaveOut(scan.ignored[i], TooLarge)
+		}
+	}
+	return n, err
 }
 
 // repoint makes the .git file of a relocated copy name the copy of its git directory.
@@ -126,11 +148,8 @@ func (c Copy) repoint(source Source, tree *node) error {
 	pointer := tree.child(".git")
 	for host, copied := range c.GitDirs(source) {
 		if source.Relocated && pointer != nil && pointer.info.IsFile() && fspath.Within(source.GitDir, host) {
-			return nofollow.WriteFile(
-				c.Tree()+"/.git",
-				[]byte("gitdir: "+copied+string(source.GitDir[len(host):])+"\n"),
-				0o644,
-			)
+			gitDir := copied + string(source.GitDir[len(host):])
+			return nofollow.WriteFile(c.Tree()+"/.git", []byte(git.DotGitFile(gitDir)), 0o644)
 		}
 	}
 	return nil
@@ -139,15 +158,11 @@ func (c Copy) repoint(source Source, tree *node) error {
 // writeBaseline stores the baseline, then waits for the file system's clock to tick. A change in
 // the same tick as the last copy would otherwise leave the change time as it is.
 func (c Copy) writeBaseline(data []byte) error {
-	dir, err := nofollow.OpenTree(string(c))
-	if err != nil {
+	if err := writeBaseline(string(c), data); err != nil {
 		return err
 	}
-	defer dir.Close()
-	if err := dir.Put("baseline", true, func(f *os.File) error { _, err := f.Write(data); return err }); err != nil {
-		return err
-	}
-	if _, err = nofollow.Tick(string(c), 3*time.Second); errors.Is(err, nofollow.ErrNoTick) {
+	_, err := nofollow.Tick(string(c), 3*time.Second)
+	if errors.Is(err, nofollow.ErrNoTick) {
 		return errors.New("the file system of asb's state keeps no change times, so a run's changes could not be found")
 	}
 	return err
@@ -159,12 +174,13 @@ type syncer struct {
 	files    *nofollow.Dir
 	source   *nofollow.Dir // of the root in hand
 	rootName string
-	inPlace  bool // a snapshot, which compares git's files by content too
 	workers  *review.Workers
 	noClones atomic.Bool
 	failed   atomic.Bool
-	omitted  *omissions
 	progress *Progress
+
+	mu      sync.Mutex
+	leftOut []Omission
 }
 
 func (s *syncer) syncRoots(source Source, want, base, have *node) (err error) {
@@ -226,12 +242,12 @@ func (s *syncer) syncDir(rel string, want, base, have *node) error {
 	}
 	s.progress.Done.Add(int64(len(want.children)))
 	for _, c := range want.children {
-		if c.isDir() {
-			if err := s.workers.Do(
-				func() error { return s.syncDir(review.Join(rel, c.name), c, base.child(c.name), have.child(c.name)) },
-			); err != nil {
-				return err
-			}
+		if !c.isDir() {
+			continue
+		}
+		inner, b, h := review.Join(rel, c.name), base.child(c.name), have.child(c.name)
+		if err := s.workers.Do(func() error { return s.syncDir(inner, c, b, h) }); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -246,7 +262,8 @@ func upToDate(want, base, have *node) bool {
 	}
 	for i, w := range want.children {
 		b, h := base.children[i], have.children[i]
-		if w.name != b.name || w.name != h.name || (!w.isDir() || !h.isDir()) && !current(w, b, h) {
+		stays := (w.isDir() && h.isDir()) || current(w, b, h)
+		if w.name != b.name || w.name != h.name || !stays {
 			return false
 		}
 		w.copied, w.id = b.copied, b.id

@@ -105,7 +105,7 @@ func (p patcher) index(c review.Change, mode string) error {
 		return err
 	}
 	newID, err := after.ID(p.set.SHA256)
-	if err == nil && !p.set.SHA256 && after != "" && newID != c.New.ID {
+	if err == nil && !p.set.SHA256 && !review.IsSparse(c.New.ID) && after != "" && newID != c.New.ID {
 		err = review.ErrAltered(string(after))
 	}
 	if !p.binaries {

@@ -1,12 +1,10 @@
 package runs
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +13,6 @@ import (
 	"asb/internal/nofollow"
 	"asb/internal/review"
 	"asb/internal/review/apply"
-	"asb/internal/store"
 )
 
 // A Request is what to apply.
@@ -35,30 +32,6 @@ type Report struct {
 	Branches  []review.Arrival `json:"branches"`
 	Conflicts []apply.Conflict `json:"conflicts"`
 	Skipped   []apply.Conflict `json:"skipped"`
-
-	parts apply.Parts
-}
-
-// applied lists every path that was applied. The record leaves out directories and ignored files.
-type applied struct {
-	SchemaVersion int           `json:"schemaVersion"`
-	Paths         []review.Name `json:"paths"`
-	Parts         apply.Parts   `json:"parts,omitempty"` // of texts that are merged, or applied in part
-}
-
-func (r *Run) appliedPath() string { return filepath.Join(r.dir(), "applied.json") }
-
-func (r *Run) readApplied() (applied, map[review.Name]bool, error) {
-	list, err := store.Read[applied](r.appliedPath(), recordVersion)
-	list.SchemaVersion = recordVersion
-	done := map[review.Name]bool{}
-	for _, path := range list.Paths {
-		done[path] = true
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return list, done, err
 }
 
 // Inspect judges the run's changes and branches, by what it hid and by the project as it is now.
@@ -92,29 +65,31 @@ func (r *Run) LastShown() (id string, same bool) {
 
 // Preview checks a request against the project, and writes nothing.
 func (r *Run) Preview(set *review.Set, req Request) (Report, error) {
-	application, report, err := r.check(set, req)
+	applied, err := r.readLedger()
+	if err != nil {
+		return Report{}, err
+	}
+	application, report, err := r.check(set, req, applied)
 	if err == nil {
 		application.Close()
 	}
 	return report, err
 }
 
-func (r *Run) check(set *review.Set, req Request) (*apply.Application, Report, error) {
+// whole reports whether the request is for all the paths.
+func (req Request) whole() bool { return len(req.Paths) == 0 && req.Chosen == nil }
+
+// check adds to the ledger's parts what merged files will hold.
+func (r *Run) check(set *review.Set, req Request, applied *ledger) (*apply.Application, Report, error) {
 	var report Report
 	if r.ReadOnly {
-		return nil, report, hint.With(
-			fmt.Errorf("%s was read-only, and cannot be applied", r.RunID),
-			"run the command again without --read-only",
-		)
+		return nil, report, hint.With(fmt.Errorf("%s was read-only, and cannot be applied", r.RunID),
+			"run the command again without --read-only")
 	}
-	list, done, err := r.readApplied()
-	if err == nil {
-		err = r.Inspect(set)
-	}
-	if err != nil {
+	if err := r.Inspect(set); err != nil {
 		return nil, report, err
 	}
-	if len(req.Paths) == 0 && req.Chosen == nil && len(r.Branches) == 0 {
+	if req.whole() && (len(r.Branches) == 0 || r.cutShort()) {
 		if err := apply.CheckCommits(set); err != nil {
 			return nil, report, hint.With(err, "apply the files without the commits: asb apply %s -- .", r.RunID)
 		}
@@ -123,14 +98,10 @@ func (r *Run) check(set *review.Set, req Request) (*apply.Application, Report, e
 	// What was applied is the user's now: their later edits to it are no conflict.
 	changes := set.PickFunc(func(c review.Change) bool {
 		_, chosen := req.Chosen[c.Path]
-		return !req.OnlyCommits && !done[c.Path] && req.Takes(c) && (chosen || req.Chosen == nil)
+		return !req.OnlyCommits && !r.has(c.Path, applied) && req.Takes(c) && (chosen || req.Chosen == nil)
 	})
-	report.parts = apply.Parts{}
-	maps.Copy(report.parts, list.Parts)
-	if changes, err = apply.Adapt(set,
-		changes,
-		apply.Blend{Merge: req.Merge, Chosen: req.Chosen, Parts: report.parts},
-	); err != nil {
+	changes, err := apply.Adapt(set, changes, apply.Blend{Merge: req.Merge, Chosen: req.Chosen, Parts: applied.parts})
+	if err != nil {
 		return nil, report, err
 	}
 	application, err := apply.Check(set, changes)
@@ -148,34 +119,32 @@ func (r *Run) check(set *review.Set, req Request) (*apply.Application, Report, e
 	return application, report, nil
 }
 
+// has reports whether the project is known to have got the run's version of a path.
+func (r *Run) has(path review.Name, applied *ledger) bool {
+	return applied.surely(path, true) || r.merged[path]
+}
+
 // Apply brings a request into the project, unless the report has conflicts.
 func (r *Run) Apply(set *review.Set, req Request) (Report, error) {
-	lock, err := r.project.lock()
+	lock, err := r.lockAndReread()
 	if err != nil {
 		return Report{}, err
 	}
 	defer lock.Close()
-	now, err := r.project.read(r.RunID) // another apply may have come first
+	applied, err := r.readLedger()
 	if err != nil {
 		return Report{}, err
 	}
-	r.Record = now.Record
-	application, report, err := r.check(set, req)
+	application, report, err := r.check(set, req, applied)
 	if err != nil {
 		return report, err
 	}
 	defer application.Close()
-	if len(report.Conflicts) > 0 || application.Empty() && report.Commits+report.Tags == 0 && !r.ApplyInterrupted {
+	idle := application.Empty() && report.Commits+report.Tags == 0 && !r.cutShort()
+	if idle || len(report.Conflicts) > 0 {
 		return report, nil
 	}
-	if err := r.keepForUndo(application); err != nil {
-		return report, err
-	}
-	r.ApplyInterrupted = true
-	if err := r.save(); err != nil {
-		return report, err
-	}
-	if err := r.intend(report.parts); err != nil {
+	if err := r.beginApply(application, applied); err != nil {
 		return report, err
 	}
 	written, err := application.Write()
@@ -184,78 +153,101 @@ func (r *Run) Apply(set *review.Set, req Request) (Report, error) {
 			r.Branches = report.Branches
 		}
 	}
-	r.ApplyInterrupted = err != nil
-	if noteErr := r.note(set, written, req); err == nil {
-		err = noteErr
+	applied.enterWritten(written, req)
+	if err == nil {
+		r.finished(applied, req.whole() && !req.OnlyCommits)
 	}
+	err = cmp.Or(err, r.saveApplied(set, applied))
 	return report, hint.With(err, "nothing is lost; to finish, repeat the command")
 }
 
-// intend stores what merged files will hold, so that an apply that is cut short merges none twice.
-func (r *Run) intend(parts apply.Parts) error {
-	list, _, err := r.readApplied()
-	if err != nil || len(parts) == 0 {
+// beginApply saves what an apply is about to replace, for an undo, and that it is under way. It also
+// stores what merged files will hold, so that an apply that is cut short merges none twice.
+func (r *Run) beginApply(application *apply.Application, applied *ledger) error {
+	if !r.Ended() {
+		return fmt.Errorf("%s has been continued meanwhile", r.RunID)
+	}
+	if err := application.KeepReplaced(r.replacedDir()); err != nil {
 		return err
 	}
-	list.Parts = parts
-	return store.WriteCompact(r.appliedPath(), list)
+	var paths []review.Name
+	for _, st := range application.Steps {
+		paths = append(paths, st.Path)
+	}
+	if err := applied.intend(paths); err != nil {
+		return err
+	}
+	r.UndoneAt, r.ApplyStartedAt = nil, new(time.Now().UTC())
+	r.ApplyInterrupted, r.UndoInterrupted, r.UnappliedWork = true, false, true
+	return r.save()
 }
 
-// note records the paths that are now applied.
-func (r *Run) note(set *review.Set, written []review.Name, req Request) error {
-	list, done, err := r.readApplied()
-	if err != nil {
-		return err
-	}
+// enterWritten counts a text as applied unless only some of its hunks were chosen.
+func (l *ledger) enterWritten(written []review.Name, req Request) {
 	for _, path := range written {
-		part, ok := list.Parts[path]
-		done[path] = !ok || req.Chosen[path] == nil
-		if done[path] {
-			delete(list.Parts, path)
+		part, blended := l.parts[path]
+		whole := !blended || req.Chosen[path] == nil
+		if l.enter(path, whole); whole {
+			delete(l.parts, path)
 		} else {
-			list.Parts[path] = apply.Part{Taken: part.Next}
+			l.parts[path] = apply.Part{Taken: part.Next}
 		}
 	}
-	return r.saveApplied(set, list, done)
-}
-
-// forget records that paths are no longer applied. The caller holds the project's lock.
-func (r *Run) forget(set *review.Set, paths []review.Name) error {
-	list, done, err := r.readApplied()
-	if err != nil {
-		return err
-	}
-	for _, path := range paths {
-		delete(done, path)
-		delete(list.Parts, path)
-	}
-	return r.saveApplied(set, list, done)
 }
 
 // saveApplied stores what is applied, and all that follows from it in the record.
-func (r *Run) saveApplied(set *review.Set, list applied, done map[review.Name]bool) error {
-	list.Paths = nil
-	var changes []review.Change
-	for _, c := range set.Changes {
-		if done[c.Path] {
-			list.Paths, changes = append(list.Paths, c.Path), append(changes, c)
-		}
-	}
+func (r *Run) saveApplied(set *review.Set, applied *ledger) error {
+	changes := slices.DeleteFunc(slices.Clone(set.Changes), func(c review.Change) bool { return !applied.in[c.Path] })
 	summary := review.Summarize(changes)
 	r.AppliedPaths, r.AppliedIgnored = slices.Concat(summary.Created, summary.Modified, summary.Deleted), nil
 	slices.Sort(r.AppliedPaths)
 	for _, ignored := range summary.Ignored {
 		r.AppliedIgnored = append(r.AppliedIgnored, ignored.Path)
 	}
-	r.Applied = !r.ApplyInterrupted && (len(set.Commits) == 0 || len(r.Branches) > 0) &&
-		!slices.ContainsFunc(set.Pick(review.Choice{}), func(c review.Change) bool { return !done[c.Path] })
-	r.AppliedAt = nil
-	if r.Applied {
+	r.AppliedAt, r.merged = nil, nil // a merge can be taken back, so it is never stored
+	if r.assess(set, applied); r.Applied {
 		r.AppliedAt = new(time.Now().UTC())
 	}
-	r.UnappliedWork = !r.Applied || holdsBack(set)
-	if err := store.WriteCompact(r.appliedPath(), list); err != nil {
+	if err := applied.save(); err != nil {
 		return err
 	}
 	return r.save()
+}
+
+// assess sets whether the run is applied, and whether it holds anything that exists nowhere else.
+func (r *Run) assess(set *review.Set, applied *ledger) {
+	due := func(c review.Change) bool { return !r.has(c.Path, applied) }
+	imported := len(set.Commits) == 0 || len(r.Branches) > 0
+	r.Applied = !r.cutShort() && imported && !slices.ContainsFunc(set.Pick(review.Choice{}), due)
+	r.UnappliedWork = !r.Applied || holdsBack(set) ||
+		slices.ContainsFunc(set.Output(), func(path review.Name) bool { return !r.has(path, applied) })
+}
+
+// reconsider updates what an applied run's record says, without storing that: its branch may have
+// been merged since, and it may hold ignored files that the record does not count as work.
+func (r *Run) reconsider() error {
+	mayBeMerged := len(r.Branches) > 0 && !r.Applied
+	mayHoldOutput := r.Applied && !r.UnappliedWork && slices.ContainsFunc(r.Changes.Ignored, r.mayBeOutput)
+	if r.IsSnapshot() || !r.Ended() || (!mayBeMerged && !mayHoldOutput) {
+		return nil
+	}
+	set, err := r.Set()
+	if err != nil {
+		return err
+	}
+	applied, err := r.readLedger()
+	if err != nil {
+		return err
+	}
+	if mayBeMerged {
+		r.merged = set.Merged()
+	}
+	r.assess(set, applied)
+	return nil
+}
+
+// mayBeOutput spares reconsider the reading of every change in a dependency tree.
+func (r *Run) mayBeOutput(group review.IgnoredPath) bool {
+	isCache := review.IsCache(path.Base(string(group.Path)), func(string) bool { return false })
+	return !isCache && !slices.Contains(r.AppliedIgnored, group.Path)
 }

@@ -3,10 +3,8 @@ package runs
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"asb/internal/hint"
@@ -30,16 +28,11 @@ func (p Project) Continuable(name string) (*Run, error) {
 	case !run.Ended():
 		return nil, hint.With(fmt.Errorf("%s is still running", run.RunID), "see: asb list")
 	case run.SandboxPath == "" || run.ReadOnly:
-		return nil, hint.With(
-			fmt.Errorf("%s was refused or read-only, so there is nothing to continue", run.RunID),
-			"name another: asb run --continue=RUN",
-		)
-	case run.ApplyInterrupted || run.UndoInterrupted:
-		return nil, hint.With(
-			fmt.Errorf("an apply or undo of %s was cut short", run.RunID),
-			"finish it first: asb apply %s, or asb undo %[1]s",
-			run.RunID,
-		)
+		return nil, hint.With(fmt.Errorf("%s was refused or read-only, so there is nothing to continue", run.RunID),
+			"name another: asb run --continue=RUN")
+	case run.cutShort():
+		return nil, hint.With(fmt.Errorf("an apply or undo of %s was cut short", run.RunID),
+			"finish it first: asb apply %s, or asb undo %[1]s", run.RunID)
 	}
 	return run, nil
 }
@@ -47,7 +40,7 @@ func (p Project) Continuable(name string) (*Run, error) {
 // AcquireFor returns a copy for a run: the one that earlier last had, if there is such a run and that is free.
 func (p Project) AcquireFor(earlier *Run) (*Lease, error) {
 	if earlier == nil {
-		return p.Acquire(Runs)
+		return p.Acquire()
 	}
 	if lease, err := p.lease(p.dir().Copy(filepath.Base(earlier.copyDir()))); err == nil {
 		if lease.settle() == nil {
@@ -55,36 +48,35 @@ func (p Project) AcquireFor(earlier *Run) (*Lease, error) {
 		}
 		lease.Close()
 	}
-	return p.Acquire(Runs)
+	return p.Acquire()
 }
 
-// Holds reports whether the copy is as the run left it, and none of the run is applied.
+// Holds reports whether the copy is as the run left it, and none of the run is applied or merged.
 func (l *Lease) Holds(run *Run, source copies.Source) bool {
-	list, _, err := run.readApplied()
-	return err == nil && len(list.Paths) == 0 && string(l.Copy) == run.copyDir() && l.Copy.Holds(run.RunID, source)
+	applied, err := run.readLedger()
+	unapplied := err == nil && len(applied.in) == 0 && run.merged == nil
+	return unapplied && string(l.Copy) == run.copyDir() && l.Copy.Holds(run.RunID, source)
 }
 
 // Continue records that the run goes on, with next's command. Into a fresh copy it first puts the run's
 // unapplied work; what was applied is the project's by now. If it is killed, the run is as it was.
 func (l *Lease) Continue(run *Run, next Record, fresh bool) error {
-	lock, err := l.project.lock()
+	was := run.Record
+	lock, err := run.lockAndReread()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	now, err := l.project.read(run.RunID)
-	if err != nil || !now.Ended() || !now.LastActive().Equal(run.LastActive()) ||
-		len(now.AppliedPaths) != len(run.AppliedPaths) {
-		return errors.Join(err, fmt.Errorf("another asb has just used %s", run.RunID))
+	if !run.Ended() || !run.LastActive().Equal(was.LastActive()) || len(run.AppliedPaths) != len(was.AppliedPaths) {
+		return fmt.Errorf("another asb has just used %s", run.RunID)
 	}
 	set, err := run.Set()
 	if err != nil {
 		return err
 	}
-	_, done, err := run.readApplied()
+	applied, err := run.readLedger()
 	if err == nil && fresh {
-		withGit := (!run.Applied || len(set.Commits) > 0) && !set.InHistory()
-		err = l.Copy.Replay(set, func(c review.Change) bool { return !done[c.Path] }, withGit)
+		err = run.replay(l.Copy, set, applied)
 	}
 	if err != nil {
 		return fmt.Errorf("put the work of %s into a new copy: %w", run.RunID, err)
@@ -97,7 +89,11 @@ func (l *Lease) Continue(run *Run, next Record, fresh bool) error {
 		return err
 	}
 	run.reopen(next, l.Copy)
-	if err := run.forget(set, slices.Collect(maps.Keys(done))); err != nil { // which saves the record
+	for path := range applied.in {
+		applied.enter(path, false)
+		delete(applied.parts, path)
+	}
+	if err := run.saveApplied(set, applied); err != nil {
 		return err
 	}
 	if err := l.Copy.Thaw(set); err != nil {
@@ -107,11 +103,18 @@ func (l *Lease) Continue(run *Run, next Record, fresh bool) error {
 	return nofollow.RemoveAll(run.replacedDir())
 }
 
-func (r *Record) reopen(next Record, c copies.Copy) {
+// replay leaves git's files as the project has them if the run's commits are in its history.
+func (r *Run) replay(into copies.Copy, set *review.Set, applied *ledger) error {
+	merged := set.Merged()
+	withGit := (!r.Applied || len(set.Commits) > 0) && merged == nil
+	return into.Replay(set, func(c review.Change) bool { return !applied.in[c.Path] && !merged[c.Path] }, withGit)
+}
+
+func (r *Run) reopen(next Record, c copies.Copy) {
 	r.EarlierCommands, r.Command = append(r.EarlierCommands, r.Command), next.Command
 	r.NoNetwork, r.Hiding, r.SandboxPath = r.NoNetwork && next.NoNetwork, next.Hiding, review.Name(c.Tree())
 	r.ContinuedAt, r.EndedAt, r.UndoneAt, r.ExitCode, r.Result = new(time.Now().UTC()), nil, nil, nil, ""
-	r.Branches, r.Protections, r.TimedOut = nil, nil, false
+	r.Branches, r.Protections, r.TimedOut, r.merged = nil, nil, false, nil
 }
 
 // Peek returns the changes so far of a run that is still going. Call done when they have been read.
@@ -125,8 +128,21 @@ func (r *Run) Peek() (set *review.Set, done func(), err error) {
 		return nil, nil, err
 	}
 	done = func() { _ = nofollow.RemoveAll(dir) } // or it goes with the run
-	if set, err = copies.Copy(r.copyDir()).Peek(dir, hidden); err != nil {
+	if set, err = r.peek(dir, hidden); err != nil {
 		done()
 	}
 	return set, done, err
+}
+
+func (r *Run) peek(dir string, hidden func(string) bool) (*review.Set, error) {
+	if !r.IsSnapshot() {
+		return copies.Copy(r.copyDir()).Peek(dir, hidden)
+	} else if r.Foreign() {
+		return nil, r.refuseForeign()
+	}
+	taken, err := copies.Slot(r.copyDir()).Open(contentsOf(r.project.dir()))
+	if err != nil {
+		return nil, err
+	}
+	return taken.Peek(dir, hidden)
 }

@@ -1,11 +1,15 @@
 package runs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
+	"slices"
+	"time"
+
+	"asb/internal/host"
 
 	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
@@ -13,79 +17,173 @@ import (
 	"asb/internal/store"
 )
 
-// An identity tells a project's directory from any other, under whatever name. An inode alone
-// does not, since a new directory often gets that of one just removed.
+// A Directory tells a project's directory from any other, under whatever name. An inode alone does
+// not, since a new directory often gets that of one just removed.
+type Directory struct {
+	Inode uint64 `json:"inode"`
+	Born  int64  `json:"born"`
+}
+
+func describe(path string) Directory {
+	info, _ := nofollow.Lstat(path) // one that is gone matches none
+	return Directory{info.Inode, exposure.Born(path).UnixNano()}
+}
+
+// directoryAt returns nil if the file system cannot tell one directory from another.
+func directoryAt(path string) *Directory {
+	if exposure.Identity(path) == "" {
+		return nil
+	}
+	return new(describe(path))
+}
+
+var errForeign = errors.New("another directory that had this path")
+
+// Foreign reports whether it is a snapshot of another directory than the one that is at the project's path now.
+func (r *Run) Foreign() bool {
+	if !r.IsSnapshot() || r.Directory == nil {
+		return false
+	}
+	now := directoryAt(r.project.location())
+	return now != nil && *now != *r.Directory
+}
+
+// location returns where the project's directory is.
+func (p Project) location() string { return cmp.Or(p.movedTo, p.Path) }
+
+// An identity is the directory that last had records under a path, and those that had some before it.
 type identity struct {
 	SchemaVersion int         `json:"schemaVersion"`
 	Path          review.Name `json:"path"`
-	Inode         uint64      `json:"inode"`
-	Born          int64       `json:"born"`
+	Directory
+	Earlier []Directory `json:"earlier,omitempty"`
 }
 
-func identityOf(path review.Name) identity {
-	info, _ := nofollow.Lstat(string(path)) // one that is gone matches none
-	return identity{recordVersion, path, info.Inode, exposure.Born(string(path)).UnixNano()}
-}
-
-func (p Project) known() bool {
-	stored, _ := store.Read[identity](p.dir().Identity(), recordVersion)
-	return stored == identityOf(review.Name(p.Path))
+func (p Project) identity() identity {
+	stored, _ := store.Read[identity](p.dir().Identity(), recordVersion) // without one, no directory is known
+	return stored
 }
 
 func (p Project) noteIdentity() error {
-	if p.known() {
+	const mostEarlier = 16
+	was, now := p.identity(), describe(p.Path)
+	if was.Directory == now {
 		return nil
 	}
-	return store.Write(p.dir().Identity(), identityOf(review.Name(p.Path)))
+	if was.Directory != (Directory{}) {
+		was.Earlier = append(was.Earlier[max(0, len(was.Earlier)-mostEarlier):], was.Directory)
+	}
+	return store.Write(p.dir().Identity(), identity{recordVersion, review.Name(p.Path), now, was.Earlier})
 }
 
 // FormerPath returns the path under which the project had runs before it was renamed, or "".
 func (p Project) FormerPath() string {
-	if p.known() {
+	now := describe(p.Path)
+	if p.identity().Directory == now {
 		return ""
 	}
-	now := identityOf(review.Name(p.Path))
 	for _, dir := range p.State.Projects() {
 		was, err := store.Read[identity](dir.Identity(), recordVersion)
-		if err == nil && was.Inode == now.Inode && was.Born == now.Born && was != identityOf(was.Path) {
+		had := was.Directory == now || slices.Contains(was.Earlier, now)
+		if err == nil && had && describe(string(was.Path)) != now {
 			return string(was.Path)
 		}
 	}
 	return ""
 }
 
-// Adopt takes over the runs and snapshots that the project had at another path, and returns their
-// ids here. One keeps its number if that is free. Those that still run stay, for the next time.
-func (p Project) Adopt(path string) (ids []string, err error) {
-	former := p
-	former.Path = path
+// Follow takes over the runs and snapshots that the project's directory had at another path, and
+// returns their ids here by their ids there. One keeps its number if that is free. Those that still run stay.
+func (p Project) Follow(path string) (ids map[string]string, err error) {
+	former, now := p.at(path), describe(p.Path)
+	wasLast := former.identity().Directory == now
+	return p.takeOver(former, func(r *Run) bool {
+		if r.Directory == nil {
+			return wasLast
+		}
+		return *r.Directory == now
+	})
+}
+
+// Adopt is Follow for all that any directory had at path, which may be the project's own.
+func (p Project) Adopt(path string) (ids map[string]string, err error) {
+	former := p.at(path)
+	for _, run := range former.readAll() {
+		if run.Directory != nil {
+			run.Directory = directoryAt(p.Path)
+			err = errors.Join(err, run.save())
+		}
+	}
+	if err != nil || path == p.Path {
+		return nil, err
+	}
+	return p.takeOver(former, func(*Run) bool { return true })
+}
+
+// at returns the records that are kept under another path, as those of this project's directory.
+func (p Project) at(path string) Project {
+	p.Path, p.movedTo = path, p.Path
+	return p
+}
+
+func (p Project) takeOver(former Project, ours func(*Run) bool) (ids map[string]string, err error) {
 	lock, err := p.lock()
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
-	copies, _ := filepath.Glob(former.dir().Copy("*/run"))
-	for _, holder := range copies { // a run that was killed has yet to be compared with the project
-		if lease, err := former.lease(filepath.Dir(holder)); err == nil {
-			_ = lease.Copy.MoveTo(review.Name(p.Path)) // List reports a copy that is no use
-			lease.Close()
+	if err := os.MkdirAll(p.dir().Run(""), 0o700); err != nil {
+		return nil, err
+	}
+	ids, complete := map[string]string{}, true
+	for _, run := range slices.DeleteFunc(former.readAll(), func(r *Run) bool { return !ours(r) }) {
+		id, err := p.takeOne(former, run.RunID)
+		switch {
+		case errors.Is(err, store.ErrLocked):
+			complete = false
+		case err != nil:
+			return ids, err
+		case id != "":
+			ids[run.RunID] = id
 		}
 	}
-	list, broken := former.List(Runs, Snapshots)
-	err = os.MkdirAll(p.dir().Run(""), 0o700)
-	for i := 0; i < len(list) && err == nil; i++ {
-		if !list[i].Ended() {
-			return ids, nil
-		}
-		var id string
-		if id, err = p.nextID(seriesOf(list[i].RunID), numberOf(list[i].RunID)); err == nil {
-			ids, err = append(ids, id), os.Rename(list[i].dir(), p.dir().Run(id))
-		}
+	if !complete {
+		return ids, nil
 	}
-	if err == nil {
-		err = errors.Join(p.noteIdentity(), os.RemoveAll(former.dir().Identity()))
+	return ids, errors.Join(p.noteIdentity(), former.disown(describe(p.Path)))
+}
+
+// takeOne returns "" for a snapshot that turns out to have no changes.
+func (p Project) takeOne(former Project, id string) (string, error) {
+	run, err := former.load(id) // one that was killed has yet to be compared with the project
+	switch {
+	case run.unrecorded(err):
+		return "", nil
+	case err != nil:
+		return "", err
+	case !run.Ended():
+		return "", store.ErrLocked
 	}
-	return ids, errors.Join(append(broken, err)...)
+	if id, err = p.nextID(seriesOf(id), numberOf(id)); err != nil {
+		return "", err
+	}
+	return id, os.Rename(run.dir(), p.dir().Run(id))
+}
+
+// disown forgets a directory that has left the project's path. If none has come in its place, what
+// was kept to make its next snapshot quick goes too.
+func (p Project) disown(d Directory) error {
+	was := p.identity()
+	was.Earlier = slices.DeleteFunc(was.Earlier, func(other Directory) bool { return other == d })
+	if was.Directory == d {
+		was.Directory = Directory{}
+	}
+	err := store.Write(p.dir().Identity(), was)
+	if _, gone := os.Lstat(p.Path); gone == nil {
+		return err
+	}
+	isSlot := func(name string, _ time.Time) bool { return seriesOf(name) == Snapshots }
+	return errors.Join(err, RemoveCopies([]store.ProjectDir{p.dir()}, false, isSlot, nil))
 }
 
 // Gone returns the projects that asb has state for, and whose directories no longer exist.
@@ -93,7 +191,7 @@ func (p Project) Gone() (gone []Project) {
 	for _, dir := range p.State.Projects() {
 		known, _ := store.Read[struct{ Path string }](dir.Memory(), math.MaxInt)
 		_, err := os.Lstat(known.Path)
-		if errors.Is(err, fs.ErrNotExist) && p.State.Project(known.Path) == dir {
+		if errors.Is(err, fs.ErrNotExist) && known.Path != host.NoProject && p.State.Project(known.Path) == dir {
 			other := p
 			other.Path = known.Path
 			gone = append(gone, other)
@@ -102,12 +200,26 @@ func (p Project) Gone() (gone []Project) {
 	return gone
 }
 
+// readAll returns the runs and snapshots that can be read, and leaves a killed one as it is.
+func (p Project) readAll() (list []*Run) {
+	for _, s := range []Series{Runs, Snapshots} {
+		ids, _ := p.IDs(s)
+		for _, id := range ids {
+			if run, err := p.read(id); err == nil {
+				list = append(list, run)
+			}
+		}
+	}
+	return list
+}
+
 // Unapplied returns the records with work that exists nowhere else, and leaves a killed run as it is.
 func (p Project) Unapplied(series ...Series) (list []*Run) {
 	for _, s := range series {
 		ids, _ := p.IDs(s)
 		for _, id := range ids {
-			if run, err := p.read(id); err == nil && (run.UnappliedWork || !run.Ended()) {
+			run, err := p.read(id)
+			if err == nil && run.reconsider() == nil && (run.UnappliedWork || !run.Ended()) {
 				list = append(list, run)
 			}
 		}

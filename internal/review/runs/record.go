@@ -61,12 +61,14 @@ type Record struct {
 	LeftOut          []copies.Omission `json:"leftOut"`
 	Hiding           Hiding            `json:"hiding"`
 
-	EarlierCommands [][]string `json:"earlierCommands,omitempty"` // of a run that was continued
-	ContinuedAt     *time.Time `json:"continuedAt,omitempty"`
-	ApplyStartedAt  *time.Time `json:"applyStartedAt,omitempty"` // of the last apply
-	UndoneAt        *time.Time `json:"undoneAt,omitempty"`       // of the last undo, until an apply
-	UndoInterrupted bool       `json:"undoInterrupted,omitempty"`
-	Snapshot        *Snapshot  `json:"snapshot,omitempty"`
+	EarlierCommands [][]string    `json:"earlierCommands,omitempty"` // of a run that was continued
+	ContinuedAt     *time.Time    `json:"continuedAt,omitempty"`
+	ApplyStartedAt  *time.Time    `json:"applyStartedAt,omitempty"` // of the last apply
+	UndoneAt        *time.Time    `json:"undoneAt,omitempty"`       // of the last undo, until an apply
+	UndoInterrupted bool          `json:"undoInterrupted,omitempty"`
+	Directory       *Directory    `json:"directory,omitempty"` // the one that was at the project's path
+	Uncovered       []review.Name `json:"uncovered,omitempty"` // other directories that it could write in place
+	Snapshot        *Snapshot     `json:"snapshot,omitempty"`
 }
 
 // A Snapshot is what the record of work in place has besides.
@@ -76,20 +78,36 @@ type Snapshot struct {
 	GitFiles int    `json:"gitFiles"` // likewise
 	Bytes    int64  `json:"bytes"`
 
+	// Routine says that the user asked for no snapshot and was told of none. An undo takes it only by its name.
+	Routine bool `json:"routine,omitempty"`
+
 	// Another sandbox was running, so a control file of git's may have been one that asb was about to move out.
 	SharedAtStart bool `json:"sharedAtStart"`
 	SharedAtEnd   bool `json:"sharedAtEnd"`
 }
 
-// String returns what follows the count of changed files, such as "; 2 git refs changed".
-func (s Snapshot) String() string {
-	switch {
-	case s.Refs > 0:
-		return "; " + text.Count(s.Refs, "git ref") + " changed"
-	case s.GitFiles > 0:
-		return "; " + text.Count(s.GitFiles, "file") + " of git's changed"
+// Describe counts what a snapshot's command changed, as in "3 files changed; 2 git refs changed".
+func (r Record) Describe() string {
+	return text.Count(r.Changes.Files(), "file") + " changed" + r.Besides()
+}
+
+// Besides returns what follows the count of the files that a snapshot's command changed.
+func (r Record) Besides() (more string) {
+	var changed, deleted int
+	for _, p := range r.Changes.Ignored {
+		changed, deleted = changed+p.Modified, deleted+p.Deleted
 	}
-	return ""
+	add := func(n int, noun, what string) {
+		if n > 0 {
+			more += "; " + text.Count(n, noun) + what
+		}
+	}
+	add(deleted, "ignored file", " deleted")
+	add(changed, "ignored file", " changed")
+	if add(r.Snapshot.Refs, "git ref", " changed"); r.Snapshot.Refs == 0 {
+		add(r.Snapshot.GitFiles, "file", " of git's changed")
+	}
+	return more
 }
 
 // IsSnapshot reports whether the command worked in place.
@@ -138,7 +156,7 @@ func (r *Record) conclude(set *review.Set) {
 	}
 	r.UnappliedWork = len(set.Changes)+len(set.Commits) > 0 || holdsBack(set)
 	if r.IsSnapshot() {
-		r.Applied, r.UnappliedWork = len(set.Pick(review.Choice{}))+r.Snapshot.GitFiles > 0, false
+		r.Applied, r.UnappliedWork = true, false // or it would not have been kept
 	}
 	r.ReadOnlyViolation = r.ReadOnly && r.UnappliedWork
 	switch {
@@ -155,11 +173,9 @@ func (r *Record) conclude(set *review.Set) {
 
 // holdsBack reports whether the run has work that no apply brings into the project.
 func holdsBack(set *review.Set) bool {
-	return slices.ContainsFunc(set.Changes, func(c review.Change) bool { return c.Withheld != "" && c.New.ID != "" }) ||
-		slices.ContainsFunc(
-			set.Leftovers,
-			func(l review.Leftover) bool { return (l.From != "" || l.InHome) && !l.Ignored },
-		)
+	withheld := func(c review.Change) bool { return c.Withheld != "" && c.New.ID != "" }
+	kept := func(l review.Leftover) bool { return (l.From != "" || l.InHome) && !l.Ignored }
+	return slices.ContainsFunc(set.Changes, withheld) || slices.ContainsFunc(set.Leftovers, kept)
 }
 
 // withoutNulls makes empty lists [] in JSON.

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"asb/internal/nofollow"
 
 	"asb/internal/hint"
 	"asb/internal/review"
@@ -30,6 +33,8 @@ type Project struct {
 	Alone func() bool
 	// Notify tells the user what the protections did after an undo.
 	Notify func(hint.Notice)
+
+	movedTo string // where its directory is now, if that is known not to be Path
 }
 
 func (p Project) dir() store.ProjectDir { return p.State.Project(p.Path) }
@@ -41,6 +46,7 @@ func (p Project) lock() (*os.File, error) { return store.Lock(p.dir().RunsLock()
 type Run struct {
 	Record
 	project Project
+	merged  map[review.Name]bool // the paths that the project has by having merged the run's commits
 }
 
 func (r *Run) dir() string { return r.project.dir().Run(r.RunID) }
@@ -58,15 +64,24 @@ func (r *Run) save() error {
 	return store.Write(r.RecordPath(), r.Record)
 }
 
+// saveQuickly does not wait for the disk, so after a power cut the file may be empty.
+func (r *Run) saveQuickly() error {
+	r.withoutNulls()
+	data, err := json.Marshal(r.Record)
+	if err != nil {
+		return err
+	}
+	return nofollow.WriteFile(r.RecordPath(), data, 0o600)
+}
+
 // Set returns the frozen changes.
 func (r *Run) Set() (*review.Set, error) {
 	switch {
+	case !r.Ended() && r.Foreign():
+		return nil, r.refuseForeign()
 	case !r.Ended():
-		return nil, hint.With(
-			fmt.Errorf("%s is still running", r.RunID),
-			"see its changes so far: asb diff %s; to end it, see: asb list",
-			r.RunID,
-		)
+		return nil, hint.With(fmt.Errorf("%s is still running", r.RunID),
+			"see its changes so far: asb diff %s; to end it, see: asb list", r.RunID)
 	case r.SandboxPath == "":
 		return &review.Set{Project: r.OriginalProjectPath}, nil
 	}
@@ -99,7 +114,7 @@ func (s Series) id(number int) string { return fmt.Sprintf("%s%03d", s, number) 
 
 // numberOf returns the number in the name of a run, a snapshot or a copy, or 0.
 func numberOf(name string) int {
-	n, err := strconv.Atoi(strings.TrimPrefix(name, string(seriesOf(name))))
+	n, err := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(name, routineSlots), string(seriesOf(name))))
 	if err != nil || n < 0 {
 		return 0
 	}
@@ -122,11 +137,10 @@ func (p Project) IDs(s Series) ([]string, error) {
 	return ids, err
 }
 
-// nextID gives out a number, no lower than least. None is used twice, since branches are named
-// after them. The caller holds the lock.
+// nextID gives out a number, no lower than least. None is used twice, since branches are named after
+// them, but for that of a snapshot that was given up. The caller holds the lock.
 func (p Project) nextID(s Series, least int) (string, error) {
-	counter := map[Series]string{Runs: p.dir().LastRun(), Snapshots: p.dir().LastSnapshot()}[s]
-	last, _ := os.ReadFile(counter)
+	last, _ := os.ReadFile(p.counter(s))
 	ids, err := p.IDs(s)
 	if err != nil {
 		return "", err
@@ -134,7 +148,26 @@ func (p Project) nextID(s Series, least int) (string, error) {
 	for _, id := range append(ids, string(last)) {
 		least = max(least, numberOf(id)+1)
 	}
-	return s.id(least), os.WriteFile(counter, []byte(s.id(least)), 0o600)
+	if s == Snapshots { // it is retired when the snapshot is removed
+		return s.id(least), nil
+	}
+	return s.id(least), p.retire(s.id(least))
+}
+
+func (p Project) counter(s Series) string {
+	if s == Snapshots {
+		return p.dir().LastSnapshot()
+	}
+	return p.dir().LastRun()
+}
+
+// retire sees to it that an id is not given out again. The caller holds the lock.
+func (p Project) retire(id string) error {
+	counter := p.counter(seriesOf(id))
+	if last, _ := os.ReadFile(counter); numberOf(string(last)) >= numberOf(id) {
+		return nil
+	}
+	return os.WriteFile(counter, []byte(id), 0o600)
 }
 
 func (p Project) create(s Series, record Record) (*Run, error) {
@@ -148,7 +181,8 @@ func (p Project) create(s Series, record Record) (*Run, error) {
 	}
 	record.SchemaVersion, record.Tool, record.StartedAt = recordVersion, "asb", time.Now().UTC()
 	record.OriginalProjectPath, record.Changes = review.Name(p.Path), review.Summarize(nil)
-	run := &Run{record, p}
+	record.Directory = directoryAt(p.Path)
+	run := &Run{Record: record, project: p}
 	if err := os.MkdirAll(run.dir(), 0o700); err != nil {
 		return nil, err
 	}
@@ -167,8 +201,11 @@ func (p Project) Refuse(record Record, status int) error {
 }
 
 func (p Project) read(id string) (*Run, error) {
-	run := &Run{Record{RunID: id}, p}
+	run := &Run{Record: Record{RunID: id}, project: p}
 	record, err := store.Read[Record](run.RecordPath(), recordVersion)
+	if errors.Is(err, store.ErrDamaged) && seriesOf(id) == Snapshots && DiskUse(run.RecordPath()) == 0 {
+		err = fs.ErrNotExist // see saveQuickly
+	}
 	run.Record, run.RunID = record, id
 	return run, err
 }
@@ -176,8 +213,10 @@ func (p Project) read(id string) (*Run, error) {
 // load reads a run, and freezes it first if its asb was killed.
 func (p Project) load(id string) (*Run, error) {
 	run, err := p.read(id)
-	if err != nil || run.Ended() {
+	if err != nil {
 		return run, err
+	} else if run.Ended() {
+		return run, run.reconsider()
 	}
 	lease, err := p.lease(run.copyDir())
 	if errors.Is(err, store.ErrLocked) {
@@ -186,14 +225,34 @@ func (p Project) load(id string) (*Run, error) {
 		return run, err
 	}
 	defer lease.Close()
-	if err := lease.settle(); err != nil {
+	if err := lease.settle(); errors.Is(err, errForeign) {
+		return run, nil
+	} else if err != nil {
 		return run, err
 	}
 	run, err = p.read(id)
-	if err == nil && !run.Ended() {
+	if err == nil && !run.Ended() && run.copyDir() == string(lease.Copy) {
 		err = fmt.Errorf("%s was cut short, and its copy is gone", id)
 	}
 	return run, err
+}
+
+// lockAndReread takes the project's lock, and then the record as it is: another asb may have come first.
+func (r *Run) lockAndReread() (*os.File, error) {
+	lock, err := r.project.lock()
+	if err != nil {
+		return nil, err
+	}
+	now, err := r.project.read(r.RunID)
+	if err == nil {
+		err = now.reconsider()
+	}
+	if err != nil {
+		lock.Close()
+		return nil, err
+	}
+	*r = *now
+	return lock, nil
 }
 
 // Find returns the run or snapshot with that name. Latest, or just a number, names a run.
@@ -213,11 +272,8 @@ func (p Project) Find(name string) (*Run, error) {
 	snapshots, _ := p.IDs(Snapshots)
 	switch {
 	case name == Latest && len(snapshots) > 0:
-		return nil, hint.With(
-			fmt.Errorf("%s has no runs", p.Path),
-			"to see what was changed in place: asb diff %s",
-			snapshots[len(snapshots)-1],
-		)
+		return nil, hint.With(fmt.Errorf("%s has no runs", p.Path),
+			"to see what was changed in place: asb diff %s", snapshots[len(snapshots)-1])
 	case name == Latest:
 		return nil, hint.With(fmt.Errorf("%s has no runs", p.Path), "start one: asb run -- CMD")
 	case seriesOf(name) == Snapshots:

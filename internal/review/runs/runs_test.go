@@ -20,7 +20,7 @@ func check(t *testing.T, err error) {
 
 func begin(t *testing.T, p Project) (*Lease, *Run) {
 	t.Helper()
-	lease, err := p.Acquire(Runs)
+	lease, err := p.Acquire()
 	check(t, err)
 	_, err = lease.Copy.Sync(copies.Source{Project: review.Name(p.Path)}, &copies.Progress{})
 	check(t, err)

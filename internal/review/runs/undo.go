@@ -1,23 +1,21 @@
 package runs
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"asb/internal/text"
 
 	"asb/internal/fspath"
 	"asb/internal/git/protect"
 	"asb/internal/hint"
 	"asb/internal/lend/exposure"
 	"asb/internal/review"
-	"asb/internal/review/apply"
 	"asb/internal/review/undo"
-	"asb/internal/store"
 )
 
 // An Undo is what to revert of a snapshot or an apply or, with Again, to bring back of a snapshot.
@@ -29,50 +27,6 @@ type Undo struct {
 // replacedDir holds what the applies of a run replaced.
 func (r *Run) replacedDir() string { return filepath.Join(r.dir(), "replaced") }
 
-// keepForUndo saves what an apply is about to replace.
-func (r *Run) keepForUndo(application *apply.Application) error {
-	if !r.Ended() {
-		return fmt.Errorf("%s has been continued meanwhile", r.RunID)
-	}
-	r.UndoneAt, r.UndoInterrupted, r.ApplyStartedAt = nil, false, new(time.Now().UTC())
-	return application.KeepReplaced(r.replacedDir())
-}
-
-// ChangedProject returns when the snapshot's command or the run's apply last wrote to the project, if ever.
-func (r Record) ChangedProject() (when time.Time, ever bool) {
-	switch {
-	case r.IsSnapshot() && (!r.Ended() || r.Interrupted): // its end is unknown
-		return *cmp.Or(r.ApplyStartedAt, &r.StartedAt), !r.Ended() || r.Applied || r.UnappliedWork
-	case r.IsSnapshot():
-		return *cmp.Or(r.ApplyStartedAt, r.EndedAt), r.Applied || r.UnappliedWork
-	}
-	return *cmp.Or(r.ApplyStartedAt, r.AppliedAt, &r.StartedAt), r.ApplyStartedAt != nil ||
-		len(r.AppliedPaths)+len(r.AppliedIgnored)+len(r.Branches) > 0
-}
-
-// LastChange returns the snapshot or the applied run that last wrote to the project.
-func (p Project) LastChange() (*Run, error) {
-	list, broken := p.List(Runs, Snapshots)
-	if len(broken) > 0 { // it may be the latest
-		return nil, hint.With(broken[0], "or name what to undo; see: asb runs --all")
-	}
-	var last *Run
-	var latest time.Time
-	for _, run := range list {
-		when, ever := run.ChangedProject()
-		if ever && when.After(latest) {
-			last, latest = run, when
-		}
-	}
-	if last == nil {
-		return nil, hint.With(
-			fmt.Errorf("%s has no snapshot with changes and no applied run, so there is nothing to undo", p.Path),
-			"agents get a snapshot by themselves; for another command: asb exec --snapshot -- CMD",
-		)
-	}
-	return last, nil
-}
-
 // Undoable returns the changes that an undo reverts.
 func (r *Run) Undoable() (*review.Set, error) {
 	if !r.IsSnapshot() && r.Ended() {
@@ -80,59 +34,59 @@ func (r *Run) Undoable() (*review.Set, error) {
 			return set, err
 		}
 	}
-	return r.Set() // an older asb applied it, or none did
+	return r.Set() // nothing was saved by an apply
 }
 
-// undone lists the paths of a snapshot that are reverted.
-type undone struct {
-	SchemaVersion int           `json:"schemaVersion"`
-	Paths         []review.Name `json:"paths"`
+func (r *Run) refuseForeign() error {
+	err := fmt.Errorf("%s is a snapshot of %w", r.RunID, errForeign)
+	err = hint.With(err, "if that directory was renamed, run the command in it")
+	return hint.With(err, "if this one is a copy of it: asb runs --adopt %s", text.Quote(r.project.Path))
 }
-
-func (r *Run) undonePath() string { return filepath.Join(r.dir(), "undone.json") }
 
 // Undo carries a request out on set, which Undoable returned, unless it has conflicts or dryRun is set.
 func (r *Run) Undo(set *review.Set, req Undo, dryRun bool) (undo.Restored, error) {
-	lock, err := r.project.lock()
+	lock, err := r.lockAndReread()
 	if err != nil {
 		return undo.Restored{}, err
 	}
 	defer lock.Close()
-	now, err := r.project.read(r.RunID) // another undo may have come first
+	entries, err := r.readLedger()
 	if err != nil {
 		return undo.Restored{}, err
 	}
-	r.Record = now.Record
-	how, prepare := undo.Restoring{
-		Choice:        req.Choice,
-		Again:         req.Again,
-		SkipConflicts: req.SkipConflicts,
-	}, r.undoApply
+	how := undo.Restoring{Choice: req.Choice, Again: req.Again, SkipConflicts: req.SkipConflicts}
+	prepare, note := r.prepareForApply, r.noteApplyUndone
 	if r.IsSnapshot() {
-		prepare = r.undoSnapshot
+		prepare, note = r.prepareForSnapshot, r.noteSnapshotRestored
 	}
-	note, err := prepare(&how)
+	if err := prepare(&how, entries); err != nil {
+		return undo.Restored{}, err
+	}
+	done, err := undo.Restore(set, how)
 	if err != nil {
 		return undo.Restored{}, err
 	}
-	restoration, err := undo.Restore(set, how)
-	if err != nil {
-		return undo.Restored{}, err
+	defer done.Close()
+	idle := done.Idle() && !r.cutShort()
+	if dryRun || idle || len(done.Conflicts) > 0 {
+		return done.Restored, nil
 	}
-	defer restoration.Close()
-	if dryRun || len(restoration.Conflicts) > 0 || len(restoration.Paths) == 0 && !r.UndoInterrupted {
-		return restoration.Restored, nil
-	}
-	stillUnsure := r.UndoInterrupted && len(req.Paths) > 0
-	r.UndoInterrupted, r.UnappliedWork = true, true
-	if err = r.save(); err == nil {
-		err = r.write(restoration, set.Protected)
+	if err = r.beginUndo(entries, done.Paths); err == nil {
+		err = r.write(done, set.Protected)
 	}
 	if err == nil {
-		r.UndoInterrupted, r.UndoneAt = stillUnsure, new(time.Now().UTC())
-		err = note(restoration)
+		r.UndoneAt = new(time.Now().UTC())
+		err = note(how, done, entries)
 	}
-	return restoration.Restored, hint.With(err, "nothing is lost; to finish, repeat the command")
+	return done.Restored, hint.With(err, "nothing is lost; to finish, repeat the command")
+}
+
+func (r *Run) beginUndo(entries *ledger, paths []review.Name) error {
+	if err := entries.intend(paths); err != nil {
+		return err
+	}
+	r.UndoInterrupted, r.Applied, r.UnappliedWork = true, false, true
+	return r.save()
 }
 
 // write counts as a sandbox's time in the project, or a link or a repository that one had made
@@ -151,89 +105,72 @@ func (r *Run) write(restoration *undo.Restoration, protected []review.Name) erro
 	return errors.Join(err, lease.Close())
 }
 
-// undoSnapshot completes how, and returns what records the result.
-func (r *Run) undoSnapshot(how *undo.Restoring) (func(*undo.Restoration) error, error) {
-	list, err := store.Read[undone](r.undonePath(), recordVersion)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+func (r *Run) prepareForSnapshot(how *undo.Restoring, reverted *ledger) error {
+	if r.Foreign() {
+		return r.refuseForeign()
 	}
-	reverted, unsure := map[review.Name]bool{}, r.UndoInterrupted
-	for _, path := range list.Paths {
-		reverted[path] = true
+	how.Due = func(path review.Name) bool { return !reverted.surely(path, !how.Again) }
+	how.Controls, how.Ended = !r.Snapshot.SharedAtStart, *r.EndedAt
+	if how.Again {
+		how.Controls, how.Ignored = !r.Snapshot.SharedAtEnd, true
 	}
-	how.Due = func(path review.Name) bool { return unsure || reverted[path] == how.Again }
-	how.Controls = how.Again && !r.Snapshot.SharedAtEnd || !how.Again && !r.Snapshot.SharedAtStart
-	how.KeepObjects = r.builtOn(Snapshots) || r.builtOn(Runs)
-	return func(done *undo.Restoration) error {
-		for _, path := range done.Paths {
-			reverted[path] = !how.Again
-		}
-		maps.DeleteFunc(reverted, func(_ review.Name, is bool) bool { return !is })
-		if how.Again {
-			r.UndoneAt, r.ApplyStartedAt = nil, r.UndoneAt
-		}
-		r.Applied, r.UnappliedWork = len(
-			reverted,
-		) == 0, len(reverted) > 0 || r.UndoInterrupted ||
-			how.Again && len(done.Left) > 0
-		if err := store.Write(r.undonePath(), undone{recordVersion, slices.Sorted(maps.Keys(reverted))}); err != nil {
-			return err
-		}
-		return r.save()
-	}, nil
+	return nil
 }
 
-// builtOn reports whether the work of another in the series may need the objects of this snapshot's command.
-func (r *Run) builtOn(s Series) bool {
-	ids, err := r.project.IDs(s)
-	return err != nil || slices.ContainsFunc(ids, func(id string) bool {
-		other, err := r.project.read(id)
-		if err != nil || !other.Ended() {
-			return !other.unrecorded(err)
-		}
-		return id != r.RunID && other.EndedAt.After(r.StartedAt) &&
-			(other.Commits > 0 || other.IsSnapshot() && other.Snapshot.GitFiles > 0)
-	})
+func (r *Run) noteSnapshotRestored(how undo.Restoring, done *undo.Restoration, reverted *ledger) error {
+	for _, path := range done.Paths {
+		reverted.enter(path, !how.Again)
+	}
+	if r.finished(reverted, len(how.Paths) == 0); how.Again {
+		r.UndoneAt, r.ApplyStartedAt = nil, r.UndoneAt
+	}
+	r.Applied = len(reverted.in)+len(reverted.unsure) == 0 && !r.cutShort()
+	r.UnappliedWork = !r.Applied || (how.Again && len(done.Left) > 0)
+	if err := reverted.save(); err != nil {
+		return err
+	}
+	return r.save()
 }
 
-// undoApply is undoSnapshot for a run.
-func (r *Run) undoApply(how *undo.Restoring) (func(*undo.Restoration) error, error) {
+func (r *Run) prepareForApply(how *undo.Restoring, applied *ledger) (err error) {
 	when, ever := r.ChangedProject()
 	if ever && r.ContinuedAt != nil && when.Before(*r.ContinuedAt) {
-		return nil, hint.With(
-			fmt.Errorf("%s was continued after it was applied, so that apply can no longer be undone", r.RunID),
-			"see the others: asb runs --all",
-		)
+		err := fmt.Errorf("%s was continued after it was applied, so that apply can no longer be undone", r.RunID)
+		return hint.With(err, "see the others: asb runs --all")
 	} else if ever {
-		r.ApplyStartedAt = &when // an older asb did not note it
+		r.ApplyStartedAt = &when // or it would be lost with the last applied path
 	}
-	list, applied, err := r.readApplied()
-	if err != nil {
-		return nil, err
-	}
-	for path := range list.Parts {
-		applied[path] = true
-	}
-	unsure := r.ApplyInterrupted
 	if how.Run, err = r.Set(); err != nil {
-		return nil, err
+		return err
 	}
 	inRun := map[review.Name]bool{}
 	for _, c := range how.Run.Changes {
 		inRun[c.Path] = true
 	}
-	if len(how.Paths) == 0 {
+	if how.Ignored, how.Ended = true, when; len(how.Paths) == 0 {
 		how.Branches = r.Branches
 	}
-	how.Due = func(path review.Name) bool { return unsure || applied[path] || !inRun[path] }
-	return func(done *undo.Restoration) error {
-		paths := done.Paths
-		if len(how.Paths)+len(done.Skipped)+len(done.Left) == 0 { // with those that the project had by itself
-			paths, r.ApplyInterrupted = slices.Collect(maps.Keys(applied)), false
-		}
-		if len(done.Refs) > 0 || len(how.Paths)+len(done.Skipped)+len(done.Left) == 0 {
-			r.Branches = nil
-		}
-		return r.forget(how.Run, paths)
-	}, nil
+	how.Due = func(path review.Name) bool {
+		_, inPart := applied.parts[path]
+		return !applied.surely(path, false) || inPart || !inRun[path]
+	}
+	return nil
+}
+
+func (r *Run) noteApplyUndone(how undo.Restoring, done *undo.Restoration, applied *ledger) error {
+	for _, path := range done.Paths {
+		applied.enter(path, false)
+		delete(applied.parts, path)
+	}
+	complete := len(how.Paths)+len(done.Skipped)+len(done.Left) == 0
+	if complete { // with the paths that the project had by itself
+		clear(applied.in)
+		clear(applied.unsure)
+		clear(applied.parts)
+	}
+	if complete || len(done.Refs) > 0 {
+		r.Branches = nil
+	}
+	r.finished(applied, len(how.Paths) == 0)
+	return r.saveApplied(how.Run, applied)
 }

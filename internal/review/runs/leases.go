@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"asb/internal/nofollow"
 	"asb/internal/review"
@@ -15,9 +14,9 @@ import (
 	"asb/internal/store"
 )
 
-// A Lease is the sole use of one copy. It ends with the process that holds it, which is how a run
-// that was killed is told from one that goes on. From the start of a run until its changes are
-// frozen, a link in the copy's directory names the run, and nothing else may touch the copy.
+// A Lease is the sole use of one copy, or of a snapshot's slot. It ends with the process that holds
+// it, which is how a run that was killed is told from one that goes on. From the start of a run until
+// its changes are frozen, a link in the copy's directory names the run, and nothing else may touch the copy.
 type Lease struct {
 	Copy copies.Copy
 
@@ -42,9 +41,12 @@ func (l *Lease) holder() string { return filepath.Join(string(l.Copy), "run") }
 func (p Project) FirstCopy() copies.Copy { return copies.Copy(p.dir().Copy("1")) }
 
 // Acquire returns the first copy that no run needs. It may not exist yet.
-func (p Project) Acquire(s Series) (*Lease, error) {
+func (p Project) Acquire() (*Lease, error) { return p.acquire("") }
+
+// acquire returns the first free one of the copies or slots whose names begin with prefix.
+func (p Project) acquire(prefix string) (*Lease, error) {
 	for n := 1; ; n++ {
-		lease, err := p.lease(p.dir().Copy(strings.TrimPrefix(string(s), string(Runs)) + strconv.Itoa(n)))
+		lease, err := p.lease(p.dir().Copy(prefix + strconv.Itoa(n)))
 		switch {
 		case errors.Is(err, store.ErrLocked):
 		case err != nil:
@@ -67,37 +69,38 @@ func (l *Lease) Begin(record Record) (*Run, error) {
 	if err := os.Symlink(run.RunID, l.holder()); err != nil {
 		return nil, err
 	}
+	if run.IsSnapshot() {
+		return run, run.saveQuickly()
+	}
 	return run, run.save()
 }
 
 // End freezes the run's changes and frees the copy. After an error the copy stays the run's, and
 // the next asb that looks at the run tries again.
 func (l *Lease) End(run *Run, hidden func(rel string) bool) (*review.Set, error) {
-	set, err := l.freeze(run, hidden)
+	set, err := l.Copy.Freeze(run.dir(), hidden)
 	if err != nil {
-		_ = run.save() // for the exit status; the disk may well be full
-		return nil, fmt.Errorf("freeze the changes of %s: %w", run.RunID, err)
+		return nil, run.failedToFreeze(err)
 	}
-	run.conclude(set)
-	if err := run.save(); err != nil {
+	if err := l.release(run, set); err != nil {
 		return nil, err
 	}
 	l.Copy.LeftBy(run.RunID)
-	return set, errors.Join(os.Remove(l.holder()), nofollow.RemoveAll(run.earlierDir()))
+	return set, nofollow.RemoveAll(run.earlierDir())
 }
 
-func (l *Lease) freeze(run *Run, hidden func(rel string) bool) (*review.Set, error) {
-	if !run.IsSnapshot() {
-		return l.Copy.Freeze(run.dir(), hidden)
+func (r *Run) failedToFreeze(err error) error {
+	_ = r.save() // for the exit status; the disk may well be full
+	return fmt.Errorf("freeze the changes of %s: %w", r.RunID, err)
+}
+
+// release records that the changes are frozen, and frees the copy.
+func (l *Lease) release(run *Run, set *review.Set) error {
+	run.conclude(set)
+	if err := run.save(); err != nil {
+		return err
 	}
-	s, alone := run.Snapshot, l.project.Alone()
-	set, err := l.Copy.Freeze(run.dir(), hidden)
-	s.SharedAtEnd = s.SharedAtEnd || !alone || !l.project.Alone()
-	if err == nil {
-		s.Bytes = DiskUse(run.dir())
-		s.Refs, s.GitFiles, err = set.GitWork()
-	}
-	return set, err
+	return os.Remove(l.holder())
 }
 
 // Discard removes a copy that no run needs.
@@ -115,15 +118,24 @@ func (l *Lease) settle() error {
 		return err
 	}
 	run, err := l.project.read(id)
-	if run.unrecorded(err) || run.Ended() {
+	switch {
+	case run.unrecorded(err) && seriesOf(id) == Snapshots:
+		return errors.Join(os.Remove(l.holder()), nofollow.RemoveAll(run.dir()))
+	case run.unrecorded(err) || run.Ended():
 		_ = os.Remove(run.dir()) // if it is empty
 		return os.Remove(l.holder())
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	hidden, err := l.project.Hidden(run.Hiding)
-	if err == nil {
-		_, err = l.End(run, hidden)
+	switch {
+	case err != nil:
+		return err
+	case run.IsSnapshot():
+		return l.settleSnapshot(run, hidden)
+	case l.project.movedTo != "":
+		_ = l.Copy.MoveTo(review.Name(l.project.movedTo)) // End reports a copy that is no use
 	}
+	_, err = l.End(run, hidden)
 	return err
 }
