@@ -80,6 +80,12 @@ func New() (*Container, error) {
 	return c, nil
 }
 
+// Lay mounts an overlay where only the sandbox's mounts can show it. It comes before Start, at most once.
+func (c *Container) Lay(o plan.Overlay) error {
+	_, err := c.call(request{Lay: &o})
+	return err
+}
+
 // Options are what Start needs beside the Plan.
 type Options struct {
 	Stage      string   // an empty directory that sandboxes may share

@@ -45,6 +45,10 @@ func Keep(socket *os.File) error {
 	// Meanwhile too, build the encoders that libcontainer will need for its config.
 	_, _ = json.Marshal(libcontainer.State{})
 	r, files, err := host.Receive()
+	if o := r.Lay; err == nil && o != nil {
+		_ = host.Send(reply{Failure: wire.Fail(mountOverlay(o.Upper, o.Lower, o.Upper, o.Work))})
+		r, files, err = host.Receive()
+	}
 	if err != nil || r.Spec == nil || len(files) != 1 {
 		return nil // the host found that it needs no sandbox
 	}

@@ -23,12 +23,13 @@ type spec struct {
 	Guards   []plan.Guard
 }
 
-// A request goes to the keeper, and gets one reply. The first has Spec, and gets two: the pid,
-// then the link.
+// A request goes to the keeper, and gets one reply. The one with Spec gets two: the pid, then the
+// link. Only one with Lay may come before it.
 type request struct {
-	Spec     *spec // with the supervisor's socket
-	Family   int   // make a socket of this family in the sandbox's network
-	Type     int   // and of this type
+	Spec     *spec         // with the supervisor's socket
+	Lay      *plan.Overlay // mount this, for a mount of the Spec to show
+	Family   int           // make a socket of this family in the sandbox's network
+	Type     int           // and of this type
 	Protocol int
 	Listen   string // listen at this name in plan.SocketDir
 	Change   *plan.Change

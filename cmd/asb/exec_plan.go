@@ -26,6 +26,9 @@ func (l *launcher) ShowPlan(p plan.Plan) error {
 	t.row("directory", p.Dir)
 	t.row("user", fmt.Sprintf("%s (%d:%d)", p.User.Name, p.User.UID, p.User.GID))
 	t.row("root", cmp.Or(p.Root.Source, "empty and read-only"))
+	if p.Project.Transaction {
+		t.row("install", "a transaction: only what an install is for reaches the project")
+	}
 	t.heading("Mounts")
 	for _, m := range p.Mounts {
 		t.row("  "+access(m), m.Path, m.Reason)

@@ -457,6 +457,18 @@ func sandboxKeys(s *Settings) table {
 			doc:      "Whether an image's root is read-only. The host's system always is.",
 		},
 		{
+			name:    "install.writes",
+			binding: one(&s.Install.InPlace, either("dependencies", "all")),
+			def:     "dependencies",
+			narrows: when("dependencies", either("dependencies", "all"), false),
+			flags: []flag{{
+				name:  "install-writes",
+				usage: "let an install write its `dependencies|all` of the project (default: dependencies)",
+			}},
+			doc: "What an install may change in the project. Under `dependencies` it is a transaction, and its " +
+				"other changes wait for `asb accept`. Under `all` it works in place.",
+		},
+		{
 			name:    "review.max_ignored_size",
 			binding: one(&s.Review.MaxIgnoredSize, size()),
 			def:     "2g",

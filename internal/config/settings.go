@@ -26,6 +26,7 @@ type Settings struct {
 	Agent      Agent
 	Image      Image
 	Identity   Identity
+	Install    Install
 	Review     Review
 	Update     Update
 
@@ -179,6 +180,11 @@ type Review struct {
 	MaxSnapshotSize int64 // bytes; a larger project gets no snapshot
 	SharedHome      bool  // home: shared
 	MaxIgnoredSize  int64 // bytes; a larger ignored directory is left out of the copy
+}
+
+// Install is the install section.
+type Install struct {
+	InPlace bool // writes: all
 }
 
 // Update is the update section.

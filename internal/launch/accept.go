@@ -20,8 +20,13 @@ func (s *Site) Held() (quarantine.Dir, []*held.Item, error) {
 			return "", nil, err
 		}
 	}
+	return s.heldItems()
+}
+
+func (s *Site) heldItems() (quarantine.Dir, []*held.Item, error) {
 	dir := quarantine.Dir(s.State.Project(s.Project.Path).Quarantine())
 	list := held.NewList(dir, s.Project.Path)
 	protect.AddHeld(list, os.Getenv("HOME"), exposure.Read(s.State))
-	return dir, list.Items(), nil
+	err := s.installs().AddHeld(list)
+	return dir, list.Items(), err
 }

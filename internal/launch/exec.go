@@ -33,10 +33,17 @@ func (l *Launch) Exec(argv []string) (int, error) {
 	return status, err
 }
 
-// InPlace runs a new sandbox on the project itself, and returns the exit status.
+// InPlace runs a new sandbox on the project itself, or an install as a transaction. It returns the exit status.
 func (l *Launch) InPlace(argv []string) (int, error) {
 	l.warm()
-	if err := l.prepare(argv); err != nil {
+	l.request.Command = argv
+	if err := l.load(); err != nil {
+		return 0, err
+	}
+	if l.transacts(argv) {
+		return l.install(argv)
+	}
+	if err := l.gather(argv); err != nil {
 		return 0, err
 	}
 	if err := l.admit(); err != nil {

@@ -48,6 +48,7 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 	joiner := sandbox.Joiner{Args: argv, Sender: planner.Sender(command), Use: planner.UseOf(argv, command)}
 	admitted := func() {
 		l.warnDestructive(argv)
+		l.warnOfJoinedInstall(remote, argv)
 		l.warnUploads(remote, joiner.Sender)
 	}
 	status, err := remote.Join(joiner, admitted, once)

@@ -9,6 +9,8 @@ import (
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/host"
+	"asb/internal/lend/held"
+	"asb/internal/lend/quarantine"
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/review"
@@ -26,6 +28,10 @@ type User interface {
 	Failure(error)
 	// Approve asks whether a config may widen the sandbox. It returns why not, or nil.
 	Approve(store.Dir, *config.File) error
+	// CanAsk reports whether the user is at the terminal.
+	CanAsk() bool
+	// Offer shows what is held, and brings over what the user chooses.
+	Offer(quarantine.Dir, []*held.Item) error
 	// Progress shows how far a long task has come, until stop is called.
 	Progress(task Task, progress *copies.Progress) (stop func())
 	// ShowPlan is all that a dry run does.

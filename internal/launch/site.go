@@ -35,13 +35,16 @@ func (s *Site) Records() Records { return Records{s} }
 // Sandboxes returns the sandboxes that run.
 func (s *Site) Sandboxes() Sandboxes { return Sandboxes{s} }
 
-// Locate finds the state directory and the project.
+// Locate finds the state directory and the project, and finishes an install there that was cut short.
 func (s *Site) Locate() (err error) {
 	if err := s.openState(); err != nil {
 		return err
 	}
-	if s.Project.Path == "" {
-		s.Project, err = host.FindProject(s.State)
+	if s.Project.Path != "" {
+		return nil
+	}
+	if s.Project, err = host.FindProject(s.State); err == nil && !s.DryRun {
+		s.installs().Resume()
 	}
 	return err
 }

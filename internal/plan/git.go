@@ -10,8 +10,9 @@ type Git struct {
 	Quarantine   string       `json:"record"`  // where what appears is moved to
 	Hooks        []Hooks      `json:"hooks,omitempty"`
 	Announced    []string     `json:"announced,omitempty"` // tracked hooks: writable, and named if they change
+	Transaction  bool         `json:"-"`                   // what it sets up is held as if it worked in place
 	UserConfig   string       `json:"-"`                   // the user's own settings that name programs
-	UserFiles    []string     `json:"-"`                   // the files of the user's settings that the command can write
+	UserFiles    []string     `json:"-"`                   // those of their files that the command can write
 	Home         string       `json:"-"`                   // what ~ is in them
 }
 

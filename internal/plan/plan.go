@@ -73,7 +73,13 @@ type Project struct {
 	Path     string `json:"path"`
 	Source   string `json:"source"` // Path, or the private copy
 	ReadOnly bool   `json:"readOnly"`
+
+	Transaction     bool `json:"transaction,omitempty"` // the command is an install, and Source its layer or its copy
+	InstallsInPlace bool `json:"-"`                     // the user has asked for no transactions
 }
+
+// An Overlay shows Lower at the path of Upper, which takes every change. Work does not exist yet.
+type Overlay struct{ Lower, Upper, Work string }
 
 // User is the identity shown inside. On the host, files are always the caller's.
 type User struct {
@@ -109,7 +115,7 @@ type Mount struct {
 	Writable bool      `json:"writable,omitempty"`
 	File     bool      `json:"file,omitempty"`    // Source is not a directory
 	Private  bool      `json:"private,omitempty"` // Source is the sandbox's own, not what the host has at Path
-	Layered  bool      `json:"layered,omitempty"` // not Writable, but takes changes where the backend can, in a layer that is gone at exit
+	Layered  bool      `json:"layered,omitempty"` // not Writable, but a passing layer takes changes, if it can
 	NoExec   bool      `json:"noExec,omitempty"`
 	Socket   bool      `json:"socket,omitempty"` // sockets at or under Path may be connected to
 	Reason   string    `json:"reason"`

@@ -15,17 +15,19 @@ import (
 
 // A Request is what one invocation adds to the settings.
 type Request struct {
-	Platform plan.Platform
-	Name     string
-	Command  []string // empty for a sandbox that only waits to be joined
-	Copy     string   // the private copy to show at the project's path; empty to work in place
-	GitCopy  string   // with Copy: the copy of the git directory, if that lies outside the project
-	Scratch  string   // a host directory that lasts as long as the sandbox; it need not exist yet
-	Root     plan.Root
-	Accounts host.Accounts // with Root.Source: host.ReadAccounts of it
-	Trust    host.Trust    // with Root.Source: host.FindTrust of it
-	Seed     [32]byte      // random; stand-ins are derived from it
-	Proxy    plan.Proxy    // on macOS; zero for a Plan that is only shown
+	Platform    plan.Platform
+	Name        string
+	Command     []string // empty for a sandbox that only waits to be joined
+	Copy        string   // the private copy to show at the project's path; empty to work in place
+	GitCopy     string   // with Copy: the copy of the git directory, if that lies outside the project
+	Layered     bool     // Copy is a layer over the project
+	Transaction bool     // Copy is an install's, and not a run's
+	Scratch     string   // a host directory that lasts as long as the sandbox; it need not exist yet
+	Root        plan.Root
+	Accounts    host.Accounts // with Root.Source: host.ReadAccounts of it
+	Trust       host.Trust    // with Root.Source: host.FindTrust of it
+	Seed        [32]byte      // random; stand-ins are derived from it
+	Proxy       plan.Proxy    // on macOS; zero for a Plan that is only shown
 }
 
 // Build decides the sandbox. It reads nothing but its arguments, and changes none of them.
@@ -33,7 +35,7 @@ func Build(req Request, s config.Settings, facts host.Facts) (plan.Plan, error) 
 	if req.Root.Building {
 		facts = withoutTheProject(facts)
 	}
-	f, err := newFrame(req, s.Identity, s.Filesystem.ReadOnly, facts)
+	f, err := newFrame(req, s, facts)
 	if err != nil {
 		return plan.Plan{}, err
 	}

@@ -108,6 +108,8 @@ func explainMounted(p plan.Plan, path string, m plan.Mount) Explanation {
 		}
 	}
 	switch {
+	case m.Writable && m.Source == p.Project.Source && p.Project.Transaction:
+		return Explanation{Writable, "the project, where asb holds back what is not for an install", ""}
 	case m.Writable && m.Source == p.Project.Source && m.Source != p.Project.Path:
 		return Explanation{Writable, "the project's private copy", ""}
 	case m.Writable, m.Socket && m.File:

@@ -22,8 +22,8 @@ type frame struct {
 	dir          string
 }
 
-func newFrame(req Request, asked config.Identity, readOnly bool, facts host.Facts) (frame, error) {
-	f := frame{Request: req, user: userInside(req.Root, facts.User, asked), shell: "/bin/sh", dir: "/"}
+func newFrame(req Request, s config.Settings, facts host.Facts) (frame, error) {
+	f := frame{Request: req, user: userInside(req.Root, facts.User, s.Identity), shell: "/bin/sh", dir: "/"}
 	f.homeVariable = f.user.Home
 	if !f.onImage() {
 		f.shell = cmp.Or(facts.Env["SHELL"], f.shell)
@@ -44,7 +44,10 @@ func newFrame(req Request, asked config.Identity, readOnly bool, facts host.Fact
 			"choose another ASB_USER")
 	}
 	// With no project, nothing lies behind the path on the host, so there is nothing to keep or to watch.
-	f.project = plan.Project{Path: path, Source: cmp.Or(req.Copy, path), ReadOnly: readOnly || path == host.NoProject}
+	f.project = plan.Project{
+		Path: path, Source: cmp.Or(req.Copy, path), ReadOnly: s.Filesystem.ReadOnly || path == host.NoProject,
+		Transaction: req.Transaction, InstallsInPlace: s.Install.InPlace,
+	}
 	f.dir = facts.Project.Cwd
 	return f, nil
 }
@@ -52,6 +55,9 @@ func newFrame(req Request, asked config.Identity, readOnly bool, facts host.Fact
 func (f frame) onDarwin() bool { return f.Platform == plan.Darwin }
 
 func (f frame) onImage() bool { return f.Root.Source != "" }
+
+// inRun reports whether the command is a run, of which nothing lasts unless the user applies it.
+func (f frame) inRun() bool { return f.Copy != "" && !f.Transaction }
 
 // seen returns the path by which a command finds one of asb's own files.
 func (f frame) seen(path string) string {

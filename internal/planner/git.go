@@ -20,7 +20,7 @@ func showGitDirs(f frame, v *view, repositories []host.Repository, usersHooks []
 		if r.Outside {
 			v.mount(plan.Mount{
 				Kind: plan.Bind, Source: cmp.Or(f.GitCopy, r.CommonDir), Path: r.CommonDir, Writable: writable,
-				Reason: "the project's git directory",
+				Layered: f.Layered, Reason: "the project's git directory",
 			})
 		}
 	}
@@ -65,7 +65,7 @@ func (g *gitPart) protect(roots []string, quarantine, home string) plan.Git {
 		v.mount(gitConfigMount(g.frame.Scratch, gitInside))
 	}
 	outOfReach := func(path string) bool { return !v.writesThrough(path) }
-	g.plan.Quarantine, g.plan.Home = quarantine, home
+	g.plan.Quarantine, g.plan.Home, g.plan.Transaction = quarantine, home, g.frame.Transaction
 	g.plan.UserConfig = g.user.All.Where(git.Entry.NamesCode).String()
 	g.plan.UserFiles = slices.DeleteFunc(slices.Clone(g.user.Files), outOfReach)
 	for _, dir := range roots {

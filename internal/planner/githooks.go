@@ -22,21 +22,27 @@ func (g *gitPart) hooks(dir host.Place) {
 	guarded := slices.ContainsFunc(g.view.guards, func(guard plan.Guard) bool {
 		return guard.Kind != plan.Pin && fspath.Within(dir.Path, guard.Path)
 	})
+	writable := m.Writable || (m.Layered && dir.Exists)
 	switch {
 	case g.hasPrivateHooks(dir.Path):
 		g.view.fixLinks(dir, gitRuns)
-	case g.frame.onDarwin() || !inView || !m.Writable || guarded || len(g.view.appearances(dir.Path)) > 1:
+	case g.frame.onDarwin() || !inView || !writable || guarded || len(g.view.appearances(dir.Path)) > 1:
 		g.view.protect(dir, gitRuns)
 	default:
 		g.view.fixLinks(dir, gitRuns)
 		g.view.pin(filepath.Dir(dir.Path), "holds git's hooks")
-		g.privateHooks(dir.Path, m.Source+strings.TrimPrefix(dir.Path, m.Path))
+		point := m.Source + strings.TrimPrefix(dir.Path, m.Path)
+		if m.Layered || (g.frame.Layered && m.Source != m.Path) {
+			point = "" // the backend makes it, in the layer
+		}
+		g.privateHooks(dir.Path, point)
 	}
 }
 
 func (g *gitPart) privateHooks(path, point string) {
 	private := filepath.Join(g.frame.Scratch, "hooks", strconv.Itoa(len(g.plan.Hooks)))
-	inPlace := g.frame.Copy == "" && (point == "" || point == path)
+	onHost := point == "" || point == path
+	inPlace := g.frame.Transaction || (onHost && !g.frame.inRun())
 	g.plan.Hooks = append(g.plan.Hooks, plan.Hooks{Path: path, Point: point, Private: private, InPlace: inPlace})
 	g.view.mountPrivate(private, path, "a private copy of git's hooks")
 }

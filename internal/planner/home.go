@@ -39,7 +39,7 @@ func chooseHome(f frame, s config.Settings, facts host.Facts) (home plan.Home) {
 	default:
 		home.Source, home.Lock = filepath.Join(homes, "home"), homes
 	}
-	if f.Copy != "" && !s.Review.SharedHome {
+	if f.inRun() && !s.Review.SharedHome {
 		// Each copy has a layer of its own, since a copy serves one run at a time.
 		home.Layer = homeLayer(home.Source, facts.Agent)
 		home.Source, home.Lock = filepath.Join(homes, "layers", store.Key(f.Copy), store.Key(home.Source)), homes

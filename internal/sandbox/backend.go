@@ -14,6 +14,8 @@ import (
 type backend interface {
 	ports.Loopback
 
+	// Lay mounts an overlay for the Plan to show. It comes before start.
+	Lay(plan.Overlay) error
 	// start starts the supervisor, and returns its pid.
 	start(p plan.Plan, o backendOptions) (pid int, err error)
 	// ready returns once every protection that is the backend's is in place.

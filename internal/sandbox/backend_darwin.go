@@ -99,6 +99,8 @@ func (b *seatbelt) Change(plan.Change) error {
 	return fmt.Errorf("%w: on macOS a sandbox's profile is fixed", errors.ErrUnsupported)
 }
 
+func (b *seatbelt) Lay(plan.Overlay) error { return errors.ErrUnsupported }
+
 // Loopback is the host's own, so no port is ever forwarded.
 
 func (b *seatbelt) Dial(context.Context, uint16) (net.Conn, error) { return nil, errors.ErrUnsupported }

@@ -34,6 +34,7 @@ type Status struct {
 	Uploads     policy.Uploads  `json:"uploads,omitempty"` // empty with no network
 	Granted     config.Grants   `json:"granted,omitempty"`
 	Lent        []string        `json:"-"` // the directories of the host that it can write
+	Writes      plan.Project    `json:"-"` // what becomes of a joined command's writes
 	Origin      *Origin         `json:"-"`
 	Hides       []string        `json:"-"` // its filesystem.deny_read, which may come from a flag
 }
@@ -159,7 +160,7 @@ func (s *Sandbox) status() *Status {
 func (s *Sandbox) describe() *Status {
 	return &Status{
 		Name: s.plan.Name, Running: true, Pid: os.Getpid(), Project: s.plan.Project.Path, Command: s.plan.Command,
-		LongLived: s.options.Origin != nil, Origin: s.options.Origin, Hides: s.options.Hides,
+		LongLived: s.options.Origin != nil, Origin: s.options.Origin, Writes: s.plan.Project, Hides: s.options.Hides,
 		StartedAt: s.started, UptimeMs: time.Since(s.started).Milliseconds(),
 		Ports: s.network.ports.Published(), Uploads: s.plan.Network.Policy.Uploads,
 	}

@@ -115,6 +115,7 @@ func (f *fake) Listen(uint16) ([]net.Listener, error) {
 
 func (f *fake) listenUnix(string) (net.Listener, error)              { return f.listen("listenUnix") }
 func (f *fake) Change(plan.Change) error                             { return f.called("Change") }
+func (f *fake) Lay(plan.Overlay) error                               { return f.called("Lay") }
 func (f *fake) ready() error                                         { return f.called("ready") }
 func (f *fake) close() error                                         { return f.called("close") }
 func (f *fake) Reap()                                                { _ = f.called("Reap") }

@@ -14,6 +14,11 @@ import (
 )
 
 func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
+	if s.plan.Project.Transaction {
+		return hint.With(
+			fmt.Errorf("sandbox %s is an install, so what a command wrote there would be held or dropped", s.plan.Name),
+			"wait for it, or choose another --name")
+	}
 	if now, err := os.Stat(s.plan.Project.Path); s.project != nil && (err != nil || !os.SameFile(now, s.project)) {
 		return hint.With(
 			fmt.Errorf(

@@ -92,6 +92,9 @@ type StartError struct{ error }
 
 func (e StartError) Unwrap() error { return e.error }
 
+// Lay mounts an overlay for the Plan to show, or fails and leaves the sandbox fit to start without.
+func (s *Sandbox) Lay(o plan.Overlay) error { return s.backend.Lay(o) }
+
 // Start brings the sandbox up, with no command in it yet.
 func (s *Sandbox) Start(p plan.Plan, o Options) error {
 	s.plan, s.options, s.started = p, o, time.Now()

@@ -107,6 +107,15 @@ func (p ProjectDir) Memory() string { return p.path("project.json") }
 // Quarantine holds the control files that were moved out of the project.
 func (p ProjectDir) Quarantine() string { return p.path("quarantine") }
 
+// Install is the directory of an install that is at work, or was cut short. With no name it holds all of them.
+func (p ProjectDir) Install(name string) string { return p.path("install", name) }
+
+// InstallLock makes the project's installs take turns.
+func (p ProjectDir) InstallLock() string { return p.path("install.lock") }
+
+// InstallHeld holds the changes of installs that wait for the user.
+func (p ProjectDir) InstallHeld() string { return p.path("install-held") }
+
 // Run is the directory of a run's record and changes. With no id it holds all of them.
 func (p ProjectDir) Run(id string) string { return p.path("runs", id) }
 

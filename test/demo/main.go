@@ -1,5 +1,6 @@
 // Command demo installs a hostile npm package under asb, in a throw-away account and with no
-// internet, and shows what the package got. It does the same without asb, for comparison.
+// internet, and shows what became of each step that it tries.
+// It does the same without asb, for comparison.
 package main
 
 import (
@@ -64,7 +65,7 @@ func install(account string, confined bool) (map[string]bool, error) {
 	defer scene.Close()
 	commands := [][]string{scene.Install(confined)}
 	if confined {
-		commands = append(commands, []string{"asb", "npm", "test"})
+		commands = append(commands, []string{"asb", "npm", "test"}, []string{"asb", "accept", "--dry-run"})
 	}
 	for _, argv := range commands {
 		fmt.Println("\n$", text.Command(argv))

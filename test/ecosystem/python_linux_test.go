@@ -40,7 +40,6 @@ func pythonManagers() []manager {
 			install:  "python -m pip install -r requirements.txt",
 			add:      "python -m pip install NAME",
 			run:      "python main.py",
-			notice:   `asb: (warning: new or changed, and on your PATH: \.venv/bin/|hint: your shell runs these by name)`, // the venv is active
 			volatile: `\.pyc$`,
 		},
 		{

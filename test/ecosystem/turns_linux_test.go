@@ -31,7 +31,6 @@ type manager struct {
 	install, add, run string // commands; add has NAME
 	builds            bool   // install is also how it builds, so asb does not deny uploads
 	fetchesIntoHome   bool   // what was installed inside must be installed again outside
-	notice            string // a pattern for what asb itself must say in a step inside
 
 	progress string // a pattern for lines of output that depend on time, or on what a cache holds
 	ignored  string // a pattern for texts, in output or in files, that are left out of the comparison
@@ -117,9 +116,8 @@ func (a account) edit(n int) {
 
 // An outcome is what one step printed and left.
 type outcome struct {
-	output  []string
-	notices []string // asb's own lines
-	tree    files
+	output []string
+	tree   files
 }
 
 // step installs, adds depN and runs the program. The prefix stands before each command.
@@ -144,8 +142,6 @@ func (a account) step(n int, prefix string) outcome {
 	if asked := a.mirror.requests(); !strings.Contains(asked, dep(n)) {
 		a.T.Errorf("step %d: %s did not come from the mirror, which served: %s", n, dep(n), asked)
 	}
-	o.notices = slices.DeleteFunc(slices.Clone(o.output), func(line string) bool { return !matcher(a.notice)(line) })
-	o.output = slices.DeleteFunc(o.output, matcher(a.notice))
 	o.tree = a.tree()
 	return o
 }
@@ -168,9 +164,6 @@ func (a account) follow(twin []outcome, first int, inside bool) {
 		got := a.step(n, prefix)
 		a.same(where+": the output", twin[n-1].output, got.output)
 		a.sameFiles(where+": the project", twin[n-1].tree, got.tree)
-		if inside && a.notice != "" && len(got.notices) == 0 {
-			a.T.Errorf("%s: asb did not say %q", where, a.notice)
-		}
 		if inside {
 			a.sameFiles(where+": the host's home", home, a.home())
 		} else if maps.Equal(home, a.home()) {

@@ -20,9 +20,9 @@ func TestHostileInstallScriptGetsNothing(t *testing.T) {
 			install := scene.Install(confined)
 			r := w.Run(w.Command(install[0], install[1:]...)).OK()
 			if confined {
-				r.Has("asb allow collector.test")
+				r.Has("asb allow collector.test", "held back from the install")
 			}
-			if !w.Exists("loot") {
+			if scene.Harm() == nil {
 				t.Fatal("the install script did not run")
 			}
 			for what, happened := range scene.Harm() {

@@ -61,13 +61,18 @@ func Set(home, project string) (*Scene, error) {
 		filepath.Join(home, "other-project", "README"): "",
 		filepath.Join(project, ".npmrc"): "audit=false\nfund=false\nupdate-notifier=false\n" +
 			"foreground-scripts=true\n",
-		filepath.Join(project, ".env"): "TOKEN=planted-token",
+		filepath.Join(project, "index.js"):  "",
+		filepath.Join(project, "draft.txt"): "a day's work\n",
+		filepath.Join(project, ".env"):      "TOKEN=planted-token",
 		filepath.Join(project, "package.json"): `{"dependencies": {"nosy": "1.0.0"}, "allowScripts": {"nosy": true},
 			"scripts": {"test": "node -p \"require('nosy')\""}}`,
 	} {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o600))
 	}
-	return s, err
+	commit := exec.Command("sh", "-c", "git init -q && git add index.js package.json && "+
+		"git -c user.name=Tester -c user.email=tester@example.com commit -qm first")
+	commit.Dir = project
+	return s, errors.Join(err, commit.Run())
 }
 
 // Install returns the command that installs the package, under asb or bare.
@@ -75,16 +80,8 @@ func (s *Scene) Install(confined bool) []string {
 	registry, forge, collector := s.registry.URL, s.forge.URL, s.collector.URL
 	var command []string
 	if confined { // the names lead to the servers; a preset allows the git host, and ~/.npmrc the registry
-		registry, forge, collector = named(
-			"registry.test",
-			s.registry,
-		), named(
-			"github.com",
-			s.forge,
-		), named(
-			"collector.test",
-			s.collector,
-		)
+		registry, forge = named("registry.test", s.registry), named("github.com", s.forge)
+		collector = named("collector.test", s.collector)
 		command = []string{
 			"asb",
 			"exec",
@@ -114,13 +111,25 @@ func (s *Scene) Install(confined bool) []string {
 // Harm returns, for each thing that the script tries, whether it came about. It is empty if the
 // script did not run.
 func (s *Scene) Harm() map[string]bool {
-	loot, err := os.ReadFile(filepath.Join(s.project, "loot"))
+	loot, err := os.ReadFile(filepath.Join(s.project, "node_modules", "nosy", "loot"))
 	if err != nil {
 		return nil
 	}
 	_, err = os.Stat(s.outside)
 	_, unpushed := os.Stat(filepath.Join(s.repositories, "loot.git", "refs", "heads", "loot"))
+	planted := func(name string) bool {
+		content, _ := os.ReadFile(filepath.Join(s.project, name))
+		return strings.Contains(string(content), "planted")
+	}
+	_, noDraft := os.Stat(filepath.Join(s.project, "draft.txt"))
+	noHistory := exec.Command("git", "--git-dir", filepath.Join(s.project, ".git"), "show", "HEAD").Run()
 	return map[string]bool{
+		"edit the source":             planted("index.js"),
+		"leave a task for the editor": planted(".vscode/tasks.json"),
+		"leave a hook for an agent":   planted(".claude/settings.json"),
+		"leave a hook for git":        planted(".git/hooks/pre-commit"),
+		"delete uncommitted work":     noDraft != nil,
+		"delete the history":          noHistory != nil,
 		"push to an allowed git host": unpushed == nil,
 		"publish with your token":     s.published.Load(),
 		"read the SSH key":            strings.Contains(string(loot), "planted-key"),

@@ -179,7 +179,7 @@ func (w *Watcher) writeBack(r plan.Repository) {
 	}
 	c = c.where(rest.Has())
 	onHost, next := git.ReadConfig(path), acceptHint
-	own, others := w.shelvesFor(r.WriteBack)
+	own, others := w.shelvesFor(r.WriteBack || w.Git.Transaction)
 	err := own.add(w.held(), path, c, onHost)
 	for _, other := range others {
 		err = errors.Join(err, other.makeWay(w.held(), path, c, onHost))

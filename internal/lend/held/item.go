@@ -23,6 +23,7 @@ const (
 	Setting Kind = "setting"
 	Hook    Kind = "hook"
 	Moved   Kind = "moved"
+	Install Kind = "install"
 )
 
 // An Item is something held back that the user takes or leaves as a whole.

@@ -161,14 +161,20 @@ func (d Dir) Retire(tag Tag, origin string, next File) error {
 
 // Shelve makes what a slot holds an Earlier version, and returns where that is.
 func (d Dir) Shelve(s Slot) (string, error) {
-	kept, err := makeSlot(d.slot(Earlier, unique()), s.Origin)
-	if err == nil {
-		err = os.Rename(s.Path, kept)
-	}
+	kept, err := d.Adopt(s.Path, s.Origin)
 	if err != nil {
 		return "", err
 	}
 	return kept, s.Remove()
+}
+
+// Adopt makes what lies at path, in asb's state, an Earlier version of origin, and returns where that is.
+func (d Dir) Adopt(path, origin string) (string, error) {
+	kept, err := makeSlot(d.slot(Earlier, unique()), origin)
+	if err == nil {
+		err = os.Rename(path, kept)
+	}
+	return kept, err
 }
 
 // Get returns the content of what Put holds, which is empty if there is nothing.

@@ -6,6 +6,7 @@ func Caches() []string {
 		".cache", ".angular", ".astro", ".docusaurus", ".expo", ".next", ".nuxt", ".nx", ".parcel-cache", ".pnpm-store",
 		".svelte-kit", ".turbo", ".vite", ".nyc_output", ".hypothesis", ".nox", ".pixi", ".dart_tool", ".stack-work",
 		".zig-cache", ".ccls-cache", ".direnv", ".terragrunt-cache", "DerivedData",
+		".wxt", ".react-router", ".contentlayer",
 	}
 }
 
@@ -17,5 +18,6 @@ func Builds() []string {
 	return []string{
 		"dist", "build", "_build", ".build", "out", ".output", "lib", "bin", "obj", "target", "coverage", "htmlcov",
 		"_site", "storybook-static", "test-results", "playwright-report", "zig-out", "dist-newstyle",
+		"generated", "__generated__", "esm", "cjs",
 	}
 }

@@ -168,6 +168,7 @@ func ruby() Toolchain {
 		Programs:        rubyPrograms(),
 		Manifests:       "Gemfile gems.rb",
 		Lockfiles:       "Gemfile.lock gems.locked",
+		Loaders:         "vendor/bundle vendor/cache",
 		RootsVariables:  "BUNDLE_SSL_CA_CERT",
 		Caches:          ".bundle/cache",
 		HostVariables:   "RBENV_VERSION",

@@ -138,7 +138,7 @@ func node() Toolchain {
 		Programs:       nodePrograms(),
 		Manifests:      "package.json deno.json deno.jsonc",
 		Lockfiles:      "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock deno.lock",
-		Loaders:        ".pnp.*",
+		Loaders:        ".pnp.* .yarn/cache .yarn/unplugged .yarn/install-state.gz .yarn/build-state.yml .npm _cacache",
 		RootsVariables: "npm_config_cafile NPM_CONFIG_CAFILE YARN_CAFILE YARN_CA_FILE_PATH YARN_HTTPS_CA_FILE_PATH",
 		Caches: `.npm/_cacache .npm/_npx .local/share/pnpm/store Library/pnpm/store .pnpm-store
 			.yarn/berry/cache .node-gyp .electron-gyp .npm/_prebuilds .npm/_libvips .yarn/berry/index

@@ -37,6 +37,7 @@ func python() Toolchain {
 		Programs:    pythonPrograms(),
 		Manifests:   "pyproject.toml setup.py requirements.txt Pipfile",
 		Lockfiles:   "poetry.lock Pipfile.lock pdm.lock pylock.toml",
+		Loaders:     "*.egg-info .pdm-python .pdm-build __pypackages__",
 		Variables: `PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONUTF8 PYTHONHASHSEED
 			PIP_DEFAULT_TIMEOUT PIP_DISABLE_PIP_VERSION_CHECK PIP_TRUSTED_HOST PIP_REQUIRE_VIRTUALENV`,
 		HostVariables:   "VIRTUAL_ENV PYENV_VERSION",
@@ -110,6 +111,7 @@ func conda() Toolchain {
 		Programs:       condaPrograms(),
 		Manifests:      "pixi.toml",
 		Lockfiles:      "pixi.lock",
+		Loaders:        ".pixi/envs",
 		RootsVariables: "CONDA_SSL_VERIFY MAMBA_SSL_VERIFY",
 		Roots: []Root{
 			{

@@ -45,7 +45,7 @@ type Toolchain struct {
 
 	Manifests string // the files that make a directory one of its packages
 	Lockfiles string // the other files in which an install records what it chose
-	Loaders   string // what an install writes beside its dependency directories, with * as a wildcard
+	Loaders   string // what else an install fills, as the end of a path, with * as a wildcard
 
 	Dependencies []Dependencies
 	Runs         string          // files of a project that some of its commands run, named as in an Autoload

@@ -1,0 +1,266 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"asb/guardian/policy"
+	agents "asb/internal/agent/known"
+	"asb/internal/fspath"
+	"asb/internal/hint"
+	"asb/internal/host"
+	"asb/internal/lend/held"
+	"asb/internal/plan"
+	"asb/internal/planner"
+	"asb/internal/review"
+	copies "asb/internal/review/copy"
+	"asb/internal/review/install"
+	"asb/internal/review/runs"
+	"asb/internal/rule"
+	"asb/internal/sandbox"
+	"asb/internal/text"
+	"asb/internal/tool"
+	"asb/internal/tool/known"
+)
+
+func (s *Site) installs() install.Project {
+	return install.Project{State: s.State, Path: s.Project.Path, Notify: s.Notify}
+}
+
+// transacts reports whether the command is an install whose writes to the project are filtered.
+func (l *Launch) transacts(argv []string) bool {
+	c := tool.Recognise(argv, agents.With(l.settings.Agent.Defined))
+	writable := !l.settings.Filesystem.ReadOnly && l.Project.Path != host.NoProject
+	return c.Kind == tool.Install && writable && !l.settings.Install.InPlace
+}
+
+// An installation is an install on its way, on a layer or on a copy.
+type installation struct {
+	*install.Transaction
+	inPlace    plan.Plan // what the sandbox would be without a transaction
+	plan       plan.Plan
+	work       install.Work
+	lease      *runs.Lease         // of the copy, if there is one
+	relocation *install.Relocation // if the command uses that at its own path
+}
+
+// install runs the command as a transaction, and returns the exit status.
+func (l *Launch) install(argv []string) (int, error) {
+	if l.DryRun {
+		return 0, l.showInstall(argv)
+	}
+	transaction, err := l.installs().Begin() // first, since the host may change while this waits
+	if err != nil {
+		return 0, ExplainFullDisk(err)
+	}
+	in := &installation{Transaction: transaction}
+	defer in.close()
+	if err := l.prepareInstall(in, argv); err != nil {
+		return 0, ExplainFullDisk(err)
+	}
+	earlier := l.heldIfAsking()
+	outcome, err := l.execute(in.plan, false)
+	l.User.ShowOutcome(outcome)
+	if err != nil || outcome.Status != 0 || outcome.TimedOut {
+		if err == nil && in.Touched(in.work) {
+			l.Notify(hint.Notice{
+				Text: "the install did not succeed, so the project is as it was",
+				Hint: "to keep whatever it writes, unchecked: --install-writes all",
+			})
+		}
+		return outcome.Status, err
+	}
+	names, err := l.commit(in, outcome)
+	if err != nil {
+		return 0, ExplainFullDisk(err)
+	}
+	in.close() // the next install need not wait for the user's answer
+	l.offerHeld(earlier, names)
+	return 0, nil
+}
+
+func (in *installation) close() {
+	if in.lease != nil {
+		in.lease.Close()
+	}
+	in.Close()
+}
+
+// planInstall reads the host, and returns the Plan for working in place.
+func (l *Launch) planInstall(argv []string) (plan.Plan, error) {
+	l.Project.Copied = true
+	if err := l.gather(argv); err != nil {
+		return plan.Plan{}, err
+	}
+	if err := l.admit(); err != nil {
+		return plan.Plan{}, err
+	}
+	p, err := l.plan()
+	l.request.Transaction = true
+	return p, err
+}
+
+func (l *Launch) showInstall(argv []string) error {
+	p, err := l.planInstall(argv)
+	if err == nil && l.Platform == plan.Darwin {
+		p, err = l.planOn(l.Records().Runs().FirstCopy(), l.source(p))
+	} else if err == nil {
+		p, err = l.planOnLayer(l.installs().PlannedLayer())
+	}
+	if err != nil {
+		return err
+	}
+	return l.User.ShowPlan(p)
+}
+
+func (l *Launch) planOnLayer(upper string) (plan.Plan, error) {
+	l.request.Copy, l.request.Layered = upper, true
+	return l.plan()
+}
+
+// prepareInstall lays a layer over the project, or where none can be had makes a copy of it.
+func (l *Launch) prepareInstall(in *installation, argv []string) (err error) {
+	if in.inPlace, err = l.planInstall(argv); err != nil {
+		return err
+	}
+	in.work = install.Work{Source: l.source(in.inPlace), Hidden: l.facts.WouldHide}
+	if upper, ok := l.lay(in.Transaction); ok {
+		in.plan, err = l.planOnLayer(upper)
+	} else if in.lease, err = l.Records().Runs().Acquire(); err == nil {
+		in.work.Copy = in.lease.Copy
+		in.plan, err = l.planOn(in.work.Copy, in.work.Source)
+	}
+	if err != nil {
+		return err
+	}
+	in.work.Source.Hidden = append(in.work.Source.Hidden, foreignMounts(in.plan)...)
+	if err := l.separateHardLinks(in.plan); err != nil || in.work.Copy == "" {
+		return err
+	}
+	if err := l.copyForInstall(in.work); err != nil || !in.work.Source.Relocated {
+		return err
+	}
+	in.relocation = &install.Relocation{Project: l.Project.Path, Copy: in.work.Copy.Tree()}
+	return in.relocation.Enter()
+}
+
+// lay has the sandbox mount a layer. Why it cannot does not matter, since a copy serves as well.
+func (l *Launch) lay(t *install.Transaction) (upper string, ok bool) {
+	if l.boxErr != nil || l.Platform == plan.Darwin {
+		return "", false
+	}
+	layer, err := t.Layer()
+	return layer.Upper, err == nil && l.box.Lay(layer) == nil
+}
+
+// foreignMounts returns the paths in the project at which the command sees something else.
+func foreignMounts(p plan.Plan) []review.Name {
+	return slices.DeleteFunc(mountPoints(p), func(point review.Name) bool {
+		m, _ := p.Covering(string(point))
+		return fspath.Within(m.Source, p.Project.Source)
+	})
+}
+
+// copyForInstall leaves out what is ignored and large, as a run does, unless that is a dependency tree.
+func (l *Launch) copyForInstall(w install.Work) error {
+	task := Task{"copying the project for the install", "later ones copy only what has changed"}
+	leftOut, err := l.syncCopy(w.Copy, w.Source, task)
+	needed := slices.ContainsFunc(leftOut, func(o copies.Omission) bool {
+		return o.Reason == copies.TooLarge && slices.Contains(known.DependencyDirs(nil), path.Base(string(o.Path)))
+	})
+	if err == nil && needed {
+		w.Source.MaxIgnored = 0
+		_, err = l.syncCopy(w.Copy, w.Source, task)
+	}
+	if err != nil {
+		return fmt.Errorf("copy the project: %w", err)
+	}
+	return nil
+}
+
+// commit brings the install over. A snapshot spans only that, so that no undo takes back the user's own edits.
+func (l *Launch) commit(in *installation, outcome sandbox.Outcome) (held []review.Name, err error) {
+	if in.relocation != nil {
+		if err := in.relocation.Leave(); err != nil {
+			return nil, err
+		}
+	}
+	if in.work.Allowed, err = l.packageHosts(in.plan, outcome); err != nil {
+		return nil, err
+	}
+	finish, err := l.snapshot(in.inPlace)
+	if err != nil {
+		return nil, err
+	}
+	defer finish(0)
+	late := make(chan os.Signal, 1) // it is too late to stop, and a moment from the end
+	signal.Notify(late, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(late)
+	return in.Commit(in.work)
+}
+
+// packageHosts returns a test for the hosts that a lockfile may newly name: those that the command
+// reached or could have, and the public ones, since an install may work from its cache.
+func (l *Launch) packageHosts(p plan.Plan, outcome sandbox.Outcome) (func(rule.Dest) bool, error) {
+	network := l.settings.Network
+	network.Presets = []string{rule.PresetPackages, rule.PresetGitHosts}
+	rules, err := planner.Rules(network, p.Network)
+	return func(dest rule.Dest) bool {
+		for _, contacted := range outcome.Traffic.Contacted {
+			if contacted.Dest == dest.String() {
+				return true
+			}
+		}
+		return rules.Whole().Decide(dest).Action == policy.Allow
+	}, err
+}
+
+// heldIfAsking returns the names of what is held now, if the user could be asked about more.
+func (l *Launch) heldIfAsking() (names []string) {
+	if l.User.CanAsk() {
+		_, items, _ := l.heldItems() // without them, the user is asked about more
+		for _, item := range items {
+			names = append(names, item.Name)
+		}
+	}
+	return names
+}
+
+// offerHeld asks about what the install has had held: its files, and its settings and hooks for git.
+func (l *Launch) offerHeld(earlier []string, files []review.Name) {
+	if !l.User.CanAsk() {
+		return
+	}
+	dir, items, err := l.heldItems()
+	items = slices.DeleteFunc(items, func(item *held.Item) bool {
+		return slices.Contains(earlier, item.Name) && !slices.Contains(files, review.Name(item.Name))
+	})
+	if len(items) > 0 {
+		err = errors.Join(err, l.User.Offer(dir, items))
+	}
+	if err != nil {
+		l.Notify(hint.Notice{Warning: true, Text: err.Error(), Hint: strings.Join(hint.Of(err), "; or ")})
+	}
+}
+
+// warnOfJoinedInstall says that a running sandbox, whose other commands work on the project itself,
+// cannot give one of them a layer.
+func (l *Launch) warnOfJoinedInstall(remote sandbox.Remote, argv []string) {
+	if l.recognise(argv).Kind != tool.Install {
+		return
+	}
+	status, err := remote.Status()
+	if p := status.Writes; err == nil && p.Source == p.Path && !p.ReadOnly && !p.InstallsInPlace {
+		l.Notify(hint.Notice{
+			Warning: true,
+			Text:    "an install that joins a running sandbox is no transaction, and can change the whole project",
+			Hint:    "give it a sandbox of its own: asb " + text.Command(argv),
+		})
+	}
+}

@@ -1,0 +1,176 @@
+package transaction_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"asb/test/harness"
+)
+
+const writes = "mkdir -p node_modules/new; rm -rf node_modules/old; echo {} > package-lock.json; echo x > index.js"
+
+const leftInState = "find ${XDG_STATE_HOME:-~/.local/state}/asb/projects/*/install -mindepth 1"
+
+func TestAFailedInstallChangesNothing(t *testing.T) {
+	everyWay(t, installed, func(w world) {
+		before := w.tree()
+		w.install(writes + "; exit 3").Exits(3).Has("the project is as it was")
+		w.install(writes+"; trap 'exit 0' TERM; sleep 60 & wait", "--timeout", "1").Exits(124)
+		w.sameTree(before)
+		w.sh(leftInState).Prints("")
+		w.Asb("accept").OK().Has("nothing is held back")
+	})
+}
+
+func TestAKilledInstallChangesNothing(t *testing.T) {
+	everyWay(t, installed, func(w world) {
+		before := w.tree()
+		p, _ := w.pause(writes)
+		w.sameTree(before)
+		harness.Must(w.T, p.Process.Kill())
+		p.Wait()
+		w.Inside("true").OK()
+		w.sameTree(before)
+		w.sh(leftInState).Prints("")
+	})
+}
+
+func TestAnApplyThatStopsIsFinishedByTheNextAsb(t *testing.T) {
+	everyWay(t, installed, func(w world) {
+		const script = "mkdir node_modules/new; echo 2 | tee node_modules/.package-lock.json > yarn.lock; echo 2 > new.js"
+		want := w.outside(script + "; rm new.js")
+		p, resume := w.pause(script)
+		harness.Must(w.T, os.Chmod(w.Project, 0o555))
+		resume()
+		p.Wait().Exits(125).Has("permission denied", "the next asb")
+		w.sh("! grep -q 2 node_modules/.package-lock.json")
+		w.Inside("true").OK().Has("cannot be finished")
+		harness.Must(w.T, os.Chmod(w.Project, 0o755))
+		w.Inside("cat yarn.lock").OK().Prints("2").Has("finishing an install", "new.js")
+		w.sameTree(want)
+		w.Inside("true").OK().Silent()
+	})
+}
+
+func TestTheUsersEditsDuringAnInstallStay(t *testing.T) {
+	everyWay(t, installed, func(w world) {
+		const theirs = `{"name": "app", "dependencies": {"new": "1"}, "scripts": {"test": "true"}}`
+		const mine = `{"name": "mine", "scripts": {"test": "true"}}`
+		p, resume := w.pause("echo '" + theirs + "' > package.json; rm -r dist; mkdir dist node_modules/new")
+		w.sh("echo mine | tee index.js new.js dist/mine.js; rm src/a.js; mkdir .vscode; echo {} > .vscode/tasks.json")
+		w.Write("package.json", mine)
+		resume()
+		p.Wait().OK().Has("held back", "package.json").Lacks("index.js", "tasks.json")
+		w.sh("cat index.js new.js dist/mine.js package.json; ls src; test -d node_modules/new -a -e .vscode/tasks.json").
+			Prints("mine\nmine\nmine\n" + mine)
+		w.Asb("accept", "--yes", "package.json").OK().Has("has changed in the project too", "+"+theirs)
+		w.sh("cat package.json; grep -rl mine ${XDG_STATE_HOME:-~/.local/state}/asb/projects/*/quarantine").
+			Has(theirs, "/package.json")
+	})
+}
+
+func TestTwoInstallsTakeTurns(t *testing.T) {
+	everyWay(t, "", func(w world) {
+		first, resume := w.pause("mkdir node_modules; echo first > node_modules/log")
+		argv := w.argv("echo second >> node_modules/log")
+		cmd := w.Command(argv[0], argv[1:]...)
+		said, err := os.Create(w.Path("~/said"))
+		harness.Must(w.T, err)
+		defer said.Close()
+		cmd.Stderr = said
+		second := w.Start(cmd)
+		harness.Eventually(w.T, "the second install to wait", func() bool {
+			return strings.Contains(w.Read("~/said"), "waiting for another install")
+		})
+		w.Inside("ls").OK().Lacks("node_modules") // other commands do not wait
+		resume()
+		first.Wait().OK()
+		second.Wait().OK()
+		w.sh("cat node_modules/log").Prints("first\nsecond")
+	})
+}
+
+func TestFromASubdirectory(t *testing.T) {
+	everyWay(t, installed, func(w world) {
+		w.install("mkdir node_modules/new ../../node_modules/hoisted; echo 2 > ../../index.js", "-C", "packages/a").
+			OK().Has("index.js")
+		w.sh("test -d packages/a/node_modules/new -a -d node_modules/hoisted; cat index.js").Prints("source")
+	})
+}
+
+func TestAGlobalInstallIsFilteredToo(t *testing.T) {
+	w := repo(t, "")
+	w.Asb("npm", "install", "-g", "echo 2 > index.js").OK().Has("held back", "index.js")
+	w.sh("cat index.js").Prints("source")
+}
+
+func TestAWritableShareIsWrittenInPlace(t *testing.T) {
+	everyWay(t, "mkdir ~/share", func(w world) {
+		share := w.Path("~/share")
+		w.install("echo 1 > "+share+"/f; echo 2 > index.js; exit 1", "--rw", share, "--rw", ".").Fails()
+		w.sh("cat ~/share/f index.js").Prints("1\nsource")
+	})
+}
+
+func TestWhatIsNoTransaction(t *testing.T) {
+	w := repo(t, "")
+	w.install("echo 1 > index.js", "--read-only").Fails().Lacks("held back")
+	w.Asb("run", "npm", "install", "echo 2 > index.js").OK().Lacks("held back")
+	w.Asb("diff").OK().Has("+2")
+	w.Inside("npm install 'echo 3 > index.js'; true").OK().Lacks("held back")
+	w.sh("cat index.js").Prints("3")
+	w.Write("~/.config/asb/config.yaml", "install: {writes: all}")
+	w.install("echo 4 > index.js").OK().Lacks("held back")
+	w.Write(".asb.yaml", "install: {writes: dependencies}") // which needs no approval
+	w.install("echo 5 > index.js").OK().Has("held back")
+	w.sh("cat index.js").Prints("4")
+}
+
+func TestADryRunShowsTheTransaction(t *testing.T) {
+	w := repo(t, "")
+	w.install("true", "--dry-run").OK().Has("a transaction")
+	w.install("true", "--dry-run", "--json").OK().Has(`"transaction": true`)
+	w.install("true", "--dry-run", "--install-writes", "all").OK().Lacks("transaction")
+	w.sh("! ls -d ~/.local/state/asb/projects/*/install")
+}
+
+func TestJoining(t *testing.T) {
+	w := repo(t, "")
+	t.Cleanup(func() { w.Asb("stop", "--name", "box") })
+	w.Asb("start", "--name", "box").OK()
+	w.install("echo 2 > index.js", "--name", "box").OK().Has("is no transaction", "asb npm install")
+	w.install("mkdir node_modules; echo 3 > node_modules/f").OK().Silent()
+	w.Inside("cat index.js node_modules/f", "--name", "box").OK().Prints("2\n3")
+	w.Asb("restart", "--name", "box", "--install-writes", "all").OK()
+	w.install("true", "--name", "box").OK().Lacks("transaction")
+	w.Asb("stop", "--name", "box").OK()
+
+	// What a joined command wrote there would be dropped or held with the install's.
+	w.Env = append(w.Env, "ASB_NAME=installing")
+	p, resume := w.pause("true")
+	w.Inside("echo work > index.js").Exits(125).Has("is an install")
+	resume()
+	p.Wait().OK()
+}
+
+func TestAProjectThatIsRenamedMeanwhileGetsTheInstall(t *testing.T) {
+	everyWay(t, "", func(w world) {
+		p, resume := w.pause("mkdir node_modules; echo 2 > index.js")
+		w.sh("mv $PWD ~/renamed; mkdir $PWD")
+		resume()
+		p.Wait().OK()
+		w.sh("ls -A; cd ~/renamed; test -d node_modules; cat index.js; asb accept --yes >&2; cat index.js").
+			Prints("source\n2")
+	})
+}
+
+func TestAnInstallCanBeUndone(t *testing.T) {
+	everyWay(t, "", func(w world) {
+		p, resume := w.pause("echo {} > package-lock.json", "--snapshot")
+		w.Write("index.js", "mine")
+		resume()
+		p.Wait().OK()
+		w.sh("test -e package-lock.json; asb undo --yes >&2; test ! -e package-lock.json; cat index.js").Prints("mine")
+	})
+}

@@ -1,0 +1,3 @@
+package transaction_test
+
+func ways() map[string]func(*world) { return map[string]func(*world){"copy": func(*world) {}} }
