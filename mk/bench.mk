@@ -16,7 +16,10 @@ $(PEERS_STAMP): | bench-packages
 		@openai/codex@$(CODEX_VERSION) @anthropic-ai/sandbox-runtime@$(SRT_VERSION)
 	touch $@
 
-bench: build bench-packages $(PEERS_STAMP)
+$(BENCH_PEERS)/lockfile: | bench-packages
+	test/bench/lockfile.sh $(CURDIR)/$@
+
+bench: build bench-packages $(PEERS_STAMP) $(BENCH_PEERS)/lockfile
 	@echo "$$(uname -srm), $$(nproc) CPUs,$$(sed -n '/^model name/{s/.*://p;q}' /proc/cpuinfo), load $$(cut -d' ' -f1 /proc/loadavg)"
 	@echo "$$(bwrap --version), codex $(CODEX_VERSION), sandbox-runtime $(SRT_VERSION) on Node $$(node --version)"
 	@cd test/bench && ASB_TEST_BINARY=$(CURDIR)/bin/asb ASB_BENCH_PEERS=$(CURDIR)/$(BENCH_PEERS) \

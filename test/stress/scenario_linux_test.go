@@ -26,6 +26,7 @@ func scenarios() []scenario {
 		{"undo", prepareUndo, checkUndo},
 		{"continue", prepareContinue, checkContinue},
 		{"start", func(*harness.World, string) []string { return []string{"start", "--name", "box"} }, checkStart},
+		{"install", prepareInstall, checkInstall},
 		{"allow", prepareAllow, checkAllow},
 	}
 }
@@ -206,7 +207,8 @@ func outsideState(w *harness.World) []string {
 	return slices.DeleteFunc(
 		slices.Concat(files(w.T, w.Root), files(w.T, "/tmp"), files(w.T, "/dev/shm")),
 		func(path string) bool {
-			return strings.HasPrefix(path, w.Path("~/.local")) || slices.Contains(applied, path)
+			installed := strings.HasPrefix(path, w.Path("node_modules")) // checkInstall lists that
+			return installed || strings.HasPrefix(path, w.Path("~/.local")) || slices.Contains(applied, path)
 		},
 	)
 }
