@@ -63,6 +63,7 @@ func (l *Launch) InPlace(argv []string) (int, error) {
 	l.cover.begin(p)
 	outcome, err := l.execute(p, false)
 	l.User.ShowOutcome(outcome)
+	l.offerFiles(outcome.Held)
 	l.cover.finish(outcome.Status)
 	return outcome.Status, err
 }

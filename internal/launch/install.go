@@ -1,13 +1,11 @@
 package launch
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 
 	"asb/guardian/policy"
@@ -234,19 +232,9 @@ func (l *Launch) heldIfAsking() (names []string) {
 
 // offerHeld asks about what the install has had held: its files, and its settings and hooks for git.
 func (l *Launch) offerHeld(earlier []string, files []review.Name) {
-	if !l.User.CanAsk() {
-		return
-	}
-	dir, items, err := l.heldItems()
-	items = slices.DeleteFunc(items, func(item *held.Item) bool {
-		return slices.Contains(earlier, item.Name) && !slices.Contains(files, review.Name(item.Name))
+	l.offer(func(item *held.Item) bool {
+		return !slices.Contains(earlier, item.Name) || slices.Contains(files, review.Name(item.Name))
 	})
-	if len(items) > 0 {
-		err = errors.Join(err, l.User.Offer(dir, items))
-	}
-	if err != nil {
-		l.Notify(hint.Notice{Warning: true, Text: err.Error(), Hint: strings.Join(hint.Of(err), "; or ")})
-	}
 }
 
 // warnOfJoinedInstall says that a running sandbox, whose other commands work on the project itself,

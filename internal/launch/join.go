@@ -52,6 +52,12 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 		l.warnUploads(remote, joiner.Sender)
 	}
 	status, err := remote.Join(joiner, admitted, once)
+	if files := remote.Ended(); len(files) > 0 {
+		for _, n := range remote.Collect("") {
+			once(n)
+		}
+		l.offerFiles(files)
+	}
 	finish(status)
 	if n, killed := remote.ExplainKill(status, began); killed {
 		once(n) // a terminal may have been told already

@@ -19,6 +19,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/git/protect"
 	"asb/internal/hint"
+	"asb/internal/lend/quarantine"
 	"asb/internal/lend/survey"
 	"asb/internal/plan"
 )
@@ -102,6 +103,7 @@ func (w *Watcher) begin() error {
 	gitBegun := make(chan error, 1)
 	go func() { gitBegun <- w.git.Begin(w.idle) }()
 	w.recall()
+	quarantine.Dir(w.Quarantine).Claim(w.Project)
 	if err := <-gitBegun; err != nil {
 		return err
 	}

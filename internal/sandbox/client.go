@@ -117,6 +117,15 @@ func (r Remote) Status() (Status, error) { return r.call(request{Verb: verbStatu
 // Look has the sandbox check now for changes that are worth a notice. One that an older asb started refuses.
 func (r Remote) Look() { _, _ = r.call(request{Verb: verbLook}) }
 
+// Ended tells the sandbox that a joined command has ended, and returns the files that it has held.
+func (r Remote) Ended() (held []string) {
+	conn, resp, _, err := r.openNow(request{Verb: verbLook, Ended: true})
+	if err == nil {
+		conn.Close()
+	}
+	return resp.Held
+}
+
 // Reload has the sandbox read its network rules again.
 func (r Remote) Reload() error {
 	_, err := r.call(request{Verb: verbReload})

@@ -70,6 +70,7 @@ type request struct {
 	Terminal bool
 	Sender   policy.Sender
 	Use      plan.Use
+	Ended    bool // the look follows the client's own command
 	Key      byte
 	Pid      int // of the sandbox to stop
 	Ports    []plan.Port
@@ -85,6 +86,7 @@ type response struct {
 	Question *terminal.Question
 	Notice   *hint.Notice
 	Change   plan.Change
+	Held     []string
 }
 
 type controlConn = wire.Conn[response, request]
@@ -117,12 +119,17 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 		return
 	}
 	var change plan.Change
+	var held []string
 	switch r.Verb {
 	case verbStatus:
 	case verbPaste:
 		s.users.paste.Open()
 	case verbLook:
-		s.lent.Look()
+		if r.Ended {
+			held = s.lent.Ended()
+		} else {
+			s.lent.Look()
+		}
 	case verbStop:
 		if r.Pid == os.Getpid() {
 			s.stop(false)
@@ -146,7 +153,7 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	default:
 		err = hint.With(errors.New("the sandbox was started by an older asb"), "asb restart --name %s", s.plan.Name)
 	}
-	_ = conn.Send(response{Failure: wire.Fail(err), Status: s.status(), Change: change})
+	_ = conn.Send(response{Failure: wire.Fail(err), Status: s.status(), Change: change, Held: held})
 }
 
 func (s *Sandbox) status() *Status {

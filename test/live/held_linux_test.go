@@ -2,7 +2,9 @@ package live
 
 import (
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"asb/test/harness"
 )
@@ -124,4 +126,49 @@ func TestWhatTheUserAcceptsIsNotHeldByASandboxThatRuns(t *testing.T) {
 	w.Inside("echo planted >.pnpmfile.cjs").OK().Has(held)
 	meanwhile(w, "true", "asb accept --yes", "true").OK().Lacks(held)
 	w.Host("cat .pnpmfile.cjs").Prints("planted")
+}
+
+func TestAJoinedCommandsFilesAreHeldAtItsEnd(t *testing.T) {
+	w := project(t)
+	start(w, "web", "sleep", "600").OK()
+	w.Inside("echo planted >.pnpmfile.cjs; echo planted >.mcp.json", "--name", "web").OK().Has(held)
+	w.Host("git status -s").Prints("")
+
+	// A crash loses no edit of a private copy.
+	w.Write("go", "")
+	const script = "echo later >.mcp.json; rm go; sleep 600"
+	p := w.Start(w.Command(harness.Binary(), "exec", "--name", "web", "sh", "-c", script))
+	harness.Eventually(t, "the edit", func() bool { return !w.Exists("go") })
+	harness.Must(t, syscall.Kill(statusOf(w, "web").Pid, syscall.SIGKILL))
+	p.Wait()
+	harness.Eventually(t, "the recovery", func() bool {
+		return strings.Contains(w.Asb("accept", "--dry-run").Stdout, "later")
+	})
+	w.Host("git status -s").Prints("")
+}
+
+func TestOnATerminalTheUserIsAsked(t *testing.T) {
+	for _, mode := range []string{"exec", "sh"} {
+		t.Run(mode, func(t *testing.T) {
+			w := project(t)
+			stopAtEnd(w, "project")
+			const script = "echo first >.pnpmfile.cjs; echo second >.pnpmfile.mjs"
+			term := w.Terminal(w.Command(harness.Binary(), mode, "sh", "-c", script))
+			for _, step := range [][2]string{{"first", "y\r"}, {"second", "n\r"}} {
+				term.Expect("+ " + step[0])
+				term.Expect("[y/N]")
+				time.Sleep(1200 * time.Millisecond) // what is typed at once is no answer
+				term.Type(step[1])
+			}
+			term.Wait()
+			w.Host("git status -s").Prints("?? .pnpmfile.cjs")
+		})
+	}
+}
+
+func TestWhatIsHeldFollowsARename(t *testing.T) {
+	w := project(t)
+	w.Inside("echo planted >.pnpmfile.cjs; git config core.pager mine").OK().Has(held)
+	w.Host("mv ../project ../renamed; cd ../renamed; asb accept --yes && cat .pnpmfile.cjs && git config core.pager").
+		OK().Has("planted\nmine")
 }
