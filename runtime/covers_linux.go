@@ -218,7 +218,7 @@ func (cs *coverSet) place(c *cover) (mounted bool, err error) {
 	case dir && len(c.Names) > 0:
 	case dir:
 		source = filepath.Join(plan.Inside, emptyDir)
-	case c.Kind == plan.Hide:
+	case c.Kind == plan.Hide && !c.Sealed && c.Content == "":
 		source = filepath.Join(plan.Inside, emptyFile)
 	}
 	c.mount, err = mount(from, source, target, "")

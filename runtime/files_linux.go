@@ -58,6 +58,15 @@ func (st *stage) addGuards(s spec) error {
 				return err
 			}
 		}
+		if g.Sealed || g.Content != "" {
+			mode := fs.FileMode(0o444)
+			if g.Sealed {
+				mode = 0
+			}
+			if err := st.inside.WriteFile(source, []byte(g.Content), mode); err != nil {
+				return err
+			}
+		}
 		if len(g.Names) > 0 {
 			if err := st.addSkeleton(source, g.Names); err != nil {
 				return err

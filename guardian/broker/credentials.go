@@ -35,7 +35,8 @@ func withhold(header http.Header, standIn string) {
 }
 
 func secretOf(value string, secrets []policy.Secret) int {
-	return slices.IndexFunc(secrets, func(s policy.Secret) bool { return credential(value) == s.StandIn })
+	isOwn := func(s policy.Secret) bool { return credential(value) == s.StandIn && !s.Foreign }
+	return slices.IndexFunc(secrets, isOwn)
 }
 
 func isStandIn(value string, secrets []policy.Secret) bool { return secretOf(value, secrets) >= 0 }

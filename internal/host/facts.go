@@ -51,9 +51,11 @@ type Facts struct {
 
 	Survey *survey.Survey // of every root in view; it holds them open
 
-	Hidden    []string            // by a pattern, or as .env files
-	HiddenBy  map[string]string   // the pattern, if it is one
-	TrackedIn map[string][]string // what git tracks in each hidden directory, which must not look deleted
+	Hidden     []string          // by a pattern, or as .env files
+	HiddenBy   map[string]string // the pattern, if it is one
+	Sealed     []string          // files with secrets, which fail to open
+	TokenFiles []TokenFile
+	TrackedIn  map[string][]string // what git tracks in each hidden directory, which must not look deleted
 
 	Repositories []Repository // those that are protected; the project's comes first
 	Nested       []string     // every other directory in the project or a writable share that git may take for one
@@ -71,9 +73,11 @@ type Facts struct {
 
 	Notices []hint.Notice
 
-	hiding survey.Hiding
-	memory memory
-	stale  bool // memory differs from what is stored
+	hiding   survey.Hiding
+	sniffers []*survey.Sniffer
+	readable []string // the TokenFiles on macOS, which tools need as they are
+	memory   memory
+	stale    bool // memory differs from what is stored
 }
 
 // gatherer carries the inputs through the steps of Gather.
@@ -107,7 +111,8 @@ func Gather(on plan.Platform, state store.Dir, project Project, s config.Setting
 	g.Command = tool.Recognise(command, g.Agents).As(s.Agent.Name)
 	for _, step := range []func() error{
 		g.recall, g.user, g.system, g.secrets, g.shares, g.surveyRoots, g.git, g.tools, g.settingsFiles, g.shell,
-		g.agent, g.uploads, g.editor, g.hideTheRest, g.nameLookalikes, g.teamConfig, g.projectLinks,
+		g.agent, g.uploads, g.editor, g.hideTheRest, g.tokenFiles, g.sealFiles,
+		g.nameLookalikes, g.teamConfig, g.projectLinks,
 	} {
 		if err := step(); err != nil {
 			return Facts{}, err
@@ -129,6 +134,9 @@ func environment() map[string]string {
 // Remember stores what this start has learnt, and uses up the notices that are shown once.
 func (f Facts) Remember() error {
 	f.Survey.Save()
+	for _, s := range f.sniffers {
+		s.Save()
+	}
 	if !f.stale {
 		return nil
 	}

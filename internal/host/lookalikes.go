@@ -18,7 +18,8 @@ func (g *gatherer) nameLookalikes() error {
 	var names, patterns []string
 	read := 0
 	for _, path := range g.Survey.FindIn(g.shared(), survey.Lookalike) {
-		if slices.Contains(g.memory.Told, "secret "+path) || g.withheld(path) || g.Shown(path) {
+		told := slices.Contains(g.memory.Told, "secret "+path)
+		if told || g.withheld(path) || g.Shown(path) || g.covered(path) {
 			continue
 		}
 		if !survey.IsSecretStore(filepath.Base(path)) {

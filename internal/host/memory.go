@@ -24,6 +24,7 @@ type memory struct {
 	WorkTree      bool     `json:"workTree"`
 	Repositories  nameList `json:"repositories,omitempty"` // nested work trees that no sandbox made
 	Hidden        nameList `json:"hidden,omitempty"`       // .env files; once hidden, always hidden
+	Sealed        nameList `json:"sealed,omitempty"`       // other files with secrets; the same, while they hold one
 	Tracked       nameList `json:"tracked,omitempty"`      // .env files that git tracked at first sight
 	Committed     nameList `json:"committed,omitempty"`    // digests of their contents that git was seen to have
 	TeamConfig    bool     `json:"teamConfig,omitempty"`   // git has tracked the project's config
@@ -74,6 +75,7 @@ func enclosingMemory(state store.Dir, dir string) (string, memory, bool) {
 func (m memory) with(stored memory) memory {
 	m.Repositories = union(m.Repositories, stored.Repositories)
 	m.Hidden = union(m.Hidden, stored.Hidden)
+	m.Sealed = union(m.Sealed, stored.Sealed)
 	m.Tracked = union(m.Tracked, stored.Tracked)
 	m.Committed = union(m.Committed, stored.Committed)
 	m.Links = union(m.Links, stored.Links)

@@ -12,7 +12,6 @@ import (
 	"asb/internal/hint"
 	"asb/internal/home"
 	"asb/internal/host"
-	"asb/internal/planner"
 	"asb/internal/review/runs"
 	"asb/internal/store"
 )
@@ -163,7 +162,7 @@ func (c *cleaner) privateHomes() error {
 		return err
 	}
 	for _, dir := range c.State.Homes() {
-		if c.All || dir == c.State.Home(planner.HomeKey(facts)) {
+		if c.All || dir == c.State.Home(facts.HomeKey()) {
 			err = errors.Join(err, c.privateHome(dir))
 		}
 	}

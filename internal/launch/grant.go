@@ -50,6 +50,9 @@ func (d *decider) Widen(now plan.Plan, r sandbox.GrantRequest) (c plan.Change, k
 	if err == nil {
 		err = widenNetwork(&c, now, wider, r.Grants)
 	}
+	if err == nil {
+		err = checkEffect(now, &c, r.Grants)
+	}
 	switch {
 	case errors.Is(err, planner.ErrNotLive) && d.Origin != nil:
 		err = hint.With(err, "asb restart --name %s %s", d.Name, r.Grants)
@@ -98,6 +101,9 @@ func (d *decider) widenPaths(
 		settings.Filesystem.Shares, settings.Filesystem.AllowRead = files.Shares, files.AllowRead
 		if facts, err = gatherer(r.DryRun)(d.Platform, d.State, d.Project, settings, request.Command); err != nil {
 			return c, facts, err
+		}
+		if now.Use.Strangers {
+			facts.SealIgnored() // for one that has joined
 		}
 		facts.Env = d.facts.Env // with the secrets that commands gave
 		if plans[i], err = planner.Build(request, settings, facts); err != nil {

@@ -69,7 +69,7 @@ func (l *Launch) OnCopy(argv []string, continued string) (int, error) {
 
 func (l *Launch) newRecord(argv []string) runs.Record {
 	return runs.Record{
-		Command: argv, ReadOnly: l.settings.Filesystem.ReadOnly, NoNetwork: !l.settings.Network.Enabled,
+		Command: l.redact(argv), ReadOnly: l.settings.Filesystem.ReadOnly, NoNetwork: !l.settings.Network.Enabled,
 		Hiding: runs.Hiding{DenyRead: l.settings.Filesystem.DenyRead, AllowRead: l.settings.Filesystem.AllowRead},
 	}
 }
@@ -111,7 +111,7 @@ func (l *Launch) hintAtContinuing() {
 
 func (l *Launch) refuse(record runs.Record, why error) error {
 	record.BlockedActions = []runs.BlockedAction{
-		{Kind: "command", Target: text.Command(record.Command), Reason: why.Error()},
+		{Kind: "command", Target: text.Command(record.Command), Reason: l.redact([]string{why.Error()})[0]},
 	}
 	if l.DryRun {
 		return why

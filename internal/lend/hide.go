@@ -30,6 +30,7 @@ const (
 type hider struct {
 	*Watcher
 	began   time.Time
+	sealer  sealer
 	turn    sync.Mutex        // not the Watcher's lock, since a grant takes that while it keeps the Plan
 	spared  map[string]string // the stamp at which a file held nothing new, by its path
 	pending map[string]bool   // what the last look found, and has not been hidden
@@ -60,7 +61,7 @@ func (h *hider) patrol() (waiting bool) {
 	if err := h.hide(due); err != nil && !errors.Is(err, ErrEnded) {
 		h.warnOf(due, err)
 	}
-	return len(pending) > 0
+	return h.sealer.patrol(h.Watcher) || len(pending) > 0
 }
 
 // join hides at once. Where the backend can add no guard, it says so and lets the command in.

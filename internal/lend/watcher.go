@@ -39,6 +39,8 @@ type Sandbox interface {
 	Guard([]plan.Guard) error
 	// Change makes and lifts private copies, which the Plan does not show.
 	Change(plan.Change) error
+	// Seal hides the ignored files that hold secrets by now.
+	Seal() error
 	// End kills every command, and does not wait for them.
 	End(reason error)
 }

@@ -60,6 +60,8 @@ func (s *scene) Plan() plan.Plan { return s.plan }
 
 func (s *scene) End(error) {}
 
+func (s *scene) Seal() error { return nil }
+
 func (s *scene) Guard(guards []plan.Guard) error {
 	s.plan = s.plan.With(plan.Change{Guards: guards})
 	return nil

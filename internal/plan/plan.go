@@ -159,4 +159,8 @@ type Guard struct {
 	Reason string    `json:"reason"`
 	Names  []string  `json:"-"`             // with Hide: empty files to show in the directory, by relative path
 	Fix    string    `json:"fix,omitempty"` // the flag or command that lifts it
+
+	// With Hide, a file reads as empty unless one of these is set.
+	Sealed  bool   `json:"sealed,omitempty"` // it fails to open
+	Content string `json:"-"`                // it has this, with stand-ins, in place of its own
 }

@@ -2,10 +2,11 @@ package plan
 
 // A Use is what a sandbox has to know of each command that it runs, be it the first or one that joins.
 type Use struct {
-	Agent    bool
-	Installs bool // it runs code that it has just fetched
-	Copies   bool // it is a program in which the user copies text: an agent, an editor or a multiplexer
-	Shell    bool // it is a shell that has no script, and so reads its commands
+	Agent     bool
+	Installs  bool // it runs code that it has just fetched
+	Strangers bool // it is an agent or a package manager, from which ignored files with secrets are hidden
+	Copies    bool // it is a program in which the user copies text: an agent, an editor or a multiplexer
+	Shell     bool // it is a shell that has no script, and so reads its commands
 }
 
 // ClipboardRule says which commands can set the clipboard through the terminal.

@@ -135,13 +135,17 @@ func (d *draft) agent(s config.Settings, facts host.Facts) *agentPart {
 }
 
 // takeBack hides and protects parts of what is in view. Git comes last, as it is told what is hidden.
-func (d *draft) takeBack(_ config.Settings, facts host.Facts) error {
+func (d *draft) takeBack(s config.Settings, facts host.Facts) error {
 	f, v := d.frame, d.view
 	if err := hideFiles(v, f.dir, facts.Hidden, facts.HiddenBy); err != nil {
 		return err
 	}
 	if err := hideSecrets(v, facts.Secrets, facts.Shares); err != nil {
 		return err
+	}
+	v.guards = append(v.guards, SealedGuards(facts, v.paths)...)
+	if !f.Root.Building {
+		d.needs.add(coverTokenFiles(f, v, d.plan.Home, facts, keptOutside(newUserSecrets(s, facts), d.needs)))
 	}
 	hideUsersOwn(v, facts.System.UsersOwn)
 	if err := protectOwnFiles(v, facts.Self, facts.Configs, facts.TeamConfig); err != nil {
@@ -156,6 +160,7 @@ func (d *draft) takeBack(_ config.Settings, facts host.Facts) error {
 		d.plan.Git = g.protect(slices.Concat(facts.Writable, facts.Nested), quarantine, facts.User.Home)
 	}
 	g.carrySettings(facts.GitConfig)
+	d.needs.add(g.needs)
 	return nil
 }
 

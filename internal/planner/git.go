@@ -39,7 +39,8 @@ type gitPart struct {
 	user         host.UserGit
 	ignore       string // the user's own rules
 
-	plan plan.Git
+	plan  plan.Git
+	needs needs
 }
 
 // protect guarantees that each repository's config and hooks are a private copy or read-only. It

@@ -29,7 +29,7 @@ func (g *gitPart) privateConfig(r host.Repository) {
 	if ignore != "" || r.Ignore != g.ignore {
 		extra = append(extra, git.HidingConfig(inside)...)
 	}
-	files["config"] = git.Append(r.Config, extra)
+	files["config"] = git.Append(g.maskedConfig(r), extra)
 	g.plan.Repositories = append(g.plan.Repositories, plan.Repository{
 		WorkTree:  r.WorkTree,
 		GitDir:    r.GitDir,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"asb/internal/agent"
 	"asb/internal/config"
@@ -15,20 +14,10 @@ import (
 	"asb/internal/tool/known"
 )
 
-// HomeKey returns the path by which a project's home is found in the state: its repository's.
-func HomeKey(facts host.Facts) string {
-	for _, r := range facts.Repositories {
-		if r.WorkTree == facts.Project.Path && r.Outside {
-			return strings.TrimSuffix(r.CommonDir, "/.git")
-		}
-	}
-	return facts.Project.Path
-}
-
 // chooseHome guarantees that, unless the user names one or shares it, an agent shares a home with no
 // other command, and a run writes in none that is used in place.
 func chooseHome(f frame, s config.Settings, facts host.Facts) (home plan.Home) {
-	homes := facts.State.Home(HomeKey(facts))
+	homes := facts.State.Home(facts.HomeKey())
 	switch asked := s.Filesystem.Home; {
 	case asked == config.HomeTmp || f.Root.Building:
 		return plan.Home{Source: filepath.Join(f.Scratch, "home")}

@@ -24,6 +24,7 @@ type brokered struct {
 	Hosts      []rule.Host
 	Path       string // set for a registry's token: see policy.Secret
 	Model      bool   // an agent's credential
+	Foreign    bool   // see policy.Secret
 }
 
 func (n *needs) add(more needs) {

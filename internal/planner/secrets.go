@@ -125,6 +125,6 @@ func (n *networkPart) keepOutside(c brokered) {
 	n.plan.Secrets = append(n.plan.Secrets, policy.Secret{
 		Env: c.Env, StandIn: standIn, Value: policy.Conceal(value), Hosts: c.Hosts,
 		Path: c.Path, ReadOnly: c.Path != "" && n.tokensOnlyRead(),
-		Model: c.Model, Registries: n.registriesAmong(c.Hosts),
+		Model: c.Model, Foreign: c.Foreign, Registries: n.registriesAmong(c.Hosts),
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"asb/internal/lend/survey"
 	"asb/internal/plan"
 	"asb/internal/tool"
 )
@@ -30,8 +31,13 @@ func showTools(v *view, tools []tool.Dir, packages tool.Packages) (versions []st
 	for _, secret := range packages.Secrets {
 		if _, inView := v.showing(secret.Path); inView && secret.Rest != "" {
 			v.generate(secret.Path, secret.Rest, 0o644, "your own, without credentials")
-		} else {
-			v.hide(secret.Path, "credentials beside a tool", showFlag(secret.Path))
+			continue
+		}
+		for _, path := range v.paths(secret.Path) {
+			v.guard(plan.Guard{
+				Kind: plan.Hide, Path: path, Sealed: !survey.IsEnvFile(filepath.Base(path)),
+				Reason: "credentials beside a tool", Fix: showFlag(secret.Path),
+			})
 		}
 	}
 	return versions

@@ -14,10 +14,11 @@ func UseOf(argv []string, c tool.Command) plan.Use {
 	plain := c.Kind == tool.Other && !c.HoldsInstall
 	among := func(names string) bool { return plain && slices.Contains(strings.Fields(names), c.Program) }
 	return plan.Use{
-		Agent:    c.Agent != "",
-		Installs: c.Installs() || c.Kind == tool.FetchAndRun,
-		Copies:   c.Kind == tool.Agent || among(known.Copiers),
-		Shell:    len(argv) == 0 || (among(known.Shells) && !slices.ContainsFunc(c.Args, givesScript)),
+		Agent:     c.Agent != "",
+		Installs:  c.Installs() || c.Kind == tool.FetchAndRun,
+		Strangers: c.RunsStrangers(argv),
+		Copies:    c.Kind == tool.Agent || among(known.Copiers),
+		Shell:     len(argv) == 0 || (among(known.Shells) && !slices.ContainsFunc(c.Args, givesScript)),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"asb/internal/config"
+	"asb/internal/hint"
 	"asb/internal/lend"
 	"asb/internal/lend/exposure"
 	"asb/internal/plan"
@@ -15,6 +16,8 @@ import (
 type Decider interface {
 	// Widen plans a grant. Once keep is called, the settings include it.
 	Widen(now plan.Plan, r GrantRequest) (c plan.Change, keep func(), err error)
+	// Seal returns the guards that an agent or a package manager is to have besides, and their notices.
+	Seal(now plan.Plan) ([]plan.Guard, []hint.Notice, error)
 	inside.Knower
 }
 

@@ -44,6 +44,11 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 	if err := s.lent.Join(); err != nil {
 		return err
 	}
+	if r.Use.Strangers {
+		if err := s.Seal(); err != nil {
+			return err
+		}
+	}
 	socket, err := s.openSession(r.Terminal, r.Use)
 	if err != nil {
 		return err

@@ -12,5 +12,5 @@ func TestValueIsInNoReportAndNoRecord(t *testing.T) {
 func TestValueOnTheCommandLineIsWarnedOfAndNotLogged(t *testing.T) {
 	s := newSite(t)
 	s.Host(`asb curl -sS -H "Authorization: Bearer $TOKEN" https://api.test:`+s.port+` && asb logs --json`).
-		OK().Has("the command line holds the value", "Bearer ghp_").Lacks(token)
+		OK().Has("the command line holds the value", "Bearer [credential]").Lacks(token)
 }

@@ -89,10 +89,10 @@ func TestFilesThatLookLikeSecretsAreNamedOnce(t *testing.T) {
 	w.Host("git init -q; git add test.env").OK()
 	const count = "grep -rl private . --exclude-dir=.git | wc -l"
 	first := w.Inside(count).
-		Prints("7").
+		Prints("6"). // .npmrc has a stand-in
 		Has("look like secrets").
 		Lacks("a b/.npmrc", "ca.pem", "test.env", "sample.env")
-	w.Inside(count).Prints("7").Lacks("look like secrets")
+	w.Inside(count).Prints("6").Lacks("look like secrets")
 	_, hide, _ := strings.Cut(first.Stderr, "from now on: ")
 	w.Host(hide).OK()
 	w.Inside(count).Prints("0")

@@ -145,7 +145,7 @@ func (w *Watcher) refreshConfig(r plan.Repository) {
 		return
 	}
 	c, err := between(w.Shown[path], string(data))
-	c = c.where(func(e git.Entry) bool {
+	c = w.masked(c).where(func(e git.Entry) bool {
 		return !slices.Contains([]string{"gpgsign", "excludesfile", "attributesfile", "autodetach"}, e.Name)
 	})
 	base, baseErr := c.apply(r.Files["config"])
@@ -169,7 +169,7 @@ func (w *Watcher) writeBack(r plan.Repository) {
 	if c.empty() {
 		return
 	}
-	r.Files["config"] = string(data)
+	r.Files["config"], c = string(data), w.unmasked(c, path)
 	_, rest := c.split(git.ReadConfig(path))
 	if r.WriteBack {
 		if _, err := track(path, c); err != nil {

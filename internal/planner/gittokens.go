@@ -1,0 +1,36 @@
+package planner
+
+import (
+	"net/url"
+	"path/filepath"
+
+	"asb/internal/credential"
+	"asb/internal/git"
+	"asb/internal/host"
+	"asb/internal/rule"
+)
+
+// maskedConfig returns the text of a repository's config with stand-ins, and has the guardian put
+// each credential in place for the server that the config names.
+func (g *gitPart) maskedConfig(r host.Repository) string {
+	path := filepath.Join(r.CommonDir, "config")
+	own, _ := git.ParseConfig(r.Config)
+	credentials := own.Credentials()
+	if len(credentials) == 0 || g.view.secrecy.Shown(path) {
+		return r.Config
+	}
+	if g.frame.onDarwin() {
+		g.notes.warn("commands can read the credentials in "+path+": on macOS asb cannot put stand-ins there",
+			"take them out, and use --secret; or to end this warning: "+showFlag(path))
+		return r.Config
+	}
+	for _, c := range credentials {
+		if u, err := url.Parse(c.Address); err == nil {
+			if h, ok := rule.HostOfURL(u); ok {
+				g.needs.broker(brokered{Value: c.Value, Hosts: []rule.Host{h}})
+			}
+		}
+	}
+	// It is written anew, since a comment may hold an earlier token.
+	return own.Masked(func(value string) string { return credential.StandIn(g.frame.Seed, value) }).String()
+}
