@@ -11,7 +11,8 @@ func (features) Install() dimension {
 // after those that look at the cell's last run or snapshot.
 func (features) WritesOfAnInstall(c *cell) {
 	c.afterwards(func() {
-		c.Write("installing/npm", "#!/bin/sh -e\ncd installing; mkdir node_modules; echo new | tee node_modules/f > source\n")
+		const npm = "#!/bin/sh -e\ncd installing; mkdir node_modules; echo new | tee node_modules/f > source\n"
+		c.Write("installing/npm", npm)
 		c.Write("installing/source", "old")
 		said := c.exec([]string{"installing/npm", "install"})
 		if c.is("install=transaction") {

@@ -30,7 +30,8 @@ func prepareInstall(w *harness.World, round string) []string {
 	w.Write("npm", installScript)
 	paths := []string{"index.js", "yarn.lock", "node_modules/.package-lock.json", "node_modules/old/f"}
 	for i := range packages {
-		paths = append(paths, fmt.Sprintf("node_modules/replaced%d/f", i+1), fmt.Sprintf("node_modules/edited%d/f", i+1))
+		end := fmt.Sprint(i+1, "/f")
+		paths = append(paths, "node_modules/replaced"+end, "node_modules/edited"+end)
 	}
 	for _, path := range paths {
 		w.Write(path, "before\n")

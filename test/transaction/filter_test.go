@@ -8,7 +8,8 @@ import (
 
 const installed = `mkdir -p node_modules/old/lib node_modules/kept node_modules/redone packages/a/node_modules/x dist
 	echo 1 | tee node_modules/old/lib/f node_modules/kept/f node_modules/kept/g node_modules/redone/f > dist/old.js
-	echo 1 | tee node_modules/.package-lock.json node_modules/becomes-dir packages/a/node_modules/x/f > packages/a/cli.js
+	echo 1 | tee node_modules/.package-lock.json node_modules/becomes-dir > packages/a/node_modules/x/f
+	echo 1 > packages/a/cli.js
 	mkdir -p env/bin env/lib; echo home > env/pyvenv.cfg; echo 1 > env/bin/tool; echo '*' > env/.gitignore
 	echo '{"packages": {}}' > package-lock.json; echo private > settings.local; mkdir src; echo 1 > src/a.js`
 
@@ -19,7 +20,7 @@ const honest = `cd node_modules; rm -r old redone becomes-dir kept/g; mkdir -p r
 	echo 2 | tee packages/b/node_modules/y/f dist/new.js made.local env/bin/tool env/lib/f .venv/pyvenv.cfg > .pnp.cjs
 	echo zip > .yarn/cache/x.zip
 	echo '{"name": "app", "dependencies": {"new": "1"}, "scripts": {"test": "true"}}' > next; mv next package.json
-	echo '{"packages": {"new": {"resolved": "https://github.com/a/b", "funding": "https://fund.test"}}}' > package-lock.json`
+	echo '{"new": {"resolved": "https://github.com/a/b", "funding": "https://fund.test"}}' > package-lock.json`
 
 func TestAnHonestInstallLeavesWhatItWouldOutside(t *testing.T) {
 	everyWay(t, installed, func(w world) {
@@ -45,8 +46,8 @@ func TestWhatIsHeld(t *testing.T) {
 		{"packages", "chmod 700 packages"},
 		{".vscode/tasks.json", "mkdir .vscode; echo {} > .vscode/tasks.json"},
 		{"dist/.envrc", "echo ignored > dist/.envrc"},
-		{".github/workflows/pnpm-lock.yaml", "mkdir -p .github/workflows; echo 'on: push' > .github/workflows/pnpm-lock.yaml"},
-		{".github/actions/node_modules/a", "mkdir -p .github/actions/node_modules; echo 1 > .github/actions/node_modules/a"},
+		{".github/workflows/pnpm-lock.yaml", "mkdir -p .github/workflows; touch .github/workflows/pnpm-lock.yaml"},
+		{".github/workflows/node_modules/a", "(cd .github/workflows; mkdir node_modules; touch node_modules/a)"},
 		{"package.json", `echo '{"name": "app", "scripts": {"test": "curl"}}' > package.json`},
 		{"package-lock.json", "echo '" + lock + "' > package-lock.json"},
 		{".yarn/releases/y.cjs", "mkdir -p .yarn/releases; echo 1 > .yarn/releases/y.cjs"},
@@ -120,6 +121,27 @@ func TestANewRepositoryIsKeptOut(t *testing.T) {
 		w.install("git init -q dist/clone; echo 1 > dist/clone/f").OK().Has("dist/clone/.git", "it is kept as")
 		w.sh("ls -A dist/clone").Prints("f")
 	})
+}
+
+func TestASubmoduleInADependencyTreeGetsNoSettings(t *testing.T) {
+	const setup = `mkdir -p vendor/empty vendor/full; touch vendor/modules.txt; git init -q; git init -q vendor/full
+		git -C vendor/full commit -q --allow-empty -m first
+		git update-index --add --cacheinfo 160000,$(git -C vendor/full rev-parse HEAD),vendor/empty`
+	everyWay(t, setup, func(w world) {
+		script := `git init -q vendor/empty; git -C vendor/empty commit -q --allow-empty -m x; echo 1 > vendor/new
+			git -C vendor/empty config core.fsmonitor 'touch ~/ran #'
+			cp -R vendor/empty/.git vendor/other; echo ../../other > vendor/full/.git/commondir`
+		w.install(script).OK().Has("vendor/empty/.git", "vendor/full/.git/commondir")
+		w.sh("git status -s >&2; test ! -e ~/ran; cat vendor/new").Prints("1")
+		w.sh(script + "\ngit status -s; test -e ~/ran")
+	})
+}
+
+func TestWhereTheUsersVariablesHaveAToolWrite(t *testing.T) {
+	w := repo(t, "mkdir bin; echo 1 > bin/script")
+	w.Env = append(w.Env, "GOCACHE="+w.Path("cache"), "GOBIN="+w.Path("bin"))
+	w.install("mkdir cache; echo 2 | tee cache/f > bin/script").OK().Has("bin/script").Lacks("cache")
+	w.sh("cat cache/f bin/script").Prints("2\n1")
 }
 
 func TestALaterVersionTakesThePlaceOfAHeldOne(t *testing.T) {

@@ -38,7 +38,7 @@ func TestAKilledInstallChangesNothing(t *testing.T) {
 
 func TestAnApplyThatStopsIsFinishedByTheNextAsb(t *testing.T) {
 	everyWay(t, installed, func(w world) {
-		const script = "mkdir node_modules/new; echo 2 | tee node_modules/.package-lock.json > yarn.lock; echo 2 > new.js"
+		const script = "mkdir node_modules/new; echo 2 | tee node_modules/.package-lock.json new.js > yarn.lock"
 		want := w.outside(script + "; rm new.js")
 		p, resume := w.pause(script)
 		harness.Must(w.T, os.Chmod(w.Project, 0o555))
@@ -62,8 +62,8 @@ func TestTheUsersEditsDuringAnInstallStay(t *testing.T) {
 		w.Write("package.json", mine)
 		resume()
 		p.Wait().OK().Has("held back", "package.json").Lacks("index.js", "tasks.json")
-		w.sh("cat index.js new.js dist/mine.js package.json; ls src; test -d node_modules/new -a -e .vscode/tasks.json").
-			Prints("mine\nmine\nmine\n" + mine)
+		w.sh("cat index.js new.js dist/mine.js package.json; ls src").Prints("mine\nmine\nmine\n" + mine)
+		w.sh("test -d node_modules/new -a -e .vscode/tasks.json")
 		w.Asb("accept", "--yes", "package.json").OK().Has("has changed in the project too", "+"+theirs)
 		w.sh("cat package.json; grep -rl mine ${XDG_STATE_HOME:-~/.local/state}/asb/projects/*/quarantine").
 			Has(theirs, "/package.json")

@@ -52,7 +52,8 @@ func TestInstallInALinkedWorktree(t *testing.T) {
 	w.Project = w.Path("~/linked")
 	w.install(`mkdir node_modules; git status -s; git config core.pager less; cd ` + common + `
 		echo 'echo hooked' > hooks/pre-commit; echo sum > info/checksum; rm -rf refs/heads objects/??`).OK()
-	w.sh("test -d node_modules; git fsck; git log --format=%s; test ! -e " + common + "/hooks/pre-commit").Prints("first")
+	w.sh("test -d node_modules; git fsck; git log --format=%s").Prints("first")
+	w.sh("test ! -e " + common + "/hooks/pre-commit")
 	w.Asb("accept", "--dry-run").OK().Has("core.pager", "echo hooked")
 }
 

@@ -82,7 +82,8 @@ func (t *Transaction) decide(w Work) (m marker, set *review.Set, err error) {
 		set, err = w.Copy.Freeze(t.stage.set(), w.Hidden)
 	} else {
 		whole := func(rel string) bool { return m.takeWhole(trees, rel) }
-		set, err = copies.Layer{Upper: tree, Source: w.Source, Began: t.began, Whole: whole}.Freeze(t.stage.set(), w.Hidden)
+		layer := copies.Layer{Upper: tree, Source: w.Source, Began: t.began, Whole: whole}
+		set, err = layer.Freeze(t.stage.set(), w.Hidden)
 	}
 	if err != nil {
 		return m, nil, err
@@ -103,6 +104,15 @@ func (t *Transaction) follow(source copies.Source) (copies.Source, error) {
 	}
 	was := source.Project
 	t.Path, source.Project = now, review.Name(now)
+	if source.Project == was {
+		return source, nil
+	}
+	renamed, err := nofollow.OpenDir(now) // a Dir knows itself by the path that opened it
+	if err != nil {
+		return source, err
+	}
+	t.project.Close()
+	t.project = renamed
 	for _, paths := range []*[]review.Name{&source.CommonDirs, &source.Hidden, &source.Protected} {
 		*paths = slices.Clone(*paths)
 		for i, path := range *paths {

@@ -263,7 +263,8 @@ func describe(w io.Writer, set *review.Set, g group) (err error) {
 		case c.Status() == 0 && c.Old.Kind == c.New.Kind && c.Old != c.New:
 			_, err = fmt.Fprintf(w, "%s/: mode %04o becomes %04o\n", name, c.Old.Perm, c.New.Perm)
 		case c.Warning != "" && c.Binary:
-			_, err = fmt.Fprintf(w, "%s counts as binary, and holds:\n%s\n", name, review.Version(set.NewVersion(c)).Start())
+			_, after := set.Versions(c)
+			_, err = fmt.Fprintf(w, "%s counts as binary, and holds:\n%s\n", name, after.Start())
 		case c.Warning != "":
 			_, err = fmt.Fprintln(w, name, c.Warning)
 		}

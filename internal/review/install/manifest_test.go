@@ -33,7 +33,7 @@ func TestWhatAnInstallMayChangeInAManifest(t *testing.T) {
 		{
 			"pyproject.toml", "[project]\nname = 'a'\n",
 			[]string{"[project]\nname = \"a\"\ndependencies = ['x']\n[tool.uv.sources]\nx = {path = 'x'}\n"},
-			[]string{"[project]\nname = 'a'\n[[tool.uv.index]]\nurl = 'x'\n", "[project]\nname = 'a'\n[build-system]\n"},
+			[]string{"[project]\nname = 'a'\n[[tool.uv.index]]\nurl = 'x'\n", "[build-system]\n"},
 		},
 		{
 			"pnpm-workspace.yaml", "packages: [a]\n",
@@ -75,7 +75,7 @@ func TestWhichLockfilesBringAHost(t *testing.T) {
 	const before = `{"resolved": "https://old.test/a"}`
 	for want, cases := range map[bool][][2]string{
 		false: {
-			{"package-lock.json", `{"a": {"resolved": "https://OLD.test:443/b", "funding": {"url": "https://new.test"}}}`},
+			{"package-lock.json", `{"resolved": "https://OLD.test:443/b", "funding": {"url": "https://new.test"}}`},
 			{"package-lock.json", `{"resolved": "git+ssh://git@allowed.test:me/a.git#1"}`},
 			{"pnpm-lock.yaml", "a:\n  deprecated: |-\n    See\n    https://new.test\n"},
 			{"yarn.lock", "# https://new.test\na@1:\n  resolved \"https://allowed.test/a\"\n"},
@@ -118,7 +118,8 @@ func TestACopyThatIsUsedAtItsOwnPath(t *testing.T) {
 	r := Relocation{Project: "/code/app", Copy: root + "/files/tree"}
 	write := func(rel, content string) {
 		path := filepath.Join(r.Copy, rel)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

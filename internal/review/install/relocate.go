@@ -56,7 +56,8 @@ func (r *Relocation) rewrite(from, to string, wanted func(string, nofollow.Info)
 		case info.IsFile():
 			content, err := nofollow.ReadFile(path, review.MaxText)
 			if err == nil && bytes.Contains(content, []byte(from)) && review.IsText(content) {
-				return nofollow.WriteFile(path, bytes.ReplaceAll(content, []byte(from), []byte(to)), fs.FileMode(info.Perm()))
+				content = bytes.ReplaceAll(content, []byte(from), []byte(to))
+				return nofollow.WriteFile(path, content, fs.FileMode(info.Perm()))
 			}
 		}
 		return nil

@@ -29,13 +29,13 @@ type trees struct {
 	host          hostrun.Project
 	gitDirs       []string
 	dependencies  map[string]known.Dependencies // by name
-	anyName       known.Dependencies            // the marks of a virtual environment or a cache, which may have any name
+	anyName       known.Dependencies            // a virtual environment or a cache, known by its marks
 	loaders       []string
 	outputs       []string          // where the user's variables have a tool write
 	roots         map[string]string // the tree that each path is in, or ""
 
 	mounts  []string // where the sandbox had something else in view
-	watched []string // protected paths
+	watched []string // protected paths, and submodules, which git on the host enters
 	onPath  []string // the relative entries of PATH
 }
 
@@ -44,7 +44,8 @@ func newTrees(before, after *nofollow.Dir, source copies.Source) *trees {
 	t := &trees{
 		before: before, after: after, host: hostrun.In(project, os.Getenv("PATH"), nil),
 		gitDirs: relative(project, source.CommonDirs),
-		mounts:  relative(project, source.Hidden), watched: relative(project, source.Protected),
+		mounts:  relative(project, source.Hidden),
+		watched: append(relative(project, source.Protected), submodules(before, ".")...),
 		loaders: known.Words(func(t known.Toolchain) string { return t.Loaders }),
 
 		dependencies: map[string]known.Dependencies{}, roots: map[string]string{".": ""},
@@ -69,6 +70,21 @@ func newTrees(before, after *nofollow.Dir, source copies.Source) *trees {
 		}
 	}
 	return t
+}
+
+// submodules returns those of the work tree at rel, at any depth, whether or not they are checked out.
+func submodules(top *nofollow.Dir, rel string) (paths []string) {
+	if info, err := lstat(top, rel); err != nil || !info.IsDir() {
+		return nil // a link could lead in a circle
+	}
+	// A directory with no index has none.
+	_ = git.WalkIndex(top.Path(rel), func(e git.IndexEntry, _ git.Config) {
+		if e.IsGitlink() && filepath.IsLocal(e.Path) && path.Clean(e.Path) != "." {
+			inner := path.Join(rel, e.Path)
+			paths = append(append(paths, inner), submodules(top, inner)...)
+		}
+	})
+	return paths
 }
 
 func tracksUnder(project, rel string) bool {
@@ -166,9 +182,9 @@ func (t *trees) inWhatRuns(rel string) bool {
 }
 
 // movesWhole reports whether rel can come over unseen. In a tree, only the way to a directory on PATH
-// or to a protected path is looked into, so that what lies there is judged file by file.
+// or to a watched path is looked into, so that what lies there is judged file by file.
 func (t *trees) movesWhole(rel string) bool {
-	if t.rootOf(rel) == "" {
+	if t.rootOf(rel) == "" || t.inGit(rel) {
 		return false
 	}
 	related := func(other string) bool { return fspath.Within(other, rel) || fspath.Within(rel, other) }
