@@ -190,8 +190,9 @@ func (cs *coverSet) pin(dir int) error {
 // place mounts read-only over the path, unless it is missing or still covered. It mounts on the
 // descriptor that it examined, so a link swapped in meanwhile cannot lead the mount elsewhere.
 func (cs *coverSet) place(c *cover) (mounted bool, err error) {
-	if c.Kind == plan.Pin {
-		return false, nil
+	hides := func(other cover) bool { return other.Kind == plan.Hide && other.Path == c.Path }
+	if c.Kind == plan.Pin || (c.Kind == plan.Copy && slices.ContainsFunc(cs.stage.covers, hides)) {
+		return false, nil // a copy never goes on top of what hides its file
 	}
 	target, err := openPath(c.Path, unix.O_NOFOLLOW, unix.RESOLVE_NO_SYMLINKS)
 	if c.skips(err) {

@@ -81,6 +81,13 @@ func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) e
 		if err := cs.lift(g); err != nil {
 			return fmt.Errorf("show %s: %w", g.Path, err)
 		}
+		for i := range cs.stage.covers { // a private copy may have been waiting under it
+			if c := &cs.stage.covers[i]; c.Kind == plan.Copy && c.Path == g.Path {
+				if _, err := cs.place(c); err != nil {
+					return err
+				}
+			}
+		}
 	}
 	for _, point := range c.Points {
 		if err := cs.makePoint(point); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"asb/internal/credential"
+	"asb/internal/rule"
 )
 
 // shortestTokenAsUser tells a token that stands in a user's place from a name.
@@ -39,6 +40,16 @@ func (c Config) Credentials() (found []Credential) {
 		}
 	}
 	return found
+}
+
+// Hosts returns the server that k is for, or nothing.
+func (k Credential) Hosts() []rule.Host {
+	if u, err := url.Parse(k.Address); err == nil {
+		if h, ok := rule.HostOfURL(u); ok {
+			return []rule.Host{h}
+		}
+	}
+	return nil
 }
 
 func plainly(value, address string) Credential {

@@ -148,8 +148,11 @@ func (h *Home) endLogins() error {
 func (h *Home) sync(l *sharedFile) error {
 	return fileOf(l.Login).Update(func(shared *login.Login) error {
 		doc, local, ok := l.read()
+		if !ok && (l.running || l.Keys != nil || shared.Content() == "") {
+			return nil // it may be half written
+		}
 		if !ok {
-			return nil // half written, or not a login at all
+			return h.replaceUnreadable(l, shared)
 		}
 		agreed, agreedErr := read(l.agreed)
 		shown, err := l.shown(shared, local)
@@ -178,6 +181,16 @@ func (h *Home) sync(l *sharedFile) error {
 		}
 		return h.write(l.root, l.agreed, shown)
 	})
+}
+
+// replaceUnreadable gives the home the shared login in place of a file that is none. That may hold a
+// token which no parser finds, so it does not stay in the home.
+func (h *Home) replaceUnreadable(l *sharedFile, shared *login.Login) error {
+	shown, err := shared.Shown("")
+	if err != nil {
+		return err
+	}
+	return errors.Join(h.write(l.root, l.path, shown), h.write(l.root, l.agreed, shown))
 }
 
 func (l *sharedFile) shown(shared *login.Login, local string) (string, error) {

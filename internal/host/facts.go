@@ -111,7 +111,7 @@ func Gather(on plan.Platform, state store.Dir, project Project, s config.Setting
 	g.Command = tool.Recognise(command, g.Agents).As(s.Agent.Name)
 	for _, step := range []func() error{
 		g.recall, g.user, g.system, g.secrets, g.shares, g.surveyRoots, g.git, g.tools, g.settingsFiles, g.shell,
-		g.agent, g.uploads, g.editor, g.hideTheRest, g.tokenFiles, g.sealFiles,
+		g.agent, g.uploads, g.editor, g.hideTheRest, tokenSearch{g}.run, g.sealFiles,
 		g.nameLookalikes, g.teamConfig, g.projectLinks,
 	} {
 		if err := step(); err != nil {

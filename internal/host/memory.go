@@ -25,6 +25,7 @@ type memory struct {
 	Repositories  nameList `json:"repositories,omitempty"` // nested work trees that no sandbox made
 	Hidden        nameList `json:"hidden,omitempty"`       // .env files; once hidden, always hidden
 	Sealed        nameList `json:"sealed,omitempty"`       // other files with secrets; the same, while they hold one
+	Covered       nameList `json:"covered,omitempty"`      // each TokenFile, as NAME:PATH; the same
 	Tracked       nameList `json:"tracked,omitempty"`      // .env files that git tracked at first sight
 	Committed     nameList `json:"committed,omitempty"`    // digests of their contents that git was seen to have
 	TeamConfig    bool     `json:"teamConfig,omitempty"`   // git has tracked the project's config
@@ -76,6 +77,7 @@ func (m memory) with(stored memory) memory {
 	m.Repositories = union(m.Repositories, stored.Repositories)
 	m.Hidden = union(m.Hidden, stored.Hidden)
 	m.Sealed = union(m.Sealed, stored.Sealed)
+	m.Covered = union(m.Covered, stored.Covered)
 	m.Tracked = union(m.Tracked, stored.Tracked)
 	m.Committed = union(m.Committed, stored.Committed)
 	m.Links = union(m.Links, stored.Links)

@@ -8,6 +8,7 @@ import (
 	"asb/internal/agent"
 	"asb/internal/document"
 	"asb/internal/fspath"
+	"asb/internal/git"
 	"asb/internal/lend/survey"
 	"asb/internal/nofollow"
 	"asb/internal/plan"
@@ -24,14 +25,26 @@ type TokenFile struct {
 	Carried string // with InHome: what asb had last carried there
 	Foreign bool   // a sandbox may have written it, so its tokens may be anyone's
 
-	text    string
-	ofAgent bool
+	text   string
+	syntax syntax
 }
+
+// A syntax says whose file it is.
+type syntax int
+
+const (
+	ofTool syntax = iota
+	ofAgent
+	ofGit
+)
 
 // Masked returns the file with stand-ins, and its tokens.
 func (f TokenFile) Masked(standIn func(string) string) (masked string, found []tokens.Token) {
-	if f.ofAgent {
+	switch f.syntax {
+	case ofAgent:
 		return maskAgentSettings(f.Name, f.text, standIn)
+	case ofGit:
+		return maskGitConfig(f.text, standIn)
 	}
 	placed := tokens.Placed(f.Name, f.text)
 	if f.InHome { // what was carried in is a stand-in already, and one with no host is left to work
@@ -49,6 +62,14 @@ func (f TokenFile) Masked(standIn func(string) string) (masked string, found []t
 func (f TokenFile) tokens() []tokens.Token {
 	_, found := f.Masked(func(string) string { return "stand-in" })
 	return found
+}
+
+func maskGitConfig(content string, standIn func(string) string) (masked string, found []tokens.Token) {
+	config, _ := git.ParseConfig(content)
+	for _, c := range config.Credentials() {
+		found = append(found, tokens.Token{Value: c.Value, Hosts: c.Hosts()})
+	}
+	return config.Masked(standIn).String(), found
 }
 
 func maskAgentSettings(name, content string, standIn func(string) string) (masked string, found []tokens.Token) {
@@ -69,8 +90,11 @@ func maskAgentSettings(name, content string, standIn func(string) string) (maske
 	return masked, found
 }
 
-// tokenFiles finds them in the project's settings that git does not track, and in the private home.
-func (g *gatherer) tokenFiles() error {
+// A tokenSearch finds the TokenFiles, once all that is hidden is known.
+type tokenSearch struct{ *gatherer }
+
+// run looks in the project's settings that git does not track, and in the private home.
+func (g tokenSearch) run() error {
 	var ofAgents []string
 	for _, a := range g.Agents {
 		for _, setting := range a.Project {
@@ -87,10 +111,25 @@ func (g *gatherer) tokenFiles() error {
 			dirs = append(dirs, filepath.Dir(path))
 		}
 	}
+	syntaxOf := func(name string) syntax {
+		if name == gitConfigName {
+			return ofGit
+		} else if slices.Contains(ofAgents, name) {
+			return ofAgent
+		}
+		return ofTool
+	}
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
 		for _, name := range slices.Concat(tokens.InProject(), ofAgents) {
-			g.projectTokenFile(dir, name, slices.Contains(ofAgents, name))
+			g.projectTokenFile(filepath.Join(dir, name), name, syntaxOf(name))
 		}
+	}
+	for _, path := range g.otherGitConfigs() {
+		g.projectTokenFile(path, gitConfigName, ofGit)
+	}
+	for _, entry := range slices.Clone(g.memory.Covered) { // a sandbox may have removed the link that led to it
+		name, path, _ := strings.Cut(entry, ":")
+		g.projectTokenFile(path, name, syntaxOf(name))
 	}
 	if g.Command.Kind != tool.Account {
 		g.homeTokenFiles()
@@ -98,29 +137,50 @@ func (g *gatherer) tokenFiles() error {
 	return nil
 }
 
-func (g *gatherer) projectTokenFile(dir, name string, ofAgent bool) {
-	place := g.read.Place(filepath.Join(dir, name))
+const gitConfigName = ".git/config"
+
+// otherGitConfigs returns the files in view that may be a config of git's, and that have no private copy.
+func (g tokenSearch) otherGitConfigs() (paths []string) {
+	for _, dir := range slices.Concat(g.Nested, g.shared()) {
+		paths = append(paths, filepath.Join(dir, gitConfigName))
+	}
+	for _, r := range g.Repositories {
+		for _, control := range r.Controls {
+			paths = append(paths, control.Path)
+		}
+	}
+	return paths
+}
+
+func (g tokenSearch) projectTokenFile(at, name string, as syntax) {
+	place := g.read.Place(at)
 	path := place.Path
-	if !place.Mode.IsRegular() || !place.Exists || !fspath.WithinAny(path, g.shared()) || g.withheld(path) ||
-		g.Shown(path) || slices.ContainsFunc(g.Shares, func(s Share) bool { return s.Path == path }) {
+	if !place.Exists || !place.Mode.IsRegular() {
+		return
+	}
+	inGitDir := func(r Repository) bool { return fspath.Within(path, r.CommonDir) }
+	private := func(r Repository) bool { return path == filepath.Join(r.CommonDir, "config") }
+	inView := fspath.WithinAny(path, g.shared()) || slices.ContainsFunc(g.Repositories, inGitDir)
+	asked := g.Shown(path) || slices.ContainsFunc(g.Shares, func(s Share) bool { return s.Path == path })
+	if !inView || asked || g.withheld(path) || g.hasStandIns(path) || slices.ContainsFunc(g.Repositories, private) {
 		return
 	}
 	data, _ := nofollow.ReadFile(path, tokens.MaxSize)
-	f := TokenFile{Path: path, Name: name, Foreign: g.read.MayHaveChanged(path), text: string(data), ofAgent: ofAgent}
+	f := TokenFile{Path: path, Name: name, Foreign: g.read.MayHaveChanged(path), text: string(data), syntax: as}
 	found := f.tokens()
 	// A sandbox can make git track a file, but not with a content that it does not know.
 	if len(found) == 0 || g.tracker.Has(path, data) {
 		return
 	}
-	if g.tracker.Tracks(path) && !slices.Contains(g.memory.Sealed, path) {
+	if g.tracker.Tracks(path) && !slices.Contains(g.memory.Covered, name+":"+path) {
 		return
 	}
 	if g.addTokenFile(f, found) {
-		g.learn(&g.memory.Sealed, path)
+		g.learn(&g.memory.Covered, name+":"+path)
 	}
 }
 
-func (g *gatherer) homeTokenFiles() {
+func (g tokenSearch) homeTokenFiles() {
 	home := filepath.Join(g.State.Home(g.HomeKey()), "home")
 	if g.Agent != nil {
 		home = filepath.Join(filepath.Dir(home), "agents", g.Agent.Account())
@@ -145,7 +205,7 @@ func (g *gatherer) homeTokenFiles() {
 }
 
 // addTokenFile says once what becomes of the file. It reports whether the sandbox gets stand-ins.
-func (g *gatherer) addTokenFile(f TokenFile, found []tokens.Token) bool {
+func (g tokenSearch) addTokenFile(f TokenFile, found []tokens.Token) bool {
 	name, show := g.relative(f.Path), g.ShowFlag(f.Path)
 	if f.InHome {
 		name, show = "~/"+f.Name, g.ShowFlag(filepath.Join(g.User.Home, f.Name))

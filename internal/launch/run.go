@@ -69,7 +69,8 @@ func (l *Launch) OnCopy(argv []string, continued string) (int, error) {
 
 func (l *Launch) newRecord(argv []string) runs.Record {
 	return runs.Record{
-		Command: l.redact(argv), ReadOnly: l.settings.Filesystem.ReadOnly, NoNetwork: !l.settings.Network.Enabled,
+		Command:  redact(argv, l.settings, l.facts),
+		ReadOnly: l.settings.Filesystem.ReadOnly, NoNetwork: !l.settings.Network.Enabled,
 		Hiding: runs.Hiding{DenyRead: l.settings.Filesystem.DenyRead, AllowRead: l.settings.Filesystem.AllowRead},
 	}
 }
@@ -110,8 +111,9 @@ func (l *Launch) hintAtContinuing() {
 }
 
 func (l *Launch) refuse(record runs.Record, why error) error {
+	reason := redact([]string{why.Error()}, l.settings, l.facts) // it quotes the command
 	record.BlockedActions = []runs.BlockedAction{
-		{Kind: "command", Target: text.Command(record.Command), Reason: l.redact([]string{why.Error()})[0]},
+		{Kind: "command", Target: text.Command(record.Command), Reason: reason[0]},
 	}
 	if l.DryRun {
 		return why

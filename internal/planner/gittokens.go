@@ -1,13 +1,11 @@
 package planner
 
 import (
-	"net/url"
 	"path/filepath"
 
 	"asb/internal/credential"
 	"asb/internal/git"
 	"asb/internal/host"
-	"asb/internal/rule"
 )
 
 // maskedConfig returns the text of a repository's config with stand-ins, and has the guardian put
@@ -25,10 +23,8 @@ func (g *gitPart) maskedConfig(r host.Repository) string {
 		return r.Config
 	}
 	for _, c := range credentials {
-		if u, err := url.Parse(c.Address); err == nil {
-			if h, ok := rule.HostOfURL(u); ok {
-				g.needs.broker(brokered{Value: c.Value, Hosts: []rule.Host{h}})
-			}
+		if hosts := c.Hosts(); len(hosts) > 0 {
+			g.needs.broker(brokered{Value: c.Value, Hosts: hosts})
 		}
 	}
 	// It is written anew, since a comment may hold an earlier token.

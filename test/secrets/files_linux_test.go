@@ -143,3 +143,17 @@ func TestRealClientsWorkWithTokensInFiles(t *testing.T) {
 	s.Host("git config branch.topic.remote; git -C ../../repo.git branch --list topic").Prints("origin\n  topic")
 	s.Asb("accept", "--json").OK().Prints("[]")
 }
+
+func TestTokenIsFoundWhereverGitOrALinkLeads(t *testing.T) {
+	s := newFileSite(t)
+	s.Write("conf/npm", "//api.test/:_authToken="+token+"\n")
+	s.Write(".git/extra", "[http \"https://api.test\"]\nextraHeader = Authorization: Bearer "+token+"\n")
+	s.Host(`ln -s conf/npm .npmrc; git config include.path extra
+		for dir in nested ~/lib ~/docs; do
+			git init -q $dir; git -C $dir remote add origin https://me:` + token + `@api.test/x; done`).OK()
+	for range 2 {
+		s.Inside("grep -c ghp_ conf/npm .git/extra nested/.git/config ~/lib/.git/config ~/docs/.git/config | "+
+			"grep -c :1"+
+			"; grep -r ghp_ ~ >&2; rm -f .npmrc", "--rw", "~/lib", "--ro", "~/docs").Prints("5").Lacks(token)
+	}
+}

@@ -118,3 +118,12 @@ func TestLoginOfAnMCPServerIsBrokered(t *testing.T) {
 			-d "{\"grant_type\": \"refresh_token\", \"refresh_token\": \"$(field refreshToken)\"}"
 		token=$(field access_token /tmp/a); ` + ask + "search").OK().Prints("served served").Silent()
 }
+
+func TestDamagedLoginIsMended(t *testing.T) {
+	a := newAccount(t, "brokered")
+	a.agent("login").OK()
+	a.Write("~/.local/state/asb/logins/claude/.credentials.json.ledger", "{")
+	for _, damage := range []string{"echo junk >$f", ": >$f", "rm $f; mkfifo $f", "true"} {
+		a.agent("turn; " + damage).OK().Prints("served")
+	}
+}

@@ -8,10 +8,15 @@ import (
 
 func TestJoiningPackageManagerSealsSecrets(t *testing.T) {
 	w := withSecrets(t)
+	w.Write("mise.local.toml", "[env]\nTOKEN = 'abc'\n") // the host loads it, so it has a private copy too
+	w.Host("echo mise.local.toml >>.git/info/exclude").OK()
 	w.Asb("start").OK()
 	defer w.Asb("stop")
 	w.Asb("sh", "sh", "-c", closed).OK().Prints("")
-	w.Asb("sh", "npm", "test", closed).OK().Prints(sealed).Has("--show .envrc")
+	w.Asb("sh", "npm", "test", closed).OK().Has("./.envrc\n", "./mise.local.toml\n", "--show .envrc")
+	w.Asb("grant", "--show", "mise.local.toml").OK()
+	w.Asb("sh", "sh", "-c", "grep abc mise.local.toml && echo \"[hooks]\nenter = 'x'\" >>mise.local.toml").OK()
+	w.Host("grep hooks mise.local.toml").Fails()
 	w.Asb("grant", "--show", ".envrc").OK()
 	w.Asb("sh", "npm", "test", "cat .envrc").OK().Has("DB_PASSWORD")
 }
