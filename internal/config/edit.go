@@ -101,7 +101,8 @@ func (l *Loaded) saveEdit(f, before *File, dryRun bool) error {
 // rebase makes a pattern that starts at the current directory mean the same in f.
 func rebase(pattern string, f *File) string {
 	cwd, err := currentDir()
-	if first, _, _ := strings.Cut(pattern, "/"); err != nil || first != "." && first != ".." || pattern == "." {
+	first, _, _ := strings.Cut(pattern, "/")
+	if fromHere := first == "." || first == ".."; err != nil || !fromHere || pattern == "." {
 		return pattern
 	}
 	pattern = filepath.Join(rule.QuotePath(cwd), pattern)

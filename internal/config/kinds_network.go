@@ -75,7 +75,8 @@ func ParsePorts(s string) ([]plan.Port, error) {
 	if err != nil || len(ranges) > 2 || len(ranges[0]) > maxPortRange {
 		return nil, hint.With(
 			fmt.Errorf("%q is not [HOSTPORT:]PORT", s),
-			"write 3000, 8080:80 or a range of up to %d such as 5173-5177; ports are TCP, from 1 to 65535, and on the host's loopback",
+			"write 3000, 8080:80 or a range of up to %d such as 5173-5177; "+
+				"ports are TCP, from 1 to 65535, and on the host's loopback",
 			maxPortRange,
 		)
 	}

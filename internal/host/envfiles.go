@@ -9,6 +9,7 @@ import (
 
 	"asb/internal/fspath"
 	"asb/internal/hint"
+	"asb/internal/lend/exposure"
 	"asb/internal/lend/survey"
 	"asb/internal/text"
 )
@@ -28,7 +29,7 @@ func (g *gatherer) hideEnvFiles() error {
 	for _, share := range g.Shares {
 		shown[share.Path] = shown[share.Path] || !fspath.Within(share.Path, g.Project.Path) // the user named the file
 	}
-	toHide := func(path string) bool { return !g.Shown(path) && !shown[path] && g.stillThere(path) }
+	toHide := func(path string) bool { return !g.Shown(path) && !shown[path] && stillThere(&g.read, path) }
 	g.Hidden = nil
 	for _, path := range g.memory.Hidden {
 		if toHide(path) {
@@ -104,8 +105,8 @@ func (g *gatherer) shownThroughLinks(found []string) map[string]bool {
 }
 
 // stillThere counts a file in a closed directory, which a command can open again.
-func (g *gatherer) stillThere(path string) bool {
-	file, err := g.read.Resolve(path)
+func stillThere(read *exposure.Reader, path string) bool {
+	file, err := read.Resolve(path)
 	isFile := file.Exists && file.Mode.IsRegular()
 	return len(file.Links) == 0 && (isFile || errors.Is(err, fs.ErrPermission))
 }

@@ -19,7 +19,7 @@ func (g *gatherer) warnOfIdlePatterns() {
 	for _, pattern := range g.hiding.Deny {
 		base, literal := pattern.Base(g.Project.Path)
 		hides := slices.Contains(used, pattern.String()) && (!literal || fspath.Exists(base))
-		if why, meant := g.misspelling(pattern); !hides && why != "" {
+		if why, meant := misspelling(g.Project, pattern); !hides && why != "" {
 			g.warn(fmt.Sprintf("deny_read's %q hides nothing: %s", pattern, why), "write "+meant)
 		}
 	}
@@ -29,7 +29,7 @@ func (g *gatherer) warnOfIdlePatterns() {
 			base, literal = filepath.Join(g.Project.Path, pattern.String()), true
 		}
 		by, denied := g.DeniedBy(base)
-		switch why, meant := g.misspelling(pattern); {
+		switch why, meant := misspelling(g.Project, pattern); {
 		case literal && fspath.Exists(base) && denied:
 			g.warn(fmt.Sprintf("%s stays hidden by deny_read's %q, which nothing shows", g.relative(base), by),
 				"asb block-path --remove "+text.Quote(by))
@@ -41,7 +41,7 @@ func (g *gatherer) warnOfIdlePatterns() {
 }
 
 // misspelling returns why a pattern cannot fit what its writer must have meant, and what would.
-func (g *gatherer) misspelling(pattern rule.Path) (why, meant string) {
+func misspelling(project Project, pattern rule.Path) (why, meant string) {
 	s := pattern.String()
 	first, _, _ := strings.Cut(strings.TrimPrefix(s, "/"), "/")
 	fits := func(dir string) bool {
@@ -61,7 +61,7 @@ func (g *gatherer) misspelling(pattern rule.Path) (why, meant string) {
 		return "a backslash does not separate names", text.Quote(strings.ReplaceAll(s, `\`, "/"))
 	case strings.Contains(s, ",") && !strings.Contains(s, "{"), strings.Contains(s, " *"):
 		return "it is one pattern, and no list", "each one apart"
-	case pattern.Absolute() && first != "**" && !fits("/") && (fits(g.Project.Path) || strings.Contains(first, "*")):
+	case pattern.Absolute() && first != "**" && !fits("/") && (fits(project.Path) || strings.Contains(first, "*")):
 		return "a / at its start is the root of the file system, and not of the project", text.Quote(s[1:])
 	}
 	return "", ""

@@ -137,7 +137,7 @@ func (g *gatherer) granted(path string) (Place, error) {
 		return place, fmt.Errorf("cannot share %s: %w", path, err)
 	}
 	for _, link := range place.Links {
-		leavesItsRoot := fspath.WithinAny(link.Path, g.Writable) && !g.sameRoot(link.Path, place.Path)
+		leavesItsRoot := fspath.WithinAny(link.Path, g.Writable) && !sameRoot(g.Writable, link.Path, place.Path)
 		if leavesItsRoot || g.read.MayHaveChanged(link.Path) {
 			return place, hint.With(
 				fmt.Errorf("cannot share %s: it goes through the link %s, which a sandbox can change", path, link.Path),
@@ -159,9 +159,9 @@ func (g *gatherer) granted(path string) (Place, error) {
 	return place, nil
 }
 
-func (g *gatherer) sameRoot(a, b string) bool {
+func sameRoot(writable []string, a, b string) bool {
 	return slices.ContainsFunc(
-		g.Writable,
+		writable,
 		func(root string) bool { return fspath.Within(a, root) && fspath.Within(b, root) },
 	)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/lend/survey"
@@ -34,13 +35,13 @@ func (g *gatherer) surveyRoots() error {
 	roots := []survey.Root{{Path: g.Project.Path, Wants: survey.Readable | survey.Repository}}
 	g.Lent = g.Writable[1:]
 	if g.lendsProject() {
-		g.Lent, roots[0].Wants = g.Writable, g.writableKinds()
+		g.Lent, roots[0].Wants = g.Writable, writableKinds(g.settings)
 	}
 	for _, share := range g.Shares {
 		switch {
 		case !share.Mode.IsDir():
 		case share.Writable:
-			roots = append(roots, survey.Root{Path: share.Path, Wants: g.writableKinds()})
+			roots = append(roots, survey.Root{Path: share.Path, Wants: writableKinds(g.settings)})
 		default:
 			roots = append(roots, survey.Root{Path: share.Path, Wants: survey.Readable})
 		}
@@ -55,8 +56,8 @@ func (g *gatherer) surveyRoots() error {
 
 func (g *gatherer) lendsProject() bool { return !g.settings.Filesystem.ReadOnly && !g.Project.Copied }
 
-func (g *gatherer) writableKinds() survey.Kind {
-	if g.settings.Filesystem.KeepHardLinks {
+func writableKinds(s config.Settings) survey.Kind {
+	if s.Filesystem.KeepHardLinks {
 		return survey.Writable &^ survey.HardLink
 	}
 	return survey.Writable
@@ -67,7 +68,7 @@ func (g *gatherer) surveyRest() {
 	var roots []survey.Root
 	for _, r := range g.Repositories {
 		if r.Outside && g.lendsProject() {
-			links := g.writableKinds() & survey.HardLink
+			links := writableKinds(g.settings) & survey.HardLink
 			roots = append(roots, survey.Root{Path: r.CommonDir, Wants: links, GitDir: true})
 		}
 	}

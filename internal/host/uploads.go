@@ -36,7 +36,7 @@ func (g *gatherer) uploads() error {
 	if len(g.settings.Secrets) == 0 {
 		return nil
 	}
-	sources := strings.Join(g.command, " ") + g.packageSources()
+	sources := strings.Join(g.command, " ") + packageSources(g.Project)
 	for _, secret := range g.settings.Secrets {
 		for _, h := range secret.Hosts {
 			if name := hostInURL(h); strings.Contains(sources, name) && !slices.Contains(forges, h.Name) {
@@ -57,7 +57,7 @@ func hostInURL(h rule.Host) string {
 
 // packageSources returns the text of the project's files that can name a registry. Lockfiles are not
 // among them: a package can have any URL written into one.
-func (g *gatherer) packageSources() string {
+func packageSources(project Project) string {
 	const longest = 1 << 20
 	names := known.Manifests()
 	for _, t := range known.All() {
@@ -66,7 +66,7 @@ func (g *gatherer) packageSources() string {
 		}
 	}
 	var text strings.Builder
-	for _, dir := range slices.Compact([]string{g.Project.Path, g.Project.Cwd}) {
+	for _, dir := range slices.Compact([]string{project.Path, project.Cwd}) {
 		for _, name := range names {
 			data, _ := nofollow.ReadFile(filepath.Join(dir, name), longest)
 			text.Write(append(data, '\n'))

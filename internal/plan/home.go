@@ -42,7 +42,7 @@ type Carried struct {
 	Content string `json:"-"`
 	Merge   bool   `json:"merge,omitempty"` // key by key, so that what the agent stored in it stays
 	Added   bool   `json:"added,omitempty"` // what the agent has added at its end stays
-	Fixed   bool   `json:"fixed,omitempty"` // it holds a protection of the user's, so a change made inside does not last
+	Fixed   bool   `json:"fixed,omitempty"` // it holds a protection of the user's, so a change inside does not last
 	Reason  string `json:"reason"`
 }
 
@@ -68,7 +68,7 @@ type Agent struct {
 	Name      string   `json:"name,omitempty"`
 	KeepPorts []uint16 `json:"keepPorts,omitempty"` // a login never has these forwarded
 	Callbacks []uint16 `json:"callbacks,omitempty"` // the user is asked to forward one when something listens on it
-	Unknown   []string `json:"unknown,omitempty"`   // files in its real directory that asb does not know, and leaves out
+	Unknown   []string `json:"unknown,omitempty"`   // files in its real directory that are unknown, and left out
 	Editor    Editor   `json:"-"`
 }
 

@@ -22,7 +22,7 @@ type Network struct {
 	Roots     []RootsFile       `json:"roots,omitempty"` // trusted besides the system's
 
 	PublishAuto     bool   `json:"publishAuto,omitempty"` // a port below AutoBelow is published while it is listened on
-	PublishOptional []Port `json:"-"`                     // those of Publish that are skipped if another of the project's sandboxes has them
+	PublishOptional []Port `json:"-"`                     // of Publish: skipped if another of the project's has them
 
 	UploadsReason string        `json:"uploadsReason,omitempty"` // why Policy.Uploads is what it is
 	Sender        policy.Sender `json:"sender,omitempty"`        // the kind of the command

@@ -67,7 +67,8 @@ func isPublicKey(name string) bool {
 }
 
 func isProviderKey(name string) bool {
-	return slices.ContainsFunc(agents.Providers(), func(p agents.Provider) bool { return slices.Contains(p.Keys, name) })
+	has := func(p agents.Provider) bool { return slices.Contains(p.Keys, name) }
+	return slices.ContainsFunc(agents.Providers(), has)
 }
 
 // inheritVariables passes the image's variables, and those of the user's that may come in.
