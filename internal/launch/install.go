@@ -10,6 +10,7 @@ import (
 
 	"asb/guardian/policy"
 	agents "asb/internal/agent/known"
+	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/host"
@@ -41,6 +42,7 @@ func (l *Launch) transacts(argv []string) bool {
 // An installation is an install on its way, on a layer or on a copy.
 type installation struct {
 	*install.Transaction
+	launch     *Launch
 	inPlace    plan.Plan // what the sandbox would be without a transaction
 	plan       plan.Plan
 	work       install.Work
@@ -57,12 +59,12 @@ func (l *Launch) install(argv []string) (int, error) {
 	if err != nil {
 		return 0, ExplainFullDisk(err)
 	}
-	in := &installation{Transaction: transaction}
+	in := &installation{Transaction: transaction, launch: l}
 	defer in.close()
-	if err := l.prepareInstall(in, argv); err != nil {
+	if err := in.prepare(argv); err != nil {
 		return 0, ExplainFullDisk(err)
 	}
-	earlier := l.heldIfAsking()
+	earlier := heldIfAsking(l.Site, l.User)
 	outcome, err := l.execute(in.plan, false)
 	l.User.ShowOutcome(outcome)
 	if err != nil || outcome.Status != 0 || outcome.TimedOut {
@@ -74,12 +76,15 @@ func (l *Launch) install(argv []string) (int, error) {
 		}
 		return outcome.Status, err
 	}
-	names, err := l.commit(in, outcome)
+	names, err := in.commit(outcome)
 	if err != nil {
 		return 0, ExplainFullDisk(err)
 	}
 	in.close() // the next install need not wait for the user's answer
-	l.offerHeld(earlier, names)
+	// The question is about the install's files, and the settings and hooks that it has left for git.
+	l.offer(func(item *held.Item) bool {
+		return !slices.Contains(earlier, item.Name) || slices.Contains(names, review.Name(item.Name))
+	})
 	return 0, nil
 }
 
@@ -122,13 +127,14 @@ func (l *Launch) planOnLayer(upper string) (plan.Plan, error) {
 	return l.plan()
 }
 
-// prepareInstall lays a layer over the project, or where none can be had makes a copy of it.
-func (l *Launch) prepareInstall(in *installation, argv []string) (err error) {
+// prepare lays a layer over the project, or where none can be had makes a copy of it.
+func (in *installation) prepare(argv []string) (err error) {
+	l := in.launch
 	if in.inPlace, err = l.planInstall(argv); err != nil {
 		return err
 	}
 	in.work = install.Work{Source: l.source(in.inPlace), Hidden: l.facts.WouldHide}
-	if upper, ok := l.lay(in.Transaction); ok {
+	if upper, ok := in.lay(); ok {
 		in.plan, err = l.planOnLayer(upper)
 	} else if in.lease, err = l.Records().Runs().Acquire(); err == nil {
 		in.work.Copy = in.lease.Copy
@@ -141,7 +147,7 @@ func (l *Launch) prepareInstall(in *installation, argv []string) (err error) {
 	if err := l.separateHardLinks(in.plan); err != nil || in.work.Copy == "" {
 		return err
 	}
-	if err := l.copyForInstall(in.work); err != nil || !in.work.Source.Relocated {
+	if err := in.fillCopy(); err != nil || !in.work.Source.Relocated {
 		return err
 	}
 	in.relocation = &install.Relocation{Project: l.Project.Path, Copy: in.work.Copy.Tree()}
@@ -149,11 +155,12 @@ func (l *Launch) prepareInstall(in *installation, argv []string) (err error) {
 }
 
 // lay has the sandbox mount a layer. Why it cannot does not matter, since a copy serves as well.
-func (l *Launch) lay(t *install.Transaction) (upper string, ok bool) {
+func (in *installation) lay() (upper string, ok bool) {
+	l := in.launch
 	if l.boxErr != nil || l.Platform == plan.Darwin {
 		return "", false
 	}
-	layer, err := t.Layer()
+	layer, err := in.Layer()
 	return layer.Upper, err == nil && l.box.Lay(layer) == nil
 }
 
@@ -165,8 +172,9 @@ func foreignMounts(p plan.Plan) []review.Name {
 	})
 }
 
-// copyForInstall leaves out what is ignored and large, as a run does, unless that is a dependency tree.
-func (l *Launch) copyForInstall(w install.Work) error {
+// fillCopy leaves out what is ignored and large, as a run does, unless that is a dependency tree.
+func (in *installation) fillCopy() error {
+	l, w := in.launch, in.work
 	task := Task{"copying the project for the install", "later ones copy only what has changed"}
 	leftOut, err := l.syncCopy(w.Copy, w.Source, task)
 	needed := slices.ContainsFunc(leftOut, func(o copies.Omission) bool {
@@ -183,13 +191,14 @@ func (l *Launch) copyForInstall(w install.Work) error {
 }
 
 // commit brings the install over. A snapshot spans only that, so that no undo takes back the user's own edits.
-func (l *Launch) commit(in *installation, outcome sandbox.Outcome) (held []review.Name, err error) {
+func (in *installation) commit(outcome sandbox.Outcome) (held []review.Name, err error) {
+	l := in.launch
 	if in.relocation != nil {
 		if err := in.relocation.Leave(); err != nil {
 			return nil, err
 		}
 	}
-	if in.work.Allowed, err = l.packageHosts(in.plan, outcome); err != nil {
+	if in.work.Allowed, err = packageHosts(l.settings.Network, in.plan, outcome); err != nil {
 		return nil, err
 	}
 	finish, err := l.snapshot(in.inPlace)
@@ -205,8 +214,7 @@ func (l *Launch) commit(in *installation, outcome sandbox.Outcome) (held []revie
 
 // packageHosts returns a test for the hosts that a lockfile may newly name: those that the command
 // reached or could have, and the public ones, since an install may work from its cache.
-func (l *Launch) packageHosts(p plan.Plan, outcome sandbox.Outcome) (func(rule.Dest) bool, error) {
-	network := l.settings.Network
+func packageHosts(network config.Network, p plan.Plan, outcome sandbox.Outcome) (func(rule.Dest) bool, error) {
 	network.Presets = []string{rule.PresetPackages, rule.PresetGitHosts}
 	rules, err := planner.Rules(network, p.Network)
 	return func(dest rule.Dest) bool {
@@ -220,21 +228,14 @@ func (l *Launch) packageHosts(p plan.Plan, outcome sandbox.Outcome) (func(rule.D
 }
 
 // heldIfAsking returns the names of what is held now, if the user could be asked about more.
-func (l *Launch) heldIfAsking() (names []string) {
-	if l.User.CanAsk() {
-		_, items, _ := l.heldItems() // without them, the user is asked about more
+func heldIfAsking(site *Site, user User) (names []string) {
+	if user.CanAsk() {
+		_, items, _ := site.heldItems() // without them, the user is asked about more
 		for _, item := range items {
 			names = append(names, item.Name)
 		}
 	}
 	return names
-}
-
-// offerHeld asks about what the install has had held: its files, and its settings and hooks for git.
-func (l *Launch) offerHeld(earlier []string, files []review.Name) {
-	l.offer(func(item *held.Item) bool {
-		return !slices.Contains(earlier, item.Name) || slices.Contains(files, review.Name(item.Name))
-	})
 }
 
 // warnOfJoinedInstall says that a running sandbox, whose other commands work on the project itself,
