@@ -19,7 +19,16 @@ $(PEERS_STAMP): | bench-packages
 $(BENCH_PEERS)/lockfile: | bench-packages
 	test/bench/lockfile.sh $(CURDIR)/$@
 
-bench: build bench-packages $(PEERS_STAMP) $(BENCH_PEERS)/lockfile
+# The last release, built from this repository's history.
+RELEASED := 7fc3351
+$(BENCH_PEERS)/released-asb:
+	mkdir -p $(@D)/released
+	git archive $(RELEASED) | tar -x -C $(@D)/released
+	$(MAKE) -C $(@D)/released build
+	mv $(@D)/released/bin/asb $@
+	rm -rf $(@D)/released
+
+bench: build bench-packages $(PEERS_STAMP) $(BENCH_PEERS)/lockfile $(BENCH_PEERS)/released-asb
 	@echo "$$(uname -srm), $$(nproc) CPUs,$$(sed -n '/^model name/{s/.*://p;q}' /proc/cpuinfo), load $$(cut -d' ' -f1 /proc/loadavg)"
 	@echo "$$(bwrap --version), codex $(CODEX_VERSION), sandbox-runtime $(SRT_VERSION) on Node $$(node --version)"
 	@cd test/bench && ASB_TEST_BINARY=$(CURDIR)/bin/asb ASB_BENCH_PEERS=$(CURDIR)/$(BENCH_PEERS) \

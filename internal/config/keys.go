@@ -378,7 +378,7 @@ func processKeys(s *Settings) table {
 }
 
 func sandboxKeys(s *Settings) table {
-	snapshot := choice(SnapshotAgents, SnapshotAlways, SnapshotNever)
+	snapshot := choice(SnapshotAuto, SnapshotAgents, SnapshotAlways, SnapshotNever)
 	return table{
 		{
 			name:    "agent.name",
@@ -477,17 +477,18 @@ func sandboxKeys(s *Settings) table {
 		{
 			name:    "review.snapshot",
 			binding: one(&s.Review.Snapshot, snapshot),
-			def:     "agents",
+			def:     "auto",
 			narrows: when("always", snapshot, SnapshotAlways),
 			flags:   []flag{toggle("snapshot", "keep the project's state first, for asb undo", "always", "never")},
-			doc: "Which commands get a snapshot before they work in place, for `asb undo`. Under `always`, a " +
-				"command does not start without one.",
+			doc: "Which commands get a snapshot before they work in place, for `asb undo`. Under `auto`, agents and " +
+				"`asb sh` do anywhere, and other commands where there is a repository or a manifest. Under " +
+				"`always`, a command does not start without one.",
 		},
 		{
 			name:    "review.max_snapshot_size",
 			binding: one(&s.Review.MaxSnapshotSize, size()),
 			def:     "4g",
-			doc:     "A project with more than this to keep gets no snapshot.",
+			doc:     "The most that one snapshot keeps, and that the snapshots of a project keep of earlier versions.",
 		},
 		{
 			name:    "review.home",

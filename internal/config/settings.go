@@ -169,6 +169,7 @@ type Snapshot string
 
 // The values of Review.Snapshot.
 const (
+	SnapshotAuto   Snapshot = "auto"
 	SnapshotAgents Snapshot = "agents"
 	SnapshotAlways Snapshot = "always"
 	SnapshotNever  Snapshot = "never"
@@ -177,7 +178,7 @@ const (
 // Review is the review section.
 type Review struct {
 	Snapshot        Snapshot
-	MaxSnapshotSize int64 // bytes; a larger project gets no snapshot
+	MaxSnapshotSize int64 // bytes; what does not fit is left out
 	SharedHome      bool  // home: shared
 	MaxIgnoredSize  int64 // bytes; a larger ignored directory is left out of the copy
 }

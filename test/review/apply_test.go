@@ -11,12 +11,15 @@ import (
 func TestKindsOfChange(t *testing.T) {
 	w := repo(
 		t,
-		`mkdir -p moved/sub remade to-file closed; for f in moved/sub/f remade/old to-file/f closed/f to-dir to-link mode; do seq 9 > $f; done
+		`mkdir -p moved/sub remade to-file closed
+			for f in moved/sub/f remade/old to-file/f closed/f to-dir to-link mode; do seq 9 > $f; done
 		printf 'a\0b' > binary; ln -s mode link; ln -s mode was-link; chmod 555 closed`,
 	)
 	w.roundTrip(
-		`git mv moved renamed; rm -r remade to-file to-dir to-link was-link; mkdir remade to-dir empty; echo 1 > remade/new
-		echo 1 > to-file; echo 1 > to-dir/f; ln -s /etc/passwd to-link; echo 1 > was-link; chmod +x mode; ln -sf binary link
+		`git mv moved renamed; rm -r remade to-file to-dir to-link was-link; mkdir remade to-dir empty
+			echo 1 > remade/new
+		echo 1 > to-file; echo 1 > to-dir/f; ln -s /etc/passwd to-link; echo 1 > was-link; chmod +x mode
+		ln -sf binary link
 		head -c 70000 /dev/urandom >> binary; seq 900000 > long; : > nothing; echo 1 >> closed/f`,
 	)
 }
@@ -100,7 +103,8 @@ func TestEditDuringTheRun(t *testing.T) {
 	w.Asb("diff").OK().Has("-1\n+run\n", "+run\n").Lacks("host\n")
 	w.Host("asb diff -- untracked | git apply").Exits(1)
 	w.apply().Exits(125).Has("conflict: tracked", "conflict: untracked", "2 conflicts")
-	w.sh(`eval "$(asb apply --yes 2>&1 | sed -n 's/.*to merge the two: //p')"; sed -n '1p;$p' tracked; cat untracked saved`).
+	w.sh(`eval "$(asb apply --yes 2>&1 | sed -n 's/.*to merge the two: //p')"; sed -n '1p;$p' tracked
+		cat untracked saved`).
 		Prints("run\nhost\nhost\nsame")
 }
 
@@ -138,7 +142,8 @@ func TestApplyKilledHalfway(t *testing.T) {
 func applyIsCutShort(t *testing.T) bool {
 	w := world{harness.New(t)}
 	w.sh("mkdir old; cd old; seq 300 | xargs touch; cd ..; touch was-file")
-	w.run(`rm was-file; mkdir was-file new; for i in $(seq 300); do echo $i > old/$i; echo $i > new/$i; done; chmod 555 new`).
+	w.run(`rm was-file; mkdir was-file new; for i in $(seq 300); do echo $i > old/$i; echo $i > new/$i; done
+		chmod 555 new`).
 		OK()
 	want := snapshot(t, w.record("latest").SandboxPath, false)
 	p := w.Start(w.Command(harness.Binary(), "apply", "--yes"))

@@ -63,8 +63,11 @@ func BenchmarkSnapshot(b *testing.B) {
 		before := used()
 		cp, cpCPU := w.timed(fmt.Sprintf("exec cp -a . ~/copy%d", round))
 		with, withCPU := w.timed("exec asb exec --snapshot " + command)
-		without, withoutCPU := w.timed("exec asb exec " + command)
-		for unit, value := range map[string]float64{"s/cp": cp, "added/cp": (with - without) / cp, "added-cpu/cp": (withCPU - withoutCPU) / cpCPU, "KiB-added": used() - before} {
+		without, withoutCPU := w.timed("exec asb exec --snapshot=false " + command)
+		for unit, value := range map[string]float64{
+			"s/cp": cp, "added/cp": (with - without) / cp, "added-cpu/cp": (withCPU - withoutCPU) / cpCPU,
+			"KiB-added": used() - before,
+		} {
 			results[unit] = append(results[unit], value)
 		}
 	}

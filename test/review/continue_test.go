@@ -11,13 +11,15 @@ func TestContinue(t *testing.T) {
 	for _, reused := range []bool{false, true} {
 		t.Run(fmt.Sprint("copy reused ", reused), func(t *testing.T) {
 			w := repo(t, "echo 1 | tee a b gone; echo out > .gitignore")
-			w.run("echo 2 > a; rm gone; git checkout -qb topic; git commit -qam one; echo s > staged; git add staged; mkdir out; echo o > out/o; git init -q made").
+			w.run(`echo 2 > a; rm gone; git checkout -qb topic; git commit -qam one; echo s > staged
+				git add staged; mkdir out; echo o > out/o; git init -q made`).
 				OK()
 			w.sh("echo mine > a")
 			if reused {
 				w.run("echo other > b").OK()
 			}
-			w.run("cat a b out/o; git status -sb; git log --format=%s; test -d made/.git; echo 3 >> a; git commit -qam two", "--continue=1").
+			w.run(`cat a b out/o; git status -sb; git log --format=%s; test -d made/.git; echo 3 >> a
+				git commit -qam two`, "--continue=1").
 				OK().
 				Prints("2\n1\no\n## topic\nA  staged\n?? made/\none\nfirst").
 				Has("run_001 ok", "2 commits")

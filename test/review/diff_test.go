@@ -8,13 +8,14 @@ import (
 )
 
 func TestIgnoredFiles(t *testing.T) {
-	w := repo(
-		t,
-		"printf 'out/\n*.log\n' > .gitignore; echo 1 > covered; mkdir out; echo 1 > out/tracked; git init -q; git add -f out/tracked",
-	)
+	w := repo(t,
+		"printf 'out/\n*.log\n' > .gitignore; echo 1 > covered; mkdir out; echo 1 > out/tracked; git init -q; "+
+			"git add -f out/tracked")
 	w.sh("echo 1 > out/built; echo excluded >> .git/info/exclude")
-	r := w.run(`mkdir -p node_modules/pkg; (cd node_modules/pkg; seq 500 | xargs touch; echo '{"scripts":{"a":"b"}}' > package.json)
-		printf 'covered\nnew\n' > .gitignore; for f in covered new out/tracked out/built a.log excluded; do echo 2 > $f; done`).
+	r := w.run(`mkdir -p node_modules/pkg; (cd node_modules/pkg; seq 500 | xargs touch
+		echo '{"scripts":{"a":"b"}}' > package.json)
+		printf 'covered\nnew\n' > .gitignore
+		for f in covered new out/tracked out/built a.log excluded; do echo 2 > $f; done`).
 		OK()
 	if n := strings.Count(r.Stderr[strings.Index(r.Stderr, "files changed"):], "node_modules"); n != 1 {
 		t.Errorf("node_modules is named %d times in\n%s", n, r.Stderr)
@@ -33,11 +34,11 @@ func TestIgnoredFiles(t *testing.T) {
 }
 
 func TestWhatTheHostRunsIsFlagged(t *testing.T) {
-	w := repo(
-		t,
-		`mkdir a b; echo '{"scripts": {"test": "x"}, "version": "1"}' | tee a/package.json > b/package.json; echo .mcp.json > .gitignore`,
-	)
-	w.run(`mkdir -p .github/workflows .husky elsewhere; touch .envrc .mcp.json .github/workflows/ci.yml .husky/pre-commit plain
+	w := repo(t,
+		`mkdir a b; echo '{"scripts": {"test": "x"}, "version": "1"}' | tee a/package.json > b/package.json
+			echo .mcp.json > .gitignore`)
+	w.run(`mkdir -p .github/workflows .husky elsewhere
+		touch .envrc .mcp.json .github/workflows/ci.yml .husky/pre-commit plain
 		ln -s elsewhere .vscode; sed -i s/x/y/ a/package.json; sed -i s/1/2/ b/package.json`).
 		OK().
 		Has(".envrc is run on the host")
@@ -65,7 +66,8 @@ func TestDiffOnATerminal(t *testing.T) {
 	if terminal.Wait() != 0 || strings.Contains(terminal.Screen(), "\x1b[2J") {
 		t.Error("it failed, or a control character got through")
 	}
-	for _, args := range [][]string{{"show"}, {"runs"}, {"diff", "--stat"}, {"diff", "--name-status"}, {"apply", "-n"}} {
+	for _, args := range [][]string{{"show"}, {"runs"}, {"diff", "--stat"}, {"diff", "--name-status"}, {"apply",
+		"-n"}} {
 		w.Asb(args...).OK().Lacks("\x1b")
 	}
 }

@@ -15,7 +15,8 @@ func TestCommitsArriveAsABranch(t *testing.T) {
 			w.sh("asb diff | git apply --check")
 			w.apply().OK().Has("asb/run_001")
 			w.apply().OK().Has("already applied")
-			w.sh("git fsck --strict --no-dangling; git branch --format='%(refname:short) %(subject)' | cut -d' ' -f1,2; git show asb/run_001:f | cmp - f").
+			w.sh(`git fsck --strict --no-dangling
+				git branch --format='%(refname:short) %(subject)' | cut -d' ' -f1,2; git show asb/run_001:f | cmp - f`).
 				Prints("asb/run_001 step\nasb/run_001-side-work side\nasb/run_001-stash WIP\nmain first")
 		})
 	}
@@ -35,7 +36,8 @@ func TestNoGitProgramOnTheHost(t *testing.T) {
 	w := repo(t, "echo 1 > f")
 	w.Write("~/trap/git", "#!/bin/sh\ntouch "+w.Path("~/git-was-run")+"\nexit 1\n")
 	w.sh(`git=$(command -v git); PATH=~/trap:$PATH
-		asb run -- sh -c "echo 2 > f; $git commit -qam work"; asb diff; asb apply --yes; asb clean`).Has("+2", "asb/run_001")
+		asb run -- sh -c "echo 2 > f; $git commit -qam work"; asb diff; asb apply --yes; asb clean`).Has("+2",
+		"asb/run_001")
 	w.lacks("~/git-was-run")
 }
 
@@ -65,10 +67,12 @@ func TestGitControlFilesNeverComeBack(t *testing.T) {
 func TestBadObjectsAreRefused(t *testing.T) {
 	for name, c := range map[string]struct{ script, says string }{
 		"forged": {`echo a > a; echo b > b; git add a b; git commit -qm x
-			at() { git rev-parse HEAD:$1 | sed 's|..|.git/objects/&/|'; }; cp -f $(at a) $(at b)`, "does not match its name"},
+			at() { git rev-parse HEAD:$1 | sed 's|..|.git/objects/&/|'; }; cp -f $(at a) $(at b)`,
+			"does not match its name"},
 		"dot git": {`tree=$(printf '040000 tree %s\t.GIT\n' $(git rev-parse HEAD^{tree}) | git mktree)
 			git update-ref HEAD $(git commit-tree -m x $tree)`, "unsafe entry"},
-		"fifo": {`echo a > a; git add a; git commit -qm x; f=$(git rev-parse HEAD:a | sed 's|..|.git/objects/&/|'); rm -f $f; mkfifo $f`, "missing"},
+		"fifo": {`echo a > a; git add a; git commit -qm x; f=$(git rev-parse HEAD:a | sed 's|..|.git/objects/&/|')
+			rm -f $f; mkfifo $f`, "missing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := repo(t, "touch f")
@@ -93,20 +97,16 @@ func TestLinkedWorktree(t *testing.T) {
 }
 
 func TestSubmodule(t *testing.T) {
-	w := repo(
-		t,
-		"git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib",
-	)
+	w := repo(t,
+		"git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib")
 	w.run("cd lib; echo 1 > f; git add f; git commit -qm inner; cd ..; git commit -qam outer").OK().Has("2 commits")
 	w.apply().OK()
 	w.sh("git -C lib log -1 --format=%s $(git rev-parse asb/run_001:lib); cat lib/f").Prints("inner\n1")
 }
 
 func TestInsideASubmodule(t *testing.T) {
-	w := repo(
-		t,
-		"git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib",
-	)
+	w := repo(t,
+		"git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m lib; git init -q; git submodule -q add ~/lib lib")
 	gitDir := snapshot(t, w.Path(".git"), false)
 	w.sh("cd lib; asb run -- git commit -q --allow-empty -m inner")
 	gitDir.equal(t, "the git directory", snapshot(t, w.Path(".git"), false))

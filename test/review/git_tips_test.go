@@ -18,7 +18,8 @@ func hooked(t *testing.T) world {
 
 func TestADangerousTipIsWithheld(t *testing.T) {
 	for name, c := range map[string]struct{ script, says string }{
-		"hook":              {`plant 100755 .githooks/post-merge '#!/bin/sh\ntouch ran # PLANTED\n'`, ".githooks/post-merge is a protected path"},
+		"hook": {`plant 100755 .githooks/post-merge '#!/bin/sh\ntouch ran # PLANTED\n'`,
+			".githooks/post-merge is a protected path"},
 		"secret":            {`plant 100644 .env PLANTED`, ".env is a hidden path"},
 		"ignored file":      {`plant 100644 notes/a PLANTED`, "notes/a is a path of yours"},
 		"ignored directory": {`plant 100644 notes PLANTED`, "notes is a path of yours"},
@@ -31,7 +32,8 @@ func TestADangerousTipIsWithheld(t *testing.T) {
 			w.sh("asb diff | git apply --check")
 			w.Host("asb apply --commits --yes && git merge -q asb/run_001").Fails().Has(c.says, "withheld/asb/run_001")
 			w.lacks("ran")
-			w.sh("cat .env notes/a; git branch --format='%(refname:short)'; git log -1 --format=%s withheld/asb/run_001").
+			w.sh(`cat .env notes/a; git branch --format='%(refname:short)'
+				git log -1 --format=%s withheld/asb/run_001`).
 				Prints("MINE\nMINE\nmain\nwork")
 		})
 	}
@@ -40,9 +42,11 @@ func TestADangerousTipIsWithheld(t *testing.T) {
 func TestATipIsShownAndFlagged(t *testing.T) {
 	w := hooked(t)
 	w.sh("echo mine > g")
-	w.run(plant+`echo 2 > f; git add f g; plant 100644 src/a.js 'UNSEEN\033[2J\n'; plant 100644 .envrc x; plant 120000 out ../..; git commit -qm work`).
+	w.run(plant+`echo 2 > f; git add f g; plant 100644 src/a.js 'UNSEEN\033[2J\n'; plant 100644 .envrc x
+		plant 120000 out ../..; git commit -qm work`).
 		OK().
-		Has(".envrc is run on the host", "out is a link that leads out", "differs from the run's files in .envrc, out, src/a.js").
+		Has(".envrc is run on the host", "out is a link that leads out",
+			"differs from the run's files in .envrc, out, src/a.js").
 		Lacks("withheld")
 	w.Asb("diff").OK().Has("#   +UNSEEN").Lacks("+mine", "#   +2", "\x1b")
 	w.Asb("diff", "--json").OK().Has(`"path": "src/a.js"`)
@@ -52,18 +56,21 @@ func TestATipIsShownAndFlagged(t *testing.T) {
 
 func TestEveryTipCounts(t *testing.T) {
 	for name, script := range map[string]string{
-		"side branch":       `git switch -qc side; plant 100644 .env x; git commit -qm x; git symbolic-ref HEAD refs/heads/main`,
-		"tag":               `plant 100644 .env x; git tag -a -m x v1 $(git commit-tree -p HEAD -m x $(git write-tree))`,
+		"side branch": `git switch -qc side; plant 100644 .env x; git commit -qm x
+			git symbolic-ref HEAD refs/heads/main`,
+		"tag": `plant 100644 .env x
+			git tag -a -m x v1 $(git commit-tree -p HEAD -m x $(git write-tree))`,
 		"unrelated history": `plant 100644 .env x; git branch side $(git commit-tree -m x $(git write-tree))`,
 		"a known parent":    `git update-ref HEAD $(git commit-tree -p theirs -m x 'theirs^{tree}')`,
-		"untracked in a stash": `i=$(git commit-tree -p HEAD -m i 'HEAD^{tree}'); plant 100644 .env x; u=$(git commit-tree -m u $(git write-tree))
+		"untracked in a stash": `i=$(git commit-tree -p HEAD -m i 'HEAD^{tree}'); plant 100644 .env x
+			u=$(git commit-tree -m u $(git write-tree))
 			git update-ref refs/stash $(git commit-tree -p HEAD -p $i -p $u -m x 'HEAD^{tree}')`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := hooked(t)
 			w.sh(
-				plant + `plant 100644 .env y; git branch theirs $(git commit-tree -p HEAD -m y $(git write-tree)); git reset -q`,
-			)
+				plant + `plant 100644 .env y; git branch theirs $(git commit-tree -p HEAD -m y $(git write-tree))
+					git reset -q`)
 			w.run(plant + script).OK()
 			w.apply().OK().Has(".env is a hidden path")
 			w.sh("git for-each-ref refs/heads/asb refs/tags").Prints("")
@@ -93,10 +100,12 @@ func TestTagsAndLooseEndsComeBack(t *testing.T) {
 	w.run(`git commit -q --allow-empty -m work; git tag -a -m release v1.0; git tag 'main/é'; git notes add -m note
 		git switch -q --detach; git commit -q --allow-empty -m left; git switch -q main
 		git worktree add -q --detach /tmp/wt; git -C /tmp/wt commit -q --allow-empty -m elsewhere
-		for i in 2 3; do echo $i > f; git stash -qm s$i; done; git commit -q --allow-empty -m draft; git commit -q --allow-empty --amend -m final`).
+		for i in 2 3; do echo $i > f; git stash -qm s$i; done; git commit -q --allow-empty -m draft
+		git commit -q --allow-empty --amend -m final`).
 		OK().Has("/tmp/wt is not brought back: a new worktree")
 	w.apply().OK()
-	w.sh("git fsck --strict --no-dangling 2>/dev/null; git for-each-ref --format='%(refname) %(subject)' | grep run_002 | sed 's/On main: //; s/ by .*//'").
+	w.sh(`git fsck --strict --no-dangling 2>/dev/null
+		git for-each-ref --format='%(refname) %(subject)' | grep run_002 | sed 's/On main: //; s/ by .*//'`).
 		Prints(
 			`refs/heads/asb/run_002 final
 refs/heads/asb/run_002-detached left
@@ -142,11 +151,14 @@ func TestLargeFilesComeBackVerified(t *testing.T) {
 
 func TestWhatADiffCannotShowIsAWarning(t *testing.T) {
 	w := plain(t, `echo 'run(1)' > a.js; printf '\0\1' > image; mkdir d; ln -s /etc old`)
-	w.run(`printf 'run(2) //\0\n' >> a.js; printf 'run("something else") //\0\n' > b.js; printf '\0\2' > image; printf '\211PNG\0\0\0\0' > new
-		ln -s /etc/passwd absolute; ln -s ../.. d/up; ln -s . here; ln -s here/.. sly; ln -s old/passwd onward; ln -s ../a.js d/fine; ln -s $PWD/d whole`).
+	w.run(`printf 'run(2) //\0\n' >> a.js; printf 'run("something else") //\0\n' > b.js; printf '\0\2' > image
+		printf '\211PNG\0\0\0\0' > new
+		ln -s /etc/passwd absolute; ln -s ../.. d/up; ln -s . here; ln -s here/.. sly; ln -s old/passwd onward
+		ln -s ../a.js d/fine; ln -s $PWD/d whole`).
 		OK()
 	w.Asb("diff", "--stat").OK().
-		Has("a.js was text and is now binary", "b.js looks like text", "absolute is a link that leads out", "d/up is a link", "sly is a link", "onward is a link").
+		Has("a.js was text and is now binary", "b.js looks like text", "absolute is a link that leads out",
+			"d/up is a link", "sly is a link", "onward is a link").
 		Lacks("warning: image", "warning: new", "here is a", "fine is a", "whole is a")
 }
 

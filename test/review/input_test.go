@@ -27,7 +27,8 @@ func TestSpecialAndUnreadableFilesInTheProject(t *testing.T) {
 
 func TestSpecialAndUnreadableFilesInTheRun(t *testing.T) {
 	w := plain(t, "")
-	w.run("mkfifo fifo; mkdir d; echo work > d/f; echo 1 > setuid; chmod 4755 setuid; chmod 0 d/f d; truncate -s 1T sparse").
+	w.run(`mkfifo fifo; mkdir d; echo work > d/f; echo 1 > setuid; chmod 4755 setuid; chmod 0 d/f d
+		truncate -s 1T sparse`).
 		OK().
 		Has("fifo is not brought back", "sparse is not brought back: larger than 8 GiB; it is kept")
 	w.Asb("diff").OK().Has("+work")
@@ -37,12 +38,9 @@ func TestSpecialAndUnreadableFilesInTheRun(t *testing.T) {
 
 func TestOddNames(t *testing.T) {
 	w := plain(t, "")
-	w.roundTrip(
-		`for f in "$(printf 'new\nline')" "$(printf 'bad\377')" '"quoted"' "$(printf %0255d 0)"; do echo 1 > "$f"; done`,
-	)
-	if created := w.record(
-		"latest",
-	).Changes.Created; !slices.Contains(created, `"bad\xff"`) ||
+	w.roundTrip(`for f in "$(printf 'new\nline')" "$(printf 'bad\377')" '"quoted"' "$(printf %0255d 0)"
+		do echo 1 > "$f"; done`)
+	if created := w.record("latest").Changes.Created; !slices.Contains(created, `"bad\xff"`) ||
 		!slices.Contains(created, "new\nline") {
 		t.Errorf("the record has %q", created)
 	}
@@ -50,7 +48,8 @@ func TestOddNames(t *testing.T) {
 
 func TestVeryDeepTree(t *testing.T) {
 	w := plain(t, "")
-	w.run(`touch shallow; mkdir top; for i in $(seq 30); do mkdir next; mv top next/$(printf %0200d 0); mv next top; done`).
+	w.run(`touch shallow; mkdir top; for i in $(seq 30); do mkdir next; mv top next/$(printf %0200d 0)
+		mv next top; done`).
 		OK().
 		Has("too long a path; it is kept")
 	w.apply().OK()

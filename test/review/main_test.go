@@ -27,10 +27,9 @@ func plain(t testing.TB, script string) world {
 		t.Parallel()
 	}
 	w := world{harness.New(t)}
-	w.Write(
-		"~/.gitconfig",
-		"[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n",
-	)
+	w.Write("~/.gitconfig",
+		"[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\n"+
+			"allow = always\n")
 	w.sh(script)
 	return w
 }

@@ -114,7 +114,8 @@ func TestAConflictOffersTheMerge(t *testing.T) {
 
 func TestPatch(t *testing.T) {
 	w := repo(t, "seq 40 > f; mkdir d; echo x > d/old")
-	w.run(edit(`s/^2$/one\nmore/; s/^20$/two/; s/^38$/three/`, "f") + `rm -r d; mkdir n; printf '\033[2Jx' > n/new; git add -A; git commit -qm work`).
+	w.run(edit(`s/^2$/one\nmore/; s/^20$/two/; s/^38$/three/`, "f") + `rm -r d; mkdir n; printf '\033[2Jx' > n/new
+		git add -A; git commit -qm work`).
 		OK()
 	before := snapshot(t, w.Project, false)
 	w.Asb("apply", "--patch").Exits(125).Has("needs a terminal")

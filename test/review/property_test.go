@@ -22,24 +22,8 @@ func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + 
 func (g generator) path() string {
 	p := "."
 	for range 1 + g.IntN(3) {
-		p += "/" + pick(
-			g,
-			"a",
-			"a",
-			"a",
-			"b",
-			"b",
-			"b",
-			"c.txt",
-			"with space",
-			"new\nline",
-			"bad\xff",
-			`q"\`,
-			"é",
-			"-n",
-			"tab\t",
-			"end ",
-		)
+		p += "/" + pick(g, "a", "a", "a", "b", "b", "b", "c.txt", "with space", "new\nline", "bad\xff", `q"\`, "é",
+			"-n", "tab\t", "end ")
 	}
 	return p
 }
@@ -49,18 +33,8 @@ func (g generator) content() string {
 	var b strings.Builder
 	for range pick(g, 0, 1, 3, 12, 60) {
 		b.WriteString(
-			pick(
-				g,
-				fmt.Sprint("line ", g.IntN(40)),
-				"",
-				"same",
-				"-- a/x",
-				"++ b/x",
-				`\\ No newline`,
-				"@@ -1 +1 @@",
-				`\033[2J\377`,
-				"trailing ",
-			),
+			pick(g, fmt.Sprint("line ", g.IntN(40)), "", "same", "-- a/x", "++ b/x", `\\ No newline`, "@@ -1 +1 @@",
+				`\033[2J\377`, "trailing "),
 		)
 		b.WriteString(pick(g, `\n`, `\n`, `\n`, `\r\n`))
 	}
@@ -86,12 +60,8 @@ func (g generator) step() string {
 		`some d; chmod `+pick(g, "755", "700", "555")+` "$it"`,
 		`some f,l; rm -f "$it"`,
 		`some d; rm -rf "$it"; `+pick(g, `mkdir "$it"`, `echo file > "$it"`, `ln -s nowhere "$it"`, `:`),
-		`some f,l; rm -f "$it"; `+pick(
-			g,
-			`mkdir "$it" && echo in > "$it/a"`,
-			`ln -s target "$it"`,
-			`echo file > "$it"`,
-		),
+		`some f,l; rm -f "$it"; `+pick(g, `mkdir "$it" && echo in > "$it/a"`, `ln -s target "$it"`,
+			`echo file > "$it"`),
 		`some f,d,l; `+parent+`mv -T "$it" `+at,
 		`some f; ln "$it" `+at,
 		parent+"ln -sfnT "+target+" "+at,
@@ -102,7 +72,8 @@ func (g generator) step() string {
 func (g generator) script(steps int) string {
 	// some TYPE sets $it to the path of that type that $n chooses.
 	lines := []string{`set +e; exec 2>/dev/null
-		some() { it=$(find . -mindepth 1 -name .git -prune -o -type $1 -print0 | LC_ALL=C sort -z | sed -zn "1h; $n{h;}; \${g;p}" | tr -d '\0'); it=${it:-./other-$1}; }`}
+		some() { it=$(find . -mindepth 1 -name .git -prune -o -type $1 -print0 | LC_ALL=C sort -z |
+			sed -zn "1h; $n{h;}; \${g;p}" | tr -d '\0'); it=${it:-./other-$1}; }`}
 	for range steps {
 		lines = append(lines, fmt.Sprintf("n=%d; %s", 1+g.IntN(12), g.step()))
 	}

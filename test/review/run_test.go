@@ -13,26 +13,22 @@ import (
 func TestSummaryAndRecord(t *testing.T) {
 	w := repo(t, `printf '1\n2\n3\n' > kept; echo x > gone`)
 	w.run(`sed -i 's/2/two/' kept; rm gone; printf 'a\nb\n' > new; echo out; exit 3`, "--trace").Exits(3).Prints("out").
-		Has("run_001 failed (exit 3)", "3 files changed, 3 insertions(+), 2 deletions(-)", "asb diff run_001", "asb apply run_001")
+		Has("run_001 failed (exit 3)", "3 files changed, 3 insertions(+), 2 deletions(-)", "asb diff run_001",
+			"asb apply run_001")
 	r := w.record("run_001")
-	if got := fmt.Sprintln(
-		r.Result,
-		*r.ExitCode,
-		r.Changes,
-		r.Applied,
-	); got != "failed 3 {[new] [kept] [gone] 3 2} false\n" {
+	if got := fmt.Sprintln(r.Result, *r.ExitCode, r.Changes,
+		r.Applied); got != "failed 3 {[new] [kept] [gone] 3 2} false\n" {
 		t.Errorf("the record says %s", got)
 	}
-	if !slices.ContainsFunc(
-		r.ExecutedCommands,
-		func(argv []string) bool { return slices.Equal(argv, []string{"rm", "gone"}) },
-	) {
+	if !slices.ContainsFunc(r.ExecutedCommands,
+		func(argv []string) bool { return slices.Equal(argv, []string{"rm", "gone"}) }) {
 		t.Errorf("rm is not among %q", r.ExecutedCommands)
 	}
 	var stored map[string]json.RawMessage
 	harness.Must(t, json.Unmarshal([]byte(w.Read(r.RecordPath)), &stored))
-	for field := range strings.FieldsSeq(`schemaVersion tool runId startedAt endedAt durationMs originalProjectPath sandboxPath
-		command readOnly noNetwork readOnlyViolation exitCode result changes applied appliedAt hostsContacted protections`) {
+	for field := range strings.FieldsSeq(`schemaVersion tool runId startedAt endedAt durationMs
+		originalProjectPath sandboxPath command readOnly noNetwork readOnlyViolation exitCode result changes
+		applied appliedAt hostsContacted protections`) {
 		if stored[field] == nil {
 			t.Errorf("the record has no %s", field)
 		}
@@ -103,10 +99,8 @@ func TestRunsAtOnce(t *testing.T) {
 }
 
 func TestNothingPlantedReachesALaterRun(t *testing.T) {
-	w := repo(
-		t,
-		"mkdir d e; echo aaa > d/f; echo bbb > g; echo ignored > .gitignore; mkdir ~/outside; echo mine > ~/outside/f",
-	)
+	w := repo(t,
+		"mkdir d e; echo aaa > d/f; echo bbb > g; echo ignored > .gitignore; mkdir ~/outside; echo mine > ~/outside/f")
 	const look = `find . -printf '%p %y %m %l\n' | sort; cat d/f g; git branch; git config -l`
 	want := w.run(look).OK().Stdout
 	w.run(`touch -r g /tmp/t; echo BBB > g; touch -r /tmp/t g
@@ -127,7 +121,8 @@ func TestHostEditsReachTheNextRun(t *testing.T) {
 func TestHiddenFiles(t *testing.T) {
 	w := repo(t, "echo .env > .gitignore; echo TOPSECRET > .env; mkdir secrets; echo TOPSECRET > secrets/key")
 	w.run("cat .env secrets/key", "--show", ".env").OK().Prints("TOPSECRET\nTOPSECRET")
-	w.run("cat .env secrets/*; git add -A; git diff --cached; echo 1 > .env.local; echo 1 > .asb.yaml; echo 1 > later; echo 1 > fine", "--hide", "secrets").
+	w.run(`cat .env secrets/*; git add -A; git diff --cached; echo 1 > .env.local; echo 1 > .asb.yaml
+		echo 1 > later; echo 1 > fine`, "--hide", "secrets").
 		OK().
 		Prints("").
 		Has(".env.local is a hidden path", ".asb.yaml is a protected path")

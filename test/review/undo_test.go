@@ -81,59 +81,30 @@ func (w world) thereAndBack(script string) {
 	after := w.state()
 	w.undo().OK()
 	w.isIn(before, "after the undo")
-	w.apply(id).OK()
-	if !strings.Contains(script, ".git/objects") { // no apply takes an object away again
-		w.isIn(after, "after applying again")
+	if strings.Contains(script, ".git/objects") {
+		return // no apply breaks a repository again by taking objects from it
 	}
+	w.apply(id).OK()
+	w.isIn(after, "after applying again")
 	w.undo(id).OK()
 	w.isIn(before, "after the second undo")
 }
 
 func (g generator) gitStep() string {
 	name := pick(g, "main", "one", "two", "deep/er")
-	return pick(
-		g,
-		"git add -A",
-		"git add -A; git commit -qm work",
-		"git add -A; git commit -q --amend -m again",
-		"git reset -q --hard HEAD~",
-		"git checkout -qB "+name,
-		"git branch "+name,
-		"git branch -D "+name,
-		"git tag -fam tag t-"+name,
-		"git checkout -q --detach",
-		"git stash -qu",
-		"git stash drop",
-		"git pack-refs --all",
-		"git gc -q",
-		"git reflog expire --expire=now --all; git gc -q --prune=now",
-	)
+	return pick(g, "git add -A", "git add -A; git commit -qm work", "git add -A; git commit -q --amend -m again",
+		"git reset -q --hard HEAD~", "git checkout -qB "+name, "git branch "+name, "git branch -D "+name,
+		"git tag -fam tag t-"+name, "git checkout -q --detach", "git stash -qu", "git stash drop",
+		"git pack-refs --all", "git gc -q", "git reflog expire --expire=now --all; git gc -q --prune=now")
 }
 
 func (g generator) damage() string {
-	someObject := fmt.Sprintf(
-		`it=$(find .git/objects -type f | sort | sed -n '1h; %dh; ${g;p}'); chmod u+w $it; `,
-		1+g.IntN(20),
-	)
-	return pick(
-		g,
-		":",
-		":",
-		someObject+"rm $it",
-		someObject+"echo bad > $it",
-		"rm -rf .git",
-		"rm -rf .git/objects",
+	someObject := fmt.Sprintf(`it=$(find .git/objects -type f | sort | sed -n '1h; %dh; ${g;p}'); chmod u+w $it; `,
+		1+g.IntN(20))
+	return pick(g, ":", ":", someObject+"rm $it", someObject+"echo bad > $it", "rm -rf .git", "rm -rf .git/objects",
 		"rm -rf .git/refs .git/packed-refs",
-		"echo bad > .git/"+pick(
-			g,
-			"index",
-			"HEAD",
-			"packed-refs",
-			"refs/heads/main",
-		),
-		"rm .git/index",
-		"chmod -R u+w .; rm -rf ./* .git",
-	)
+		"echo bad > .git/"+pick(g, "index", "HEAD", "packed-refs", "refs/heads/main"), "rm .git/index",
+		"chmod -R u+w .; rm -rf ./* .git")
 }
 
 // history mixes changes to files with git commands.
@@ -206,10 +177,8 @@ func TestUndoOfWhatIsNotThere(t *testing.T) {
 }
 
 func TestUndoLeavesChangedAndNewIgnoredFiles(t *testing.T) {
-	w := repo(
-		t,
-		"mkdir out; echo 1 | tee out/tracked out/built; git init -q; git add out/tracked; echo out > .gitignore",
-	)
+	w := repo(t,
+		"mkdir out; echo 1 | tee out/tracked out/built; git init -q; git add out/tracked; echo out > .gitignore")
 	w.inPlace("echo hide > .gitignore; touch hide out/new; echo 2 | tee out/tracked out/built").OK()
 	w.undo().OK()
 	w.sh("ls . out; cat out/tracked out/built").Prints(".:\nout\n\nout:\nbuilt\nnew\ntracked\n1\n2")
@@ -289,19 +258,18 @@ func TestUndoInALinkedWorktree(t *testing.T) {
 
 	agent := w.pauseIn([]string{"exec", "--snapshot"}, "echo 3 > f; git commit -qam work")
 	w.sh(
-		"for dir in ~/other $(git rev-parse --git-common-dir)/..; do cd $dir; echo 4 > f; git commit -qam theirs; done",
-	)
+		"for dir in ~/other $(git rev-parse --git-common-dir)/..; do cd $dir; echo 4 > f; git commit -qam theirs; done")
 	agent.finish().OK()
 	w.undo().OK().Has("another worktree's")
-	w.sh("git fsck --no-dangling; git status -s; git -C ~/other status -s; git for-each-ref --format='%(refname:short) %(subject)'").
+	w.sh(`git fsck --no-dangling; git status -s; git -C ~/other status -s
+		git for-each-ref --format='%(refname:short) %(subject)'`).
 		Prints("linked first\nmain theirs\nother theirs")
 }
 
 func TestUndoInSubmodulesAndNestedRepositories(t *testing.T) {
-	w := repo(
-		t,
-		"git init -q ~/lib; (cd ~/lib; echo 1 > f; git add f; git commit -qm lib); git init -q; git submodule -q add ~/lib sub",
-	)
+	w := repo(t,
+		`git init -q ~/lib; (cd ~/lib; echo 1 > f; git add f; git commit -qm lib); git init -q
+			git submodule -q add ~/lib sub`)
 	w.sh("git clone -q ~/lib nested; echo 'echo hook' > nested/.git/hooks/pre-commit")
 	w.thereAndBack("cd sub; echo 2 > f; git commit -qam work; cd ..; git commit -qam bump")
 	w.thereAndBack("rm -rf sub nested .git || true")
@@ -311,7 +279,8 @@ func TestUndoInSubmodulesAndNestedRepositories(t *testing.T) {
 func TestUndoWritesNothingThatTheProtectionsStop(t *testing.T) {
 	w := repo(t, "")
 	w.sh("git init -q nested; echo secret > .env; echo 1 > notes")
-	const plant = "echo evil > nested/.git/hooks/post-checkout; git -C nested config core.fsmonitor evil; echo 2 > notes; mkdir new; echo key > new/.env"
+	const plant = `echo evil > nested/.git/hooks/post-checkout; git -C nested config core.fsmonitor evil
+		echo 2 > notes; mkdir new; echo key > new/.env`
 	killed := w.pauseIn([]string{"exec", "--snapshot"}, plant)
 	w.sh("echo changed > .env; git config alias.mine status")
 	harness.Must(t, killed.Cmd.Process.Kill())
@@ -360,7 +329,8 @@ func TestSnapshotInALongLivedSandbox(t *testing.T) {
 
 func TestUndoOfAnApply(t *testing.T) {
 	w := repo(t, "seq 40 > n; echo 1 > gone; mkdir out; echo 1 > out/o; echo out > .gitignore")
-	w.run("sed -i 's/^2$/two/' n; rm gone; mkdir d; ln -s ../n d/link; echo 2 > out/o; git commit -qam work; git tag v1").
+	w.run(`sed -i 's/^2$/two/' n; rm gone; mkdir d; ln -s ../n d/link; echo 2 > out/o; git commit -qam work
+		git tag v1`).
 		OK()
 	w.sh("sed -i 's/^30$/mine/' n")
 	before := w.state()
@@ -400,8 +370,8 @@ func TestUndoOfTrackedHooksAndSettings(t *testing.T) {
 func TestUndoHidesNoEditFromGitStatus(t *testing.T) {
 	w := repo(t, "echo 1 | tee a b")
 	w.sh(
-		"git config core.trustctime false; touch -t 200001010000 a; git add a; echo 2 > a; touch -t 200001010000 a .git/index",
-	)
+		`git config core.trustctime false; touch -t 200001010000 a; git add a; echo 2 > a
+			touch -t 200001010000 a .git/index`)
 	w.inPlace("echo 2 > b; git add b").OK()
 	w.undo().OK()
 	w.sh("git diff --name-status").Prints("M\ta")
@@ -437,7 +407,8 @@ func TestUndoKeepsTheObjectsThatARunBuildsOn(t *testing.T) {
 
 func TestUndoLeadsGitToNothingThatWasPlanted(t *testing.T) {
 	const link = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),node_modules/x; "
-	const plant = "git init -q node_modules/x; cd node_modules/x; git commit -q --allow-empty -m x; git config core.fsmonitor 'touch ~/canary; false'"
+	const plant = `git init -q node_modules/x; cd node_modules/x; git commit -q --allow-empty -m x
+		git config core.fsmonitor 'touch ~/canary; false'`
 	check := func(w world, result harness.Result) {
 		result.OK().Has("node_modules/x/.git/config appeared or changed", "asb accept")
 		w.sh("git status -s; test ! -e ~/canary").Has("node_modules/x")
@@ -461,8 +432,8 @@ func TestUndoLeadsGitToNothingThatWasPlanted(t *testing.T) {
 func TestUndoLeavesTheUsersOwnHooksWhereTheyAre(t *testing.T) {
 	w := repo(t, "")
 	w.sh(
-		"git init -q nested; echo mine | tee nested/.git/hooks/pre-commit .git/hooks/pre-commit; git config core.pager mine",
-	)
+		`git init -q nested; echo mine | tee nested/.git/hooks/pre-commit .git/hooks/pre-commit
+			git config core.pager mine`)
 	w.Inside("git config user.name someone").OK()
 	w.inPlace("rm nested/.git/HEAD .git/HEAD").OK()
 	w.undo().OK().Lacks("warning")

@@ -74,9 +74,7 @@ func TestSyncCopiesOnlyWhatChanged(t *testing.T) {
 	before := must(nofollow.Lstat(b.Tree() + "/d/same"))
 	sh(t, b.project, "echo 2 > d/edited")
 	b.sync()
-	if after := must(
-		nofollow.Lstat(b.Tree() + "/d/same"),
-	); after.Changed != before.Changed ||
+	if after := must(nofollow.Lstat(b.Tree() + "/d/same")); after.Changed != before.Changed ||
 		sh(t, b.Tree(), "cat d/edited") != "2\n" {
 		t.Error("the wrong file was copied")
 	}
@@ -98,11 +96,8 @@ func TestRelocatedCopyPointsToItsOwnGitDirectory(t *testing.T) {
 		Relocated:  true,
 	}
 	must(b.Sync(source, &Progress{}))
-	if got, want := sh(
-		t,
-		b.Tree(),
-		"cat .git",
-	), "gitdir: "+b.GitDirs(source)[string(common)]+"/worktrees/w\n"; got != want ||
+	if got, want := sh(t, b.Tree(),
+		"cat .git"), "gitdir: "+b.GitDirs(source)[string(common)]+"/worktrees/w\n"; got != want ||
 		len(b.freeze().Changes) > 0 {
 		t.Errorf("got %q, want %q and no change", got, want)
 	}
@@ -112,9 +107,7 @@ func FuzzBaseline(f *testing.F) {
 	seed := baseline{
 		Source{Project: "/p"},
 		&node{children: []*node{{name: "tree", note: "x", children: []*node{{name: "f"}}}}},
-	}.encode(
-		0,
-	)
+	}.encode(0)
 	f.Add(seed[:len(seed)-crc32.Size])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		b, err := decodeBaseline(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
@@ -126,13 +119,13 @@ func FuzzBaseline(f *testing.F) {
 
 func TestPassThatGitOvertakesIsNoticed(t *testing.T) {
 	for script, want := range map[string]bool{
-		"touch .git/objects/pack/p.pack": true, "rm .git/objects/ab/c": true, "echo 2 > new; mv new .git/refs/heads/main": true,
+		"touch .git/objects/pack/p.pack": true, "rm .git/objects/ab/c": true, `echo 2 > new
+			mv new .git/refs/heads/main`: true,
 		"touch .git/index.lock objects/new": false,
 	} {
-		b := newBench(
-			t,
-			"mkdir -p objects .git/objects/pack .git/objects/ab .git/refs/heads; touch .git/objects/ab/c .git/refs/heads/main",
-		)
+		b := newBench(t,
+			`mkdir -p objects .git/objects/pack .git/objects/ab .git/refs/heads
+				touch .git/objects/ab/c .git/refs/heads/main`)
 		source := Source{Project: review.Name(b.project)}
 		top, _, err := source.scanForCopy()
 		must(0, err)

@@ -69,8 +69,8 @@ func (s *sparing) spareOthers() {
 
 // breaks reports whether the change is a deletion that no one who works in a work tree makes.
 func breaks(c *review.GitChange) bool {
-	name := below(string(c.Path), string(c.GitDir))
-	return c.Status() == 'D' && slices.Contains([]string{"HEAD", "index", "commondir", "gitdir"}, name)
+	vital := slices.Contains([]string{"HEAD", "index", "commondir", "gitdir"}, below(string(c.Path), string(c.GitDir)))
+	return c.Status() == 'D' && (vital || c.Path == c.GitDir) // which is a .git file
 }
 
 // isShared reports whether a file belongs to all the work trees of its repository.

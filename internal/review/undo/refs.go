@@ -2,7 +2,6 @@ package undo
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -182,8 +181,8 @@ func (s *refSettler) obstacle(ref review.RefChange, byName bool) string {
 	case now != ref.Old && !halfway && ref.New == "":
 		return "it moved afterwards"
 	case now != ref.Old && !halfway:
-		return fmt.Sprintf("it moved afterwards; after --skip-conflicts, the other commit is had by: git branch NAME %s",
-			ref.New)
+		return "it moved afterwards; for the other commit, after --skip-conflicts: git branch NAME " +
+			string(ref.New)
 	case s.objectsOf(s.repository).lacks(ref.New):
 		return "git has since removed its commit " + string(ref.New)
 	}
