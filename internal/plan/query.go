@@ -31,10 +31,14 @@ func (p Plan) Covering(path string) (deepest Mount, found bool) {
 // Appearances returns each path inside at which the host's own path can be seen, guards aside.
 func (p Plan) Appearances(source string) (paths []string) {
 	for _, m := range p.Mounts {
-		if m.Kind != Bind || !fspath.Within(source, m.Source) {
+		shown := m.Source
+		if p.Project.Layered && fspath.Within(shown, p.Project.Source) {
+			shown = p.Project.Path + strings.TrimPrefix(shown, p.Project.Source)
+		}
+		if m.Kind != Bind || !fspath.Within(source, shown) {
 			continue
 		}
-		path := m.Path + strings.TrimPrefix(source, m.Source)
+		path := m.Path + strings.TrimPrefix(source, shown)
 		if top, _ := p.Covering(path); top == m {
 			paths = append(paths, path)
 		}

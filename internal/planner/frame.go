@@ -46,7 +46,7 @@ func newFrame(req Request, s config.Settings, facts host.Facts) (frame, error) {
 	// With no project, nothing lies behind the path on the host, so there is nothing to keep or to watch.
 	f.project = plan.Project{
 		Path: path, Source: cmp.Or(req.Copy, path), ReadOnly: s.Filesystem.ReadOnly || path == host.NoProject,
-		Transaction: req.Transaction, InstallsInPlace: s.Install.InPlace,
+		Transaction: req.Transaction, Layered: req.Layered, InstallsInPlace: s.Install.InPlace,
 	}
 	f.dir = facts.Project.Cwd
 	return f, nil

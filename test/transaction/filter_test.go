@@ -185,3 +185,14 @@ func TestTheRealNpm(t *testing.T) {
 		w.sameTree(want)
 	})
 }
+
+func TestNoLinkLeadsAnInstallOutOfTheProject(t *testing.T) {
+	w := repo(t, "mkdir -p node_modules/a ~/out; echo 1 > node_modules/a/f")
+	w.install("rm -r node_modules; ln -s " + w.Path("~/out") + " node_modules").OK().Has("held back")
+	w.sh("cat node_modules/a/f").Prints("1")
+	p, resume := w.pause("echo 2 > node_modules/a/g")
+	w.sh("rm -r node_modules/a; ln -s ~/out node_modules/a")
+	resume()
+	p.Wait().OK()
+	w.sh("ls ~/out; ls node_modules/a").Prints("g")
+}

@@ -160,8 +160,8 @@ func TestAProjectThatIsRenamedMeanwhileGetsTheInstall(t *testing.T) {
 		w.sh("mv $PWD ~/renamed; mkdir $PWD")
 		resume()
 		p.Wait().OK()
-		w.sh("ls -A; cd ~/renamed; test -d node_modules; cat index.js; asb accept --yes >&2; cat index.js").
-			Prints("source\n2")
+		w.sh("ls -A; cd ~/renamed; test -d node_modules; cat index.js").Prints("source")
+		w.sh("mv ~/renamed ~/again; cd ~/again; asb accept --yes >&2; cat index.js").Prints("2")
 	})
 }
 
@@ -172,5 +172,22 @@ func TestAnInstallCanBeUndone(t *testing.T) {
 		resume()
 		p.Wait().OK()
 		w.sh("test -e package-lock.json; asb undo --yes >&2; test ! -e package-lock.json; cat index.js").Prints("mine")
+	})
+}
+
+func TestASecretThatAppearsMeanwhileIsHidden(t *testing.T) {
+	everyWay(t, "", func(w world) {
+		gate := w.Path("~/gate")
+		w.sh("mkdir ~/gate")
+		// A layer shows the host's new files, and a copy has neither.
+		p := w.start("touch "+gate+"/at; until [ -e "+gate+"/open ]; do sleep 0.02; done; n=0\n"+
+			"while [ -s .env ] && [ $((n += 1)) -lt 600 ]; do sleep 0.05; done; cat .env notes || true", "--rw", gate)
+		w.Await("~/gate/at")
+		w.sh("echo TOKEN=private > .env; echo public > notes; touch ~/gate/open")
+		result := p.Wait().OK().Lacks("private", "held back")
+		if !w.copies {
+			result.Prints("public").Has("hidden from the sandbox")
+		}
+		w.sh("cat .env").Prints("TOKEN=private")
 	})
 }

@@ -22,6 +22,7 @@ const stub = "#!/bin/sh\nfor script; do :; done\nexec sh -ec \"$script\"\n"
 type world struct {
 	*harness.World
 	prefix []string // what starts asb
+	copies bool     // an install gets a copy, and no layer
 }
 
 // repo returns a project in which what script makes is committed, unless git ignores it.

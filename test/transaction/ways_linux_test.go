@@ -31,13 +31,13 @@ func mountBelow(w *world) {
 exec unshare -Urm sh -ec 'mount -t tmpfs tmpfs .git/mounted; exec unshare -U "$@"' - \
 	--map-user=$(id -u) --map-group=$(id -g) "$@"
 `)
-	w.prefix = []string{w.Path("~/below")}
+	w.prefix, w.copies = []string{w.Path("~/below")}, true
 }
 
 func TestEachWayIsTaken(t *testing.T) {
 	everyWay(t, "", func(w world) {
 		result := w.install("stat -f -c %T .").OK()
-		if w.prefix == nil {
+		if !w.copies {
 			result.Prints("overlayfs")
 		} else {
 			result.Lacks("overlay")

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"asb/internal/fspath"
+	"asb/internal/lend/exposure"
 	"asb/internal/lend/held"
 	"asb/internal/lend/quarantine"
 	"asb/internal/nofollow"
@@ -64,6 +66,7 @@ func (p Project) quarantine() quarantine.Dir { return quarantine.Dir(p.dir().Qua
 
 // loadHeld returns the one set of all that the project's installs have had held.
 func (p Project) loadHeld() (*review.Set, error) {
+	p.followRename()
 	set, err := review.Load(p.dir().InstallHeld())
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -89,7 +92,27 @@ func (p Project) editHeld(edit func(*review.Set) error) error {
 	case len(set.Changes) == 0:
 		return nofollow.RemoveAll(set.Dir)
 	}
-	return set.Save()
+	if err := os.MkdirAll(set.Dir, 0o700); err != nil {
+		return err
+	}
+	return cmp.Or(os.WriteFile(ownerOf(set.Dir), []byte(exposure.Identity(p.Path)), 0o600), set.Save())
+}
+
+// ownerOf is the file by which a held set's project is known again after a rename.
+func ownerOf(held string) string { return filepath.Join(held, "owner") }
+
+// followRename brings over what was held while the project's directory had another name.
+func (p Project) followRename() {
+	identity, own := exposure.Identity(p.Path), p.dir().InstallHeld()
+	if identity == "" || fspath.Exists(own) {
+		return
+	}
+	for _, other := range p.State.Projects() {
+		if owner, _ := os.ReadFile(ownerOf(other.InstallHeld())); string(owner) == identity {
+			_ = os.MkdirAll(string(p.dir()), 0o700) // if this fails, the set stays where it is
+			_ = os.Rename(other.InstallHeld(), own)
+		}
+	}
 }
 
 // hold keeps the changes that the project does not have, and returns them. An earlier install's
