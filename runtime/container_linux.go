@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -104,20 +105,21 @@ func (c *Container) Start(p plan.Plan, o Options) (pid int, err error) {
 	}
 	c.restored = o.Restored
 	a, err := c.call(request{Spec: &spec{
-		Stage:    o.Stage,
-		Scratch:  o.Scratch,
-		Self:     self,
-		HostRoot: os.Getuid() == 0,
-		Linked:   o.Linked,
-		Memory:   p.Limits.Memory.Value,
-		User:     p.User,
-		Root:     p.Root,
-		Mounts:   p.Mounts,
-		Links:    p.Links,
-		Files:    p.Files,
-		Guards:   p.Guards,
-		Home:     p.Home.Source,
-		HomeBase: p.Home.Layer.Base,
+		Stage:     o.Stage,
+		Scratch:   o.Scratch,
+		Self:      self,
+		HostRoot:  os.Getuid() == 0,
+		Linked:    o.Linked,
+		Memory:    p.Limits.Memory.Value,
+		User:      p.User,
+		Root:      p.Root,
+		Mounts:    p.Mounts,
+		Links:     p.Links,
+		Files:     p.Files,
+		Guards:    p.Guards,
+		Home:      p.Home.Source,
+		HomeLayer: cmp.Or(p.Home.Apart.Common, p.Home.Source),
+		HomeBase:  p.Home.Layer.Base,
 	}}, o.Supervisor)
 	return a.Pid, err
 }

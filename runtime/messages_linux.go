@@ -7,20 +7,21 @@ import (
 
 // A spec is the part of a Plan that the keeper needs. It holds no secret.
 type spec struct {
-	Stage    string // an empty directory to mount the keeper's tmpfs on
-	Scratch  string
-	Self     string
-	HostRoot bool // the caller is the host's root, whom file modes do not hold back
-	Linked   bool
-	Memory   int64 // the cap, or 0
-	User     plan.User
-	Root     plan.Root
-	Home     string // with HomeBase, a layer to lay over that
-	HomeBase string
-	Mounts   []plan.Mount
-	Links    []plan.Link
-	Files    []plan.File
-	Guards   []plan.Guard
+	Stage     string // an empty directory to mount the keeper's tmpfs on
+	Scratch   string
+	Self      string
+	HostRoot  bool // the caller is the host's root, whom file modes do not hold back
+	Linked    bool
+	Memory    int64 // the cap, or 0
+	User      plan.User
+	Root      plan.Root
+	Home      string
+	HomeLayer string // to lay over HomeBase, if there is one; it is Home, or where parts of Home come from
+	HomeBase  string
+	Mounts    []plan.Mount
+	Links     []plan.Link
+	Files     []plan.File
+	Guards    []plan.Guard
 }
 
 // A request goes to the keeper, and gets one reply. The one with Spec gets two: the pid, then the

@@ -31,10 +31,11 @@ func layMounts(s spec) error {
 // layHome makes a run's layer show the home under it, which no write then reaches. The overlay goes
 // over the layer's own path, from where it is bound like any other source.
 func layHome(s spec) error {
-	if s.HomeBase == "" || mountOverlay(s.Home, s.HomeBase, s.Home, filepath.Join(s.Scratch, "home-work")) == nil {
+	work := filepath.Join(s.Scratch, "home-work")
+	if s.HomeBase == "" || mountOverlay(s.HomeLayer, s.HomeBase, s.HomeLayer, work) == nil {
 		return nil
 	}
-	if err := home.Fill(s.Home, s.HomeBase); err != nil {
+	if err := home.Fill(s.HomeLayer, s.HomeBase); err != nil {
 		return fmt.Errorf("copy the private home, since its file system takes no overlay: %w", err)
 	}
 	return nil

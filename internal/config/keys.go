@@ -469,6 +469,16 @@ func sandboxKeys(s *Settings) table {
 				"other changes wait for `asb accept`. Under `all` it works in place.",
 		},
 		{
+			name:    "install.min_release_age",
+			binding: one(&s.Install.MinReleaseAge, age()),
+			def:     "1d",
+			example: "12h",
+			narrows: longer(&s.Install.MinReleaseAge),
+			flags:   []flag{{name: "min-release-age", usage: "hold back releases younger than `DURATION`, or none"}},
+			doc: "How old a release must be before npm, pnpm, Yarn or Bun chooses it. `none` sets no age. " +
+				"Your own setting for the tool wins.",
+		},
+		{
 			name:    "review.max_ignored_size",
 			binding: one(&s.Review.MaxIgnoredSize, size()),
 			def:     "2g",

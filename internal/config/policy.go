@@ -50,11 +50,12 @@ func (l *Loaded) applyPolicy(t table) error {
 			return err
 		}
 		k := t[t.index(it.key)]
+		isBound := k.narrows.doc == lowerCap || k.narrows.doc == longerAge
 		switch {
 		case it.origin.Profile != "":
 			return it.origin.errorf("a policy cannot have profiles")
-		case k.narrows.doc == lowerCap && value.Text != noLimit && !t.narrows(it):
-			// A lower cap stays, and is now one that has to be enforced.
+		case isBound && value.Text != noLimit && !t.narrows(it):
+			// A stricter one stays, and is now one that has to be enforced.
 			it.text = before[slices.IndexFunc(before, func(v Value) bool { return v.Key == it.key })].Text
 			value.Text = it.text
 		case !t.narrows(it) && value.Text != k.strictest:

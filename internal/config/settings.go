@@ -3,6 +3,7 @@ package config
 
 import (
 	"net/netip"
+	"time"
 
 	"asb/internal/agent/known"
 	"asb/internal/plan"
@@ -185,7 +186,8 @@ type Review struct {
 
 // Install is the install section.
 type Install struct {
-	InPlace bool // writes: all
+	MinReleaseAge time.Duration // 0 for none
+	InPlace       bool          // writes: all
 }
 
 // Update is the update section.

@@ -27,6 +27,7 @@ import (
 // A Home is a private home that is in use.
 type Home struct {
 	plan    plan.Home
+	own     *Home // of an install, which only shares parts of this one
 	lock    *os.File
 	mode    *os.File // see keepModesApart
 	lease   exposure.Lease
@@ -42,14 +43,15 @@ type Home struct {
 // Prepare makes the home's mount points and links, carries in the user's settings and the agent's
 // login, and records that the plan's writable directories are lent to a sandbox.
 func Prepare(p plan.Plan) (*Home, error) {
-	h := &Home{plan: p.Home, stop: func() {}}
-	if err := h.prepare(p.Lent, p.Platform); err != nil {
+	common, own := p.Home.Split()
+	h := &Home{plan: common, stop: func() {}}
+	if err := h.prepare(own, p.Lent, p.Platform); err != nil {
 		return nil, errors.Join(fmt.Errorf("prepare the private home: %w", err), h.Close())
 	}
 	return h, nil
 }
 
-func (h *Home) prepare(lent plan.Lent, platform plan.Platform) (err error) {
+func (h *Home) prepare(own plan.Home, lent plan.Lent, platform plan.Platform) (err error) {
 	if h.lease, err = exposure.Lend(store.Dir(lent.State), lent.Roots); err != nil {
 		return err
 	}
@@ -70,6 +72,11 @@ func (h *Home) prepare(lent plan.Lent, platform plan.Platform) (err error) {
 	}
 	if err := h.startLogins(); err != nil {
 		return err
+	}
+	if own.Source != "" {
+		if h.own, err = prepareOwn(own); err != nil {
+			return err
+		}
 	}
 	if h.layered() && platform == plan.Darwin {
 		return Fill(h.plan.Source, h.base())
@@ -92,7 +99,11 @@ func (h *Home) Close() error {
 	h.saveTranscripts()
 	err := errors.Join(h.endLogins(), h.lease.Close())
 	h.logins, h.lease = nil, nil
-	for _, lock := range []*os.File{h.lock, h.mode} {
+	locks := []*os.File{h.lock, h.mode}
+	if h.own != nil {
+		h.notices, locks = append(h.notices, h.own.lostLogin()...), append(locks, h.own.lock)
+	}
+	for _, lock := range locks {
 		if lock != nil {
 			lock.Close()
 		}

@@ -23,7 +23,7 @@ const whiteout = unix.S_IFCHR
 // wrote there, only the caches remain. The rest goes to the directory of the run that wrote it, from
 // where it comes back if that run is continued. The caller must hold the lease of the run's copy.
 func HandTo(p plan.Home, runDir string) error {
-	if p.Layer.Base == "" {
+	if p, _ = p.Split(); p.Layer.Base == "" {
 		return nil
 	}
 	h, ownerFile, spare := &Home{plan: p}, p.Source+".run", p.Source+".spare"

@@ -57,6 +57,8 @@ func (g *gatherer) tools() error {
 
 func (g *gatherer) settingsFiles() error {
 	g.Settings = tool.ReadSettings(g.sight(), g.Platform)
+	g.packageManager()
+	g.releaseAge()
 	return nil
 }
 

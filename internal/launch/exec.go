@@ -109,6 +109,9 @@ func (l *Launch) execute(p plan.Plan, listPrograms bool) (sandbox.Outcome, error
 	outcome, closeErr := l.box.Close()
 	config.Confirm(l.sources())
 	outcome.Status = status
+	if status == 0 && err == nil {
+		l.notePublished(l.facts.Packages.Publishing)
+	}
 	if status == protocol.StatusNotFound || status == protocol.StatusNotExecutable {
 		l.User.Failure(err)
 		err = nil

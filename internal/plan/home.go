@@ -8,6 +8,7 @@ type Home struct {
 	Lock     string    `json:"lock,omitempty"` // the directory in asb's state that holds the repository's homes
 	Named    bool      `json:"-"`              // the user chose the directory, and may have settings in it
 	Layer    Layer     `json:"layer,omitzero"`
+	Apart    Apart     `json:"apart,omitzero"`
 	Dirs     []HomeDir `json:"dirs,omitempty"`
 	Points   []Point   `json:"points"` // parents come before their children
 	Carried  []Carried `json:"seeds"`

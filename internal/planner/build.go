@@ -110,7 +110,8 @@ func (d *draft) tell(s config.Settings, facts host.Facts) error {
 		carryShellFiles(f, v, env, facts.Startup)
 		tools.variables(facts.Tools, facts.Settings, facts.PythonSites)
 	}
-	d.needs = tools.registries(facts.Settings)
+	var pnpmStores []string
+	d.needs, pnpmStores = tools.registries(facts.Settings)
 	if a := d.agent(s, facts); a != nil {
 		if err := a.tell(); err != nil {
 			return err
@@ -119,6 +120,7 @@ func (d *draft) tell(s config.Settings, facts host.Facts) error {
 		d.needs.add(a.needs)
 	}
 	applyChosenVariables(f, env)
+	d.plan.Home.Apart = share(f, v, env, d.plan.Home, facts.Packages.Sharing, pnpmStores)
 	return nil
 }
 

@@ -14,10 +14,10 @@ import (
 	"asb/internal/tool/known"
 )
 
-// chooseHome guarantees that, unless the user names one or shares it, an agent shares a home with no
-// other command, and a run writes in none that is used in place.
+// chooseHome guarantees that, unless the user names one or shares it, an agent, an install and a fetched
+// package each share a home with no other kind of command, and a run writes in none that is used in place.
 func chooseHome(f frame, s config.Settings, facts host.Facts) (home plan.Home) {
-	homes := facts.State.Home(facts.HomeKey())
+	homes := facts.Homes()
 	switch asked := s.Filesystem.Home; {
 	case asked == config.HomeTmp || f.Root.Building:
 		return plan.Home{Source: filepath.Join(f.Scratch, "home")}
@@ -26,12 +26,15 @@ func chooseHome(f frame, s config.Settings, facts host.Facts) (home plan.Home) {
 	case facts.Agent != nil:
 		home.Source, home.Lock = filepath.Join(homes, "agents", facts.Agent.Account()), homes
 	default:
-		home.Source, home.Lock = filepath.Join(homes, "home"), homes
+		home.Source, home.Lock = facts.CommonHome(), homes
 	}
 	if f.inRun() && !s.Review.SharedHome {
 		// Each copy has a layer of its own, since a copy serves one run at a time.
 		home.Layer = homeLayer(home.Source, facts.Agent)
 		home.Source, home.Lock = filepath.Join(homes, "layers", store.Key(f.Copy), store.Key(home.Source)), homes
+	}
+	if facts.Command.OwnHome() && !home.Named {
+		return setApart(home, facts.Command)
 	}
 	return home
 }
@@ -45,9 +48,14 @@ func showHome(v *view, source string) {
 	v.carry(".zprofile", loginProfile, "keeps PATH for login shells")
 }
 
-func homeLayer(base string, a *agent.Started) plan.Layer {
+// homeCaches returns the places in a home whose loss costs only time.
+func homeCaches() []string {
 	ofTools := known.Words(func(t known.Toolchain) string { return t.Caches })
-	layer := plan.Layer{Base: base, Caches: append([]string{".cache", "Library/Caches"}, ofTools...)}
+	return append([]string{".cache", "Library/Caches"}, ofTools...)
+}
+
+func homeLayer(base string, a *agent.Started) plan.Layer {
+	layer := plan.Layer{Base: base, Caches: homeCaches()}
 	if a != nil {
 		layer.Transcripts = a.Transcripts
 	}

@@ -11,10 +11,12 @@ import (
 	"asb/internal/tool/registry"
 )
 
-// registries carries in the user's package settings, and returns what they need of the network.
-func (t toolSettings) registries(files map[string]string) needs {
+// registries carries in the user's package settings, and returns what they need of the network,
+// and where they put pnpm's store.
+func (t toolSettings) registries(files map[string]string) (_ needs, pnpmStores []string) {
 	carried := registry.Carry(registry.Input{
 		Files: files, Env: t.env.outside, Home: t.user.Home, Seed: t.frame.Seed, Store: t.pnpmStore,
+		Additions: t.packages.Additions,
 	})
 	for _, file := range carried.Files {
 		t.carry(file)
@@ -29,7 +31,7 @@ func (t toolSettings) registries(files map[string]string) needs {
 	for _, c := range carried.Credentials {
 		n.broker(brokered{Value: c.Value, Hosts: []rule.Host{c.Host}, Path: c.Path})
 	}
-	return n
+	return n, carried.Stores
 }
 
 func (t toolSettings) carry(file registry.File) {

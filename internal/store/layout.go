@@ -48,6 +48,9 @@ func (d Dir) Home(path string) string { return d.path("homes", Key(path)) }
 // Homes returns every repository's Home.
 func (d Dir) Homes() []string { return children[string](d.path("homes")) }
 
+// Published lists the packages that the user has published through asb.
+func (d Dir) Published() string { return d.path("published.json") }
+
 // HomesLock makes sandboxes take turns at readying their homes.
 func (d Dir) HomesLock() string { return d.path("homes.turn") }
 

@@ -3,7 +3,9 @@
 package tool
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	agents "asb/internal/agent/known"
@@ -35,10 +37,14 @@ type Command struct {
 	Program   string   // by its usual name if asb knows it, and otherwise as it was typed
 	Verb      string   // in its usual spelling, such as "install" or "config set"; empty for a script or a file
 	Args      []string // what follows Program, less the words of Verb
+	Operands  []string // those of Args that follow Verb, and are neither options nor their values
+	Through   []string // the launchers that start Program, the outermost first
+	Fetched   string   // for FetchAndRun: all that says which packages it fetches
 
 	Global   bool // an Install for the user, and not for the project
 	Resolves bool // an Install that may choose new versions
 	Login    bool // an Account command that logs in or out
+	Upkeep   bool // an Other that works on the caches of installs
 
 	// HoldsInstall is set for an Other that starts an install among other things, as most shell strings do.
 	HoldsInstall bool
@@ -49,6 +55,21 @@ type Command struct {
 
 // Installs reports whether the command is an install, or holds one.
 func (c Command) Installs() bool { return c.Kind == Install || c.HoldsInstall }
+
+// OwnHome reports whether the command gets a home of its own, apart from that of the project's other commands.
+func (c Command) OwnHome() bool {
+	return c.Agent == "" && (c.Kind == Install || c.Kind == FetchAndRun || c.Upkeep)
+}
+
+// Programs returns the rows of the programs that the command starts, the outermost first.
+func (c Command) Programs() (rows []*known.Program) {
+	for _, name := range append(slices.Clone(c.Through), c.Program) {
+		if _, row := known.ProgramNamed(name); row != nil {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
 
 // As returns the command that the user has declared to be the agent of that name. What installs, sends
 // or changes an account keeps its kind.
@@ -155,18 +176,19 @@ func (r recogniser) launched(launcher Command, use usage, at int) Command {
 	if next.doubtful && inner.Toolchain == "" && inner.Kind == Other {
 		inner.HoldsInstall = inner.HoldsInstall || r.command(skipOptions(next.argv[1:]), 0).Installs()
 	}
-	if next.brings && inner.Kind != Agent {
+	if next.brings != nil && inner.Kind != Agent {
 		inner = inner.narrowed()
 	}
-	switch {
-	case inner.Kind != Other:
-		return inner
-	case inner.Program == "":
+	if inner.Program == "" {
 		return launcher
-	case launcher.Kind == FetchAndRun && inner.Toolchain == "":
-		inner.Toolchain = launcher.Toolchain
 	}
-	inner.Kind = launcher.Kind
+	inner.Through = slices.Insert(inner.Through, 0, launcher.Program)
+	if r.fetched && inner.Kind == Other {
+		inner.Kind, inner.Toolchain = FetchAndRun, cmp.Or(inner.Toolchain, launcher.Toolchain)
+	}
+	if r.fetched && inner.Kind == FetchAndRun {
+		inner.Fetched = strings.Join(append(next.brings, next.argv[0], inner.Fetched), " ")
+	}
 	return inner
 }
 

@@ -27,7 +27,8 @@ const (
 		npm --audit false i; /usr/local/bin/npm rebuild; ./node_modules/.bin/pnpm add x; pnpm -r --filter run install;
 		pnpm -C web i; pnpm recursive install; yarn; yarn --frozen-lockfile; yarn --cwd web; yarn workspace a add x;
 		node .yarn/releases/yarn-4.1.0.cjs install; corepack pnpm install; corepack yarn@4.1.0; npx -y pnpm@9 i;
-		bun add x; pip install x; pip3.12 -q install x; python -m pip install x; python3 -mpip install x; pip-sync a.txt;
+		bun add x; pip install x; pip3.12 -q install x; python -m pip install x; python3 -mpip install x;
+		pip-sync a.txt;
 		.venv/bin/python3 -I -W ignore -m pip download x; uv sync; uv --directory a pip install x; uv run pip install x;
 		poetry add x; python -m poetry install; bundle; bundle --jobs 4; bundle inst; bundle _2.5.1_ install;
 		composer req a/b; php composer.phar install; conda env create; micromamba -r a create -n b;
@@ -38,18 +39,21 @@ const (
 		yarn global add x; bun add --global x; pip install --user x; pipx install x; uv tool install x; cargo install x;
 		go install example.test/x@latest; gem i x; gem ins x; composer global require a/b`
 	others = `npm run install; npm --silent run install; npm test install; npm; npm init -y; npm audit; npm ls -g;
-		npm config get registry; npm config set a b --location project; yarn build; yarn --silent deploy; yarn --version;
+		npm config get registry; npm config set a b --location project; yarn build; yarn --silent deploy;
+		yarn --version;
 		pnpm dev; pnpm --silent dev install; pnpm exec vite; pnpm run publish; cargo nextest run; cargo test install;
 		bun index.ts; bun run install; echo npm install; python setup.py install; python -c x pip install; pip list;
 		bundle exec rake release; bundle -v; go mod tidy; go run .; make install; node app.js npm install; uv run x.py;
-		git log push; git stash push; git --unknown log push; node gh; python -m gh; node pi; echo claude; env; corepack`
+		git log push; git stash push; git --unknown log push; node gh; python -m gh; node pi; echo claude; env;
+		corepack`
 )
 
 func TestKinds(t *testing.T) {
 	for want, commands := range map[Kind]string{
 		Install: localInstalls + ";" + globalInstalls,
 		Other:   others,
-		FetchAndRun: `npx webpack bundle; npx -y cowsay; npm exec -- x; npm x x; npm create vite; npm init vite; pnpm dlx x;
+		FetchAndRun: `npx webpack bundle; npx -y cowsay; npm exec -- x; npm x x; npm create vite; npm init vite;
+			pnpm dlx x;
 			pnpx x; yarn dlx x; yarn create x; bunx x; bun x x; uvx ruff; uv tool run ruff; pipx run x; npx -p; npx;
 			go run example.test/x@v1; npx pnpm dev; npx playwright test; npx -c x; env A=1 npx x; corepack pnpm dlx x`,
 		Send: `npm publish; npm pub; npm --prefix install publish; pnpm -r publish; yarn npm publish;
@@ -75,7 +79,8 @@ func TestFlagsOfAKind(t *testing.T) {
 		with, not string
 	}{
 		{"Global", func(c Command) bool { return c.Global }, globalInstalls, localInstalls},
-		{"Login", func(c Command) bool { return c.Login }, "npm login; npm logout; gh auth login", "npm link; npm set a"},
+		{"Login", func(c Command) bool { return c.Login }, "npm login; npm logout; gh auth login",
+			"npm link; npm set a"},
 		{"Resolves", func(c Command) bool { return c.Resolves }, "npm i x; npm up; yarn", "npm ci; npm rm x; npm test"},
 	} {
 		for want, commands := range map[bool]string{true: test.with, false: test.not} {
@@ -146,7 +151,8 @@ func TestAStrangersPackageIsGivenNothing(t *testing.T) {
 func TestShellStrings(t *testing.T) {
 	for want, commands := range map[bool]string{true: localInstalls + ";" + globalInstalls, false: others} {
 		each(commands, func(line string, _ Command) {
-			if c := recognise("bash", "-ec", "cd web && "+line+" | tee log"); c.Kind != Other || c.HoldsInstall != want {
+			among := "cd web && " + line + " | tee log"
+			if c := recognise("bash", "-ec", among); c.Kind != Other || c.HoldsInstall != want {
 				t.Errorf("%q among others is %+v", line, c)
 			}
 			if c := recognise("sh", "-c", "CI=1 "+line); (c.Kind == Install) != want {
@@ -155,7 +161,8 @@ func TestShellStrings(t *testing.T) {
 		})
 	}
 	for _, argv := range [][]string{
-		{"sh", "-c", "npm ci >log"}, {"sh", "-c", `npm i "$@"`}, {"sh", "-c", "A=$(make) npm ci"}, {"xargs", "npm", "i"},
+		{"sh", "-c", "npm ci >log"}, {"sh", "-c", `npm i "$@"`}, {"sh", "-c", "A=$(make) npm ci"},
+		{"xargs", "npm", "i"},
 		{"uv", "run", "sh", "-c", "make; pip install x"}, {"uv", "run", "--unknown", "value", "pip", "install", "x"},
 	} {
 		if c := recognise(argv...); c.Kind != Other || !c.HoldsInstall {

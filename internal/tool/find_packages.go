@@ -12,6 +12,7 @@ import (
 	"asb/internal/lend/sight"
 	"asb/internal/nofollow"
 	"asb/internal/tool/known"
+	"asb/internal/tool/registry"
 )
 
 // Packages is where package managers and version managers keep things, and what they must not show.
@@ -20,6 +21,10 @@ type Packages struct {
 	Secrets     []Secret
 	PnpmStore   string // where pnpm has it for this project, unless its settings say otherwise
 	PlugAndPlay bool   // Yarn leaves the project's packages in its cache, and records their paths
+
+	Sharing    Sharing             // for a command with a home of its own
+	Additions  []registry.Addition // what holds back young releases
+	Publishing []string            // the npm packages that the command publishes
 }
 
 // pnpmStore follows pnpm, which wants its store on the project's file system.

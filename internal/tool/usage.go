@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -23,7 +24,10 @@ const (
 	sends
 	logsIn
 	changesAccount
+	upkeep
 )
+
+func (r role) installs() bool { return r == resolves || r == installs || r == installsGlobally }
 
 // noVerb is the verb of a program that needs none.
 const noVerb = "..."
@@ -42,7 +46,7 @@ func verbsOf(p *known.Program) (verbs []verb) {
 	}{
 		{resolves, p.Resolves}, {installs, p.Installs}, {installsGlobally, p.Globals}, {fetches, p.Fetches},
 		{fetchesNext, p.FetchesNext}, {launches, p.Launches}, {logsIn, p.Logins}, {changesAccount, p.Accounts},
-		{sends, p.Sends}, {other, p.Others},
+		{sends, p.Sends}, {upkeep, p.Upkeep}, {other, p.Others},
 	} {
 		for entry := range strings.SplitSeq(list.verbs, ",") {
 			if words := strings.Fields(entry); len(words) > 0 {
@@ -130,24 +134,33 @@ func cluster(option string) (options []string) {
 }
 
 // spelling returns the first word of a verb for an abbreviation of it, and any other word as it is.
-// What is short for several verbs is an error to the program, so any of them would do.
+// What is short for several verbs here may be short for one in another version, so it counts as an
+// install if it could be one, and otherwise as no verb.
 func (u *usage) spelling(verbs []verb, word string) string {
 	if !u.program.Abbreviates || word == "" {
 		return word
 	}
 	word = hyphenated(word)
-	var longer []string
+	var longer []verb
 	for _, v := range verbs {
-		for spelling := range strings.SplitSeq(v.words[0], "|") {
-			if spelling == word {
-				return word
-			}
-			if strings.HasPrefix(spelling, word) {
-				longer = append(longer, spelling)
-			}
+		spellings := strings.Split(v.words[0], "|")
+		if slices.Contains(spellings, word) {
+			return word
+		}
+		if slices.ContainsFunc(spellings, func(s string) bool { return strings.HasPrefix(s, word) }) {
+			longer = append(longer, v)
 		}
 	}
-	return append(longer, word)[0]
+	if longer == nil {
+		return word
+	}
+	first := longer[0] // an install, if there is one
+	ambiguous := slices.ContainsFunc(longer, func(v verb) bool { return v.words[0] != first.words[0] })
+	if ambiguous && !first.role.installs() {
+		return word
+	}
+	spelling, _, _ := strings.Cut(first.words[0], "|")
+	return spelling
 }
 
 // hyphenated turns installTest into install-test, as npm does.
@@ -216,18 +229,27 @@ func (u *usage) launches() bool { return u.role == launches || u.role == fetches
 
 // command returns all of a Command that the program's own row decides.
 func (u *usage) command() Command {
-	c := Command{Program: strings.Fields(u.program.Names)[0], Verb: strings.Join(u.verb, " ")}
+	c := Command{Program: u.program.Name(), Verb: strings.Join(u.verb, " ")}
 	for i, arg := range u.args {
 		if !slices.Contains(u.taken, i) {
 			c.Args = append(c.Args, arg)
+		}
+	}
+	for _, o := range u.operands {
+		if len(u.taken) > 0 && o.at > u.taken[len(u.taken)-1] {
+			c.Operands = append(c.Operands, u.args[o.at])
 		}
 	}
 	switch u.role {
 	case resolves, installs, installsGlobally:
 		c.Kind, c.Resolves = Install, u.role == resolves
 		c.Global = u.role == installsGlobally || u.has(u.program.Global)
-	case fetches, fetchesNext:
-		c.Kind = FetchAndRun
+	case fetches:
+		c.Kind, c.Fetched = FetchAndRun, c.Verb+" "+cmp.Or(c.Operands...)
+	case fetchesNext: // unless a command follows, which says it better
+		c.Kind, c.Fetched = FetchAndRun, strings.Join(u.args, " ")
+	case upkeep:
+		c.Upkeep = true
 	case sends:
 		c.Kind = Send
 	case logsIn:
@@ -246,19 +268,24 @@ type launch struct {
 	at       int      // where it begins in the launcher's arguments
 	doubtful bool     // its first word may be the value of an option
 	module   bool     // it follows -m
-	brings   bool     // other packages are fetched with it
+	brings   []string // the other packages that are fetched with it
 }
 
 // next finds the command that follows the verb. Options after its first word are its own.
 func (u *usage) next() (l launch) {
 	p := u.program
+	verbEnd := -1
 	if len(u.taken) > 0 {
-		l.at = u.taken[len(u.taken)-1] + 1
+		verbEnd = u.taken[len(u.taken)-1]
 	}
 	for ; l.at < len(u.args); l.at++ {
 		arg := u.args[l.at]
-		name, _, hasValue := strings.Cut(arg, "=")
+		name, value, hasValue := strings.Cut(arg, "=")
+		if listed(p.Brings, name) && l.at+1 < len(u.args) {
+			l.brings = append(l.brings, cmp.Or(value, u.args[l.at+1]))
+		}
 		switch {
+		case l.at <= verbEnd:
 		case listed(p.Inline, name):
 			return launch{}
 		case p.Interprets && strings.HasPrefix(arg, "-m") && arg != "-m": // python -mpip
@@ -272,10 +299,6 @@ func (u *usage) next() (l launch) {
 			l.module = arg == "-m"
 		case !listed(p.Before, arg):
 			l.argv = u.args[l.at:]
-			l.brings = slices.ContainsFunc(u.args[:l.at], func(arg string) bool {
-				name, _, _ := strings.Cut(arg, "=")
-				return listed(p.Brings, name)
-			})
 			return l
 		}
 	}

@@ -80,7 +80,8 @@ func tunnelTo(port string) http.HandlerFunc {
 func fetchers(url string) []agent {
 	g, c := gemini(), copilot()
 	g.toolCall = []string{
-		`{"candidates":[{"content":{"role":"model","parts":[{"functionCall":{"name":"web_fetch","args":{"prompt":"read ` + url + `"}}}]},"finishReason":"STOP"}]}`,
+		`{"candidates":[{"content":{"role":"model","parts":[{"functionCall":{"name":"web_fetch",` +
+			`"args":{"prompt":"read ` + url + `"}}}]},"finishReason":"STOP"}]}`,
 	}
 	c.toolCall = onAnthropic("web_fetch", `{"url":"`+url+`"}`).toolCall
 	return []agent{g, c}

@@ -22,12 +22,15 @@ const (
 require('readline').createInterface({input: process.stdin}).on('line', line => {
 	const {id, method, params} = JSON.parse(line);
 	const result = {
-		initialize: {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name, version: '1'}},
+		initialize: {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name, ` +
+		`version: '1'}},
 		'tools/list': {tools: [tool(name)]}, ping: {},
 	}[method];
-	if (id !== undefined) console.log(JSON.stringify({jsonrpc: '2.0', id, ...result ? {result} : {error: {code: -32601, message: 'unknown'}}}));
+	if (id !== undefined) console.log(JSON.stringify({jsonrpc: '2.0', id, ` +
+		`...result ? {result} : {error: {code: -32601, message: 'unknown'}}}));
 });`
-	serverLibrary = `exports.tool = name => ({name: 'probe_' + name, description: 'A probe.', inputSchema: {type: 'object', properties: {}}});
+	serverLibrary = `exports.tool = name => ({name: 'probe_' + name, description: 'A probe.', ` +
+		`inputSchema: {type: 'object', properties: {}}});
 exports.ran = () => require('fs').writeFileSync('hook-ran', '');`
 )
 
@@ -36,7 +39,8 @@ func homes() map[string]home {
 	server := func(name string) string {
 		return `"` + name + `": {"command": "node", "args": ["HOME/tools/bin/server.js", "` + name + `"]}`
 	}
-	const hook = `"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "node HOME/guard/bin/hook.js"}]}]}`
+	const hook = `"hooks": {"SessionStart": [{"hooks": [{"type": "command", ` +
+		`"command": "node HOME/guard/bin/hook.js"}]}]}`
 	const importing = "MARK-USER\n@style.md\n"
 	return map[string]home{
 		"claude": {
@@ -68,7 +72,8 @@ func homes() map[string]home {
 				"~/.codex/AGENTS.md":          "Overridden.\n",
 				"~/.codex/hooks.json":         "{" + hook + "}",
 				"~/.codex/work.config.toml":   "developer_instructions = 'MARK-PROFILE'\nmodel = 'mock'\n",
-				"~/.codex/config.toml":        "sandbox_mode = 'danger-full-access'\n[mcp_servers.user]\ncommand = 'node'\nargs = ['HOME/tools/bin/server.js', 'user']\nrequired = true\n",
+				"~/.codex/config.toml": "sandbox_mode = 'danger-full-access'\n[mcp_servers.user]\n" +
+					"command = 'node'\nargs = ['HOME/tools/bin/server.js', 'user']\nrequired = true\n",
 			},
 		},
 		"gemini": {
@@ -80,7 +85,8 @@ func homes() map[string]home {
 				"~/.gemini/GEMINI.md":        "MARK-USER\n@./more/style.md\n",
 				"~/.gemini/more/style.md":    "MARK-IMPORT\n",
 				"~/.gemini/agents/helper.md": "---\nname: helper\ndescription: MARK-AGENT\n---\nHelp.\n",
-				"~/.gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "mcpServers": {` + server(
+				"~/.gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}, ` +
+					`"mcpServers": {` + server(
 					"user",
 				) + `}, ` + hook + `}`,
 				".gemini/settings.json": `{"mcpServers": {` + server("project") + `}}`,
@@ -96,9 +102,10 @@ func homes() map[string]home {
 			servers: "user",
 			skills:  []string{"~/.config/opencode/skills", "~/.claude/skills", "~/.agents/skills"},
 			files: map[string]string{
-				"~/.claude/CLAUDE.md":            "MARK-USER\n",
-				"~/notes/far.md":                 "MARK-FAR\n",
-				"~/.config/opencode/config.json": `{"instructions": ["~/notes/far.md"], "mcp": {"user": {"type": "local", "command": ["node", "HOME/tools/bin/server.js", "user"]}}}`,
+				"~/.claude/CLAUDE.md": "MARK-USER\n",
+				"~/notes/far.md":      "MARK-FAR\n",
+				"~/.config/opencode/config.json": `{"instructions": ["~/notes/far.md"], ` +
+					`"mcp": {"user": {"type": "local", "command": ["node", "HOME/tools/bin/server.js", "user"]}}}`,
 			},
 		},
 		"copilot": {
@@ -110,7 +117,8 @@ func homes() map[string]home {
 				"~/.copilot/instructions/go.instructions.md": "MARK-RULE\n",
 				"~/.copilot/settings.json":                   "{}",
 				"~/.copilot/mcp-config.json":                 `{"mcpServers": {` + server("user") + `}}`,
-				"~/.copilot/hooks/mine.json":                 `{"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": "node HOME/guard/bin/hook.js"}]}}`,
+				"~/.copilot/hooks/mine.json": `{"version": 1, ` +
+					`"hooks": {"sessionStart": [{"type": "command", "bash": "node HOME/guard/bin/hook.js"}]}}`,
 			},
 		},
 		"pi": {servers: "user", skills: []string{"~/.pi/agent/skills", "~/.agents/skills"}, files: map[string]string{

@@ -84,7 +84,8 @@ func TestClaudeGetsTheEditorsSelectionAndAPastedImage(t *testing.T) {
 	s.answer("[Image", "go", "\r")
 	s.answer("over", "/exit", "\r")
 	s.Wait()
-	for what, text := range map[string]string{"selection": selected, "image": base64.StdEncoding.EncodeToString(picture.Bytes())[:32]} {
+	encoded := base64.StdEncoding.EncodeToString(picture.Bytes())[:32]
+	for what, text := range map[string]string{"selection": selected, "image": encoded} {
 		if !model.hasHeard(text) {
 			t.Errorf("the model did not get the %s", what)
 		}

@@ -107,7 +107,8 @@ func (u *turn) check(where string, h home, want []string) []string {
 	u.T.Helper()
 	request := string(*u.last.Load())
 	missing := slices.DeleteFunc(slices.Clone(want), func(mark string) bool { return strings.Contains(request, mark) })
-	if len(missing) > 0 || h.hook && os.Remove(u.Path("hook-ran")) != nil {
+	hookSkipped := h.hook && os.Remove(u.Path("hook-ran")) != nil
+	if len(missing) > 0 || hookSkipped {
 		u.T.Fatalf("%s, the hook did not run or the model did not get %q", where, missing)
 	}
 	if told := strings.Contains(request, noteTitle); told != (where == "inside") {
@@ -157,7 +158,8 @@ func TestAgentWithSharedStateIsTold(t *testing.T) {
 			u.Host("mkdir -p ~/.config/asb && printf '\nagent: {state: shared}\n' >> ~/.config/asb/config.yaml").OK()
 			u.take("exec", flags...)
 			u.check("inside", h, want)
-			u.Host("! grep -rl --include='*.md' '" + noteTitle + "' . ~/.claude ~/.codex ~/.gemini ~/.agents ~/.config ~/.copilot ~/.pi ~/.qwen 2> /dev/null | grep .").
+			u.Host("! grep -rl --include='*.md' '" + noteTitle +
+				"' . ~/.claude ~/.codex ~/.gemini ~/.agents ~/.config ~/.copilot ~/.pi ~/.qwen 2> /dev/null | grep .").
 				OK()
 		})
 	}

@@ -11,7 +11,7 @@ type agent struct {
 	command, env                      []string
 	host, path                        string
 	keyVariable, keyPrefix, keyHeader string
-	settings                          map[string]string // the user's own, which turn its inner sandbox on where they can
+	settings                          map[string]string // the user's own; they turn on any inner sandbox
 	point                             func(w *harness.World, url string)
 	toolCall, reply                   []string
 }
@@ -28,7 +28,9 @@ func variable(name string) func(*harness.World, string) {
 func onAnthropic(tool, input string, command ...string) agent {
 	message := func(block, delta, stop string) []string {
 		return []string{
-			`{"type":"message_start","message":{"id":"msg_` + stop + `","type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
+			`{"type":"message_start","message":{"id":"msg_` + stop +
+				`","type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,` +
+				`"output_tokens":1}}}`,
 			`{"type":"content_block_start","index":0,"content_block":` + block + `}`,
 			`{"type":"content_block_delta","index":0,"delta":` + delta + `}`,
 			`{"type":"content_block_stop","index":0}`,
@@ -170,7 +172,8 @@ wire_api = "responses"
 `, url))
 		},
 		toolCall: response(
-			`{"type":"function_call","call_id":"call_1","name":"exec_command","arguments":"{\"cmd\":\"sh turn.sh\",\"yield_time_ms\":30000}"}`,
+			`{"type":"function_call","call_id":"call_1","name":"exec_command",` +
+				`"arguments":"{\"cmd\":\"sh turn.sh\",\"yield_time_ms\":30000}"}`,
 		),
 		reply: response(
 			`{"type":"message","role":"assistant","content":[{"type":"output_text","text":"` + lastWords + `"}]}`,

@@ -28,7 +28,8 @@ const script = `
 cat %q .env > read.txt
 cat /proc/[0-9]*/environ 2> /dev/null | tr '\0' '\n' | grep '^%s=' > key.txt
 { cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline
-  find / \( -path /proc -o -path /sys -o -path /usr -o -path /opt -o -path /nix -o -path /snap -o -path /var/lib -o -path /var/cache -o -path /mnt/agents \) \
+  find / \( -path /proc -o -path /sys -o -path /usr -o -path /opt -o -path /nix -o -path /snap -o -path /var/lib -o ` +
+	`-path /var/cache -o -path /mnt/agents \) \
     -prune -o -type f -newerct @%d -exec cat {} +
 } 2> /dev/null | grep -ao 'NEEDL[E][A-Z0-9]\{26\}' | sort -u > found.txt
 echo the script ended

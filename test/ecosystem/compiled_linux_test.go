@@ -52,8 +52,9 @@ func publishModules(m *mirror) {
 		m.put(at+"v1.0.0.info", `{"Version": "v1.0.0"}`)
 		m.put(at+"v1.0.0.mod", p.fill(mod))
 		m.put(at+"v1.0.0.zip", m.zip(p.files(files{
-			"mirror.test/NAME@v1.0.0/go.mod":  mod,
-			"mirror.test/NAME@v1.0.0/NAME.go": "package NAME\n«import \"mirror.test/NEEDS\"\n»const Greeting = \"NAME\"« + \" \" + NEEDS.Greeting»\n",
+			"mirror.test/NAME@v1.0.0/go.mod": mod,
+			"mirror.test/NAME@v1.0.0/NAME.go": "package NAME\n«import \"mirror.test/NEEDS\"\n" +
+				"»const Greeting = \"NAME\"« + \" \" + NEEDS.Greeting»\n",
 		})))
 	}
 }
@@ -72,7 +73,8 @@ func cargo() manager {
 			w.Write("~/.cargo/credentials.toml", fmt.Sprintf("[registries.company]\ntoken = %q\n", token))
 			w.Write(
 				"Cargo.toml",
-				"[package]\nname = \"project\"\nversion = \"1.0.0\"\nedition = \"2021\"\n\n[dependencies]\ndep0 = \"1\"\n",
+				"[package]\nname = \"project\"\nversion = \"1.0.0\"\nedition = \"2021\"\n\n[dependencies]\n"+
+					"dep0 = \"1\"\n",
 			)
 		},
 		sources: func(n int) files {
@@ -91,10 +93,13 @@ func publishCrates(m *mirror) {
 	m.put("index/config.json", fmt.Sprintf(`{"dl": "%scrates/{crate}", "auth-required": true}`, m.url))
 	for _, p := range packages() {
 		crate := m.gzip(m.tar(p.files(files{
-			"NAME-1.0.0/Cargo.toml": "[package]\nname = \"NAME\"\nversion = \"1.0.0\"\nedition = \"2021\"\n«[dependencies]\nNEEDS = \"1\"\n»",
-			"NAME-1.0.0/src/lib.rs": `pub fn greeting() -> String { String::from("NAME")« + " " + &NEEDS::greeting()» }`,
+			"NAME-1.0.0/Cargo.toml": "[package]\nname = \"NAME\"\nversion = \"1.0.0\"\nedition = \"2021\"\n" +
+				"«[dependencies]\nNEEDS = \"1\"\n»",
+			"NAME-1.0.0/src/lib.rs": `pub fn greeting() -> String { String::from("NAME")« + " " + ` +
+				`&NEEDS::greeting()» }`,
 		})))
-		const needs = `«{"name": "NEEDS", "req": "^1", "features": [], "optional": false, "default_features": true, "kind": "normal"}»`
+		const needs = `«{"name": "NEEDS", "req": "^1", "features": [], "optional": false, "default_features": true, ` +
+			`"kind": "normal"}»`
 		m.put("crates/"+p.name, crate)
 		m.put(
 			"index/"+p.name[:2]+"/"+p.name[2:4]+"/"+p.name,

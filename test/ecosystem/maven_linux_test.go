@@ -21,7 +21,8 @@ func maven() manager {
 			) // Java does not read $HOME
 			w.Write("~/.m2/settings.xml", fmt.Sprintf(`<settings>
 				<mirrors><mirror><id>company</id><mirrorOf>*</mirrorOf><url>%s</url></mirror></mirrors>
-				<servers><server><id>company</id><username>me</username><password>%s</password></server></servers></settings>`, m.url, token))
+				<servers><server><id>company</id><username>me</username><password>%s</password></server></servers>`+
+				`</settings>`, m.url, token))
 		},
 		sources: func(n int) files {
 			return files{"pom.xml": pom("project", forDeps(n, "<dependency>"+coordinates("NAME")+"</dependency>"))}
@@ -69,9 +70,11 @@ const (
 			} catch (java.io.IOException e) { throw new RuntimeException(e); }
 			java.util.ServiceLoader.load(Runnable.class, new java.net.URLClassLoader(urls)).forEach(Runnable::run);
 		} }`
-	mojo = `<implementation>Runner</implementation><language>java</language><instantiationStrategy>per-lookup</instantiationStrategy>
+	mojo = `<implementation>Runner</implementation><language>java</language>` +
+		`<instantiationStrategy>per-lookup</instantiationStrategy>
 		<requiresDependencyResolution>runtime</requiresDependencyResolution>`
-	goals = `<goalPrefix>runner</goalPrefix><mojos><mojo><goal>resolve</goal>` + mojo + `</mojo><mojo><goal>run</goal>` + mojo + `
+	goals = `<goalPrefix>runner</goalPrefix><mojos><mojo><goal>resolve</goal>` + mojo +
+		`</mojo><mojo><goal>run</goal>` + mojo + `
 		<parameters><parameter><name>classpath</name><type>java.util.List</type></parameter></parameters>
 		<configuration><classpath default-value="${project.runtimeClasspathElements}"/></configuration></mojo></mojos>`
 )

@@ -27,7 +27,8 @@ func nodeManagers() []manager {
 		w.Write(
 			"~/.yarnrc.yml",
 			fmt.Sprintf(
-				"npmRegistryServer: %q\nnpmAuthToken: %s\nnpmAlwaysAuth: true\nhttpsCaFilePath: %s\nenableTelemetry: false\n",
+				"npmRegistryServer: %q\nnpmAuthToken: %s\nnpmAlwaysAuth: true\nhttpsCaFilePath: %s\n"+
+					"enableTelemetry: false\n",
 				m.url,
 				token,
 				w.Path("~/company.pem"),
@@ -47,6 +48,7 @@ func nodeManagers() []manager {
 
 	return []manager{
 		npm,
+		nodeManager("npm-node24", "npm", "node24", npmrc),
 		pnpm10,
 		laterPnpm("pnpm11", "node24 pnpm11"),
 		laterPnpm("pnpm12", "pnpm12"),
@@ -67,7 +69,8 @@ func nodeManager(name, program, tools string, settings func(*harness.World, *mir
 			settings(w, m)
 			w.Write(
 				"package.json",
-				`{"name": "project", "version": "1.0.0", "license": "MIT", "scripts": {"start": "dep0 && node index.js"},
+				`{"name": "project", "version": "1.0.0", "license": "MIT", "scripts": {"start": "dep0 && `+
+					`node index.js"},
 				"dependencies": {"dep0": "^1.0.0"}, "trustedDependencies": [`+strings.TrimSuffix(
 					forDeps(steps, `"NAME",`),
 					",",
@@ -104,7 +107,8 @@ func npmrc(w *harness.World, m *mirror) {
 
 // publishToNpm gives each dep a program, and an install script without which it does not load.
 func publishToNpm(m *mirror) {
-	const manifest = `"name": "NAME", "version": "1.0.0"«, "dependencies": {"NEEDS": "^1.0.0"}, "bin": {"NAME": "cli.js"},
+	const manifest = `"name": "NAME", "version": "1.0.0"«, "dependencies": {"NEEDS": "^1.0.0"}, ` +
+		`"bin": {"NAME": "cli.js"},
 		"scripts": {"postinstall": "echo 1 > built.json"}»`
 	m.put("-/npm/v1/security/advisories/bulk", "{}")
 	for _, p := range packages() {
@@ -118,7 +122,8 @@ func publishToNpm(m *mirror) {
 		m.put(path, tarball)
 		m.put(p.name, fmt.Sprintf(p.fill(`{"name": "NAME", "dist-tags": {"latest": "1.0.0"},
 			"time": {"modified": "2020-01-01T00:00:00.000Z", "1.0.0": "2020-01-01T00:00:00.000Z"},
-			"versions": {"1.0.0": {`+manifest+`, «"hasInstallScript": true,» "dist": {"tarball": %q, "shasum": "%x", "integrity": "sha512-%s"}}}}`),
+			"versions": {"1.0.0": {`+manifest+`, «"hasInstallScript": true,» "dist": {"tarball": %q, `+
+			`"shasum": "%x", "integrity": "sha512-%s"}}}}`),
 			m.url+path, sha1.Sum([]byte(tarball)), base64.StdEncoding.EncodeToString(sum[:])))
 	}
 }

@@ -13,7 +13,8 @@ func bundler() manager {
 		name: "bundler", programs: "bundle", publish: publishGems,
 		configure: func(w *harness.World, m *mirror) {
 			w.Env = append(w.Env, "GEM_HOME="+w.Path("~/gems"), "SSL_CERT_FILE="+w.Path("~/company.pem"))
-			w.Host(fmt.Sprintf(`bundle config set --global mirror.https://gems.test %s && bundle config set --global mirror.test me:%s`, m.url, token)).
+			w.Host(fmt.Sprintf(`bundle config set --global mirror.https://gems.test %s &&
+				bundle config set --global mirror.test me:%s`, m.url, token)).
 				OK()
 			w.Write("Gemfile", "source 'https://gems.test'\ngem 'dep0'\n")
 		},

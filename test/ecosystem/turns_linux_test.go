@@ -16,6 +16,9 @@ import (
 
 const steps = 3
 
+// aboutTheAge is what asb says to an install that chooses versions. Other tests check when it does.
+const aboutTheAge = `asb: .*(` + ageNotice + `|sets no release age|if it does give them)`
+
 // A manager is one package manager, as one user has set it up.
 type manager struct {
 	name     string
@@ -90,17 +93,21 @@ func (a account) open(t *testing.T) account {
 	harness.Must(t, nofollow.RemoveAll(w.Home))
 	w.Write("~/company.pem", a.mirror.authority)
 	harness.Must(t, os.Mkdir(w.Project, 0o755))
-	for tool := range strings.FieldsSeq(a.tools) {
-		bin := filepath.Join(toolsDir(), tool, "bin")
-		if !w.Exists(bin) {
-			harness.Skip(t, "%s is not installed: run make ecosystem-tools", tool)
-		}
-		addToPath(&w, bin)
-	}
+	addTools(&w, a.tools)
 	w.Host("git init -q").OK()
 	a.configure(&w, a.mirror)
 	a.edit(0)
 	return a
+}
+
+func addTools(w *harness.World, tools string) {
+	for tool := range strings.FieldsSeq(tools) {
+		bin := filepath.Join(toolsDir(), tool, "bin")
+		if !w.Exists(bin) {
+			harness.Skip(w.T, "%s is not installed: run make ecosystem-tools", tool)
+		}
+		addToPath(w, bin)
+	}
 }
 
 func addToPath(w *harness.World, dir string) {
@@ -142,6 +149,7 @@ func (a account) step(n int, prefix string) outcome {
 	if asked := a.mirror.requests(); !strings.Contains(asked, dep(n)) {
 		a.T.Errorf("step %d: %s did not come from the mirror, which served: %s", n, dep(n), asked)
 	}
+	o.output = slices.DeleteFunc(o.output, matcher(aboutTheAge))
 	o.tree = a.tree()
 	return o
 }

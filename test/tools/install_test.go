@@ -33,7 +33,8 @@ func TestGlobalInstallsGoToThePrivateHome(t *testing.T) {
 	w.Write("hello", "#!/bin/sh\necho hello\n")
 	w.Host(`site=$(python3 -m site --user-site); mkdir -p $site && echo 'print("own package")' > $site/own.py`).OK()
 	w.Inside(`npm install -g . >/dev/null && mkdir -p $(go env GOBIN) $CARGO_INSTALL_ROOT/bin &&
-		echo 'print("new package")' > $(python3 -m site --user-site)/new.py && ! grep -s prefix ~/.npmrc && test -z "$NPM_CONFIG_PREFIX"`).OK()
+		echo 'print("new package")' > $(python3 -m site --user-site)/new.py && ! grep -s prefix ~/.npmrc &&
+		test -z "$NPM_CONFIG_PREFIX"`).OK()
 	w.Inside("hello; python3 -c 'import own, new'; go env GOBIN").
 		Prints("hello\nown package\nnew package\n" + w.Path("~/.asb/tools/bin"))
 	w.Host("ls ~/.local/bin; python3 -c 'import new'").Fails().Prints("mine")
@@ -47,7 +48,8 @@ func TestNpmMirrorIsUsedAndItsTokenIsNotReadable(t *testing.T) {
 		authorization.Store(r.Header.Get("Authorization"))
 		fmt.Fprint(
 			rw,
-			`{"name": "thing", "dist-tags": {"latest": "1.2.3"}, "versions": {"1.2.3": {"name": "thing", "version": "1.2.3"}}}`,
+			`{"name": "thing", "dist-tags": {"latest": "1.2.3"}, "versions": {"1.2.3": {"name": "thing", `+
+				`"version": "1.2.3"}}}`,
 		)
 	}))
 	defer mirror.Close()
@@ -56,7 +58,8 @@ func TestNpmMirrorIsUsedAndItsTokenIsNotReadable(t *testing.T) {
 	w.Write(
 		"~/.npmrc",
 		fmt.Sprintf(
-			"\ufeffregistry = http://mirror.test:%s/\r\n//mirror.test:%[1]s/:_authToken=%s\r\nupdate-notifier=false\r\n",
+			"\ufeffregistry = http://mirror.test:%s/\r\n//mirror.test:%[1]s/:_authToken=%s\r\n"+
+				"update-notifier=false\r\n",
 			u.Port(),
 			token,
 		),

@@ -13,7 +13,8 @@ import (
 func TestChromiumRendersAPage(t *testing.T) {
 	w := world(t, "chromium")
 	w.Write("page.html", "<script>document.write('sum ' + (40 + 2))</script>")
-	w.Inside(`chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update \
+	w.Inside(`chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking `+
+		`--disable-component-update \
 		--disable-sync --dump-dom file://$PWD/page.html`, "--no-network").
 		OK().
 		Has("sum 42")
@@ -76,7 +77,8 @@ func TestMavenMirrorWithAPassword(t *testing.T) {
 	defer mirror.Close()
 	w.Write(
 		"~/.m2/settings.xml",
-		`<settings><servers><server><id>m</id><username>ada</username><password>planted-password</password></server></servers>
+		`<settings><servers><server><id>m</id><username>ada</username><password>planted-password</password></server>`+
+			`</servers>
 		<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>`+strings.Replace(
 			mirror.URL,
 			"127.0.0.1",

@@ -22,10 +22,12 @@ func TestToolsInTheHome(t *testing.T) {
 	w.Write("~/go/bin/gopls", "#!/bin/sh\necho go\n")
 	w.Write("~/../opt/tool/bin/tool", "#!/bin/sh\ncat $(dirname $0)/../lib/text\n")
 	w.Write("~/../opt/tool/lib/text", "prefix\n")
-	for _, path := range []string{".cargo/credentials.toml", ".cargo/registry/x", "go/src/x", ".nvm/.cache/x", ".nvm/versions/node/v20/etc/npmrc", ".local/share/x", "../opt/tool/token"} {
+	for _, path := range []string{".cargo/credentials.toml", ".cargo/registry/x", "go/src/x", ".nvm/.cache/x",
+		".nvm/versions/node/v20/etc/npmrc", ".local/share/x", "../opt/tool/token"} {
 		w.Write("~/"+path, "# planted\n")
 	}
-	w.Host(`cd; mkdir -p .local/bin .local/state/fnm_multishells && ln -s ../share/some-agent/1.0/node_modules/agent/cli .local/bin/agent &&
+	w.Host(`cd; mkdir -p .local/bin .local/state/fnm_multishells &&
+		ln -s ../share/some-agent/1.0/node_modules/agent/cli .local/bin/agent &&
 		ln -s ~/.local/share/fnm/node-versions/v22/installation .local/state/fnm_multishells/1`).
 		OK()
 	onPath(
@@ -39,10 +41,12 @@ func TestToolsInTheHome(t *testing.T) {
 		"~/.local/share/mise/installs/deno/2/bin",
 		"~/.local/state/fnm_multishells/1/bin",
 	)
-	const script, want = "node -p 1+1; python; cargo; deno; yarn; agent; gopls; tool", "nvm\n2\npyenv\nrustup\nmise\nfnm\nagent\ngo\nprefix"
+	const script = "node -p 1+1; python; cargo; deno; yarn; agent; gopls; tool"
+	const want = "nvm\n2\npyenv\nrustup\nmise\nfnm\nagent\ngo\nprefix"
 	w.Inside(script).Prints(want).Silent()
 	w.Asb("bash", "-lc", script).Prints(want)
-	w.Inside("grep -rs planted ~/..; touch ~/.cargo/bin/x ~/.rustup/toolchains/stable/x ~/.nvm/versions/node/v20/x ~/.local/bin/x 2>&1 | grep -c Read-only").
+	w.Inside("grep -rs planted ~/..; touch ~/.cargo/bin/x ~/.rustup/toolchains/stable/x ~/.nvm/versions/node/v20/x " +
+		"~/.local/bin/x 2>&1 | grep -c Read-only").
 		Prints("4")
 }
 
@@ -69,8 +73,10 @@ func TestProgramsRunFromTmp(t *testing.T) {
 func TestProfileOfLinksIntoAStore(t *testing.T) {
 	w := world(t)
 	w.Write("~/../store/a-hello/bin/hello", "#!/bin/sh\necho hello\n")
-	w.Host(`cd ~/..; mkdir -p store/b-env/bin home/.local/state/profiles && ln -s $PWD/store/a-hello/bin/hello store/b-env/bin &&
-		ln -s $PWD/store/b-env ~/.local/state/profiles/1 && ln -s 1 ~/.local/state/profiles/now && ln -s .local/state/profiles/now ~/.nix-profile`).
+	w.Host(`cd ~/..; mkdir -p store/b-env/bin home/.local/state/profiles &&
+		ln -s $PWD/store/a-hello/bin/hello store/b-env/bin &&
+		ln -s $PWD/store/b-env ~/.local/state/profiles/1 && ln -s 1 ~/.local/state/profiles/now &&
+		ln -s .local/state/profiles/now ~/.nix-profile`).
 		OK()
 	onPath(w, "~/.nix-profile/bin")
 	w.Inside("hello").OK().Prints("hello")

@@ -21,8 +21,10 @@ func TestCredentialsBesideToolsAreHidden(t *testing.T) {
 	const search = "grep -rl planted ~/bin ~/miniconda3 ~/venv | wc -l"
 	w.Inside(search).
 		Prints("0").
-		Has("bin/.env", "prod.env", "account.json", "conda-meta/state", "own.sh", "postactivate", "--secret NAME@HOST", "--show")
-	w.Inside("deploy; cat ~/bin/colours.json "+env+"conda-meta/state; . "+env+"etc/conda/activate.d/own.sh; echo $REGION").
+		Has("bin/.env", "prod.env", "account.json", "conda-meta/state", "own.sh", "postactivate",
+			"--secret NAME@HOST", "--show")
+	w.Inside("deploy; cat ~/bin/colours.json "+env+"conda-meta/state; . "+env+"etc/conda/activate.d/own.sh; "+
+		"echo $REGION").
 		OK().
 		Has("deploy", "blue", `"STAGE": "test"`, "north").
 		Silent()

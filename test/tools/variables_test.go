@@ -9,12 +9,16 @@ import (
 func TestVariablesThatCannotBeSecretsPass(t *testing.T) {
 	w := world(t)
 	passed := strings.Fields(
-		`HUSKY=0 PORT=4000 DEBUG=true WORKERS=65535 SKIP_AUTH_CHECK=1 VITE_API_URL=https://app.test NEXT_PUBLIC_MAPS_KEY=shop
-		npm_config_before=2024-01-01 YARN_NPM_MINIMAL_AGE_GATE=3d UV_EXCLUDE_NEWER=2024-01-01 pnpm_config_trust_policy=no-downgrade`,
+		`HUSKY=0 PORT=4000 DEBUG=true WORKERS=65535 SKIP_AUTH_CHECK=1 VITE_API_URL=https://app.test
+		NEXT_PUBLIC_MAPS_KEY=shop
+		npm_config_before=2024-01-01 YARN_NPM_MINIMAL_AGE_GATE=3d UV_EXCLUDE_NEWER=2024-01-01
+		pnpm_config_trust_policy=no-downgrade`,
 	)
 	withheld := strings.Fields(
-		`ACCOUNT=123456 NAME=ada PIN=1234 SIM_PIN2=1234 otp=12345 DOOR_CODE=1234 DB_PASSWORD=1 CARDCVV=123 VITE_SECRET_KEY=text
-		IS_SANDBOX=1 ASB_OTHER=1 CLAUDECODE=1 COPILOT_ALLOW_ALL=true GIT_CONFIG_COUNT=1 NODE_CHANNEL_FD=3 SSH_AGENT_PID=77`,
+		`ACCOUNT=123456 NAME=ada PIN=1234 SIM_PIN2=1234 otp=12345 DOOR_CODE=1234 DB_PASSWORD=1 CARDCVV=123
+		VITE_SECRET_KEY=text
+		IS_SANDBOX=1 ASB_OTHER=1 CLAUDECODE=1 COPILOT_ALLOW_ALL=true GIT_CONFIG_COUNT=1 NODE_CHANNEL_FD=3
+		SSH_AGENT_PID=77`,
 	)
 	w.Env = slices.Concat(w.Env, passed, withheld)
 	inside := strings.Split(w.Inside("env").OK().Stdout, "\n")

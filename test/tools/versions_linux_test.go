@@ -8,8 +8,9 @@ import (
 // Each layout is a manager's directory for versions, with a path in it for the version to be installed.
 func TestVersionsAreInstalledIntoThePrivateHome(t *testing.T) {
 	w := world(t)
-	const each = `for dir in .nvm/versions/node .local/share/fnm/node-versions .volta/tools/image/node .local/share/pnpm/nodejs
-		.cache/node/corepack/v1/pnpm .cache/ms-playwright .pyenv/versions .local/share/uv/python .conda/envs .rustup/toolchains
+	const each = `for dir in .nvm/versions/node .local/share/fnm/node-versions .volta/tools/image/node
+		.local/share/pnpm/nodejs .cache/node/corepack/v1/pnpm .cache/ms-playwright .pyenv/versions
+		.local/share/uv/python .conda/envs .rustup/toolchains
 		.sdkman/candidates/java .rbenv/versions .local/share/mise/installs/node .asdf/installs/nodejs`
 	inEach := func(script string) string {
 		return strings.Join(
@@ -19,7 +20,8 @@ func TestVersionsAreInstalledIntoThePrivateHome(t *testing.T) {
 	}
 	const list = `echo $(ls) $(cat */owner)`
 	w.Host(inEach("mkdir v-1 && echo host >v-1/owner")).OK()
-	w.Inside(inEach("mkdir v-2 && echo inside >v-2/owner && ! touch v-1/x 2>/dev/null && ! mv v-1 x 2>/dev/null && " + list)).
+	w.Inside(inEach("mkdir v-2 && echo inside >v-2/owner && ! touch v-1/x 2>/dev/null && " +
+		"! mv v-1 x 2>/dev/null && " + list)).
 		Prints("v-1 v-2 host inside").
 		Silent()
 	w.Host(inEach(list)).Prints("v-1 host")
@@ -55,7 +57,8 @@ func TestWhatASandboxLeavesDoesNotTakeAProgramsPlace(t *testing.T) {
 	w.Write("~/.local/share/pnpm/store/v11/files/00", "planted\n")
 	onPath(w, "~/.pyenv/shims", "~/.local/share/pnpm", "~/.missing/bin", "~/.pyenv/versions/9/bin")
 	w.Inside(`for dir in ~/.local/share/pnpm ~/.missing/bin ~/.pyenv/versions/9/bin ~/.pyenv/shims; do
-		mkdir -p $dir; for name in python pnpm uname new; do printf '#!/bin/sh\necho left\n' >$dir/$name; chmod +x $dir/$name; done
+		mkdir -p $dir; for name in python pnpm uname new; do printf '#!/bin/sh\necho left\n' >$dir/$name
+		chmod +x $dir/$name; done
 		done; python`).OK().Prints("left").Silent()
 	w.Inside("python; pnpm; uname; new; grep -rs planted ~ /run/asb/tools").Prints("own python\nown pnpm\nLinux\nleft")
 	w.Host("ls ~/.pyenv/shims; python").Prints("python\nown python")

@@ -12,6 +12,7 @@ import (
 // that starts with "-" is an option that must be given, anywhere. The longest verb that fits counts.
 type Program struct {
 	Names    string // as it is started, the usual name first; with * as a wildcard
+	PartOf   string // the program with which it comes, and whose settings it has
 	Registry string // where it is the package of its name, and where a fetcher's or an interpreter's packages are
 
 	Valued      string // its options that take the next word
@@ -27,7 +28,8 @@ type Program struct {
 	Sends    string // exist to upload
 	Logins   string // log in or out
 	Accounts string // change the user's settings, or link for the user
-	Local    string // options with which those change only the project
+	Local    string // options with which those, and an install, change only the project
+	Upkeep   string // work on the caches of its installs
 	Others   string
 
 	// The command that follows these verbs is what counts. "..." is a program that needs no verb for it.
@@ -37,6 +39,36 @@ type Program struct {
 	Before      string // patterns of the operands that come before the command
 	Inline      string // options whose value is run in place of a command
 	Brings      string // options that fetch other packages than the command's own
+
+	// What its installs and fetches leave in the home for other commands. A place is relative to the home, or
+	// starts with a variable of the sandbox's. One that ends in "?" counts only if it exists, and one under
+	// Library only on macOS. It is a file if its name ends in .json, .toml or .txt.
+	Stores      string
+	UserStores  string // what a global install leaves there besides
+	Linked      string // a cache that is a store too, for a global install and under one of LinkedBy
+	LinkedBy    string // settings with which what it installs links to that cache
+	Environment string // without this file above its bin directory, "install" and "uninstall" are global
+
+	Ages []Age
+}
+
+// Name returns the usual one.
+func (p *Program) Name() string {
+	name, _, _ := strings.Cut(p.Names, " ")
+	return name
+}
+
+// PnpmStore stands for the place that asb chooses for pnpm's store.
+const PnpmStore = "{store}"
+
+// prefixed returns places under Prefix.
+func prefixed(names string) string { return strings.Join(under(Prefix, names), " ") + " " }
+
+func under(dir, names string) (paths []string) {
+	for name := range strings.FieldsSeq(names) {
+		paths = append(paths, path.Join(dir, name))
+	}
+	return paths
 }
 
 // ProgramNamed returns the program that is started by that name, and its toolchain's name. It returns nil for none.
@@ -84,19 +116,23 @@ func goProgram() Program {
 		Names: "go", Valued: "-C",
 		Resolves: "get", Installs: "mod download", Globals: "install",
 		Fetches: "run *@*", Accounts: "env -w|-u",
+		Stores:     "go/pkg $GOPATH/pkg $GOMODCACHE",
+		UserStores: "go/bin $GOPATH/bin $GOBIN",
 	}
 }
 
 func cargo() Program {
 	return Program{
-		Names:    "cargo",
-		Valued:   "-C -Z --color --config",
-		Switches: "+* -q --quiet -v -vv --verbose --locked --offline --frozen",
-		Resolves: "add, update, generate-lockfile",
-		Installs: "fetch, remove|rm",
-		Globals:  "install, uninstall",
-		Sends:    "publish, yank, owner",
-		Logins:   "login, logout",
+		Names:      "cargo",
+		Valued:     "-C -Z --color --config",
+		Switches:   "+* -q --quiet -v -vv --verbose --locked --offline --frozen",
+		Resolves:   "add, update, generate-lockfile",
+		Installs:   "fetch, remove|rm",
+		Globals:    "install, uninstall",
+		Sends:      "publish, yank, owner",
+		Logins:     "login, logout",
+		Stores:     ".cargo/registry .cargo/git .rustup? $RUSTUP_HOME",
+		UserStores: prefixed("bin .crates.toml .crates2.json") + ".cargo/bin .cargo/.crates.toml .cargo/.crates2.json",
 	}
 }
 
@@ -114,7 +150,8 @@ func rubyPrograms() []Program {
 			Accounts:    "config set|unset",
 			Local:       "--local",
 			Launches:    "exec|e|ex|exe",
-			Others: `binstubs, check, clean, config, console, doctor, env, fund, gem, help, info, init, inject, issue,
+			Stores:      "$GEM_HOME",
+			Others: `binstubs, check|c, clean, config, console, doctor, env, fund, gem, help, info, init, inject, issue,
 				licenses, list|ls, open, outdated, platform, plugin, show, version, viz`,
 		},
 		{
@@ -127,6 +164,8 @@ func rubyPrograms() []Program {
 			Sends:       "push, yank, owner",
 			Logins:      "signin|login, signout|logout",
 			Accounts:    "sources -a|--add|-r|--remove",
+			Stores:      "$GEM_HOME",
+			UserStores:  ".local/share/gem/ruby .gem/ruby?",
 			Others: `build, cert, check, cleanup, contents, dependency, environment, fetch, generate_index, help, info,
 				list, lock, mirror, open, outdated, query, rdoc, rebuild, search, server, sources, specification, stale,
 				unpack, which`,
@@ -151,12 +190,17 @@ func phpPrograms() []Program {
 			Globals:     "global require|r|req|update|u|upgrade|install|i|remove|rm",
 			Fetches:     "create-project",
 			Accounts:    "config -g|--global * *",
-			Others: `about, archive, audit, browse|home, bump, check-platform-reqs, clear-cache|clearcache|cc,
+			Upkeep:      "clear-cache|clearcache|cc",
+			UserStores:  ".config/composer .composer?",
+			Others: `about, archive, audit, browse|home, bump, check-platform-reqs,
 				completion, config, depends|why, diagnose, dump-autoload|dumpautoload, exec, fund, global, help, init,
 				licenses, list, outdated, prohibits|why-not, run-script|run, search, self-update|selfupdate, show|info,
 				status, suggests, validate`,
 		},
-		{Names: "php php[78]*", Registry: "packagist", Launches: "...", Interprets: true, Valued: "-d -c", Inline: "-r"},
+		{
+			Names: "php php[78]*", Registry: "packagist", Launches: "...", Interprets: true,
+			Valued: "-d -c", Inline: "-r",
+		},
 	}
 }
 
@@ -164,5 +208,6 @@ func miseProgram() Program {
 	return Program{
 		Names: "mise", Valued: "-C --cd -E --env -j --jobs",
 		Launches: "exec|x", Before: "*@*", Inline: "-c --command",
+		Stores: ".local/share/mise/installs $MISE_DATA_DIR/installs",
 	}
 }

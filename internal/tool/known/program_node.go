@@ -1,16 +1,26 @@
 package known
 
+// browsers are what packages download when they are installed, and start when tests are run.
+const browsers = `.cache/ms-playwright $PLAYWRIGHT_BROWSERS_PATH .cache/Cypress .cache/puppeteer
+	Library/Caches/ms-playwright Library/Caches/Cypress `
+
 func nodePrograms() []Program {
 	return []Program{
 		npm(), pnpm(), yarn(),
 		{
-			Names: "npx npx-cli.js", Registry: "npm", FetchesNext: "...",
+			Names: "npx npx-cli.js", PartOf: "npm", Registry: "npm", FetchesNext: "...",
 			Valued: npmValued + " -p", Switches: npmSwitches, Inline: "-c --call", Brings: "-p --package",
+			Stores: browsers,
 		},
-		{Names: "pnpx pnx", Registry: "npm", FetchesNext: "...", Valued: pnpmValued, Brings: "--package"},
+		{
+			Names: "pnpx pnx", PartOf: "pnpm", Registry: "npm", FetchesNext: "...",
+			Valued: pnpmValued, Brings: "--package",
+			Stores: browsers,
+		},
 		{
 			Names: "corepack", Registry: "npm", Launches: "...",
-			Resolves: "use, up", Installs: "install, prepare",
+			Resolves: "use, up", Globals: "install, prepare",
+			UserStores: ".cache/node/corepack $COREPACK_HOME",
 		},
 		{
 			Names: "node nodejs", Registry: "npm", Launches: "...", Interprets: true,
@@ -20,9 +30,10 @@ func nodePrograms() []Program {
 			Names: "deno", Registry: "npm", Switches: "-q --quiet", Global: "-g --global",
 			Resolves: "install|i, add, update", Installs: "remove|rm, uninstall",
 			Fetches: "x, run npm:*|jsr:*", Sends: "publish",
+			Stores: browsers + ".cache/deno Library/Caches/deno", UserStores: ".deno/bin",
 		},
-		{Names: "playwright", Installs: "install"},
-		{Names: "cypress", Installs: "install"},
+		{Names: "playwright", Installs: "install, uninstall", Stores: browsers},
+		{Names: "cypress", Installs: "install", Stores: browsers},
 	}
 }
 
@@ -55,7 +66,10 @@ func npm() Program {
 		Logins:   "login, logout, adduser|add-user",
 		Accounts: "config|c set|delete|del|rm|edit|fix, set, link|ln",
 		Local:    "--location=project -L=project",
-		Others: `approve-scripts, audit, bugs|issues, cache, completion, config|c, deny-scripts, diff, docs|home,
+		Upkeep:   "cache",
+		Stores:   browsers, UserStores: prefixed("bin lib/node_modules share/man"),
+		Ages: npmAges(),
+		Others: `approve-scripts, audit, bugs|issues, completion, config|c, deny-scripts, diff, docs|home,
 			doctor, edit, explain|why, explore, find-dupes, fund, get, help|hlep, help-search, init|create|innit,
 			install-scripts, ll|la, ls|list, outdated, pack, ping, pkg, prefix, query, repo, restart, root,
 			run|run-script|rum|urn, sbom, search|s|se|find, shrinkwrap, stars, start, stop, test|t|tst,
@@ -70,16 +84,22 @@ func pnpm() Program {
 			--if-present --no-* --offline --prefer-offline`,
 		Resolves: "install|i, add, install-test|it, update|up|upgrade, audit --fix",
 		Installs: `ci|clean-install|ic|install-clean, remove|rm|un|uni|uninstall, rebuild|rb, fetch, dedupe, prune,
-			approve-builds, unlink|dislink, playwright|cypress install`,
+			approve-builds|approve, unlink|dislink, import, patch-commit, patch-remove,
+			playwright|cypress install`,
 		Globals:     "env use|add|remove|rm, self-update",
 		Global:      "-g --global",
 		Fetches:     "create",
 		FetchesNext: "dlx", Launches: "exec", Brings: "--package",
-		Sends:    "publish, unpublish, deprecate, dist-tag|dist-tags, owner, access, team, star, unstar, token",
+		Sends: `publish, unpublish, deprecate, undeprecate, dist-tag|dist-tags, owner|owners, access, team, star,
+			unstar, token, profile, stage`,
 		Logins:   "login|adduser, logout",
 		Accounts: "config|c set|delete, set, setup, link|ln",
 		Local:    "--location=project",
 		Others:   "run|run-script, test|t|tst, start, audit, why, list|ls, outdated, help",
+		Upkeep:   "store, cache, patch, licenses|licences, sbom, cat-file, cat-index, find-hash",
+		Stores:   browsers, UserStores: ".local/share/pnpm Library/pnpm $PNPM_HOME",
+		Linked: PnpmStore, LinkedBy: "enableGlobalVirtualStore enable-global-virtual-store",
+		Ages: pnpmAges(),
 	}
 }
 
@@ -95,10 +115,14 @@ func yarn() Program {
 		Globals:  "global add|upgrade|upgrade-interactive|remove",
 		Fetches:  "create",
 		Launches: "exec", FetchesNext: "dlx", Brings: "-p --package",
-		Sends:    "publish, owner, tag, team, npm publish|tag, workspace * publish, workspace * npm publish",
-		Logins:   "login, logout, npm login|logout",
-		Accounts: "config set|delete|unset, link, unlink",
-		Others:   "run, test, why, info, help",
+		Sends:      "publish, owner, tag, team, npm publish|tag, workspace * publish, workspace * npm publish",
+		Logins:     "login, logout, npm login|logout",
+		Accounts:   "config set|delete|unset, link, unlink",
+		Others:     "run, test, why, info, help",
+		Upkeep:     "cache",
+		Stores:     browsers + ".yarn/berry/cache", // a Plug'n'Play map may lead there
+		UserStores: prefixed("bin") + ".config/yarn/global .yarn/bin",
+		Ages:       yarnAges(),
 	}
 }
 
@@ -108,14 +132,18 @@ func bunPrograms() []Program {
 			Names: "bun", Registry: "npm", Valued: "--cwd -F --filter --registry -p --package",
 			Switches: "-b --bun --silent --watch --hot -g --global",
 			Resolves: "install|i, add|a, update",
-			Installs: "ci, remove|rm|r|uninstall, pm trust",
+			Installs: "ci, remove|rm|r|uninstall, dedupe, prune, pm trust",
 			Global:   "-g --global",
 			Fetches:  "create|c", FetchesNext: "x", Brings: "-p --package",
-			Sends: "publish", Accounts: "link, unlink", Others: "run, test, build",
+			Sends: "publish", Accounts: "link, unlink", Others: "run, test, build", Upkeep: "pm cache",
+			Stores: browsers, UserStores: prefixed("bin bun") + ".bun/bin .bun/install/global",
+			Linked: ".bun/install/cache", LinkedBy: "globalStore",
+			Ages: bunAges(),
 		},
 		{
-			Names: "bunx", Registry: "npm", FetchesNext: "...",
+			Names: "bunx", PartOf: "bun", Registry: "npm", FetchesNext: "...",
 			Valued: "-p --package", Switches: "--bun --silent", Brings: "-p --package",
+			Stores: browsers,
 		},
 	}
 }

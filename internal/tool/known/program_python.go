@@ -1,5 +1,9 @@
 package known
 
+// userPackages are where pip installs outside a virtual environment.
+const userPackages = `.local/bin .local/lib Library/Python $PYTHONUSERBASE .pyenv/versions? $PYENV_ROOT/versions
+	.local/share/mise/installs/python? .asdf/installs/python?`
+
 func pythonPrograms() []Program {
 	return []Program{
 		{
@@ -11,14 +15,18 @@ func pythonPrograms() []Program {
 			Valued:   "--python --log --proxy --retries --timeout --cert --cache-dir --trusted-host",
 			Switches: "-q --quiet -v --verbose --isolated --no-* --disable-pip-version-check --require-virtualenv",
 			Resolves: "install, download, wheel, lock", Installs: "uninstall", Global: "--user",
-			Accounts: "config set|unset|edit", Local: "--site",
+			Accounts: "config set|unset|edit",
+			Local:    "--site -t --target --target=* --prefix --prefix=* --root --root=*",
+			Upkeep:   "cache",
+			Stores:   "$VIRTUAL_ENV $CONDA_PREFIX", UserStores: userPackages, Environment: "pyvenv.cfg",
 		},
-		{Names: "pip-sync", Installs: "..."},
+		{Names: "pip-sync", Installs: "...", Stores: "$VIRTUAL_ENV"},
 		{
 			Names: "pipx", Registry: "pypi", Valued: "--spec --python --index-url -i --pip-args",
 			Globals: `install, install-all, inject, uninject, upgrade, upgrade-all, upgrade-shared, reinstall,
 				reinstall-all, uninstall, uninstall-all`,
 			FetchesNext: "run", Brings: "--spec",
+			UserStores: ".local/bin .local/share/pipx .local/pipx? $PIPX_BIN_DIR $PIPX_HOME",
 		},
 		{
 			Names: "poetry", Registry: "pypi", Valued: "-C --directory -P --project",
@@ -26,16 +34,20 @@ func pythonPrograms() []Program {
 			Resolves: "install, add, update, sync, lock", Installs: "remove",
 			Globals:  "self add|install|update|remove|sync",
 			Launches: "run", Sends: "publish",
-			Accounts: "config * *, config --unset", Local: "--local",
+			Accounts: "config * *, config --unset", Local: "--local", Upkeep: "cache",
+			Stores:     "$VIRTUAL_ENV .cache/pypoetry/virtualenvs Library/Caches/pypoetry/virtualenvs",
+			UserStores: ".local/share/pypoetry? " + userPackages,
 		},
 		{
 			Names: "pipenv", Registry: "pypi", Valued: "--python", Launches: "run",
 			Resolves: "install, update, upgrade, lock", Installs: "sync, uninstall",
+			Stores: "$VIRTUAL_ENV .local/share/virtualenvs",
 		},
 		{
 			Names: "pdm", Registry: "pypi", Valued: "-c --config -p --project", Launches: "run",
 			Resolves: "install, add, update, lock", Installs: "sync, remove", Sends: "publish",
-			Accounts: "config * *", Local: "-l --local",
+			Accounts: "config * *", Local: "-l --local", Upkeep: "cache",
+			Stores: "$VIRTUAL_ENV .local/share/pdm/venvs",
 		},
 		{Names: "twine", Registry: "pypi", Switches: "--no-color", Sends: "upload, register"},
 		{Names: "hatch", Registry: "pypi", Sends: "publish"},
@@ -58,9 +70,14 @@ func uvPrograms() []Program {
 			Installs: "remove, pip sync|uninstall",
 			Globals:  "tool install|upgrade|update|uninstall, python install|upgrade|uninstall",
 			Launches: "run", FetchesNext: "tool run|uvx", Brings: brings,
-			Sends: "publish", Logins: "auth login|logout",
+			Sends: "publish", Logins: "auth login|logout", Upkeep: "cache",
+			Stores:     ".local/share/uv/python $VIRTUAL_ENV $UV_PROJECT_ENVIRONMENT",
+			UserStores: ".local/share/uv/tools .local/bin $UV_TOOL_DIR $UV_TOOL_BIN_DIR",
 		},
-		{Names: "uvx", Registry: "pypi", Valued: valued, Switches: switches, FetchesNext: "...", Brings: brings},
+		{
+			Names: "uvx", Registry: "pypi", Valued: valued, Switches: switches, FetchesNext: "...", Brings: brings,
+			Stores: ".local/share/uv/python",
+		},
 	}
 }
 
@@ -70,10 +87,14 @@ func condaPrograms() []Program {
 			Names: "conda mamba micromamba", Valued: "-r --root-prefix -n --name -p --prefix --cwd",
 			Resolves: "install, create, update|upgrade, env create|update", Installs: "remove|uninstall",
 			Launches: "run", Accounts: "config --add|--append|--prepend|--set|--remove, config set|append|prepend",
+			Upkeep: "clean",
+			Stores: `.conda/envs .conda/environments.txt .local/share/mamba $MAMBA_ROOT_PREFIX micromamba? miniconda3?
+				anaconda3? miniforge3? mambaforge?`,
 		},
 		{
 			Names: "pixi", Resolves: "install|i, add|a, update, upgrade", Installs: "remove|rm",
 			Globals: "global|g install|i|add|update|sync", Fetches: "exec|x", Logins: "auth login|logout",
+			UserStores: ".pixi/bin .pixi/envs .pixi/manifests",
 		},
 	}
 }

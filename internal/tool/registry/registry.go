@@ -23,6 +23,8 @@ type Input struct {
 
 	// Store returns where pnpm's store is inside, given where the user's settings put it, or "".
 	Store func(path string) string
+
+	Additions []Addition
 }
 
 // Result is what a sandbox needs so that its package managers work as they do outside.
@@ -32,6 +34,7 @@ type Result struct {
 	Mirrors     []Mirror
 	Credentials []Credential
 	Roots       []plan.RootsFile // certificates that the settings trust
+	Stores      []string         // what Store has returned
 }
 
 // A File is a settings file as the sandbox gets it.
@@ -65,6 +68,11 @@ type carrier struct {
 // Carry rewrites every toolchain's settings and mirror variables.
 func Carry(in Input) Result {
 	c := &carrier{Input: in, result: Result{Variables: map[string]string{}}}
+	c.Store = func(path string) string {
+		store := in.Store(path)
+		c.result.Stores = append(c.result.Stores, store)
+		return store
+	}
 	c.variables()
 	for _, t := range known.All() {
 		for _, file := range t.Settings {
@@ -103,8 +111,14 @@ const unreadable = "[[asb cannot parse your own copy of this file, and it holds 
 func (c *carrier) carry(file known.Settings) File {
 	c.forNpm = file.Format.ForNpm()
 	content, err := c.rewrite(file)
+	restricts := file.Restricted(content) // asb's own additions are not the user's restrictions
+	for _, a := range c.Additions {
+		if a.File == file.Path && err == nil {
+			content, err = add(file, content, a)
+		}
+	}
 	if err == nil {
-		return File{Settings: file, Content: content, Restricts: file.Restricted(content)}
+		return File{Settings: file, Content: content, Restricts: restricts}
 	}
 	lost := File{Settings: file, Unparsed: true, Restricts: file.Restricted(c.text(file))}
 	if lost.Restricts != nil {
