@@ -227,3 +227,23 @@ func TestRemoveTakesOnlyOneSandboxsFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDataOfHomebrewsServicesIsHidden(t *testing.T) {
+	account(t)
+	e := newEvaluator(t, mustProfile(t, mustBuild(t, plan.Darwin, "", "true")))
+	for _, prefix := range []string{"/opt/homebrew", "/usr/local", "/opt/local"} {
+		if !e.reads(prefix+"/bin/psql") || e.reads(prefix+"/var/postgresql@16/base/1/1259") {
+			t.Errorf("under %s, the programs are not in view or the databases are", prefix)
+		}
+	}
+}
+
+func TestJavaUsesIPv4WhereSeatbeltNeedsIt(t *testing.T) {
+	account(t)
+	for platform, want := range map[plan.Platform]bool{plan.Darwin: true, plan.Linux: false} {
+		options, _ := mustBuild(t, platform, "", "gradle").Getenv("GRADLE_OPTS")
+		if strings.Contains(options, "-Djava.net.preferIPv4Stack=true") != want {
+			t.Errorf("on %s, $GRADLE_OPTS is %q", platform, options)
+		}
+	}
+}

@@ -13,6 +13,8 @@ func (w *writer) network(n plan.Network) {
 		w.section("The guardian. Go and Swift programs need trustd to verify a certificate.")
 		w.rule("allow", "network-outbound", loopback("remote", n.ProxyPort))
 		w.rule("allow", "mach-lookup", `(global-name "com.apple.trustd.agent")`)
+		w.section("Programs that read the system's proxy settings, as uv does, crash without configd.")
+		w.rule("allow", "mach-lookup", `(global-name "com.apple.SystemConfiguration.configd")`)
 	}
 	if len(n.HostPorts)+len(n.Publish) > 0 {
 		w.section("Loopback is the host's own, so it is opened by port.")

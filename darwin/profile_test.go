@@ -109,6 +109,7 @@ func TestDecisions(t *testing.T) {
 		{"file-write-unlink", state + "/homes/1/.cargo/registry", state + "/homes/1/.cargo/bin"},
 		{"file-write-unlink", state + "/homes/1/.npm", state + "/homes/1/.cargo"},
 		{"mach-lookup", "com.apple.trustd.agent", "com.apple.SecurityServer"},
+		{"mach-lookup", "com.apple.SystemConfiguration.configd", "com.apple.dnssd.service"},
 		{"mach-lookup", "com.apple.logd", "com.apple.coreservices.launchservicesd"},
 	} {
 		if !e.allows(access{op: c.op, target: c.allowed}) {

@@ -28,8 +28,8 @@ func forDarwin(p plan.Plan, f frame, s config.Settings, binary string) (plan.Pla
 			p.Mounts = append(p.Mounts, atOwnPath(file.Path, file.Reason))
 		}
 	}
+	p.Guards = slices.Concat(v.guards(p.Guards), v.uncovered(), servicesData(p.Mounts))
 	p.Mounts = withDarwinSystem(p.Mounts)
-	p.Guards = append(v.guards(p.Guards), v.uncovered()...)
 	p.Guards = append(p.Guards,
 		plan.Guard{Kind: plan.Hide, Path: "/System/Volumes/Data", Reason: "a second way to every home"})
 	p.Dir, p.User.Home = v.locate(p.Dir), v.locate(p.User.Home)
@@ -106,4 +106,14 @@ func withDarwinSystem(mounts []plan.Mount) []plan.Mount {
 	mounts = append(system, mounts...)
 	slices.SortStableFunc(mounts, func(x, y plan.Mount) int { return strings.Compare(x.Path, y.Path) })
 	return mounts
+}
+
+// servicesData hides where Homebrew and MacPorts keep databases, unless the user shares just that.
+func servicesData(mounts []plan.Mount) (guards []plan.Guard) {
+	for _, path := range []string{"/opt/homebrew/var", "/usr/local/var", "/opt/local/var"} {
+		if !slices.ContainsFunc(mounts, func(m plan.Mount) bool { return m.Path == path }) {
+			guards = append(guards, plan.Guard{Kind: plan.Hide, Path: path, Reason: "the data of the host's services"})
+		}
+	}
+	return guards
 }

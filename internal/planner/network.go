@@ -224,5 +224,8 @@ func (n *networkPart) ownProxy() error {
 		n.env.set(strings.ToLower(name), value)
 	}
 	n.env.set("NODE_USE_ENV_PROXY", "1")
+	if n.frame.onDarwin() { // Java would dial ::ffff:127.0.0.1, which is not Seatbelt's localhost
+		n.addJavaOption("-Djava.net.preferIPv4Stack=true")
+	}
 	return nil
 }

@@ -118,8 +118,12 @@ func (n *networkPart) trustInJava(stores []string) {
 		p.BaseJava = append(p.BaseJava, filepath.Join(n.frame.Root.Source, store))
 	}
 	n.coverWith(p.JavaBundle, stores)
+	n.addJavaOption("-Djavax.net.ssl.trustStore=" + plan.JavaTrustStore)
+}
+
+func (n *networkPart) addJavaOption(option string) {
 	for _, name := range known.Words(func(t known.Toolchain) string { return t.JavaOptions }) {
 		options, _ := n.env.get(name)
-		n.env.set(name, strings.TrimSpace(options+" -Djavax.net.ssl.trustStore="+plan.JavaTrustStore))
+		n.env.set(name, strings.TrimSpace(options+" "+option))
 	}
 }

@@ -276,7 +276,7 @@ func homebrew() Toolchain {
 				Name:  "Homebrew",
 				Env:   "HOMEBREW_PREFIX",
 				Paths: "/home/linuxbrew/.linuxbrew .linuxbrew",
-				Hide:  "var/log etc/npmrc",
+				Hide:  "var etc/npmrc", // var holds the databases of its services,
 			},
 		},
 		HostVariables: "HOMEBREW_CELLAR HOMEBREW_REPOSITORY",
