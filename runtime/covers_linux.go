@@ -26,6 +26,8 @@ type cover struct {
 	generated bool
 	source    string // of a generated file, a redirection or a skeleton
 	mount     uint64 // the id of the mount, once there is one
+	watch     int    // with opened: see noteOpened
+	opened    bool
 }
 
 // A coverSet holds the covers in place. Its methods run on a thread in the sandbox's mount namespace.
@@ -219,7 +221,7 @@ func (cs *coverSet) place(c *cover) (mounted bool, err error) {
 	case dir && len(c.Names) > 0:
 	case dir:
 		source = filepath.Join(plan.Inside, emptyDir)
-	case c.Kind == plan.Hide && !c.Sealed && c.Content == "":
+	case len(c.Names) > 0: // a file has taken a directory's place
 		source = filepath.Join(plan.Inside, emptyFile)
 	}
 	c.mount, err = mount(from, source, target, "")

@@ -58,7 +58,7 @@ func (st *stage) addGuards(s spec) error {
 				return err
 			}
 		}
-		if g.Sealed || g.Content != "" {
+		if g.Kind == plan.Hide && len(g.Names) == 0 { // each has its own, so that opening one can be told
 			mode := fs.FileMode(0o444)
 			if g.Sealed {
 				mode = 0

@@ -23,7 +23,7 @@ func (c *Container) Change(change plan.Change) error {
 }
 
 // change takes the sources from the keeper's own view of the host, following no link.
-func (k *keeper) change(c plan.Change) (err error) {
+func (k *keeper) change(c plan.Change) error {
 	trees := map[string]int{}
 	sources := slices.Clone(c.Mounts)
 	for _, g := range c.Guards {
@@ -39,16 +39,7 @@ func (k *keeper) change(c plan.Change) (err error) {
 		defer unix.Close(tree)
 		trees[m.Path] = tree
 	}
-	if k.changer == nil {
-		pid, _ := k.process.Pid()
-		if k.changer, err = enter(pid, "mnt"); err != nil {
-			return err
-		}
-	}
-	k.covers.mu.Lock()
-	defer k.covers.mu.Unlock()
-	k.changer.do(func() { err = k.covers.change(c, trees, k.kill) })
-	return err
+	return k.inMounts(func() error { return k.covers.change(c, trees, k.kill) })
 }
 
 func cloneSource(m plan.Mount) (int, error) {

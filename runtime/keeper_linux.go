@@ -143,6 +143,12 @@ func (k *keeper) placeCovers(pid int, s spec) error {
 	if err != nil {
 		return err
 	}
+	k.covers.noteOpened()
+	for i, m := range s.Mounts {
+		if s.followed(m) {
+			go k.followSocket(m, i, k.stage.sources[m.Path])
+		}
+	}
 	go mounts.do(func() {
 		err := k.covers.watch(func(r Restored) { _ = k.host.Send(reply{Restored: &r}) })
 		_ = k.host.Send(reply{Restored: &Restored{}, Failure: wire.Fail(err)})
@@ -159,6 +165,9 @@ func (k *keeper) serve() {
 		}
 		var socket *os.File
 		switch {
+		case r.Opened:
+			_ = k.host.Send(reply{Opened: k.covers.takeOpened()}) // if the host is gone, receiving says so
+			continue
 		case r.Change != nil:
 			err = k.change(*r.Change)
 		case r.Listen != "":

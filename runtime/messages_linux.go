@@ -34,6 +34,7 @@ type request struct {
 	Protocol int
 	Listen   string // listen at this name in plan.SocketDir
 	Change   *plan.Change
+	Opened   bool // list the hidden files that were opened
 }
 
 // A reply answers a request, unless Restored is set.
@@ -41,6 +42,7 @@ type reply struct {
 	Failure  *wire.Failure
 	Pid      int // of the supervisor, with a pidfd
 	Restored *Restored
+	Opened   []string
 }
 
 // Restored reports that a guarded path was replaced or created, and has been covered again.

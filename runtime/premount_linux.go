@@ -32,7 +32,9 @@ func splitMounts(s spec, all []*configs.Mount) (early, rest []*configs.Mount) {
 		fromHost := m.IsBind() && !isHome
 		writable := fromHost && m.RecAttr.Attr_set&unix.MOUNT_ATTR_RDONLY == 0
 		madeInHome := !m.IsBind() && fspath.Within(m.Destination, s.User.Home)
-		late := under || m.Device == "proc" || writable || madeInHome
+		// The kernel locks an early mount, and a socket's has to come off when its server restarts.
+		socket := slices.ContainsFunc(s.Mounts, func(p plan.Mount) bool { return p.Path == m.Destination && p.Socket })
+		late := under || m.Device == "proc" || writable || madeInHome || socket
 		if late {
 			rest = append(rest, m)
 		} else {

@@ -43,6 +43,9 @@ func (cs *coverSet) handle(events []byte, report func(Restored)) error {
 			delete(cs.dirs, event.Wd)
 			continue
 		}
+		if event.Mask&unix.IN_OPEN != 0 {
+			continue // see noteOpened
+		}
 		// When the queue overflows there is neither directory nor name, and every path is within "".
 		if err := cs.restore(filepath.Join(cs.dirs[event.Wd], string(name)), report); err != nil {
 			return err

@@ -114,7 +114,7 @@ func (s Sandboxes) spawnDaemon(name string, origin sandbox.Origin) error {
 		return err
 	}
 	defer ready.Close()
-	keepDescriptors()
+	defer keepDescriptors()()
 	cmd.Env, cmd.ExtraFiles = append(cmd.Env, DaemonVariable+"="+name), []*os.File{readyFar}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Start()
@@ -134,13 +134,23 @@ func (s Sandboxes) spawnDaemon(name string, origin sandbox.Origin) error {
 }
 
 // keepDescriptors keeps what this process inherited from the daemon, which would hold a caller's
-// pipe or lock open for days.
-func keepDescriptors() {
+// pipe or lock open for days. After restore, a command that joins it can be given one.
+func keepDescriptors() (restore func()) {
+	var inherited []int
 	entries, _ := os.ReadDir("/dev/fd")
 	for _, entry := range entries {
 		var fd int
-		if _, err := fmt.Sscan(entry.Name(), &fd); err == nil && fd > 2 {
+		if _, err := fmt.Sscan(entry.Name(), &fd); err != nil || fd <= 2 {
+			continue
+		}
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 			unix.CloseOnExec(fd)
+			inherited = append(inherited, fd)
+		}
+	}
+	return func() {
+		for _, fd := range inherited {
+			_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFD, 0)
 		}
 	}
 }

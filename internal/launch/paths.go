@@ -16,6 +16,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/sandbox"
+	"asb/internal/sandbox/salvage"
 	"asb/internal/text"
 	"asb/internal/tool"
 	"asb/internal/tool/known"
@@ -240,7 +241,9 @@ func (h *pathHints) nameStrays(p plan.Plan, since time.Time) {
 			name := e.Name()
 			holdsCache := slices.ContainsFunc(caches, func(cache string) bool { return fspath.Within(cache, name) })
 			toolsOwn := dir == m.Path && (name[0] == '.' || holdsCache)
-			if !toolsOwn && !isPoint(p, filepath.Join(dir, name)) && changedSince(filepath.Join(source, name), since) {
+			path := filepath.Join(dir, name)
+			if !toolsOwn && changedSince(filepath.Join(source, name), since) && !isPoint(p, path) &&
+				!salvage.Names(p, path) {
 				names = append(names, name)
 			}
 		}

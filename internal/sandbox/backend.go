@@ -22,6 +22,10 @@ type backend interface {
 	ready() error
 	// Change makes the mounts and guards of a grant while commands run.
 	Change(plan.Change) error
+	// root returns a path of the host's under which each path inside is found, while the sandbox runs.
+	root() string
+	// Opened returns the hidden files that were opened since the last call, where that does not fail.
+	Opened() []string
 	// listenUnix listens at a path in plan.SocketDir, of which only the last name counts.
 	listenUnix(path string) (net.Listener, error)
 	// watchExec answers the listener that the supervisor sent, until the sandbox ends.

@@ -111,6 +111,10 @@ func (b *seatbelt) Tap() ports.Tap                                 { return nil 
 // watchExec is never called: the supervisor has no listener to send.
 func (b *seatbelt) watchExec(*os.File, func(int, string, []string) bool) {}
 
+func (b *seatbelt) root() string { return "/" }
+
+func (b *seatbelt) Opened() []string { return nil }
+
 func (b *seatbelt) commandLines() [][]string { return nil }
 
 func (b *seatbelt) protections(int) []Protection {

@@ -99,6 +99,8 @@ func (b *linux) resolveOnLoopback() error {
 	return nil
 }
 
+func (b *linux) root() string { return fmt.Sprintf("/proc/%d/root", b.pid) }
+
 func (b *linux) listenUnix(path string) (net.Listener, error) {
 	return b.ListenUnix(filepath.Base(path))
 }

@@ -187,8 +187,12 @@ func (r Remote) Join(j Joiner, admitted func(), notify func(hint.Notice)) (int, 
 		defer ruleClipboard(relay, resp.Terminal.Clipboard, j.Use, notify)()
 		go answerQuestions(conn, relay, notify)
 	}
-	session := session{streams: streams, relay: relay}
-	return session.run(files[0], *resp.Start)
+	session := session{streams: streams, relay: relay, notify: notify}
+	ended := request{Args: resp.Start.Args, Dir: resp.Start.Dir, Began: time.Now()}
+	if ended.Status, err = session.run(files[0], *resp.Start); err == nil {
+		r.tellAftermath(ended, notify)
+	}
+	return ended.Status, err
 }
 
 // withOwnTerminal describes this terminal in place of the one that the sandbox was started from.

@@ -60,6 +60,7 @@ const (
 	verbLook
 	verbGrant
 	verbPaste
+	verbAftermath
 )
 
 // A request opens a connection to the control socket. After a join, answers follow.
@@ -70,7 +71,9 @@ type request struct {
 	Terminal bool
 	Sender   policy.Sender
 	Use      plan.Use
-	Ended    bool // the look follows the client's own command
+	Ended    bool      // the look follows the client's own command
+	Began    time.Time // with Status: of the command that has ended
+	Status   int
 	Key      byte
 	Pid      int // of the sandbox to stop
 	Ports    []plan.Port
@@ -87,6 +90,7 @@ type response struct {
 	Notice   *hint.Notice
 	Change   plan.Change
 	Held     []string
+	Notices  []hint.Notice
 }
 
 type controlConn = wire.Conn[response, request]
@@ -122,6 +126,9 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	var held []string
 	switch r.Verb {
 	case verbStatus:
+	case verbAftermath:
+		_ = conn.Send(response{Notices: s.aftermath(r)})
+		return
 	case verbPaste:
 		s.users.paste.Open()
 	case verbLook:

@@ -125,5 +125,7 @@ func (f *fake) Dial(context.Context, uint16) (net.Conn, error)       { return ni
 func (f *fake) commandLines() [][]string                             { return nil }
 func (f *fake) watchExec(*os.File, func(int, string, []string) bool) {}
 func (f *fake) Listeners(ports.Side) (ports.Set, error)              { return nil, nil }
+func (f *fake) root() string                                         { return "" }
+func (f *fake) Opened() []string                                     { return nil }
 func (f *fake) Tap() ports.Tap                                       { return nil }
 func (f *fake) protections(int) []Protection                         { return []Protection{{Name: "fake"}} }

@@ -21,7 +21,11 @@ const StatusTimeout = 124
 // Run runs the Plan's command, and returns its exit status. It calls started, if not nil, once the
 // command runs. With no command it waits until the sandbox is stopped.
 func (s *Sandbox) Run(started func()) (int, error) {
+	s.salvageAtClose()
 	status, err := s.run(started)
+	if len(s.plan.Command) > 0 {
+		s.notifyAll(s.openedHidden(s.plan.Command, status))
+	}
 	if reason := s.endedFor.Load(); reason != nil {
 		return protocol.StatusRefused, *reason
 	}
@@ -64,6 +68,7 @@ func (s *Sandbox) run(started func()) (int, error) {
 		stopping:  s.stopping,
 		started:   started,
 		continued: s.catchUp,
+		notify:    s.options.Notify,
 	}
 	status, err := session.run(socket, start)
 	select {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"asb/internal/hint"
 	"asb/internal/sandbox/terminal"
 	"asb/internal/wire"
 	"asb/internal/wire/protocol"
@@ -24,6 +25,7 @@ type session struct {
 	relay     *terminal.Relay // nil without a terminal
 	stopping  <-chan struct{}
 	started   func()
+	notify    func(hint.Notice)
 	continued func() // called after a suspension, before the command goes on
 
 	conn        *wire.Conn[protocol.Control, protocol.Event]
@@ -80,8 +82,14 @@ func (s *session) begin(start protocol.Start) error {
 			files = append(files, f)
 		}
 	}
-	start.Umask = callersUmask
-	if s.conn.Send(protocol.Control{Start: &start}, files...) != nil {
+	fds, err := namedPipes(start.Args, s.notify)
+	if err != nil {
+		return err
+	}
+	pipes := pipeFiles(fds)
+	defer wire.CloseAll(pipes)
+	start.Umask, start.Pipes = callersUmask, fds
+	if s.conn.Send(protocol.Control{Start: &start}, append(files, pipes...)...) != nil {
 		return errEnded
 	}
 	return nil

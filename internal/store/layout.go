@@ -90,6 +90,9 @@ func (d Dir) OlderAuditLog() string { return d.path("logs", "audit.1.jsonl") }
 // AuditLock makes sandboxes take turns at setting the log aside.
 func (d Dir) AuditLock() string { return d.path("logs", "lock") }
 
+// Kept holds what commands wrote where the host would not see it, in a directory for each.
+func (d Dir) Kept() string { return d.path("kept") }
+
 // Images is the cache of unpacked images.
 func (d Dir) Images() string { return d.path("images") }
 
@@ -106,6 +109,9 @@ func (p ProjectDir) path(elem ...string) string { return Dir(p).path(elem...) }
 
 // Memory is the file of what asb has learnt of the project.
 func (p ProjectDir) Memory() string { return p.path("project.json") }
+
+// Opened lists the hidden files that commands have opened, and of which the user has been told.
+func (p ProjectDir) Opened() string { return p.path("opened.json") }
 
 // Quarantine holds the control files that were moved out of the project.
 func (p ProjectDir) Quarantine() string { return p.path("quarantine") }

@@ -22,7 +22,7 @@ import (
 
 const (
 	maxFrame = 16 << 20 // above the kernel's limit on a command's arguments and environment
-	maxFiles = 4
+	maxFiles = 64       // above the streams and the pipes of a command
 )
 
 // A Conn sends values of type S and receives values of type R. Any goroutine may send; one receives.

@@ -65,6 +65,13 @@ func procAttr(start protocol.Start, files []*os.File, tty *os.File) (*syscall.Pr
 			attr.Files, files = append(attr.Files, files[0].Fd()), files[1:]
 		}
 	}
+	const closed = ^uintptr(0)
+	for i, fd := range start.Pipes[:min(len(start.Pipes), len(files))] {
+		for len(attr.Files) <= fd {
+			attr.Files = append(attr.Files, closed)
+		}
+		attr.Files[fd] = files[i].Fd()
+	}
 	return attr, nil
 }
 

@@ -62,7 +62,11 @@ type Start struct {
 	Processes  uint64
 	Expendable bool    // when memory runs out, the kernel kills it before the supervisor
 	Terminal   [3]bool // which standard streams are the session's terminal
+	Pipes      []int   // the descriptors at which it gets the files that follow the streams
 }
+
+// MaxPipes is how many Pipes a command can have.
+const MaxPipes = 60
 
 // EventKind is what happened in a session.
 type EventKind int
