@@ -20,7 +20,7 @@ type cleaning struct {
 
 func cleanCommand(con *console) *cobra.Command {
 	var what launch.Cleaning
-	var olderThan string
+	var olderThan, project string
 	l := &cleaning{Records: newSite(con).Records(), con: con}
 	cmd := &cobra.Command{
 		Use:     "clean [RUN]",
@@ -28,7 +28,13 @@ func cleanCommand(con *console) *cobra.Command {
 		Example: "  asb clean --older-than 7d\n  asb clean run_003 --yes",
 		GroupID: groupReview,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if cmd.Flags().Changed("project") {
+				if err := cobra.NoArgs(cmd, args); err != nil {
+					return hint.With(err, "--project takes one directory, and no run")
+				}
+				return l.forget(project, what.Unapplied)
+			}
 			if what.Before, err = parseSince(olderThan, time.Now()); err != nil {
 				return hint.With(fmt.Errorf("--older-than: %q is not a duration", olderThan), "write 30m, 12h or 7d")
 			}
@@ -45,11 +51,15 @@ func cleanCommand(con *console) *cobra.Command {
 	f.BoolVar(&what.All, "all", false, "remove the spare copies too, of every project")
 	f.BoolVar(&what.Homes, "homes", false, "remove this project's private home too; with --all, every project's")
 	f.BoolVar(&what.Gone, "gone", false, "remove the homes, copies and runs of projects that no longer exist too")
+	f.StringVar(&project, "project", "", "forget the project in `DIR`: its homes, approvals, snapshots and marks")
 	f.BoolVarP(&what.Unapplied, "yes", "y", false, "remove runs that hold unapplied work too")
 	f.BoolVarP(&l.DryRun, "dry-run", "n", false, "say what would be removed")
 	f.BoolVar(&l.json, "json", false, "print the result as JSON")
 	cmd.MarkFlagsMutuallyExclusive("older-than", "homes")
 	cmd.MarkFlagsMutuallyExclusive("older-than", "gone")
+	for _, other := range []string{"older-than", "all", "homes", "gone"} {
+		cmd.MarkFlagsMutuallyExclusive("project", other)
+	}
 	return cmd
 }
 

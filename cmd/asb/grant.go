@@ -25,7 +25,7 @@ func grantCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "grant FLAGS",
 		Short:   "Give a running sandbox more paths, hosts or ports; inside one, ask the user for them",
-		Example: "  asb grant --ro ../lib --allow api.example.com\n  asb grant --name web --host-port 5432",
+		Example: "  asb grant --ro ../lib --allow api.example.com\n  asb grant --save --host-port 5432",
 		Args:    cobra.NoArgs,
 	}
 	t := addTarget(con, cmd)
@@ -42,9 +42,13 @@ func grantCommand(con *console) *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&t.DryRun, "dry-run", "n", false, "say what would be granted")
 	cmd.Flags().BoolVar(&t.json, "json", false, "print JSON")
+	save := cmd.Flags().Bool("save", false, "keep it in your own settings for this project; no sandbox need be running")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if here := inside.Enclosing(); here != "" {
 			return request(con, here, cmd, given)
+		}
+		if *save {
+			return t.save(given)
 		}
 		return t.grant(given)
 	}

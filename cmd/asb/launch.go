@@ -56,7 +56,9 @@ func (l *launcher) Notice(n hint.Notice) { l.con.notice(n) }
 func (l *launcher) Failure(err error) { report(l.con, err) }
 
 func (l *launcher) Approve(state store.Dir, file *config.File) error {
-	showWidening(l.con.err, state, file)
+	if l.con.canAsk() || file.Layer != config.LayerProject {
+		showWidening(l.con.err, state, file)
+	}
 	return askApproval(l.con, state, file)
 }
 

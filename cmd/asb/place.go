@@ -51,7 +51,8 @@ func enter(dir string) error {
 	if err := os.Chdir(dir); err != nil {
 		return errors.Unwrap(err)
 	}
-	return os.Setenv("PWD", spelt)
+	resolved, _ := filepath.EvalSymlinks(spelt)
+	return errors.Join(os.Setenv("PWD", spelt), os.Setenv(host.DirectoryVariable, resolved))
 }
 
 func switchedOn(variable string) (bool, error) {

@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"asb/internal/hint"
 	"asb/internal/shim"
 	"asb/internal/store"
-	"asb/internal/text"
 )
 
 func shimCommand(con *console) *cobra.Command {
@@ -55,8 +55,9 @@ func shimAddCommand(con *console) *cobra.Command {
 				return err
 			}
 		}
+		names = shim.WithFamilies(state, names)
 		if *dryRun {
-			con.notef("would add shims for %s", text.Some(names))
+			con.notef("would add shims for %s", strings.Join(names, ", "))
 			return nil
 		}
 		for _, name := range names {
@@ -64,7 +65,7 @@ func shimAddCommand(con *console) *cobra.Command {
 				return err
 			}
 		}
-		con.notef("added shims for %s", text.Some(names))
+		con.notef("added shims for %s", strings.Join(names, ", "))
 		var told string // a problem that the shims share is told once
 		for _, s := range shim.List(state) {
 			if s.Problem != "" && s.Problem != told && slices.Contains(names, s.Name) {
@@ -90,6 +91,9 @@ func shimRemoveCommand(con *console) *cobra.Command {
 			if !slices.Contains(names, name) {
 				return hint.With(fmt.Errorf("there is no shim for %q", name), "see: asb shim list")
 			}
+		}
+		for _, name := range slices.Clone(args) {
+			args = append(args, shim.Family(name, names)...)
 		}
 		for _, name := range names {
 			switch {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -47,6 +46,7 @@ func (f *File) recallAccepted(state store.Dir) error {
 	}
 	f.Approved = false // a sandbox may have put back what was approved once
 	f.before = &File{Path: f.Path, Layer: f.Layer, dir: f.dir, Exists: true, Exposed: true, Approved: a.Approved}
+	f.before.outer = f.outer
 	return f.before.parse(a.Content)
 }
 
@@ -92,12 +92,18 @@ func (l *Loaded) applyHeld(t table, f *File) error {
 	if f.before == nil {
 		return nil
 	}
-	held := File{items: slices.DeleteFunc(slices.Clone(f.before.items), func(it item) bool {
+	var held File
+	var applied []item // tighten sees to the others
+	for _, it := range f.before.items {
 		k := t[t.index(it.key)]
-		mayRestrict := k.restricts || k.shape == scalar || k.shape == replaced
-		holds := t.narrows(it) || (f.before.Approved && mayRestrict)
-		return !holds
-	})}
+		approvedLimit := f.before.Approved && (k.restricts || k.shape == scalar || k.shape == replaced)
+		if t.narrows(it) || (approvedLimit && !l.Restricted()) {
+			applied = append(applied, it)
+		}
+		if t.narrows(it) || approvedLimit || (!f.before.Approved && t.mayTighten(it)) {
+			held.items = append(held.items, it)
+		}
+	}
 	f.Held = without(held.values(), f.values())
-	return l.apply(t, l.inForce(held.items)...)
+	return l.apply(t, l.inForce(applied)...)
 }

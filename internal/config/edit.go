@@ -18,6 +18,8 @@ type Edit struct {
 	Values []string
 	Remove bool
 	DryRun bool
+
+	grants Grants // in place of Key and Values
 }
 
 // Edited is the outcome of an Edit.
@@ -142,6 +144,9 @@ func Remember(s Sources, layer Layer, key, value string) error {
 
 // change edits f in memory. It leaves the profiles alone.
 func (e Edit) change(f *File) (Edited, error) {
+	if e.grants != nil {
+		return e.addGrants(f)
+	}
 	result := Edited{File: f, Key: e.Key, Changed: []string{}, Unchanged: []string{}}
 	scratch := keys(new(Settings))
 	set := scratch[scratch.index(e.Key)].set

@@ -26,12 +26,15 @@ type Sources struct {
 	State      store.Dir
 	Project    string   // empty: no project's config is read
 	Repository string   // the main work tree, if Project is a linked one
+	Outer      []string // the projects in which a sandbox made this one
 	Command    []string // chooses a profile
 	Flags      *Flags
 	LongLived  bool // use the defaults of `asb start`
 
-	running bool // the sandbox has started, and keeps its profile
-	profile string
+	running      bool // the sandbox has started, and keeps its profile
+	profile      string
+	alsoProfiles []string
+	restricted   bool // the user has declined the project's config
 }
 
 // A File is a config, read once: the same bytes are hashed, parsed and shown.
@@ -50,6 +53,7 @@ type File struct {
 	repository string // of a project's
 	profiles   []string
 	required   bool
+	outer      bool // it belongs to a project in which this one was made
 	items      []item
 	before     *File // what the user last stood behind, if a sandbox may have changed it since
 }
@@ -178,7 +182,7 @@ func (f *File) origin() Origin { return Origin{Layer: f.Layer, Source: f.Name()}
 
 // Name returns the file's path as messages give it.
 func (f *File) Name() string {
-	if f.Layer == LayerProject {
+	if f.Layer == LayerProject && !f.outer {
 		return ProjectFile
 	}
 	return f.Path

@@ -39,6 +39,8 @@ type Flags struct {
 	config string
 	items  []item
 	names  []string
+
+	noProjectConfig bool
 }
 
 // Register adds the flag of every setting to fs.
@@ -50,6 +52,7 @@ func (f *Flags) Register(fs *pflag.FlagSet) {
 			}
 		}
 	}
+	fs.BoolVar(&f.noProjectConfig, "no-project-config", false, "use only the tightening part of "+ProjectFile)
 	f.RegisterConfig(fs)
 }
 

@@ -10,6 +10,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/hint"
 	"asb/internal/plan"
+	"asb/internal/tool"
 )
 
 // Loaded is the merged layers. What waits for approval is in Files, and not in Settings or Values.
@@ -18,11 +19,18 @@ type Loaded struct {
 	Files    []*File // the user's, the project's, and the local layer if there is one
 	Notices  []hint.Notice
 
+	NearMisses  []hint.Notice // the profiles that would give the command more if it were spelt otherwise
+	Inseparable error         // a restriction that is not in force, and without which no sandbox may start
+
 	sources Sources
 	policy  *File
-	unowned string // a policy that is not root's
-	profile string
+	unowned string  // a policy that is not root's
+	outer   []*File // of the projects in which this one was made
 	applied []Value
+
+	command      tool.Command
+	profile      string
+	alsoProfiles []string // those that only restrict the command
 }
 
 // Load reads every layer. It asks nothing and writes nothing.
@@ -44,8 +52,7 @@ func (l *Loaded) Merge() error {
 	l.Settings, l.applied = Settings{}, nil
 	t := keys(&l.Settings)
 	asked := cmp.Or(l.sources.profile, l.sources.Flags.text(keyProfile), os.Getenv("ASB_PROFILE"))
-	var err error
-	if l.profile, err = l.chooseProfile(asked); err != nil {
+	if err := l.chooseProfile(asked); err != nil {
 		return err
 	}
 	if err := l.apply(t, t.defaults(l.sources.LongLived)...); err != nil {
@@ -63,7 +70,11 @@ func (l *Loaded) Merge() error {
 	if err != nil {
 		return err
 	}
-	if err := l.apply(t, append(variables, cmp.Or(l.sources.Flags, &Flags{}).items...)...); err != nil {
+	above := slices.Concat(variables, cmp.Or(l.sources.Flags, &Flags{}).items)
+	if err := l.tighten(t, above); err != nil {
+		return err
+	}
+	if err := l.apply(t, above...); err != nil {
 		return err
 	}
 	if err := l.applyPolicy(t); err != nil {
@@ -171,6 +182,9 @@ func open(s Sources, edited Layer, layers ...Layer) (*Loaded, error) {
 			l.Files = append(l.Files, f)
 		}
 	}
+	if err := l.readOuter(); err != nil && edited == "" {
+		return nil, err
+	}
 	if err := l.readPolicy(PolicyFile, 0); err != nil {
 		return nil, err
 	}
@@ -200,7 +214,7 @@ func (l *Loaded) applyFile(t table, f *File) error {
 			return err
 		}
 		widens := f.Exposed && !t.narrows(it)
-		if !widens || f.Approved {
+		if !widens || l.obeys(f) {
 			admitted = append(admitted, it)
 		}
 		if widens {

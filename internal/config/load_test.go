@@ -321,8 +321,12 @@ func TestWideningWaitsForApproval(t *testing.T) {
 	}
 	for _, content := range cases {
 		w.write(w.project, content)
-		if l := w.load(); !l.Files[1].Pending() || !reflect.DeepEqual(l.Settings, base) {
-			t.Errorf("%s: applied without approval", content)
+		tightens := slices.ContainsFunc([]string{
+			"presets", "default_policy", "http:", "filter", "ssh:", "shell:", "state:", "login:", "ide:",
+			"agent: {clipboard",
+		}, func(part string) bool { return strings.Contains(content, part) })
+		if l := w.load(); !l.Files[1].Pending() || reflect.DeepEqual(l.Settings, base) == tightens {
+			t.Errorf("%s: without approval, it should apply only if it tightens", content)
 		}
 		w.approve()
 		if l := w.load(); l.Files[1].Pending() || reflect.DeepEqual(l.Settings, base) {

@@ -8,9 +8,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"asb/internal/agent/known"
 	"asb/internal/hint"
 	"asb/internal/rule"
 	"asb/internal/text"
+	"asb/internal/tool"
 )
 
 // NoProfile is the name that --profile takes to choose none.
@@ -40,59 +42,107 @@ func (r *reader) profiles(n *yaml.Node) error {
 	})
 }
 
-// chooseProfile returns the profile that was asked for, or else the one whose commands match.
-func (l *Loaded) chooseProfile(asked string) (string, error) {
-	var known []string
-	rules := map[string][]string{}
-	for _, file := range l.Files {
-		for _, f := range []*File{file.before, file} {
-			if f == nil {
-				continue
-			}
-			known = append(known, f.profiles...)
-			for _, it := range f.items {
-				if it.key == keyCommands && (!f.Exposed || f.Approved) {
-					rules[it.origin.Profile] = append(rules[it.origin.Profile], it.text)
-				}
-			}
-		}
+// chooseProfile takes the profile that was asked for. Else the command gets all of the profile that names it,
+// and the restrictions of every profile that may.
+func (l *Loaded) chooseProfile(asked string) error {
+	l.command = tool.Recognise(l.sources.Command, known.With(nil))
+	l.profile, l.alsoProfiles, l.NearMisses = "", l.sources.alsoProfiles, nil
+	var names []string
+	for _, f := range l.everyFile() {
+		names = append(names, f.profiles...)
 	}
 	switch {
 	case asked == NoProfile:
-		return "", nil
+		return nil
 	case asked == "":
-		return matchingProfile(rules, l.sources.Command)
-	case slices.Contains(known, asked) || l.sources.running:
-		return asked, nil
-	case len(known) == 0:
-		return "", hint.With(
-			fmt.Errorf("unknown profile %q", asked),
-			"no config defines one; `asb init --dry-run` shows how",
-		)
+		return l.matchProfiles()
+	case slices.Contains(names, asked) || l.sources.running:
+		l.profile = asked
+		return nil
+	case len(names) == 0:
+		return hint.With(fmt.Errorf("unknown profile %q", asked), "no config defines one; `asb init --dry-run` shows how")
 	}
-	return "", suggest(fmt.Errorf("unknown profile %q", asked), asked, known)
+	return suggest(fmt.Errorf("unknown profile %q", asked), asked, names)
 }
 
-func matchingProfile(rules map[string][]string, argv []string) (string, error) {
-	var matching []string
-	for _, name := range slices.Sorted(maps.Keys(rules)) {
-		policy, err := rule.NewCommandPolicy(rules[name], nil) // applying the file reports a broken rule
-		if err == nil && len(argv) > 0 && policy.Admit(argv) == nil {
-			matching = append(matching, name)
+// A match is the rule of a profile that the command fits best.
+type match struct {
+	fit    tool.Fit
+	rule   string
+	obeyed bool
+}
+
+func (l *Loaded) matches() map[string]match {
+	best, agents := map[string]match{}, known.With(nil)
+	for _, f := range l.everyFile() {
+		for _, it := range f.items {
+			if it.key != keyCommands {
+				continue
+			}
+			r, err := rule.ParseCommand(it.text)
+			if err != nil { // applying the file reports it
+				continue
+			}
+			fit := tool.Match(r, l.sources.Command, agents)
+			if agent := l.sources.Flags.text("agent.name"); agent != "" {
+				fit = max(fit, min(tool.Maybe, tool.Match(r, []string{agent}, agents)))
+			}
+			if !l.obeys(f) {
+				fit = min(fit, tool.Maybe)
+			}
+			if fit > best[it.origin.Profile].fit {
+				best[it.origin.Profile] = match{fit, it.text, l.obeys(f)}
+			}
 		}
 	}
-	if len(matching) > 1 {
-		return "", hint.With(
-			fmt.Errorf(
-				"%s matches the commands of more than one profile: %s",
-				text.Command(argv),
-				strings.Join(matching, ", "),
-			),
-			"choose one: --profile %s",
-			matching[0],
-		)
+	return best
+}
+
+func (l *Loaded) matchProfiles() error {
+	matches := l.matches()
+	byFit := map[tool.Fit][]string{}
+	for _, name := range slices.Sorted(maps.Keys(matches)) {
+		byFit[matches[name].fit] = append(byFit[matches[name].fit], name)
 	}
-	return strings.Join(matching, ""), nil
+	chosen := byFit[tool.Literal]
+	if chosen == nil {
+		chosen = byFit[tool.Same]
+	}
+	if len(chosen) > 1 {
+		const several = "%s matches the commands of more than one profile: %s"
+		err := fmt.Errorf(several, text.Command(l.sources.Command), strings.Join(chosen, ", "))
+		return hint.With(err, "choose one: --profile %s", chosen[0])
+	}
+	l.profile = strings.Join(chosen, "")
+	l.alsoProfiles = slices.Concat(byFit[tool.Same], byFit[tool.Maybe])
+	for _, name := range slices.Concat(byFit[tool.Maybe], byFit[tool.Near]) {
+		if m := matches[name]; l.profile == "" && m.obeyed && (m.fit == tool.Near || l.widensIn(name)) {
+			l.NearMisses = append(l.NearMisses, l.nearMiss(name, m))
+		}
+	}
+	return nil
+}
+
+// widensIn reports whether a profile holds more than restrictions.
+func (l *Loaded) widensIn(profile string) bool {
+	t := described()
+	return slices.ContainsFunc(l.Files, func(f *File) bool {
+		return slices.ContainsFunc(f.items, func(it item) bool {
+			return it.origin.Profile == profile && !t.mayTighten(it)
+		})
+	})
+}
+
+func (l *Loaded) nearMiss(profile string, m match) hint.Notice {
+	gets := "only its restrictions"
+	if m.fit == tool.Near {
+		gets = "none of it"
+	}
+	name := strings.TrimSpace(l.command.Program + " " + l.command.Verb)
+	return hint.Notice{
+		Text: fmt.Sprintf("the profile %s is for %q, so this %s command gets %s", profile, m.rule, name, gets),
+		Hint: "add the command to the profile's commands, or put ASB_PROFILE=" + profile + " before it",
+	}
 }
 
 // inForce returns the items that are in no profile, and after them those of the chosen one.

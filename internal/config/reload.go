@@ -10,7 +10,8 @@ import (
 // broken, or waits for approval, counts as it did when l was loaded, with whatever it newly takes
 // away. Dropping it could widen the sandbox, and failing would let the sandbox hold off asb deny.
 func (l *Loaded) Reload() (Settings, error) {
-	now := &Loaded{sources: l.sources}
+	now := &Loaded{sources: l.sources, outer: l.outer}
+	now.sources.alsoProfiles = l.alsoProfiles
 	now.sources.running, now.sources.profile = true, cmp.Or(l.profile, NoProfile)
 	files := l.Files
 	if l.File(LayerLocal).Layer != LayerLocal && l.sources.Project != "" { // it may have been made since

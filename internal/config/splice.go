@@ -92,10 +92,16 @@ func (s source) descend(path []string) (key, node *yaml.Node, missing []string) 
 }
 
 func addEntries(data []byte, name string, values []string) []byte {
-	s, entries := newSource(data), make([]string, len(values))
+	entries := make([]string, len(values))
 	for i, value := range values {
 		entries[i] = quote(value)
 	}
+	return addYAML(data, name, entries)
+}
+
+// addYAML is addEntries for entries that are YAML already.
+func addYAML(data []byte, name string, entries []string) []byte {
+	s := newSource(data)
 	key, node, missing := s.descend(strings.Split(name, "."))
 	switch {
 	case node == nil:

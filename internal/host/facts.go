@@ -134,6 +134,9 @@ func environment() map[string]string {
 // Remember stores what this start has learnt, and uses up the notices that are shown once.
 func (f Facts) Remember() error {
 	f.Survey.Save()
+	if err := rememberOrigin(f.State, f.Project.Path, f.memory.WorkTree); err != nil {
+		return fmt.Errorf("remember the project: %w", err)
+	}
 	for _, s := range f.sniffers {
 		s.Save()
 	}

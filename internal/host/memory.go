@@ -111,16 +111,10 @@ func (g *gatherer) recall() error {
 	promoted := !m.WorkTree && hasGit(project) && (g.first || !g.read.MayHaveMade(filepath.Join(project, ".git")))
 	m.WorkTree = m.WorkTree || promoted
 	g.memory, g.stale = m, g.first || promoted
-	if dir := g.Project.Ignored; dir != "" && dir != project {
-		path := g.State.Project(dir).Memory()
-		g.warn(
-			fmt.Sprintf("the project is %s: a sandbox may have made the repository in %s", project, dir),
-			fmt.Sprintf(
-				"make that a project of its own: mkdir -p %s && echo {} > %s",
-				text.Quote(filepath.Dir(path)),
-				text.Quote(path),
-			),
-		)
+	if dir := g.Project.Ignored; dir != "" {
+		g.Once("below "+dir,
+			fmt.Sprintf("the project is %s: a sandbox may have made the repository or manifest in %s", project, dir),
+			"to work on all of that, start there: asb -C "+text.Quote(dir)+" CMD")
 	}
 	return nil
 }

@@ -3,13 +3,9 @@ package host
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"asb/internal/config"
 	"asb/internal/fspath"
@@ -35,7 +31,7 @@ type Project struct {
 	Path       string
 	Cwd        string // at or under Path
 	Repository string // the main work tree, if Path is a linked one
-	Ignored    string // a nearer work tree that was passed over, as a sandbox may have made it
+	Ignored    string // a directory above that was passed over, as a sandbox may have made its .git or manifest
 
 	Copied bool     // set by the caller of Gather: the command gets a copy or a layer, and not the project itself
 	Holds  []string // set by Gather: the user's repositories in it, if it is not one itself
@@ -62,8 +58,8 @@ func (g *gatherer) projectLinks() error {
 	return nil
 }
 
-// FindProject returns the enclosing git work tree, or else the current directory. What asb
-// remembers comes before what is on disk, so that making or removing a .git moves nothing.
+// FindProject returns the enclosing git work tree, or else the nearest directory with a manifest, or else
+// the current directory.
 func FindProject(state store.Dir) (Project, error) {
 	if os.Getenv(NoProjectVariable) != "" {
 		return Project{Path: NoProject, Cwd: NoProject}, nil
@@ -95,7 +91,12 @@ func ProjectAt(dir string) Project {
 // Sources says where the project's settings come from. Whatever reads or edits them asks here, so
 // that all agree on the layers. The zero Project has only the user's own.
 func (p Project) Sources(state store.Dir, flags *config.Flags) config.Sources {
-	return config.Sources{State: state, Project: p.Path, Repository: p.Repository, Flags: flags}
+	s := config.Sources{State: state, Project: p.Path, Repository: p.Repository, Flags: flags}
+	if p.Path != "" && p.Path != NoProject {
+		o, _ := boundary{state, exposure.Read(state)}.originOf(p.Path)
+		s.Outer = o.Outer
+	}
+	return s
 }
 
 func findWorkTree(state store.Dir) (Project, error) {
@@ -110,35 +111,15 @@ func findWorkTree(state store.Dir) (Project, error) {
 	if err := checkProject(cwd, home, state); err != nil {
 		return Project{}, err
 	}
-	project := Project{Path: cwd, Cwd: cwd}
-	written := exposure.Read(state)
-	for dir := cwd; dir != "/" && !fspath.Within(home, dir); dir = filepath.Dir(dir) {
-		known, err := readMemory(state, dir)
-		switch {
-		case err == nil && (known.WorkTree || dir == cwd):
-			project.Path = dir
-			return project, nil
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return Project{}, err
-		case !hasGit(dir):
-		case err == nil || !planted(state, written, dir):
-			project.Path = dir
-			return project, nil
-		case project.Ignored == "":
-			project.Ignored = dir
-		}
+	project, err := boundary{state, exposure.Read(state)}.find(cwd, home)
+	if err != nil || os.Getenv(DirectoryVariable) == cwd {
+		return project, err
 	}
-	return project.orEnclosing(state), nil
-}
-
-// orEnclosing keeps a planted work tree in the remembered project around it, if there is one.
-func (p Project) orEnclosing(state store.Dir) Project {
-	if p.Ignored != "" {
-		if dir, _, ok := enclosingMemory(state, p.Ignored); ok {
-			p.Path = dir
-		}
+	if why := unfit(state, project.Path, home); why != "" {
+		return Project{}, hint.With(fmt.Errorf("%s %s, and %w", text.Safe(project.Path), why, ErrNotAProject),
+			"use none with --no-project; or if the command should read and write all of it: asb -C . CMD")
 	}
-	return p
+	return project, nil
 }
 
 func checkProject(dir, home string, state store.Dir) error {
@@ -159,35 +140,16 @@ func checkProject(dir, home string, state store.Dir) error {
 		"name a project with -C DIR, use none with --no-project, or make one: mkdir -p ~/scratch && cd ~/scratch")
 }
 
-// held returns the repositories in a project that is not one itself, relative to it.
+// held returns the repositories in a project that is not one itself, relative to it. It does so once
+// for each set of them that a command can write.
 func (g *gatherer) held() (names []string) {
 	for _, dir := range g.memory.Repositories {
 		if !g.memory.WorkTree && hasGit(dir) {
 			names = append(names, g.relative(dir))
 		}
 	}
+	if len(names) < 2 || !g.lendsProject() || !g.learn(&g.memory.Told, "holds "+store.Key(fmt.Sprint(names))) {
+		return nil
+	}
 	return names
-}
-
-// hasGit reports whether dir is the top of a work tree. Anyone can put a .git in /tmp.
-func hasGit(dir string) bool {
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
-		return false
-	}
-	var st unix.Stat_t
-	if unix.Stat(dir, &st) != nil {
-		return false
-	}
-	usersOwn := int(st.Uid) == os.Getuid() && dir != "/tmp"
-	return usersOwn || st.Mode&unix.S_ISVTX == 0
-}
-
-// planted reports whether a sandbox may have made the .git in dir.
-func planted(state store.Dir, written exposure.History, dir string) bool {
-	for parent := range fspath.Parents(dir) {
-		if known, err := readMemory(state, parent); err == nil && slices.Contains(known.Repositories, dir) {
-			return false
-		}
-	}
-	return written.MayHaveMade(filepath.Join(dir, ".git"))
 }

@@ -9,7 +9,8 @@ import (
 	"asb/internal/text"
 )
 
-// Load loads the settings for a new sandbox. If a config waits for approval, it asks, or refuses.
+// Load loads the settings for a new sandbox. If a config waits for approval, it asks. Without
+// approval, only the tightening part of the project's config counts, and any other stops the start.
 func Load(user User, sources config.Sources) (*config.Loaded, error) {
 	loaded, err := config.Load(sources)
 	if err != nil {
@@ -19,7 +20,7 @@ func Load(user User, sources config.Sources) (*config.Loaded, error) {
 		switch {
 		case file.Exposed && !file.Exists: // or a sandbox could bring back what the user removed
 			err = file.Lapse(sources.State)
-		case file.Pending():
+		case file.Pending() && (file.Layer != config.LayerProject || !loaded.Restricted()):
 			err = approve(user, sources.State, loaded, file)
 		}
 		if err == nil {
@@ -28,6 +29,9 @@ func Load(user User, sources config.Sources) (*config.Loaded, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	if loaded.Inseparable != nil {
+		return nil, loaded.Inseparable
 	}
 	for _, n := range loaded.Notices {
 		user.Notice(n)
@@ -54,7 +58,18 @@ func acceptOrHold(user User, state store.Dir, file *config.File) error {
 
 func approve(user User, state store.Dir, loaded *config.Loaded, file *config.File) error {
 	if err := user.Approve(state, file); err != nil {
-		return err
+		if file.Layer != config.LayerProject {
+			return err
+		}
+		if err := loaded.Restrict(); err != nil || loaded.Inseparable != nil {
+			return err
+		}
+		user.Notice(hint.Notice{
+			Text:    fmt.Sprintf("%s, so only its tightening part applies", err),
+			Hint:    "to read and approve it: asb trust; to run like this with no question: --no-project-config",
+			Warning: true,
+		})
+		return nil
 	}
 	if err := file.Approve(state); err != nil {
 		return err

@@ -4,14 +4,26 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"asb/internal/hint"
 	"asb/internal/host"
+	"asb/internal/lend/exposure"
 	"asb/internal/sandbox"
+	"asb/internal/text"
+	"asb/internal/tool"
 )
 
 // Shim is Exec for a command that was typed without asb. Where no project can be, it runs with none.
 func (l *Launch) Shim(argv []string) (int, error) {
+	switch c := l.recognise(argv); {
+	case c.Kind == tool.Account || c.Global:
+		return 0, refuseAccount(argv, c)
+	case c.ListsGlobals && c.Program == argv[0]:
+		if status, ran := l.listGlobals(argv); ran {
+			return status, nil
+		}
+	}
 	err := l.Locate()
 	if errors.Is(err, host.ErrNotAProject) {
 		l.User.Notice(hint.Notice{
@@ -24,6 +36,38 @@ func (l *Launch) Shim(argv []string) (int, error) {
 		return 0, err
 	}
 	return l.Exec(argv)
+}
+
+// refuseAccount keeps a command that is meant for the user's account from succeeding into a private home.
+func refuseAccount(argv []string, c tool.Command) error {
+	what, line := "changes your account", text.Command(argv)
+	if c.Global {
+		what = "installs for your account"
+	}
+	name := strings.TrimSpace(c.Program + " " + c.Verb)
+	err := fmt.Errorf("%s %s, and a sandbox has only the project's private home", name, what)
+	err = hint.With(err, "for your account, outside any sandbox: ASB_OFF=1 %s", line)
+	return hint.With(err, "for this project's sandboxes only: asb exec -- %s", line)
+}
+
+// listGlobals shows what the user has installed outside, where a shim sends every global install. The program is
+// one that no sandbox could have written, and starts in /, so nothing of a project's has a say in it.
+func (l *Launch) listGlobals(argv []string) (status int, ran bool) {
+	if l.openState() != nil {
+		return 0, false
+	}
+	cmd, err := exposure.Read(l.State).Command(argv[0], argv[1:]...)
+	if err != nil {
+		return 0, false
+	}
+	cmd.Stdout, cmd.Stderr = l.Streams[1], l.Streams[2]
+	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
+		return 0, false
+	}
+	if status = cmd.ProcessState.ExitCode(); status < 0 { // by a signal
+		status = 1
+	}
+	return status, true
 }
 
 // refuseProject keeps --no-project from being ignored for a sandbox that is running with one.

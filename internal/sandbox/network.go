@@ -3,14 +3,13 @@ package sandbox
 import (
 	"context"
 	"net"
-	"slices"
-	"sync"
 
 	"asb/guardian"
 	"asb/guardian/audit"
 	"asb/guardian/broker"
 	"asb/guardian/policy"
 	"asb/internal/home"
+	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/sandbox/ports"
 	"asb/internal/store"
@@ -38,7 +37,7 @@ type network struct {
 	ports    *ports.Forwarder
 }
 
-// newNetwork comes before the backend: it binds the published ports, and writes the trusted roots.
+// newNetwork comes before the backend: it checks the published ports, and writes the trusted roots.
 func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHooks) (*network, error) {
 	n := &network{plan: p.Network, log: audit.Open(state, p.Name, text.Command(Redactor(p)(p.Command)))}
 	b, err := broker.New(p.Network.Secrets, p.Network.HTTP, p.Network.Limited, home.Logins(p.Home)...)
@@ -80,7 +79,7 @@ func (s *Sandbox) startNetwork() (err error) {
 		Ask: s.askDestination, AskUpload: s.askUpload, DialSandbox: s.dialSandbox,
 		Refresh: func() { s.catchUp(); s.followEditor() },
 		Ports: ports.Hooks{
-			Notify: s.notify, Changed: s.saveStatus, Holder: s.portHolder(), LongLived: s.options.Origin != nil,
+			Notify: s.notify, Changed: s.saveStatus, Siblings: s.siblings(), LongLived: s.options.Origin != nil,
 		},
 	}
 	if s.network, err = newNetwork(s.plan, s.options.State, s.proxy, hooks); err == nil {
@@ -89,22 +88,15 @@ func (s *Sandbox) startNetwork() (err error) {
 	return err
 }
 
-// portHolder asks the other sandboxes once, and only when a port turns out to be taken.
-func (s *Sandbox) portHolder() func(port uint16) string {
-	holders := sync.OnceValue(func() map[uint16]string {
-		found := map[uint16]string{}
-		names, _ := Sweep(s.options.State, s.notify)
-		for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == s.plan.Name }) {
-			status, _ := Remote{s.options.State, name}.Status()
-			for _, port := range status.Ports {
-				if status.Project == s.plan.Project.Path {
-					found[port.Host] = name
-				}
-			}
-		}
-		return found
-	})
-	return func(port uint16) string { return holders()[port] }
+// siblings guarantees that code which has just been fetched reaches no other sandbox, and that one without
+// the network has no way to or from another.
+func (s *Sandbox) siblings() ports.Siblings {
+	p := s.plan
+	inProject := p.Network.Enabled && p.Project.Path != host.NoProject && !p.Root.Building
+	return ports.Siblings{
+		Dir: s.options.State.Project(p.Project.Path).Ports(), Dial: s.dialSandbox,
+		Offers: inProject && p.Network.Sender != policy.Install, Reaches: inProject && !p.Use.Installs,
+	}
 }
 
 // handler returns the far end of the sandbox's link, or nil if it is to have none.

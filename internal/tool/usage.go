@@ -24,6 +24,7 @@ const (
 	sends
 	logsIn
 	changesAccount
+	listsGlobals
 	upkeep
 )
 
@@ -46,7 +47,7 @@ func verbsOf(p *known.Program) (verbs []verb) {
 	}{
 		{resolves, p.Resolves}, {installs, p.Installs}, {installsGlobally, p.Globals}, {fetches, p.Fetches},
 		{fetchesNext, p.FetchesNext}, {launches, p.Launches}, {logsIn, p.Logins}, {changesAccount, p.Accounts},
-		{sends, p.Sends}, {upkeep, p.Upkeep}, {other, p.Others},
+		{sends, p.Sends}, {listsGlobals, p.Lists}, {upkeep, p.Upkeep}, {other, p.Others},
 	} {
 		for entry := range strings.SplitSeq(list.verbs, ",") {
 			if words := strings.Fields(entry); len(words) > 0 {
@@ -250,6 +251,9 @@ func (u *usage) command() Command {
 		c.Kind, c.Fetched = FetchAndRun, strings.Join(u.args, " ")
 	case upkeep:
 		c.Upkeep = true
+	case listsGlobals: // any other option could name a file of the project's, or a program
+		const plain = "-g --global --list --json -l --long -p --parseable -a --all --short --depth --depth=[0-9]*"
+		c.ListsGlobals = !slices.ContainsFunc(u.options, func(option string) bool { return !listed(plain, option) })
 	case sends:
 		c.Kind = Send
 	case logsIn:

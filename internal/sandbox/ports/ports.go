@@ -46,8 +46,8 @@ type Tap interface {
 // Hooks is what a Forwarder needs from the rest of asb.
 type Hooks struct {
 	Notify    func(hint.Notice)
-	Changed   func()                   // the published ports have
-	Holder    func(port uint16) string // the project's other sandbox that has published a port, or ""
+	Changed   func() // the published ports have
+	Siblings  Siblings
 	LongLived bool
 }
 
@@ -65,17 +65,17 @@ type Forwarder struct {
 	watch    *watch
 
 	mu        sync.Mutex
-	ports     []plan.Port
-	forNow    map[uint16][]net.Listener // published while a server listens there
-	held      []uint16                  // the single host ports
+	ports     []plan.Port           // that the user has named
+	open      map[plan.Port]opening // on the host, while a server listens inside
+	held      []uint16              // the single host ports
 	listeners []net.Listener
 }
 
-// Open binds the Plan's published ports. It comes before the sandbox, so a port in use stops the start.
+// Open checks the Plan's published ports. It comes before the sandbox, so a port in use stops the start.
 func Open(p plan.Plan, g *guardian.Guardian, hooks Hooks) (*Forwarder, error) {
 	f := &Forwarder{
 		plan: p.Network, name: p.Name, hooks: hooks, kept: p.Agent.KeepPorts, shared: p.Platform == plan.Darwin,
-		guardian: g, attached: make(chan struct{}), forNow: map[uint16][]net.Listener{},
+		guardian: g, attached: make(chan struct{}), open: map[plan.Port]opening{},
 	}
 	f.watch = newWatch(f)
 	if f.shared {
@@ -123,8 +123,9 @@ func (f *Forwarder) Attach(inside Loopback) error {
 		}
 		f.serve(listeners, func(l net.Listener) { f.guardian.ServeProxy(l, "") })
 	}
+	err := errors.Join(f.OpenHostPorts(f.plan.HostPorts), f.watch.widen(nil, f.plan.PublishAuto))
 	f.watch.start()
-	return errors.Join(f.OpenHostPorts(f.plan.HostPorts), f.watch.widen(nil, f.plan.PublishAuto))
+	return err
 }
 
 // serve runs loop on each listener, and closes them with the network.

@@ -8,7 +8,6 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"asb/internal/hint"
@@ -23,62 +22,77 @@ func (f *Forwarder) PublishAuto() error {
 	return f.watch.widen(nil, true)
 }
 
-// publishAtStart skips a port from a config that another of the project's sandboxes has.
+// An opening is a published port while the host has it open.
+type opening struct {
+	listeners []net.Listener
+	endOffer  func()
+}
+
+func (o opening) close() {
+	o.endOffer() // first, as whoever takes the port next makes an offer of its own
+	closeListeners(o.listeners)
+}
+
+// publishAtStart refuses a port that a flag names, if the host has it. One from a config may be for
+// another of the project's commands.
 func (f *Forwarder) publishAtStart() error {
-	skipped := map[string][]uint16{}
 	ranges := plan.Ranges(f.plan.HostPorts)
 	for _, port := range f.plan.Publish {
 		clashes := func(r plan.PortRange) bool { return r.First == r.Last && (r.Has(port.Host) || r.Has(port.Inside)) }
 		if slices.ContainsFunc(ranges, clashes) {
 			return bothKinds(port.Inside)
 		}
-		err := f.Publish([]plan.Port{port})
-		if err == nil {
-			continue
+		if !slices.Contains(f.plan.PublishOptional, port) {
+			if err := f.checkFree(port); err != nil {
+				return err
+			}
 		}
-		if !slices.Contains(f.plan.PublishOptional, port) || f.hooks.Holder(port.Host) == "" {
-			return err
-		}
-		holder := f.hooks.Holder(port.Host)
-		skipped[holder] = append(skipped[holder], port.Host)
-	}
-	for holder, ports := range skipped {
-		list := strings.Trim(fmt.Sprint(plan.Ranges(ports)), "[]")
-		text := fmt.Sprintf("not publishing %s, which the project's sandbox %s has", list, holder)
-		f.hooks.Notify(hint.Notice{Text: text})
+		f.ports = append(f.ports, port)
 	}
 	return nil
 }
 
-// Publish opens all of the ports on the host's loopback, or none. One that is open already is left.
+// checkFree says why a port could not be opened on the host now. The caller holds f.mu, once it can be contended.
+func (f *Forwarder) checkFree(port plan.Port) error {
+	if _, open := f.open[port]; open {
+		return nil
+	}
+	if slices.ContainsFunc(f.ports, func(p plan.Port) bool { return p.Host == port.Host && p != port }) {
+		return publishError(port, syscall.EADDRINUSE)
+	}
+	listeners, err := f.bind(port)
+	closeListeners(listeners)
+	return err
+}
+
+// Publish publishes all of the ports, or none. Each is open on the host while something inside listens.
 func (f *Forwarder) Publish(wanted []plan.Port) error {
 	if f.shared {
 		return hint.With(errors.New("a running sandbox cannot be given more ports on macOS"), "start it with --publish")
 	}
+	err := f.declare(wanted)
+	select {
+	case <-f.attached:
+		f.watch.look(nil)
+	default:
+	}
+	return err
+}
+
+func (f *Forwarder) declare(wanted []plan.Port) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	var added []plan.Port
-	var opened [][]net.Listener
+	before := len(f.ports)
 	for _, port := range wanted {
-		if slices.Contains(f.ports, port) || slices.Contains(added, port) {
+		if slices.Contains(f.ports, port) {
 			continue
 		}
-		if port.Host == port.Inside && f.forNow[port.Host] != nil { // from now on it stays
-			f.ports, f.listeners = append(f.ports, port), append(f.listeners, f.forNow[port.Host]...)
-			delete(f.forNow, port.Host)
-			continue
-		}
-		listeners, err := f.bind(port)
-		if err != nil {
-			closeListeners(slices.Concat(opened...))
+		if err := f.checkFree(port); err != nil {
+			f.ports = f.ports[:before]
 			return err
 		}
-		added, opened = append(added, port), append(opened, listeners)
+		f.ports = append(f.ports, port)
 	}
-	for i, port := range added {
-		f.lead(opened[i], port.Inside)
-	}
-	f.ports, f.listeners = append(f.ports, added...), append(f.listeners, slices.Concat(opened...)...)
 	return nil
 }
 
@@ -98,49 +112,76 @@ func (f *Forwarder) Forward(port uint16) (stop func(), err error) {
 	return func() { closeListeners(listeners) }, nil
 }
 
-// Published returns the ports that lead in now.
+// Published returns the ports that lead in when something listens.
 func (f *Forwarder) Published() []plan.Port {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	ports := slices.Clone(f.ports)
-	for _, port := range slices.Sorted(maps.Keys(f.forNow)) {
-		ports = append(ports, plan.Port{Host: port, Inside: port})
+	byNumber := func(a, b plan.Port) int { return int(a.Host) - int(b.Host) }
+	for _, port := range slices.SortedFunc(maps.Keys(f.open), byNumber) {
+		if !slices.Contains(f.ports, port) {
+			ports = append(ports, port)
+		}
 	}
 	return ports
 }
 
+// closed returns the ports that the user has named, and that the host does not have open.
+func (f *Forwarder) closed() []plan.Port {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(f.ports), func(port plan.Port) bool {
+		_, open := f.open[port]
+		return open
+	})
+}
+
 // spokenFor reports whether a listener at that port inside is asb's own, is published, or must not be.
 func (f *Forwarder) spokenFor(port uint16) bool {
+	published := slices.ContainsFunc(f.Published(), func(p plan.Port) bool { return p.Inside == port })
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.forNow[port] != nil || slices.Contains(f.held, port) || slices.Contains(f.kept, port) ||
-		slices.ContainsFunc(f.ports, func(p plan.Port) bool { return p.Inside == port })
+	return published || slices.Contains(f.held, port) || slices.Contains(f.kept, port)
 }
 
-// publishForNow publishes a port until withdraw.
-func (f *Forwarder) publishForNow(port uint16) error {
+// take opens a port on the host and to the project's other sandboxes, until withdraw.
+func (f *Forwarder) take(port plan.Port) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.forNow) >= maxAutoPorts {
+	if !slices.Contains(f.ports, port) && f.automatic() >= maxAutoPorts {
 		return fmt.Errorf("cannot publish port %d: %d are published automatically, which is the limit",
-			port, maxAutoPorts)
+			port.Host, maxAutoPorts)
 	}
-	listeners, err := f.bind(plan.Port{Host: port, Inside: port})
-	if err == nil {
-		f.forNow[port] = listeners
-		f.lead(listeners, port)
+	listeners, err := f.bind(port)
+	if err != nil {
+		return err
 	}
-	return err
+	endOffer, err := f.hooks.Siblings.offer(offer{port, f.name})
+	f.open[port] = opening{listeners, endOffer}
+	f.lead(listeners, port.Inside)
+	if err != nil {
+		return fmt.Errorf("the project's other sandboxes cannot reach port %d: %w", port.Host, err)
+	}
+	return nil
 }
 
-// withdraw closes the ports of publishForNow that are not listened on. Open connections go on.
+func (f *Forwarder) automatic() (count int) {
+	for port := range f.open {
+		if !slices.Contains(f.ports, port) {
+			count++
+		}
+	}
+	return count
+}
+
+// withdraw closes the ports that are not listened on. Open connections go on.
 func (f *Forwarder) withdraw(listening Set) (some bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for port, listeners := range f.forNow {
-		if !listening[port] {
-			closeListeners(listeners)
-			delete(f.forNow, port)
+	for port, o := range f.open {
+		if !listening[port.Inside] {
+			o.close()
+			delete(f.open, port)
 			some = true
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 const (
 	lookInterval   = 250 * time.Millisecond
-	followInterval = 50 * time.Millisecond // with a range of host ports, and between two looks for refusals
+	followInterval = 50 * time.Millisecond // while a port waits to open or to close, and between two looks for refusals
 	serverAge      = 2 * time.Second       // a listener that is gone sooner is taken for a test's
 	maxAutoPorts   = 64
 	maxPortNotices = 20
@@ -26,21 +26,23 @@ type watch struct {
 	*Forwarder
 	tap Tap // nil if refusals are not watched
 
-	looking  sync.Mutex
-	ended    bool
-	auto     bool
-	ranges   []plan.PortRange
-	mirrored map[uint16][]net.Listener // ports of the ranges at which the host listens now
-	since    map[uint16]time.Time      // of each server inside
-	told     map[hint.Notice]bool
+	looking    sync.Mutex
+	ended      bool
+	auto       bool
+	ranges     []plan.PortRange
+	mirrored   map[uint16][]net.Listener // ports of the ranges at which the host listens now
+	toSiblings map[uint16][]net.Listener // ports that the project's other sandboxes offer
+	since      map[uint16]time.Time      // of each server inside
+	told       map[hint.Notice]bool
 }
 
 func newWatch(f *Forwarder) *watch {
 	return &watch{
-		Forwarder: f,
-		mirrored:  map[uint16][]net.Listener{},
-		since:     map[uint16]time.Time{},
-		told:      map[hint.Notice]bool{},
+		Forwarder:  f,
+		mirrored:   map[uint16][]net.Listener{},
+		toSiblings: map[uint16][]net.Listener{},
+		since:      map[uint16]time.Time{},
+		told:       map[hint.Notice]bool{},
 	}
 }
 
@@ -48,6 +50,9 @@ func newWatch(f *Forwarder) *watch {
 func (w *watch) start() {
 	if w.plan.Enabled {
 		w.tap = w.inside.Tap()
+	}
+	if len(w.hooks.Siblings.offered(w.name)) > 0 {
+		w.look(nil)
 	}
 	go func() {
 		for wait := followInterval; wait > 0; wait = w.look(nil) {
@@ -71,6 +76,7 @@ func (w *watch) close() {
 	defer w.looking.Unlock()
 	w.ended = true
 	closeListeners(slices.Concat(slices.Collect(maps.Values(w.mirrored))...))
+	closeListeners(slices.Concat(slices.Collect(maps.Values(w.toSiblings))...))
 }
 
 // widen adds ranges of host ports, or automatic publishing. Both need the kernel's tables.
@@ -103,8 +109,16 @@ func (w *watch) look(from Tap) time.Duration {
 	if nothingNew := from != nil && len(refused) == 0; nothingNew || w.ended {
 		return 0
 	}
-	inside, _ := w.inside.Listeners(inSandbox) // with no table, there are no hints
-	w.followServers(inside)
+	inside, err := w.inside.Listeners(inSandbox)
+	servers := w.serversAmong(inside)
+	if err != nil { // with no table there are no hints, and each published port stays open
+		inside = Set{}
+		for _, port := range w.Published() {
+			servers[port.Inside] = true
+		}
+	}
+	w.followServers(servers)
+	w.followSiblings(inside)
 	if len(refused)+len(w.ranges) > 0 {
 		host, _ = w.inside.Listeners(onHost)
 	}
@@ -118,10 +132,21 @@ func (w *watch) look(from Tap) time.Duration {
 			w.explainRefusal(port)
 		}
 	}
-	if len(w.ranges) > 0 {
+	if len(w.ranges)+len(w.toSiblings)+len(w.Published()) > 0 {
 		return followInterval
 	}
 	return lookInterval
+}
+
+// serversAmong leaves out the listeners by which asb leads to the host or to another sandbox.
+func (w *watch) serversAmong(inside Set) Set {
+	servers := Set{}
+	for port := range inside {
+		if w.mirrored[port] == nil && w.toSiblings[port] == nil {
+			servers[port] = true
+		}
+	}
+	return servers
 }
 
 func (w *watch) named(port uint16) bool {
@@ -157,7 +182,8 @@ func (w *watch) explainRefusal(port uint16) {
 				port,
 				w.name,
 			),
-			Hint:    fmt.Sprintf("asb grant --name %s --host-port %d", w.name, port),
+			Hint: fmt.Sprintf("asb grant --name %s --host-port %d; to keep it: asb grant --save --host-port %[2]d",
+				w.name, port),
 			Warning: true,
 		})
 	}
@@ -169,40 +195,43 @@ func (w *watch) followServers(inside Set) {
 	if w.withdraw(inside) {
 		w.hooks.Changed()
 	}
+	for _, port := range w.closed() {
+		if inside[port.Inside] {
+			w.publishServer(port)
+		}
+	}
 	for _, port := range slices.Sorted(maps.Keys(inside)) {
-		if port >= plan.AutoBelow || w.mirrored[port] != nil || w.spokenFor(port) {
+		if port >= plan.AutoBelow || w.spokenFor(port) {
 			continue
 		}
 		since, known := w.since[port]
 		switch {
 		case w.auto:
-			w.publishServer(port)
+			if w.publishServer(plan.Port{Host: port, Inside: port}) {
+				w.tell(hint.Notice{Text: fmt.Sprintf("published localhost:%d", port)})
+			}
 		case !known:
 			w.since[port] = time.Now()
 		case time.Since(since) >= serverAge:
 			w.tell(hint.Notice{
 				Text: fmt.Sprintf("a server listens at port %d in the sandbox, where the host cannot reach it", port),
-				Hint: fmt.Sprintf(
-					"asb publish --name %s %d; or start with --publish %[2]d or --publish auto",
-					w.name,
-					port,
-				),
+				Hint: fmt.Sprintf("asb publish --name %s %d; to keep it: asb grant --save --publish %[2]d", w.name, port),
 			})
 		}
 	}
 }
 
-func (w *watch) publishServer(port uint16) {
-	if err := w.publishForNow(port); err != nil {
+func (w *watch) publishServer(port plan.Port) bool {
+	if err := w.take(port); err != nil {
 		w.tell(hint.Notice{
 			Text:    err.Error(),
-			Hint:    fmt.Sprintf("asb publish --name %s %d:%d", w.name, otherPort(port), port),
+			Hint:    fmt.Sprintf("asb publish --name %s %d:%d", w.name, otherPort(port.Host), port.Inside),
 			Warning: true,
 		})
-		return
+		return false
 	}
 	w.hooks.Changed()
-	w.tell(hint.Notice{Text: fmt.Sprintf("published localhost:%d", port)})
+	return true
 }
 
 // tell gives a notice once. The command chooses how many there are, so they are bounded.

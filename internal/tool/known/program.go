@@ -13,6 +13,7 @@ import (
 type Program struct {
 	Names    string // as it is started, the usual name first; with * as a wildcard
 	PartOf   string // the program with which it comes, and whose settings it has
+	Family   string // the commands of other rows that come with it, and that its shim covers
 	Registry string // where it is the package of its name, and where a fetcher's or an interpreter's packages are
 
 	Valued      string // its options that take the next word
@@ -30,6 +31,7 @@ type Program struct {
 	Accounts string // change the user's settings, or link for the user
 	Local    string // options with which those, and an install, change only the project
 	Upkeep   string // work on the caches of its installs
+	Lists    string // only show what is installed for the user
 	Others   string
 
 	// The command that follows these verbs is what counts. "..." is a program that needs no verb for it.

@@ -53,7 +53,9 @@ const (
 
 func npm() Program {
 	return Program{
-		Names: "npm npm-cli.js", Registry: "npm", Valued: npmValued, Switches: npmSwitches, Abbreviates: true,
+		Names: "npm npm-cli.js", Family: "npx", Registry: "npm",
+		Lists:  "ls|list -g|--global, root -g|--global, prefix -g|--global",
+		Valued: npmValued, Switches: npmSwitches, Abbreviates: true,
 		Resolves: `install|i|in|ins|inst|insta|instal|add|isnt|isnta|isntal|isntall, install-test|it,
 			update|u|up|upgrade|udpate, audit fix`,
 		Installs: `ci|ic|clean-install|install-clean|isntall-clean, install-ci-test|cit|sit|clean-install-test,
@@ -79,7 +81,8 @@ func npm() Program {
 
 func pnpm() Program {
 	return Program{
-		Names: "pnpm pn pnpm.*js", Registry: "npm", Valued: pnpmValued,
+		Names: "pnpm pn pnpm.*js", Family: "pnpx pnx", Registry: "npm", Valued: pnpmValued,
+		Lists: "list|ls -g|--global, root -g|--global, bin -g|--global",
 		Switches: `recursive multi m -r --recursive -w --workspace-root -g --global -s --silent --parallel --stream
 			--if-present --no-* --offline --prefer-offline`,
 		Resolves: "install|i, add, install-test|it, update|up|upgrade, audit --fix",
@@ -113,6 +116,7 @@ func yarn() Program {
 		Resolves: "install, add, up|upgrade, upgrade-interactive|upgradeInteractive, workspace * " + changes,
 		Installs: "remove, rebuild, dedupe, unplug, workspaces focus, playwright|cypress install",
 		Globals:  "global add|upgrade|upgrade-interactive|remove",
+		Lists:    "global list",
 		Fetches:  "create",
 		Launches: "exec", FetchesNext: "dlx", Brings: "-p --package",
 		Sends:      "publish, owner, tag, team, npm publish|tag, workspace * publish, workspace * npm publish",
@@ -129,7 +133,7 @@ func yarn() Program {
 func bunPrograms() []Program {
 	return []Program{
 		{
-			Names: "bun", Registry: "npm", Valued: "--cwd -F --filter --registry -p --package",
+			Names: "bun", Family: "bunx", Registry: "npm", Valued: "--cwd -F --filter --registry -p --package",
 			Switches: "-b --bun --silent --watch --hot -g --global",
 			Resolves: "install|i, add|a, update",
 			Installs: "ci, remove|rm|r|uninstall, dedupe, prune, pm trust",

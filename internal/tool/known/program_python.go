@@ -25,7 +25,7 @@ func pythonPrograms() []Program {
 			Names: "pipx", Registry: "pypi", Valued: "--spec --python --index-url -i --pip-args",
 			Globals: `install, install-all, inject, uninject, upgrade, upgrade-all, upgrade-shared, reinstall,
 				reinstall-all, uninstall, uninstall-all`,
-			FetchesNext: "run", Brings: "--spec",
+			FetchesNext: "run", Brings: "--spec", Lists: "list",
 			UserStores: ".local/bin .local/share/pipx .local/pipx? $PIPX_BIN_DIR $PIPX_HOME",
 		},
 		{
@@ -65,12 +65,12 @@ func uvPrograms() []Program {
 	)
 	return []Program{
 		{
-			Names: "uv", Registry: "pypi", Valued: valued, Switches: switches,
+			Names: "uv", Family: "uvx", Registry: "pypi", Valued: valued, Switches: switches,
 			Resolves: "sync, add, lock, pip install|compile",
 			Installs: "remove, pip sync|uninstall",
 			Globals:  "tool install|upgrade|update|uninstall, python install|upgrade|uninstall",
 			Launches: "run", FetchesNext: "tool run|uvx", Brings: brings,
-			Sends: "publish", Logins: "auth login|logout", Upkeep: "cache",
+			Sends: "publish", Logins: "auth login|logout", Lists: "tool list", Upkeep: "cache",
 			Stores:     ".local/share/uv/python $VIRTUAL_ENV $UV_PROJECT_ENVIRONMENT",
 			UserStores: ".local/share/uv/tools .local/bin $UV_TOOL_DIR $UV_TOOL_BIN_DIR",
 		},
