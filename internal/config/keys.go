@@ -255,14 +255,24 @@ func filesystemKeys(f *Filesystem) table {
 
 func processKeys(s *Settings) table {
 	clipboard := choice(plan.ClipboardAuto, plan.ClipboardAllow, plan.ClipboardDeny)
-	r := &s.Resources
+	r, pass := &s.Resources, choice(PassAuto, PassPlain, PassListed)
 	return table{
 		{
+			name:    "env.pass",
+			binding: one(&s.Env.Pass, pass),
+			def:     "auto",
+			example: "plain",
+			narrows: when("listed", pass, PassListed),
+			doc: "Which variables pass: under `plain` all that are no credentials, under `listed` only an " +
+				"allowlist. `auto` is `listed` for an install, and otherwise `plain`.",
+		},
+		{
 			name:      "env.filter",
-			binding:   one(&s.Env.Filter, boolean()),
-			def:       "true",
+			binding:   one(&s.Env.Filter, unsetOr(boolean())),
+			example:   "true",
 			strictest: "true",
-			doc:       "Whether only allowed variables pass.",
+			doc: "`true` is `env.pass: listed`. `false` passes credentials too, all but providers' keys, " +
+				"unless `env.pass` is `listed`.",
 		},
 		{
 			name:    KeyEnvAllow,

@@ -60,6 +60,14 @@ func either(no, yes string) kind[bool] {
 	}, func(value bool) string { return map[bool]string{false: no, true: yes}[value] }}
 }
 
+// unsetOr is k for a key that has no default.
+func unsetOr[T any](k kind[T]) kind[*T] {
+	return kind[*T]{k.form, func(it item) (*T, error) {
+		value, err := k.parse(it)
+		return &value, err
+	}, func(value *T) string { return fmt.Sprint(*value) }}
+}
+
 func numericID() kind[*int] {
 	return textual(form{noun: "number"}, func(s string) (*int, error) {
 		id, err := strconv.ParseUint(s, 10, 31)

@@ -115,10 +115,21 @@ type Share struct {
 
 // Env is the env section.
 type Env struct {
-	Filter bool
+	Pass   Pass
+	Filter *bool    // nil unless a setting gives it
 	Allow  []string // names, with * as a wildcard
 	Set    map[string]string
 }
+
+// Pass says which of the user's variables a command gets.
+type Pass string
+
+// The values of Env.Pass.
+const (
+	PassAuto   Pass = "auto" // listed for an install, and otherwise plain
+	PassPlain  Pass = "plain"
+	PassListed Pass = "listed"
+)
 
 // A Secret is a variable whose value stays outside and is sent to Hosts only.
 type Secret struct {

@@ -155,6 +155,7 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 		Decider:      &decider{Launch: l},
 	})
 	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices
+		l.nameNewOmissions(p)
 		err = l.facts.Remember()
 	}
 	if err == nil {
@@ -170,6 +171,7 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	status, err := l.box.Run(l.Started)
 	if !p.Root.Building {
+		l.nameOmissionsAfter(status, p.Variables.Omitted)
 		hints.atExit(l.box, status)
 	}
 	return status, err

@@ -12,11 +12,9 @@ import (
 // nameNewOmissions names the variables that are withheld for the first time in the project, and those
 // that a build would have shipped. It comes before the project is remembered.
 func (l *Launch) nameNewOmissions(p plan.Plan) {
-	if !p.Root.Building {
-		l.nameOmissions(p.Variables.Omitted, func(o plan.Omission) bool {
-			return l.facts.IsNews("variable "+o.Name) || o.Published
-		})
-	}
+	l.nameOmissions(p.Variables.Omitted, func(o plan.Omission) bool {
+		return l.facts.IsNews("variable "+o.Name) || o.Published
+	})
 }
 
 // nameOmissionsAfter names them again if the command failed, and not because it was interrupted.

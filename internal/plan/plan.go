@@ -63,6 +63,7 @@ type Plan struct {
 	Limits    Resources     `json:"limits"`
 	Notices   []hint.Notice `json:"notices"` // shown before the command starts
 
+	Variables   Variables         `json:"-"`
 	EnvReasons  map[string]string `json:"-"` // why each variable is there
 	EnvWithheld map[string]string `json:"-"` // why a variable of the host's is not there
 	EnvPatterns []string          `json:"-"` // the names that are passed if they are set

@@ -12,6 +12,7 @@ import (
 	"asb/guardian/policy"
 	agents "asb/internal/agent/known"
 	"asb/internal/credential"
+	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/text"
 )
@@ -45,6 +46,7 @@ func (p *agentPart) withheldCredentials() {
 			p.env.pass(name, value, "env.allow")
 		case p.needs.brokeredAs(name) != nil || p.secrets.has(name):
 		default:
+			p.env.omitted = slices.DeleteFunc(p.env.omitted, func(o plan.Omission) bool { return o.Name == name })
 			p.notes.tell(name+" is left out: it looks like a credential, and asb does not know its host",
 				fmt.Sprintf("to let %s use it: --secret %s; or to pass it as it is: asb allow-env %s",
 					a.Name, text.Quote(name+"@HOST"), text.Quote(name)))

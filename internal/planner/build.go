@@ -103,7 +103,7 @@ func (d *draft) show(s config.Settings, facts host.Facts) error {
 // tell decides the variables and the settings files. The user's own choices come last, and so count.
 func (d *draft) tell(s config.Settings, facts host.Facts) error {
 	f, v, env := d.frame, d.view, d.env
-	inheritVariables(f, v, env, facts.Agents.Names())
+	inheritVariables(f, v, env, facts.Agents, facts.Command)
 	setOwnVariables(f, v, env, facts.Packages.Roots, facts.Project.SpeltCwd)
 	tools := toolSettings{frame: f, view: v, env: env, notes: d.notes, user: facts.User, packages: facts.Packages}
 	if !f.Root.Building {
@@ -209,7 +209,7 @@ func (d *draft) finish(state string) plan.Plan {
 		redirectTemporaryFiles(d.env, f.Scratch)
 	}
 	p.Env, p.EnvReasons, p.EnvWithheld, p.EnvPatterns = d.env.pairs, d.env.reasons, d.env.withheld, d.env.patterns
-	p.Notices = *d.notes
+	p.Variables, p.Notices = d.env.describe(), *d.notes
 	if f.Root.Building {
 		return forImageStep(p)
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	agents "asb/internal/agent/known"
-	"asb/internal/credential"
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/tool"
@@ -16,42 +15,41 @@ import (
 
 const standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// A variableGroup is variables that are passed for one reason.
+// A variableGroup is variables that are on the allowlist for one reason.
 type variableGroup struct {
 	reason string
-	names  string // with * as a wildcard
-	host   bool   // they describe the host's system, and so not an image
-	public bool   // they are shipped to browsers, so a key among them is no secret
+	names  []string // with * as a wildcard
+	host   bool     // they describe the host's system, and so not an image
+	ofRun  bool     // they are about this command, and so not for an image's set-up
+	public bool     // they are shipped to browsers, so a key among them is no secret
 }
 
+// passedVariables returns the allowlist: what even an install gets.
 func passedVariables() []variableGroup {
+	const (
+		terminal = `TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION COLUMNS LINES COLORFGBG VTE_VERSION
+			NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE LS_COLORS LSCOLORS CI`
+		editors = "EDITOR VISUAL PAGER MANPAGER LESS GIT_EDITOR GIT_PAGER GIT_EXEC_PATH"
+		paths   = `MANPATH INFOPATH TERMINFO_DIRS LOCALE_ARCHIVE TZDIR XDG_DATA_DIRS LD_LIBRARY_PATH LIBRARY_PATH
+			CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH
+			NODE_PATH PYTHONPATH CLASSPATH GEM_PATH`
+		ofHooks = `GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX GIT_REFLOG_ACTION GIT_OBJECT_DIRECTORY
+			GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH GIT_PUSH_OPTION_* GIT_*_PATHSPECS ` + gitSettings
+	)
 	ofHost := known.Words(func(t known.Toolchain) string { return t.HostVariables })
 	ofTools := known.Words(func(t known.Toolchain) string { return t.Variables })
 	public := known.Words(func(t known.Toolchain) string { return t.PublicVariables })
 	return []variableGroup{
-		{
-			reason: "describes the terminal",
-			names: `TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION COLUMNS LINES COLORFGBG VTE_VERSION
-			NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE LS_COLORS LSCOLORS CI`,
-		},
-		{reason: "describes the locale", names: "LANG LANGUAGE LC_* TZ"},
-		{
-			reason: "names an editor or a pager",
-			host:   true,
-			names:  "EDITOR VISUAL PAGER MANPAGER LESS GIT_EDITOR GIT_PAGER",
-		},
-		{reason: "is the git identity", names: "GIT_AUTHOR_* GIT_COMMITTER_* EMAIL"},
-		{reason: "names trusted certificates", host: true, names: strings.Join(known.CAVariables(), " ")},
-		{
-			reason: "is a search path",
-			host:   true,
-			names: `MANPATH INFOPATH TERMINFO_DIRS LOCALE_ARCHIVE TZDIR XDG_DATA_DIRS LD_LIBRARY_PATH LIBRARY_PATH
-			CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH
-			NODE_PATH PYTHONPATH CLASSPATH GEM_PATH`,
-		},
-		{reason: "sets up a toolchain", host: true, names: strings.Join(ofHost, " ")},
-		{reason: "sets up a toolchain", names: strings.Join(ofTools, " ")},
-		{reason: "has a prefix that bundlers publish", public: true, names: strings.Join(public, " ")},
+		{reason: "describes the terminal", names: strings.Fields(terminal)},
+		{reason: "describes the locale", names: strings.Fields("LANG LANGUAGE LC_* TZ")},
+		{reason: "names an editor, a pager or git's programs", host: true, names: strings.Fields(editors)},
+		{reason: "is the git identity", names: strings.Fields("GIT_AUTHOR_* GIT_COMMITTER_* EMAIL")},
+		{reason: "is one that git gives its hooks", ofRun: true, names: strings.Fields(ofHooks)},
+		{reason: "names trusted certificates", host: true, names: known.CAVariables()},
+		{reason: "is a search path", host: true, names: strings.Fields(paths)},
+		{reason: "sets up a toolchain", host: true, names: ofHost},
+		{reason: "sets up a toolchain", names: ofTools},
+		{reason: "has a prefix that bundlers publish", public: true, names: public},
 	}
 }
 
@@ -62,58 +60,16 @@ func unreachableVariables() string {
 		TMPDIR TMUX TMUX_PANE OLDPWD GIT_CONFIG_GLOBAL _LIBCONTAINER_*`
 }
 
-func isPublicKey(name string) bool {
-	return strings.HasSuffix(name, "_KEY") && !strings.Contains(name, "SECRET") && !strings.Contains(name, "PRIVATE")
-}
-
 func isProviderKey(name string) bool {
 	has := func(p agents.Provider) bool { return slices.Contains(p.Keys, name) }
 	return slices.ContainsFunc(agents.Providers(), has)
-}
-
-// inheritVariables passes the image's variables, and those of the user's that may come in.
-func inheritVariables(f frame, v *view, env *environment, agentNames []string) {
-	for _, pair := range f.Root.Env {
-		if name, value, ok := strings.Cut(pair, "="); ok {
-			env.pass(name, value, "the image sets it")
-		}
-	}
-	if !env.settings.Filter {
-		inheritAll(env)
-		return
-	}
-	inheritHarmless(f, env, agentNames)
-	for _, group := range passedVariables() {
-		if !group.host || !f.onImage() {
-			inheritGroup(env, group)
-		}
-	}
-	for _, name := range known.Words(func(t known.Toolchain) string { return t.OutputVariables }) {
-		if m, ok := v.covering(env.outside[name]); ok && m.Writable {
-			env.pass(name, env.outside[name], "it names a directory that the command can write")
-		}
-	}
 }
 
 func inheritAll(env *environment) {
 	unreachable := strings.Fields(unreachableVariables())
 	for name, value := range env.outside {
 		if !rule.MatchesName(unreachable, name) && !isProviderKey(name) {
-			env.pass(name, value, "env.filter is off")
-		}
-	}
-}
-
-func inheritGroup(env *environment, group variableGroup) {
-	patterns := strings.Fields(group.names)
-	env.patterns = append(env.patterns, patterns...)
-	for name, value := range env.outside {
-		switch {
-		case !rule.MatchesName(patterns, name):
-		case credential.Named(name) && (!group.public || !isPublicKey(name)):
-			env.withheld[name] = "its name is like a credential's"
-		default:
-			env.pass(name, value, "it "+group.reason)
+			env.inherit(name, fate{passes: true, value: value, reason: "env.filter is off"})
 		}
 	}
 }

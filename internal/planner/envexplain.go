@@ -38,8 +38,12 @@ func ExplainEnv(p plan.Plan, name string) Explanation {
 		return Explanation{Hidden, "the host's agent is out of reach", "--ssh-agent"}
 	case p.EnvWithheld[name] != "":
 		return Explanation{Hidden, p.EnvWithheld[name], allow}
-	case credential.Named(name) && !isPublicKey(name) && !slices.Contains(p.EnvPatterns, name):
-		return Explanation{Hidden, "it is not on the allowlist", allow}
+	case rule.MatchesName(strings.Fields(ofHostSession), name) && !rule.MatchesName(p.EnvPatterns, name):
+		return Explanation{Hidden, "it describes something that is not inside", allow}
+	case credential.Named(name) && !slices.Contains(p.EnvPatterns, name):
+		return Explanation{Hidden, "it is not set, and " + string(credential.ByName), allow}
+	case !p.Variables.Listed:
+		return Explanation{Passed, "it is not set; it would be passed, unless its value looked like a credential", ""}
 	case rule.MatchesName(p.EnvPatterns, name) || known.Restricts(name):
 		return Explanation{Passed, "it would be passed, but it is not set", ""}
 	}

@@ -45,6 +45,7 @@ type fate struct {
 	reason string
 	listed bool           // it passes under the allowlist too
 	ofHost bool           // it describes the host's system, and so not an image
+	ofRun  bool           // it is about this command, and so not for the set-up of an image that projects share
 	place  bool           // it names a directory to write, and passes only if the command can
 	told   *plan.Omission // what the user hears, if anything
 }
@@ -96,7 +97,8 @@ func (s sorter) isPublished(name string) bool {
 func (s sorter) sort(name string) fate {
 	value := s.outside[name]
 	group, listed := s.group(name)
-	f := fate{passes: true, value: value, listed: listed, ofHost: group.host, reason: "it " + group.reason}
+	f := fate{passes: true, value: value, listed: listed, ofHost: group.host, ofRun: group.ofRun}
+	f.reason = "it " + group.reason
 	switch {
 	case listed:
 	case slices.Contains(s.places, name):
@@ -108,7 +110,7 @@ func (s sorter) sort(name string) fate {
 	case known.Restricts(name):
 		f.listed, f.reason = true, "it is a restriction of yours on a package manager"
 	case s.isShortSetting(name, value):
-		f.listed, f.reason = true, "it is a boolean or a small number, and so no secret"
+		f.listed, f.ofRun, f.reason = true, true, "it is a boolean or a small number, and so no secret"
 	default:
 		f.place = filepath.IsAbs(value) && rule.MatchesName(strings.Fields(scratchPlaces), name)
 		f.reason = "it does not look like a credential"
@@ -196,10 +198,11 @@ func inheritVariables(f frame, v *view, env *environment, all agents.Set, c tool
 		inheritAll(env)
 		return
 	}
-	env.listed = env.listed || f.Root.Building
 	s := newSorter(env.outside, all)
 	for _, group := range s.groups {
-		env.patterns = append(env.patterns, group.names...)
+		if !group.host || !f.onImage() {
+			env.patterns = append(env.patterns, group.names...)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(env.outside)) {
 		env.inherit(name, inThisSandbox(f, v, env, name, s.sort(name)))
@@ -221,7 +224,7 @@ func inThisSandbox(f frame, v *view, env *environment, name string, given fate) 
 		return fate{reason: "it names a directory that the command cannot write"}
 	case f.onImage() && given.ofHost, f.onImage() && !given.listed && (ofImage || hostsPath):
 		return fate{reason: "it describes the host's system, and not the image"}
-	case env.listed && !given.listed:
+	case env.listed && !given.listed, f.Root.Building && given.ofRun:
 		return fate{reason: notListed, told: &plan.Omission{Name: name}}
 	case socket != "" && !socketInView:
 		return fate{reason: "it names a socket that is not inside", told: &plan.Omission{Name: name}}

@@ -18,11 +18,15 @@ type environment struct {
 	reasons  map[string]string // these three are for `asb why`: see plan.Plan
 	withheld map[string]string
 	patterns []string
+
+	listed    bool              // only the allowlist passes
+	inherited map[string]string // what came of the user's own, before any setting
+	omitted   []plan.Omission
 }
 
 func newEnvironment(settings config.Env, outside map[string]string) *environment {
 	return &environment{
-		settings: settings, outside: outside,
+		settings: settings, outside: outside, inherited: map[string]string{},
 		reasons: map[string]string{}, withheld: map[string]string{}, patterns: slices.Clone(settings.Allow),
 	}
 }

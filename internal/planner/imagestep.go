@@ -21,7 +21,7 @@ func StepSettings(s config.Settings) config.Settings {
 	s.Network.Publish = nil
 	return config.Settings{
 		Network: s.Network, Resources: s.Resources, Image: s.Image,
-		Env:        config.Env{Filter: true, Set: env},
+		Env:        config.Env{Pass: config.PassListed, Set: env},
 		Filesystem: config.Filesystem{Home: config.HomeTmp},
 	}
 }

@@ -47,7 +47,7 @@ func everyday() inputs {
 		settings: config.Settings{
 			Network:    config.Network{Enabled: true, Presets: []string{rule.PresetGitHosts}},
 			Filesystem: config.Filesystem{Home: config.HomeProject},
-			Env:        config.Env{Filter: true},
+			Env:        config.Env{Pass: config.PassAuto},
 		},
 		facts: host.Facts{
 			State:   testState,

@@ -66,7 +66,7 @@ func Find(h sight.Host, s Search) Found {
 	for _, dir := range filepath.SplitList(f.Env["PATH"]) {
 		f.addPathEntry(dir)
 	}
-	for _, variable := range known.CAVariables() {
+	for _, variable := range append(known.CAVariables(), "GIT_INDEX_FILE") { // a hook may be given one anywhere
 		if place, ok := f.Genuine(f.Env[variable]); ok {
 			f.add(Dir{Place: place, Name: "$" + variable})
 		}

@@ -8,6 +8,7 @@ import (
 
 func TestVariablesThatCannotBeSecretsPass(t *testing.T) {
 	w := world(t)
+	w.Write("~/.config/asb/config.yaml", "env: {pass: listed}\n")
 	passed := strings.Fields(
 		`HUSKY=0 PORT=4000 DEBUG=true WORKERS=65535 SKIP_AUTH_CHECK=1 VITE_API_URL=https://app.test
 		NEXT_PUBLIC_MAPS_KEY=shop
@@ -17,7 +18,7 @@ func TestVariablesThatCannotBeSecretsPass(t *testing.T) {
 	withheld := strings.Fields(
 		`ACCOUNT=123456 NAME=ada PIN=1234 SIM_PIN2=1234 otp=12345 DOOR_CODE=1234 DB_PASSWORD=1 CARDCVV=123
 		VITE_SECRET_KEY=text
-		IS_SANDBOX=1 ASB_OTHER=1 CLAUDECODE=1 COPILOT_ALLOW_ALL=true GIT_CONFIG_COUNT=1 NODE_CHANNEL_FD=3
+		IS_SANDBOX=1 ASB_OTHER=1 CLAUDECODE=1 COPILOT_ALLOW_ALL=true NODE_CHANNEL_FD=3
 		SSH_AGENT_PID=77`,
 	)
 	w.Env = slices.Concat(w.Env, passed, withheld)
