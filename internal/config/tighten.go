@@ -162,7 +162,8 @@ func (j judge) effect(it item) effect {
 	case "ssh.keys":
 		return tightensIf(len(j.below.SSH.Keys) == 0)
 	case keySecrets: // it keeps a variable's value outside, and sends it to the hosts
-		if !j.now.Env.Filter || rule.MatchesName(j.now.Env.Allow, with.Secrets[0].Env) {
+		unfiltered := j.now.Env.Filter != nil && !*j.now.Env.Filter
+		if unfiltered || rule.MatchesName(j.now.Env.Allow, with.Secrets[0].Env) {
 			return mixed
 		}
 	}
@@ -173,7 +174,6 @@ func (j judge) effect(it item) effect {
 func (t table) mayTighten(it item) bool {
 	widest := Settings{
 		Network: Network{DefaultPolicy: PolicyAllow, Uploads: UploadsAllow}, Review: Review{Snapshot: SnapshotNever},
-		Env: Env{Filter: true},
 	}
 	j := judge{t: keys(&widest), now: &widest, project: it.dir}
 	isWidest := it.text == string(PolicyAllow) || it.text == string(SnapshotNever)
