@@ -256,7 +256,13 @@ func (w *Watcher) settle() error {
 
 func (w *Watcher) held() quarantine.Dir { return quarantine.Dir(w.Git.Quarantine) }
 
-func (w *Watcher) short(path string) string { return strings.TrimPrefix(path, w.Project+"/") }
+// short leaves a path whole where the command has no real project, as in a run or an install.
+func (w *Watcher) short(path string) string {
+	if w.Project == "" {
+		return path
+	}
+	return strings.TrimPrefix(path, w.Project+"/")
+}
 
 func (w *Watcher) warn(text, next string) {
 	w.Notify(hint.Notice{Text: text, Hint: next, Warning: true})
