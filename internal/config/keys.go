@@ -148,8 +148,9 @@ func networkKeys(n *Network) table {
 			name:    KeyPushTo,
 			binding: many(&n.PushTo, textual(form{noun: "repository"}, rule.ParseRepo, nil)),
 			example: "[github.com/me/docs]",
-			doc:     "Repositories in which an agent may push branches and open pull requests, as in the project's own.",
-			flags:   []flag{{name: "push-to", usage: "treat `HOST/OWNER/REPO` as one of the project's remotes"}},
+			doc: "Repositories in which an agent may push branches and open pull requests, " +
+				"as in the project's own.",
+			flags: []flag{{name: "push-to", usage: "treat `HOST/OWNER/REPO` as one of the project's remotes"}},
 		},
 		{
 			name:    KeyApproved,

@@ -76,7 +76,7 @@ type Project struct {
 	ReadOnly bool   `json:"readOnly"`
 
 	Transaction     bool `json:"transaction,omitempty"` // the command is an install, and Source its layer or its copy
-	Layered         bool `json:"-"`                     // Source is a layer, through which the project shows as it is now
+	Layered         bool `json:"-"`                     // Source is a layer that shows the live project
 	InstallsInPlace bool `json:"-"`                     // the user has asked for no transactions
 }
 
