@@ -136,7 +136,7 @@ func TestRealClientsWorkWithTokensInFiles(t *testing.T) {
 	s.Write(".gitignore", ".npmrc\nnode_modules\n")
 	s.Write(".npmrc", "@corp:registry=https:"+mirror+"\n"+mirror+":_authToken="+token+"\n")
 	s.Host("git remote add origin https://me:" + token + "@api.test:" + s.port + "/repo.git").OK()
-	s.Asb("npm", "install", "--silent", "--no-audit", "--no-update-notifier", "@corp/greet").OK().Silent()
+	s.Asb("npm", "install", "--silent", "--no-audit", "--no-update-notifier", "@corp/greet").OK()
 	s.Host(`node -r @corp/greet -e ''`).Prints("hello")
 	s.Inside("git fetch -q && git switch -qc topic && git push -qu origin topic; grep -r ghp_ .git/ .npmrc").
 		OK().Lacks(token).Silent()

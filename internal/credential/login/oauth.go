@@ -62,6 +62,12 @@ func (g grant) issuesAt(to Target) bool {
 // returns false and has sent nothing. It guarantees that all sandboxes refresh one at a time and
 // with the newest token, and that the answer for a brokered login holds only stand-ins.
 func (p *Proxy) Answer(l *Login, r Request) (a Answer, handled bool, err error) {
+	if r.Params[refreshField] != "" {
+		// Halfway through another's refresh, a token is no longer stored and not yet known as spent.
+		if err := p.Update(func(whole *Login) error { l = whole; return nil }); err != nil {
+			return Answer{}, false, err
+		}
+	}
 	if g, ref, ours := l.presented(r.Params[refreshField]); ours && r.To.is(g.issuer) {
 		a, err = p.refresh(g, ref, r)
 		return a, true, err
