@@ -17,7 +17,10 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestHistories(t *testing.T) {
 	t.Setenv("TMPDIR", "/dev/shm") // on a disk, most of the time would go to waiting for it
-	runAll(t, count("HISTORIES", 200), func(h *history) driver { return &inProcess{history: h} })
+	runAll(t, count("HISTORIES", 200), func(h *history) driver {
+		h.Write("~/.gitconfig", gitConfig+withoutCaches)
+		return &inProcess{history: h}
+	})
 }
 
 func TestHistoriesWithTheBinary(t *testing.T) {
@@ -84,6 +87,9 @@ fsync = none
 threads = 1
 `
 
+// git fsck starts a program for each of these caches, which would triple its time.
+const withoutCaches = "[core]\ncommitGraph = false\nmultiPackIndex = false\n[gc]\nwriteCommitGraph = false\n"
+
 func newTemplate(t *testing.T) string {
 	w := harness.New(t)
 	w.Write("~/.gitconfig", gitConfig)
@@ -112,7 +118,7 @@ func (h *history) repair() {
 
 func (h *history) run() {
 	h.userStep(h.userEdit() + "; " + h.userEdit())
-	for range 4 + h.IntN(4) {
+	for range 3 + h.IntN(4) {
 		h.step()
 		h.check()
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"asb/internal/hint"
 	"asb/internal/nofollow"
 	"asb/internal/review"
@@ -60,8 +62,9 @@ func (h *history) gitState() (stamp string, objects []string) {
 	sum := sha1.New()
 	_ = filepath.WalkDir(h.Path(".git"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			info, _ := nofollow.Lstat(path)
-			fmt.Fprintln(sum, path, info)
+			var st unix.Stat_t
+			_ = unix.Lstat(path, &st)
+			fmt.Fprintln(sum, path, nofollow.InfoOf(&st))
 			if strings.Contains(path, "/.git/objects/") && !strings.Contains(path, "/objects/info/") {
 				objects = append(objects, path)
 			}

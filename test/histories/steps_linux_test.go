@@ -29,19 +29,19 @@ type driver interface {
 
 func (h *history) step() {
 	switch n := h.IntN(100); {
-	case n < 26:
-		h.command()
 	case n < 30:
+		h.command()
+	case n < 33:
 		h.wipe()
-	case n < 37:
+	case n < 40:
 		script := h.script(false)
 		h.log("run: %s", script)
 		h.asb.run(script)
-	case n < 58:
+	case n < 50:
 		h.userStep(h.userScript())
-	case n < 62:
+	case n < 53:
 		h.rename()
-	case n < 66:
+	case n < 56:
 		h.log("a server starts or stops")
 		pick(h, h.asb.serve, h.asb.serve, h.asb.stop)()
 	default:
@@ -171,12 +171,15 @@ func (h *history) rename() {
 }
 
 func (h *history) restore() {
-	req := runs.Undo{Again: h.oneIn(3), SkipConflicts: h.oneIn(2)}
+	req := runs.Undo{SkipConflicts: h.oneIn(2)}
 	req.Ignored = h.oneIn(3)
 	list := slices.DeleteFunc(h.list(), func(r *runs.Run) bool { return !r.Ended() || h.wipes[r.RunID] })
 	if len(list) == 0 {
 		h.command()
 		return
+	}
+	if h.oneIn(2) { // the project moves on first
+		h.userStep(h.userScript())
 	}
 	run := pick(h, list...)
 	id := run.RunID

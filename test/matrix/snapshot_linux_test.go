@@ -1,5 +1,7 @@
 package matrix
 
+import "regexp"
+
 // A snapshot must leave no trace in the project, whatever the other features make of it.
 func (features) Snapshot() dimension {
 	return dimension{name: "snapshot", values: []value{
@@ -8,14 +10,19 @@ func (features) Snapshot() dimension {
 	}}
 }
 
+// With no flag the snapshot is a routine one, of which asb tells only because a file goes missing.
 func (features) Snapshotted(c *cell) {
-	if !c.is("snapshot=always") {
+	if c.is("mode=run") || (!c.is("snapshot=always") && !c.Exists(".git")) {
 		return
 	}
-	c.prints("a file can be made under a snapshot", "echo made > snapshotted", "")
+	c.Write("unsaved", "the user's own")
+	c.prints("a file can be made and one removed under a snapshot", "echo made > snapshotted; rm unsaved", "")
 	c.changes("snapshotted")
+	c.changes("unsaved")
 	c.afterwards(func() {
-		c.Asb("undo", "--yes", "--", "snapshotted").OK()
-		c.Host("test ! -e snapshotted && asb apply snap_001 --yes && cat snapshotted").OK().Prints("made")
+		said := c.Asb("undo", "--yes", "--", "snapshotted", "unsaved").OK().Stderr
+		c.Host("test ! -e snapshotted && cat unsaved").OK().Prints("the user's own")
+		c.Asb("apply", "--yes", regexp.MustCompile(`undid (snap_\d+)`).FindStringSubmatch(said)[1]).OK()
+		c.Host("test ! -e unsaved && cat snapshotted").OK().Prints("made")
 	})
 }

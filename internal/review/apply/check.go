@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"asb/internal/nofollow"
 	"asb/internal/review"
 )
@@ -41,6 +43,7 @@ type Application struct {
 	byPath   map[string]review.Change
 	deletion map[string]nofollow.Info // by path in lower case
 	blockers map[string]string        // of the entries of each directory that was asked about
+	closed   map[string]bool          // likewise, whether it cannot be written
 }
 
 // Check compares the project with what changes began from. It writes nothing. Close the result.
@@ -87,7 +90,7 @@ func (a *Application) SkipConflicts() (skipped []Conflict) {
 
 func (a *Application) checkAll(changes []review.Change) {
 	a.Conflicts, a.Steps, a.byPath, a.deletion = nil, nil, map[string]review.Change{}, map[string]nofollow.Info{}
-	a.blockers = map[string]string{}
+	a.blockers, a.closed = map[string]string{}, map[string]bool{}
 	defer a.cursor.Close()
 	for _, c := range changes {
 		a.byPath[string(c.Path)] = c
@@ -152,7 +155,25 @@ func (a *Application) check(c review.Change) (st Step, conflict string) {
 	case err != nil:
 		return st, "it cannot be read in the project: " + err.Error()
 	}
-	return st, a.judge(st)
+	if conflict = a.judge(st); conflict == "" && a.isShutOut(st) {
+		conflict = "its directory is now read-only in the project"
+	}
+	return st, conflict
+}
+
+// isShutOut reports whether the step must write in a directory that is closed, and that no change opens.
+func (a *Application) isShutOut(st Step) bool {
+	dir := review.DirOf(string(st.Path))
+	onlyMode := st.Found.Kind == review.Directory && st.New.Kind == review.Directory
+	if _, listed := a.byPath[dir]; listed || onlyMode || st.Done() {
+		return false
+	}
+	closed, known := a.closed[dir]
+	if !known {
+		closed = errors.Is(unix.Access(a.project.Path(dir), unix.W_OK), unix.EACCES)
+		a.closed[dir] = closed
+	}
+	return closed
 }
 
 // readComparable returns the state of an entry, under the kind of id by which it matches a side of
