@@ -42,7 +42,9 @@ type pathHints struct {
 func (h *pathHints) atStart(p plan.Plan) {
 	h.began, h.told = time.Now(), map[string]bool{}
 	if !p.Commands.Trace {
-		h.hintAtPaths(view{p, h.facts.Outside()}, false)
+		v := view{p, h.facts.Outside()}
+		h.hintAtPaths(v, false)
+		h.hintAtSettings(v)
 	}
 }
 
@@ -54,6 +56,8 @@ func (h *pathHints) atExit(box *sandbox.Sandbox, status int) {
 		h.listLookups(v, paths, complete)
 	} else if status != 0 {
 		h.hintAtPaths(v, true)
+		h.hintAtEnvironment(v)
+		h.hintAtFetched(v)
 		if len(h.told) > 0 {
 			_ = h.facts.Remember() // or a hint comes again
 		}
@@ -122,6 +126,9 @@ func (v view) leadsToMount(path string) bool {
 // failure it looks further.
 func (h *pathHints) hintAtPaths(v view, failed bool) {
 	told := h.told
+	for _, word := range outputsOf(v.Command) {
+		h.hintAtOutput(v, filepath.Clean(v.Absolute(h.facts.Project.Cwd, word)))
+	}
 	words := slices.Clone(v.Command)
 	if failed { // such as those in the string of sh -c
 		separates := func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) }
@@ -151,11 +158,11 @@ func (h *pathHints) hintAtPaths(v view, failed bool) {
 		}
 		subject := strings.TrimPrefix(lead.Source, v.Project.Path+"/") + " leads to"
 		n := leadNotice(subject, place, v.UsersOwn(place, lead.Source))
-		shown := len(h.facts.Notices)
-		h.facts.Once("outside "+place.Path, n.Text, n.Hint)
-		if len(h.facts.Notices) > shown {
+		if isLink && isFilledByTools(lead.Path) {
+			n.Hint = strings.NewReplacer("to show it", "to let it write there", "--ro ", "--rw ").Replace(n.Hint)
+		}
+		if h.once("outside "+place.Path, n) {
 			told[place.Path] = true
-			h.Notify(n)
 		}
 	}
 }

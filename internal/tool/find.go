@@ -62,6 +62,7 @@ func Find(h sight.Host, s Search) Found {
 		f.addRoot(known.Root{Name: a.Name, Paths: a.Installed})
 	}
 	f.addYarnCache()
+	f.addPoetry()
 	f.PythonSites = f.Globs(f.Place(f.InHome(".local/lib")).Path, "*/site-packages")
 	for _, dir := range filepath.SplitList(f.Env["PATH"]) {
 		f.addPathEntry(dir)

@@ -120,6 +120,10 @@ func java() Toolchain {
 				Pieces:   "bin src libexec contrib ext etc/config var/candidates var/platform var/version*",
 			},
 			{Name: "java", Env: "JAVA_HOME"},
+			{
+				Name: "gradle", Env: "GRADLE_USER_HOME", Paths: ".gradle", Cache: true, // beside them lie archives and locks
+				Versions: "jdks/*-linux jdks/*-linux.[0-9] jdks/*-os_x jdks/*-os_x.[0-9]",
+			},
 		},
 		Markers:       "lib/modules",
 		Manifests:     "pom.xml build.gradle build.gradle.kts",
