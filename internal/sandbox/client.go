@@ -28,6 +28,14 @@ import (
 // callTimeout bounds a request, as a sandbox may be suspended while it is asked.
 const callTimeout = 10 * time.Second
 
+// timeout is longer for a grant, which searches the whole of a new directory before it answers.
+func (r request) timeout() time.Duration {
+	if r.Verb == verbGrant {
+		return 10 * time.Minute
+	}
+	return callTimeout
+}
+
 // ErrNotRunning means that no sandbox has the name.
 var ErrNotRunning = errors.New("not running")
 
@@ -85,7 +93,7 @@ func (r Remote) openNow(req request) (*clientConn, response, []*os.File, error) 
 		}
 		return conn, resp, nil, err
 	}
-	_ = socket.SetDeadline(time.Now().Add(callTimeout))
+	_ = socket.SetDeadline(time.Now().Add(req.timeout()))
 	_ = conn.Send(req) // receiving says why not
 	resp, files, err := conn.Receive()
 	_ = socket.SetDeadline(time.Time{})

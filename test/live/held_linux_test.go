@@ -142,6 +142,7 @@ func TestAJoinedCommandsFilesAreHeldAtItsEnd(t *testing.T) {
 	harness.Must(t, syscall.Kill(statusOf(w, "web").Pid, syscall.SIGKILL))
 	p.Wait()
 	harness.Eventually(t, "the recovery", func() bool {
+		w.Inside("true").OK() // a dry run recovers nothing
 		return strings.Contains(w.Asb("accept", "--dry-run").Stdout, "later")
 	})
 	w.Host("git status -s").Prints("")

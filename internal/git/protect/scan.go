@@ -88,6 +88,9 @@ func (w *Watcher) scan(more []string, trusting bool) *scan {
 
 // expect has the events tell of a change to path, or to a directory on the way to it.
 func (s *scan) expect(path string) {
+	if len(path) >= unix.PathMax { // nothing opens it, and its parents would take quadratic time
+		return
+	}
 	dir := filepath.Dir(path)
 	if s.events != nil && !s.watched[path] && s.root(dir) != "" {
 		s.watched[path] = true
