@@ -1,10 +1,13 @@
 package host
 
 import (
+	"os"
 	"path/filepath"
 	"time"
 
 	"asb/internal/config"
+	"asb/internal/lend/exposure"
+	"asb/internal/lend/sight"
 	"asb/internal/tool"
 )
 
@@ -35,4 +38,15 @@ func (g *gatherer) releaseAge() {
 		Age: age, Now: now, Command: g.Command, Image: g.settings.Image.Base != "",
 		Settings: g.Settings, Published: tool.PublishedSince(g.State, now.Add(-age)),
 	})
+}
+
+// PublishingHere returns the npm packages that a command which joins a sandbox is about to publish.
+func PublishingHere(c tool.Command) []string {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil
+	}
+	read := exposure.NewReader(exposure.History{}, nil) // only for its paths
+	dir := read.Place(cwd).Path
+	return tool.Publishing(sight.Host{Reader: read, Cwd: dir, Project: dir}, c)
 }

@@ -9,6 +9,7 @@ import (
 
 	"asb/guardian/policy"
 	"asb/internal/hint"
+	"asb/internal/host"
 	"asb/internal/planner"
 	"asb/internal/sandbox"
 )
@@ -51,7 +52,11 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 		l.warnOfJoinedInstall(remote, argv)
 		l.warnUploads(remote, joiner.Sender)
 	}
+	publishing := host.PublishingHere(command)
 	status, err := remote.Join(joiner, admitted, once)
+	if status == 0 && err == nil {
+		l.notePublished(publishing)
+	}
 	if files := remote.Ended(); len(files) > 0 {
 		for _, n := range remote.Collect("") {
 			once(n)

@@ -126,3 +126,16 @@ func TestTwoFetchesAtOnceKeepTheirFiles(t *testing.T) {
 	w.Asb("npx", "tool", "touch down").OK()
 	first.Wait().OK().Prints("kept")
 }
+
+func TestAPublishThatJoinsIsNotHeldBack(t *testing.T) {
+	w := withManagers(t)
+	w.Write("package.json", `{"name": "mine"}`)
+	w.Asb("start").OK()
+	t.Cleanup(func() { w.Asb("stop") })
+	const aged = "grep -q ^before= ~/.asb/npmrc"
+	w.Asb("sh", "npm", "publish", "false").Fails()
+	w.Asb("npm", "add", "mine", aged).OK()
+	w.Asb("sh", "npm", "publish", "true").OK()
+	w.Asb("npm", "add", "mine", aged).Exits(1)
+	w.Asb("npm", "add", "other", aged).OK()
+}
