@@ -88,13 +88,16 @@ func (s *sharer) inHome(places []string) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// mount leaves alone what the host's own covers, and what is shared in that way or more already.
+// mount leaves alone what the host's own covers. A store in another store only has to exist.
 func (s *sharer) mount(place string, writable bool) {
 	path := s.view.inHome(place)
-	if m, _ := s.view.covering(path); m.Path != s.view.home {
+	file := slices.Contains([]string{".json", ".toml", ".txt"}, filepath.Ext(place))
+	if above, _ := s.view.covering(path); above.Path != s.view.home {
+		if writable && above.Private {
+			s.apart.Shared = append(s.apart.Shared, plan.Point{Path: place, File: file})
+		}
 		return
 	}
-	file := slices.Contains([]string{".json", ".toml", ".txt"}, filepath.Ext(place))
 	m := plan.Mount{
 		Kind: plan.Bind, Source: filepath.Join(s.apart.Common, place), Path: path, File: file, Private: true,
 		Writable: true, Reason: "the private home of the project's other commands",

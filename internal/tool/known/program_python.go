@@ -88,8 +88,9 @@ func condaPrograms() []Program {
 			Resolves: "install, create, update|upgrade, env create|update", Installs: "remove|uninstall",
 			Launches: "run", Accounts: "config --add|--append|--prepend|--set|--remove, config set|append|prepend",
 			Upkeep: "clean",
-			Stores: `.conda/envs .conda/environments.txt .local/share/mamba $MAMBA_ROOT_PREFIX micromamba? miniconda3?
-				anaconda3? miniforge3? mambaforge?`,
+			// micromamba aborts on a root that exists and is empty.
+			Stores: `.conda/envs .conda/environments.txt .local/share/mamba .local/share/mamba/envs
+				$MAMBA_ROOT_PREFIX $MAMBA_ROOT_PREFIX/envs micromamba? miniconda3? anaconda3? miniforge3? mambaforge?`,
 		},
 		{
 			Names: "pixi", Resolves: "install|i, add|a, update, upgrade", Installs: "remove|rm",
