@@ -51,6 +51,8 @@ func (f *finder) word(start, end int) int {
 	case word == "-----BEGIN" && strings.Contains(f.text[end:min(end+32, len(f.text))], "PRIVATE KEY"):
 		f.found = append(f.found, Span{Start: start, End: len(f.text), Name: "private key"})
 		return len(f.text)
+	case word == "-----BEGIN":
+		return f.afterPublicBlock(end)
 	case word[0] == '-' && !strings.Contains(word, "=") && !random(word):
 		if !strings.HasPrefix(word, "--no-") && !strings.HasSuffix(word, "-auth") { // those take no value
 			f.name = word
@@ -61,6 +63,18 @@ func (f *finder) word(start, end int) int {
 		return f.value(name, start, end)
 	}
 	return end
+}
+
+// afterPublicBlock returns where a certificate or a public key ends, whose lines look as random as a
+// token. The search ends at the next run of dashes, so no text is gone over twice.
+func (f *finder) afterPublicBlock(start int) int {
+	label, body, _ := strings.Cut(f.text[start:], "-----")
+	length := strings.Index(body, "-----")
+	isPublic := strings.Contains(label, "CERTIFICATE") || strings.Contains(label, "PUBLIC KEY")
+	if !isPublic || length < 0 || !strings.HasPrefix(body[length:], "-----END") {
+		return start
+	}
+	return len(f.text) - len(body) + length
 }
 
 // value looks at what is given for name. That may be a further name and value, as in --env=A=b.

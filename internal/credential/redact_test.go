@@ -68,3 +68,13 @@ func FuzzRedact(f *testing.F) {
 		}
 	})
 }
+
+func TestCertificateIsNoCredential(t *testing.T) {
+	certificate := "-----BEGIN CERTIFICATE-----\n" + randomToken + "\n-----END CERTIFICATE-----\n"
+	if found := Find(certificate + certificate); len(found) > 0 {
+		t.Errorf("found %v", found)
+	}
+	if found := Find(certificate + "password = abc\n"); len(found) != 1 {
+		t.Errorf("after one, found %v", found)
+	}
+}
