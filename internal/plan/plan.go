@@ -165,4 +165,6 @@ type Guard struct {
 	// With Hide, a file reads as empty unless one of these is set.
 	Sealed  bool   `json:"sealed,omitempty"` // it fails to open
 	Content string `json:"-"`                // it has this, with stand-ins, in place of its own
+
+	StandIns bool `json:"standIns,omitempty"` // Content is all of the file, so a tool misses nothing
 }

@@ -49,7 +49,7 @@ func coverTokenFiles(f frame, v *view, home plan.Home, facts host.Facts, kept []
 		}
 		for _, path := range paths {
 			const reason = "a read-only copy has stand-ins for its tokens"
-			v.guard(plan.Guard{Kind: plan.Hide, Path: path, Content: masked, Reason: reason, Fix: fix})
+			v.guard(plan.Guard{Kind: plan.Hide, Path: path, Content: masked, StandIns: true, Reason: reason, Fix: fix})
 		}
 		for _, t := range found {
 			if len(paths) > 0 && len(t.Hosts) > 0 {

@@ -35,7 +35,7 @@ func (s *Sandbox) openedHidden(argv []string, status int) (notices []hint.Notice
 	told, _ := store.Read[toldOfOpened](file, 1) // what cannot be read is told again
 	var names, flags, others []string
 	for _, g := range p.Guards {
-		if g.Kind != plan.Hide || g.Fix == "" || !slices.Contains(opened, g.Path) || showsAll(g) {
+		if g.Kind != plan.Hide || g.StandIns || g.Fix == "" || !slices.Contains(opened, g.Path) || showsAll(g) {
 			continue
 		}
 		info, _ := nofollow.Lstat(g.Path)
