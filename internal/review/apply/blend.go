@@ -79,7 +79,7 @@ func adapt(s *review.Set, project *nofollow.Dir, c review.Change, b Blend) (revi
 	}
 	c.Texts = &t
 	t.Result, ok = patch.Merge(t.Base, ours, t.Theirs)
-	result := review.State{review.File, found.Perm, review.BlobID(t.Result)}
+	result := review.State{Kind: review.File, Perm: found.Perm, ID: review.BlobID(t.Result)}
 	if found.Perm == c.Old.Perm {
 		result.Perm = c.New.Perm
 	}
@@ -112,5 +112,5 @@ func readText(project *nofollow.Dir, path review.Name) (string, review.State) {
 	if err != nil || !review.IsText(content) {
 		return "", review.State{}
 	}
-	return string(content), review.State{review.File, info.Perm(), review.BlobID(string(content))}
+	return string(content), review.State{Kind: review.File, Perm: info.Perm(), ID: review.BlobID(string(content))}
 }
