@@ -31,6 +31,9 @@ func role() func() error {
 		if len(os.Args) == 2 && os.Args[1] == plan.Uncover {
 			return uncover
 		}
+		if len(os.Args) > 2 && os.Args[1] == plan.FinishRemoval {
+			return func() error { return inside.Enclosing().FinishRemoval(os.Args[2:]) }
+		}
 		return nil
 	}
 	return func() error { return serve(os.NewFile(3, "socket")) }

@@ -53,6 +53,7 @@ type Facts struct {
 
 	Hidden     []string          // by a pattern, or as .env files
 	HiddenBy   map[string]string // the pattern, if it is one
+	Public     map[string]string // what a hidden .env file shows all the same
 	Sealed     []string          // files with secrets, which fail to open
 	TokenFiles []TokenFile
 	TrackedIn  map[string][]string // what git tracks in each hidden directory, which must not look deleted

@@ -15,6 +15,9 @@ import (
 // Shown reports whether allow_read lifts the built-in hiding of path.
 func (f Facts) Shown(path string) bool { return f.hiding.Shown(path) }
 
+// PublicPart returns what a hidden .env file shows all the same.
+func (f Facts) PublicPart(path string) string { return f.Public[path] }
+
 // DeniedBy returns the deny_read pattern that path fits, or the file of which it is a backup.
 func (f Facts) DeniedBy(path string) (string, bool) { return f.hiding.DeniedBy(path) }
 
@@ -37,6 +40,12 @@ func (g *gatherer) hideTheRest() error {
 	if g.Hidden = outermost(g.Hidden); len(g.Hidden) > survey.MaxHidden {
 		err := fmt.Errorf("%d paths are to be hidden, and the limit is %d", len(g.Hidden), survey.MaxHidden)
 		return hint.With(err, "hide their directories instead: asb block-path DIR")
+	}
+	g.Public = map[string]string{}
+	for _, path := range g.Hidden {
+		if _, secret := g.SecretAt(path); g.HiddenBy[path] == "" && !secret {
+			g.Public[path] = survey.PublicPart(path)
+		}
 	}
 	g.System.UsersOwn = g.usersOwnInSystem()
 	g.warnOfIdlePatterns()

@@ -39,12 +39,21 @@ help | init | log | ls-* | merge-base | push | reflog | remote | rev-* | shortlo
 symbolic-ref | hash-object | name-rev | var) ;;
 *) ` + plan.Self + " " + plan.Uncover + ` ;;
 esac
-set -f && IFS=:
+set -f && IFS=: && git=
 for dir in $PATH; do
-	[ "$dir" -ef ` + plan.Bin + ` ] || [ ! -x "$dir/git" ] || [ -d "$dir/git" ] || exec "$dir/git" "$@"
+	[ -n "$git" ] || [ "$dir" -ef ` + plan.Bin + ` ] || [ ! -x "$dir/git" ] || [ -d "$dir/git" ] || git=$dir/git
 done
-echo 'git: not found' >&2
-exit 127
+unset IFS
+[ -n "$git" ] || { echo 'git: not found' >&2; exit 127; }
+case $verb:" $* " in worktree:*" worktree remove "*) ;; *) exec "$git" "$@" ;; esac
+# Git stops at a hidden file, once it has decided that the worktree goes. Then rm finishes.
+said=$(LC_ALL=C "$git" "$@" 2>&1) && exit
+status=$? busy="': Device or resource busy"
+left=${said#"error: failed to delete '"}
+[ "$left" = "$said" ] || [ "$left" = "${left%"$busy"}" ] || [ ! -x ` + plan.Bin + `/rm ] ||
+	exec ` + plan.Bin + `/rm -rf -- "${left%"$busy"}"
+printf '%s\n' "$said" >&2
+exit $status
 `
 
 // cover gives a private copy to each file at the top of a root that the host loads unasked. No
@@ -66,13 +75,13 @@ func (w *Watcher) cover(p plan.Plan) (some bool) {
 		}
 		return c
 	}
-	var change plan.Change
+	change := plan.Change{Files: wrappers(p)}
 	for _, path := range slices.Sorted(maps.Keys(w.Seen)) {
 		f := w.Seen[path]
 		if f.Path != path || f.Saved == nil || !hostrun.TakesCopy(w.inTable(path)) {
 			continue
 		}
-		if add(path, maxSaved) != nil && len(p.Git.Repositories) > 0 {
+		if add(path, maxSaved) != nil && len(p.Git.Repositories) > 0 && change.Files == nil {
 			change.Files = []plan.File{{Path: plan.Bin + "/git", Content: gitScript, Mode: 0o755}}
 		}
 	}
@@ -85,7 +94,7 @@ func (w *Watcher) cover(p plan.Plan) (some bool) {
 			c.Fetches = true
 		}
 	}
-	if len(copies) == 0 {
+	if len(copies) == 0 && change.Files == nil {
 		return false
 	}
 	for _, c := range copies {
@@ -99,7 +108,7 @@ func (w *Watcher) cover(p plan.Plan) (some bool) {
 		w.Copies[path] = c
 		delete(w.Seen, path)
 	}
-	return true
+	return len(copies) > 0
 }
 
 // Uncover lets git inside replace the files that have a private copy. Until no command runs, they are

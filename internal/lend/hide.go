@@ -149,6 +149,9 @@ func (h *hider) sightings(strict bool) (all []sighting) {
 			continue
 		}
 		s := sighting{Found: h.target(f)}
+		if _, denied := rules.DeniedBy(cmp.Or(f.Named, f.Path)); !denied {
+			guard.Content = survey.PublicPart(s.Now)
+		}
 		for _, path := range p.Appearances(s.Path) {
 			if !isHidden(path) && !fspath.Within(p.Dir, path) {
 				guard.Path = path

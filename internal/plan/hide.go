@@ -2,6 +2,9 @@ package plan
 
 import "asb/internal/text"
 
+// FinishRemoval is the argument with which Self asks that directories go, of which only hidden files are left.
+const FinishRemoval = "finish-removal"
+
 // HideEnvFile returns the guard of a .env file, but for its Path. showFlag lifts it.
 func HideEnvFile(showFlag string) Guard {
 	return Guard{Kind: Hide, Reason: "a .env file", Fix: showFlag}

@@ -23,7 +23,10 @@ func hideFiles(v *view, cwd string, paths []string, patterns map[string]string) 
 		pattern := patterns[path]
 		if pattern == "" {
 			g := plan.HideEnvFile(showFlag(strings.TrimPrefix(path, v.project.Path+"/")))
-			v.hide(path, g.Reason, g.Fix)
+			g.Content = v.secrecy.PublicPart(path)
+			for g.Path = range v.appearances(path) {
+				v.guard(g)
+			}
 			continue
 		}
 		g := plan.HideDenied(pattern)

@@ -33,6 +33,7 @@ type view struct {
 type secrecy interface {
 	SecretAt(path string) (host.Secret, bool)
 	Shown(path string) bool
+	PublicPart(path string) string
 }
 
 func newView(f frame, trackedIn map[string][]string, s secrecy) *view {

@@ -57,7 +57,7 @@ func (s *Sandbox) openedHidden(argv []string, status int) (notices []hint.Notice
 	}
 	_ = store.Write(file, toldOfOpened{1, told.Keys[max(0, len(told.Keys)-maxTold):]})
 	return []hint.Notice{{
-		Text: "the command opened what is hidden, and did not get its content: " + text.Some(names),
+		Text: "the command opened what is hidden, and did not get all of it: " + text.Some(names),
 		Hint: "to show it: " + s.fixFor(flags, others),
 	}}
 }

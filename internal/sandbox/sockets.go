@@ -8,6 +8,8 @@ import (
 	"asb/guardian/audit"
 	"asb/guardian/policy"
 	"asb/internal/config"
+	"asb/internal/lend"
+	"asb/internal/lend/quarantine"
 	"asb/internal/plan"
 	"asb/internal/sandbox/inside"
 	"asb/internal/sandbox/sshagent"
@@ -21,6 +23,10 @@ func (s *Sandbox) serveInside() error {
 		State: s.options.State, Plan: s.Plan, Status: func() any { return s.status() }, Knows: s.options.Decider,
 		Users: &s.users, Paste: &s.users.paste, Notify: s.notify,
 		Log: s.network.log, Ports: s.network.ports, Stopping: s.stopping, Uncover: s.lent.Uncover,
+		Remove: func(dirs []string) error {
+			held := quarantine.Dir(s.options.State.Project(s.plan.Project.Path).Quarantine())
+			return lend.FinishRemoval(s.Plan(), held, dirs, s.notify)
+		},
 		Grant: func(grants config.Grants) (plan.Change, error) {
 			return s.grant(GrantRequest{Grants: grants, Exact: true})
 		},

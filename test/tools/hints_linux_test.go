@@ -62,7 +62,7 @@ func refusals() map[string]refusal {
 	}
 }
 
-// TestHintsWorkAsPrinted pastes the flags of each kind of hint into the user's shell.
+// TestHintsWorkAsPrinted pastes the flags of the last hint into the user's shell.
 func TestHintsWorkAsPrinted(t *testing.T) {
 	flags := regexp.MustCompile(`(?m)^asb: hint: .*?(--(?:ro|rw|show|env) .*)$`)
 	for name, r := range refusals() {
@@ -72,11 +72,11 @@ func TestHintsWorkAsPrinted(t *testing.T) {
 			w := harness.New(t)
 			w.Host("set -e\n" + r.setup).OK()
 			refused := w.Host(r.before + "\nasb " + r.command).Fails()
-			hinted := flags.FindStringSubmatch(refused.Stderr)
+			hinted := flags.FindAllStringSubmatch(refused.Stderr, -1)
 			if hinted == nil {
 				t.Fatalf("no hint has a flag: %s", refused.Stderr)
 			}
-			w.Host(r.before + "\nasb " + hinted[1] + " " + r.command).OK().Has(r.want)
+			w.Host(r.before + "\nasb " + hinted[len(hinted)-1][1] + " " + r.command).OK().Has(r.want)
 			w.Host(r.after).OK()
 		})
 	}

@@ -106,7 +106,7 @@ func TestOnlyNamedPipesPass(t *testing.T) {
 }
 
 func TestOpeningAHiddenFileIsTold(t *testing.T) {
-	const told = "the command opened what is hidden, and did not get its content: .env\n"
+	const told = "the command opened what is hidden, and did not get all of it: .env\n"
 	w := harness.New(t)
 	w.Write(".env", "DB=a\n")
 	w.Write("sub/.env", "DB=b\n")

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -29,6 +31,7 @@ type Query struct {
 	LogsAfter *time.Time    `json:"logsAfter,omitempty"`
 	Grants    config.Grants `json:"grants,omitempty"`
 	Uncover   bool          `json:"uncover,omitempty"`
+	Remove    []string      `json:"remove,omitempty"` // directories, by their whole paths
 }
 
 // A Reply answers a Query.
@@ -62,6 +65,22 @@ func (h Here) Ask(q Query) (r Reply, err error) {
 		return r, fmt.Errorf("asb outside the sandbox did not answer: %w", err)
 	}
 	return r, r.Failure.Err()
+}
+
+// FinishRemoval asks that the directories among the arguments of rm go, with the hidden files in them.
+func (h Here) FinishRemoval(args []string) error {
+	err := errors.New("no directory is left")
+	for _, arg := range args {
+		if info, failure := os.Lstat(filepath.Clean(arg)); failure != nil || !info.IsDir() {
+			continue
+		}
+		dir, _ := filepath.Abs(arg)
+		dir, _ = filepath.EvalSymlinks(dir)
+		if _, failure := h.Ask(Query{Remove: []string{dir}}); err != nil {
+			err = failure
+		}
+	}
+	return err
 }
 
 // ServeQueries takes one query at a time, so a flood waits in the kernel's backlog. Only the one
@@ -115,6 +134,8 @@ func (s *Server) answer(q Query) (r Reply, err error) {
 		r.Why, err = s.Knows.Explain(s.Plan(), q.Why)
 	case q.Uncover:
 		err = s.Uncover()
+	case len(q.Remove) > 0:
+		err = s.Remove(q.Remove)
 	case q.LogsAfter != nil:
 		r.Logs = s.Log.Recent(*q.LogsAfter)
 	default:

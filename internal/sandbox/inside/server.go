@@ -28,7 +28,8 @@ type Server struct {
 	Plan     func() plan.Plan // with every grant so far
 	Status   func() any       // what asb status reports
 	Grant    func(config.Grants) (plan.Change, error)
-	Uncover  func() error // lets git replace the files that have a private copy
+	Uncover  func() error              // lets git replace the files that have a private copy
+	Remove   func(dirs []string) error // those of which only hidden files are left
 	Knows    Knower
 	Users    Users
 	Paste    *PasteWindow
