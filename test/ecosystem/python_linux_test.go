@@ -55,7 +55,8 @@ func pythonManagers() []manager {
 				)
 				w.Write(
 					"pyproject.toml",
-					"[project]\nname = \"project\"\nversion = \"1.0.0\"\nrequires-python = \">=3.8\"\ndependencies = [\"dep0\"]\n",
+					"[project]\nname = \"project\"\nversion = \"1.0.0\"\nrequires-python = \">=3.8\"\n"+
+						"dependencies = [\"dep0\"]\n",
 				)
 			},
 			sources: program,
@@ -69,11 +70,13 @@ func publishWheels(m *mirror) {
 	for _, p := range packages() {
 		const info = "NAME-1.0.0.dist-info/"
 		content := p.files(files{
-			"NAME.py":                 "«import NEEDS\n»greeting = 'NAME'« + ' ' + NEEDS.greeting»\ndef main(): print(greeting)\n",
+			"NAME.py": "«import NEEDS\n»greeting = 'NAME'« + ' ' + NEEDS.greeting»\n" +
+				"def main(): print(greeting)\n",
 			info + "METADATA":         "Metadata-Version: 2.1\nName: NAME\nVersion: 1.0.0\n«Requires-Dist: NEEDS\n»",
 			info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
 			info + "entry_points.txt": "[console_scripts]\nNAME = NAME:main\n",
-			info + "RECORD":           "NAME.py,,\n" + info + "METADATA,,\n" + info + "WHEEL,,\n" + info + "entry_points.txt,,\n" + info + "RECORD,,\n",
+			info + "RECORD": "NAME.py,,\n" + info + "METADATA,,\n" + info + "WHEEL,,\n" + info +
+				"entry_points.txt,,\n" + info + "RECORD,,\n",
 		})
 		name, wheel := p.fill("NAME-1.0.0-py3-none-any.whl"), m.zip(content)
 		m.put("files/"+name, wheel)
@@ -114,7 +117,8 @@ func micromamba() manager {
 }
 
 func publishToChannel(m *mirror) {
-	const index = `"name": "NAME", "version": "1.0.0", "build": "0", "build_number": 0, "noarch": "generic", "subdir": "noarch", "depends": [«"NEEDS"»]`
+	const index = `"name": "NAME", "version": "1.0.0", "build": "0", "build_number": 0, "noarch": "generic", ` +
+		`"subdir": "noarch", "depends": [«"NEEDS"»]`
 	w := harness.New(m.t)
 	var records []string
 	for _, p := range packages() {
