@@ -293,7 +293,7 @@ func TestAnInstallThatJoinsIsWarned(t *testing.T) {
 	}
 	f.Inside("./npm ci", "--name", "allow").OK().Has("allows uploads")
 	f.Inside("./npm test", "--name", "allow").OK().Silent()
-	f.Inside("./npm ci", "--name", "deny").OK().Silent()
+	f.Inside("./npm ci", "--name", "deny").OK().Lacks("allows uploads") // it is told that it is no transaction
 }
 
 // The fixture's certificate stands for that of a proxy that ends TLS itself.
