@@ -33,11 +33,12 @@ func (f *finder) bringAll() {
 		}
 	}
 	for _, setting := range a.Settings {
-		if filepath.Ext(setting.Path) == ".md" {
+		if filepath.Ext(setting.Path) == ".md" && !setting.Memory {
 			f.followImports(a.Texts[setting.Path], f.real(setting.Path), setting.Path, 1)
 		}
 		f.followSettings(a.Documents[setting.Path], filepath.Dir(f.real(setting.Path)), "")
 	}
+	f.bringLinked()
 	f.filesAbove()
 	f.projectNeeds()
 	f.findUnknown(a.Dirs[0], a.Known())

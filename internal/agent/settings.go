@@ -24,7 +24,7 @@ func (f *finder) settingsToCarry() (settings []known.Setting) {
 			settings = append(settings, s)
 		}
 	}
-	for _, setting := range f.agent.Settings {
+	for _, setting := range slices.Concat(f.agent.Settings, f.memory()) {
 		dir, pattern := filepath.Split(setting.Path)
 		if !strings.Contains(pattern, "*") {
 			add(setting)
@@ -36,7 +36,7 @@ func (f *finder) settingsToCarry() (settings []known.Setting) {
 		}
 		for _, path := range f.EverCarried(present) { // with those that are gone, so that their copies go too
 			if rule.MatchesName([]string{setting.Path}, path) {
-				add(known.Setting{Path: path})
+				add(known.Setting{Path: path, Memory: setting.Memory})
 			}
 		}
 	}

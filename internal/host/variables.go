@@ -1,6 +1,6 @@
 package host
 
-// Variables returns the user's own, for a command that joins a sandbox and so gathers nothing.
+// Variables returns the user's own, for what is decided before the host is read.
 func Variables() map[string]string { return environment() }
 
 // IsNews reports whether a topic comes up in the project for the first time.

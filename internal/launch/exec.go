@@ -186,7 +186,7 @@ func (l *Launch) rulesNow(n plan.Network) (policy.Policy, error) {
 	if err != nil {
 		return policy.Policy{}, err
 	}
-	return planner.Rules(settings.Network, n)
+	return planner.Rules(l.taken.Tighten(settings).Network, n)
 }
 
 func (l *Launch) remember(layer config.Layer, key, value string) error {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 
+	agents "asb/internal/agent"
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/host"
@@ -60,7 +61,8 @@ type Launch struct {
 	Started func()          // called once the command runs
 
 	settings config.Settings
-	loaded   *config.Loaded // nil if the settings were not loaded from files
+	taken    agents.Takeover // is in settings too
+	loaded   *config.Loaded  // nil if the settings were not loaded from files
 	facts    host.Facts
 	request  planner.Request
 	box      *sandbox.Sandbox // begun early, by warm
@@ -112,9 +114,12 @@ func (l *Launch) gather(argv []string) (err error) {
 	if r.Seed, err = l.State.Seed(); err != nil {
 		return err
 	}
+	l.taken = takeOver(l.Project.Path, l.settings, argv)
+	l.settings = l.taken.Tighten(l.settings)
 	if l.facts, err = gatherer(l.DryRun)(l.Platform, l.State, l.Project, l.settings, argv); err != nil {
 		return err
 	}
+	tellOfTakeover(&l.facts, l.taken)
 	l.settings.Secrets, err = l.fetchSecrets(l.settings, &l.facts)
 	return err
 }

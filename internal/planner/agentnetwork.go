@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -88,7 +87,7 @@ func (p *agentPart) hosts() error {
 		if provider.If != "" && !agents.IsOn(p.value(provider.If)) {
 			continue
 		}
-		provider.Hosts = slices.Concat(provider.Hosts, p.regional(provider.Regional))
+		provider.Hosts = slices.Concat(provider.Hosts, provider.InRegions(p.variablesOutside()))
 		var endpoints []string
 		for _, name := range provider.Endpoints {
 			if value := p.value(name); value != "" {
@@ -111,17 +110,13 @@ func (p *agentPart) hosts() error {
 	return err
 }
 
-// regional returns the host that a pattern stands for, if its variable holds one label of a name.
-func (p *agentPart) regional(pattern string) []string {
-	label := ""
-	name := os.Expand(pattern, func(variable string) string {
-		label = strings.ToLower(p.value(variable))
-		return label
-	})
-	if label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
-		return nil
+// variablesOutside returns all that value can.
+func (p *agentPart) variablesOutside() map[string]string {
+	all := map[string]string{}
+	for _, variables := range []map[string]string{p.env.outside, p.agent.Variables, p.env.settings.Set} {
+		maps.Copy(all, variables)
 	}
-	return []string{name}
+	return all
 }
 
 // provider allows a provider's servers, and keeps its keys outside.

@@ -232,28 +232,6 @@ func inThisSandbox(f frame, v *view, env *environment, name string, given fate) 
 	return given
 }
 
-// Offer returns what a command that joins a sandbox brings of the user's variables.
-func Offer(outside map[string]string, all agents.Set, c tool.Command) plan.Offered {
-	offered := plan.Offered{Listed: map[string]string{}, Plain: map[string]string{}}
-	s := newSorter(outside, all)
-	for _, name := range slices.Sorted(maps.Keys(outside)) {
-		f := s.sort(name)
-		switch {
-		case !f.passes, f.place, f.ofHost: // the start of the sandbox settled what leads to its tools
-		case f.listed:
-			offered.Listed[name] = f.value
-		case c.Installs():
-			f.told = &plan.Omission{Name: name}
-		default:
-			offered.Plain[name] = f.value
-		}
-		if f.told != nil {
-			offered.Omitted = append(offered.Omitted, *f.told)
-		}
-	}
-	return offered
-}
-
 // inherit gives a variable its fate.
 func (e *environment) inherit(name string, f fate) {
 	if f.passes {
@@ -275,8 +253,7 @@ func (e *environment) describe() plan.Variables {
 		return set != inherited || value != was || e.chosen(name)
 	}
 	return plan.Variables{
-		Omitted:   slices.DeleteFunc(e.omitted, func(o plan.Omission) bool { return settled(o.Name) }),
-		Inherited: slices.DeleteFunc(slices.Sorted(maps.Keys(e.inherited)), settled),
-		Listed:    e.listed,
+		Omitted: slices.DeleteFunc(e.omitted, func(o plan.Omission) bool { return settled(o.Name) }),
+		Listed:  e.listed,
 	}
 }

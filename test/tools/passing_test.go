@@ -58,12 +58,3 @@ func TestAHookSeesWhatIsBeingCommitted(t *testing.T) {
 	}
 	w.Host("export GIT_INDEX_FILE=~/index; git add b; asb git ls-files").Prints("b")
 }
-
-func TestAJoinerBringsItsOwnVariables(t *testing.T) {
-	w := world(t)
-	w.Host("DB_FILE=dev.db asb start --name box --env FIXED=set").OK()
-	t.Cleanup(func() { w.Asb("stop", "--name", "box") })
-	const join = ` asb exec --name box -- sh -c 'echo "$DB_FILE $FIXED [$API_TOKEN]"'`
-	w.Host(join).Prints("dev.db set []").Silent()
-	w.Host("DB_FILE=test.db FIXED=other API_TOKEN=planted" + join).Prints("test.db set []").Has("command: API_TOKEN")
-}

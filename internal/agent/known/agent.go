@@ -31,17 +31,21 @@ type Agent struct {
 	Transcripts []string        // patterns of the files that leave a run's home
 	Settings    []Setting       // copied in
 	Extras      []string        // prompts, hooks and plugins, shown read-only; DIR/* leaves DIR itself to the agent
-	Above       string          // what it reads in each directory above the project, with spaces between
-	State       string          // patterns of what else it keeps in Dirs[0], which stays outside, with spaces between
-	Note        Note
-	Logins      []Login
-	Secrets     string    // further files with credentials, with spaces between
-	Project     []Setting // the project's settings, which can name servers and turn its sandbox back on
-	Sandbox     Sandbox
-	Set         []string // NAME=value
-	Resume      string   // the arguments that take up an earlier conversation, with spaces between
-	KeepPorts   []uint16 // never forwarded for a login
-	Callbacks   []uint16 // where it waits for a login whose URL it only prints
+	Links       []Link
+	// Memory is patterns of the files in which it remembers a project, which are copied in. {slug} is the
+	// project's path with dashes, and {marked} the directory whose .project_root names the project.
+	Memory    string
+	Above     string // what it reads in each directory above the project, with spaces between
+	State     string // patterns of what else it keeps in Dirs[0], which stays outside, with spaces between
+	Note      Note
+	Logins    []Login
+	Secrets   string    // further files with credentials, with spaces between
+	Project   []Setting // the project's settings, which can name servers and turn its sandbox back on
+	Sandbox   Sandbox
+	Set       []string // NAME=value
+	Resume    string   // the arguments that take up an earlier conversation, with spaces between
+	KeepPorts []uint16 // never forwarded for a login
+	Callbacks []uint16 // where it waits for a login whose URL it only prints
 }
 
 // A Setting is a file of the user's. One that ends in .json or .toml is merged key by key.
@@ -49,6 +53,7 @@ type Setting struct {
 	Path       string   // its last part may have * as a wildcard
 	Keys       []string // the top-level keys to carry; nil for all
 	PerProject []string // the keys to carry from this project's entries in the table "projects"
+	Memory     bool     // the agent wrote it, so it imports nothing
 	Env        bool     // a dotenv file, or one with an "env" table: read as variables, and never copied
 }
 
@@ -81,6 +86,7 @@ type Sandbox struct {
 	Args    []string // turn it off whatever the files say
 	Env     string   // turns it on; set to false
 	Flags   []string // turn it on, with * as a wildcard
+	Limits  Limits
 }
 
 // TurnedOn reports whether settings turn it on. Only in the main file does a missing key count.
@@ -102,13 +108,34 @@ func IsOn(value string) bool { return !slices.Contains([]string{"", "0", "false"
 type Provider struct {
 	Name      string
 	Hosts     []string
-	Regional  string   // a further host, in which ${NAME} is a variable's value
+	Regional  string   // further hosts, with spaces between, in which * is a region
+	Regions   string   // the variables that name one, with * as a wildcard
+	Region    string   // the usual one
 	If        string   // a variable without which the agent does not use it
 	Keys      []string // variables that hold a credential
 	URL       string   // the server, if the user's settings describe the provider
 	Endpoints []string // variables that name another server
 	Headers   string   // a variable that holds further headers
 	General   bool     // it serves any client, so it is in the models preset
+}
+
+// InRegions returns the provider's hosts in the regions that variables name, each by one label of a name.
+func (p Provider) InRegions(variables map[string]string) (hosts []string) {
+	var regions []string
+	if first, _, _ := strings.Cut(p.Regions, " "); variables[first] == "" {
+		regions = strings.Fields(p.Region)
+	}
+	for name, value := range variables {
+		value = strings.ToLower(value)
+		isLabel := value != "" && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+		if isLabel && rule.MatchesName(strings.Fields(p.Regions), name) {
+			regions = append(regions, value)
+		}
+	}
+	for _, region := range slices.Compact(slices.Sorted(slices.Values(regions))) {
+		hosts = append(hosts, strings.Fields(strings.ReplaceAll(p.Regional, "*", region))...)
+	}
+	return hosts
 }
 
 // Uses returns the providers that the agent can talk to.

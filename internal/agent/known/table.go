@@ -8,6 +8,10 @@ import (
 
 // Providers returns the model providers that asb knows.
 func Providers() []Provider {
+	const (
+		vertex     = "*-aiplatform.googleapis.com aiplatform.*.rep.googleapis.com" // the second for us and eu
+		awsRegions = "AWS_REGION AWS_DEFAULT_REGION ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION"
+	)
 	return []Provider{
 		{
 			Name:    "anthropic",
@@ -36,7 +40,7 @@ func Providers() []Provider {
 				"GOOGLE_GEMINI_BASE_URL",
 				"GOOGLE_VERTEX_BASE_URL",
 			},
-			Regional: "${GOOGLE_CLOUD_LOCATION}-aiplatform.googleapis.com",
+			Regional: vertex, Regions: "GOOGLE_CLOUD_LOCATION",
 		},
 		{Name: "openrouter", General: true, Hosts: []string{"openrouter.ai"}, Keys: []string{"OPENROUTER_API_KEY"}},
 		{Name: "mistral", General: true, Hosts: []string{"api.mistral.ai"}, Keys: []string{"MISTRAL_API_KEY"}},
@@ -53,17 +57,34 @@ func Providers() []Provider {
 			Keys:      []string{"COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"},
 		},
 		{
-			Name: "bedrock", If: "CLAUDE_CODE_USE_BEDROCK", Regional: "bedrock-runtime.${AWS_REGION}.amazonaws.com",
+			Name: "bedrock", If: "CLAUDE_CODE_USE_BEDROCK", Regional: "bedrock-runtime.*.amazonaws.com",
+			Regions: awsRegions, Region: "us-east-1",
 			Keys: []string{"AWS_BEARER_TOKEN_BEDROCK"}, Endpoints: []string{"ANTHROPIC_BEDROCK_BASE_URL"},
 		},
 		{
+			Name: "mantle", If: "CLAUDE_CODE_USE_MANTLE", Regional: "bedrock-mantle.*.api.aws",
+			Regions: awsRegions, Region: "us-east-1",
+			Keys: []string{"AWS_BEARER_TOKEN_BEDROCK"}, Endpoints: []string{"ANTHROPIC_BEDROCK_MANTLE_BASE_URL"},
+		},
+		{
+			Name: "anthropic-aws", If: "CLAUDE_CODE_USE_ANTHROPIC_AWS", Regional: "aws-external-anthropic.*.api.aws",
+			Regions: awsRegions, Region: "us-east-1",
+			Keys: []string{"ANTHROPIC_AWS_API_KEY"}, Endpoints: []string{"ANTHROPIC_AWS_BASE_URL"},
+		},
+		{
+			Name: "anthropic-google", If: "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+			Hosts: []string{"claude.googleapis.com"}, Endpoints: []string{"ANTHROPIC_GOOGLE_CLOUD_BASE_URL"},
+		},
+		{
 			Name: "vertex", If: "CLAUDE_CODE_USE_VERTEX", Hosts: []string{"aiplatform.googleapis.com"},
-			Regional: "${CLOUD_ML_REGION}-aiplatform.googleapis.com", Endpoints: []string{"ANTHROPIC_VERTEX_BASE_URL"},
+			Regional: vertex, Regions: "CLOUD_ML_REGION VERTEX_REGION_*", Region: "us-east5",
+			Endpoints: []string{"ANTHROPIC_VERTEX_BASE_URL"},
 		},
 		{
 			Name:     "foundry",
 			If:       "CLAUDE_CODE_USE_FOUNDRY",
-			Regional: "${ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com",
+			Regional: "*.services.ai.azure.com",
+			Regions:  "ANTHROPIC_FOUNDRY_RESOURCE",
 			Keys: []string{
 				"ANTHROPIC_FOUNDRY_API_KEY",
 				"ANTHROPIC_FOUNDRY_AUTH_TOKEN",
@@ -117,7 +138,7 @@ func claude() Agent {
 			"AWS_REGION",
 			"CLOUD_ML_REGION",
 		},
-		Providers: []string{"anthropic", "bedrock", "vertex", "foundry"},
+		Providers: []string{"anthropic", "bedrock", "mantle", "anthropic-aws", "anthropic-google", "vertex", "foundry"},
 		Runs:      "CLAUDE{,.local}.md .claude/{rules,output-styles,workflows}/ .claude-plugin/",
 		Autoloads: claudeAutoloads(),
 		Resume:    "-c --continue -r --resume",
@@ -150,7 +171,12 @@ func claude() Agent {
 			".claude/plugins",
 			".claude/local",
 		},
-		Above: "CLAUDE.md CLAUDE.local.md .claude/CLAUDE.md .claude/rules .mcp.json",
+		Links: []Link{
+			{File: "plugins/known_marketplaces.json", Keys: "path installLocation"},
+			{File: "plugins/installed_plugins.json", Keys: "installPath"},
+		},
+		Memory: ".claude/projects/{slug}/memory/*.md",
+		Above:  "CLAUDE.md CLAUDE.local.md .claude/CLAUDE.md .claude/rules .mcp.json",
 		State: `projects sessions session-env shell-snapshots history.jsonl file-history todos tasks plans debug
 			cache paste-cache statsig telemetry ide downloads stats-cache.json .claude.json .last-cleanup`,
 		Note: Note{
@@ -178,6 +204,10 @@ func claude() Agent {
 				`{"sandbox":{"enabled":false},"env":{"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB":"0"}}`,
 			},
 			Flags: []string{`*"sandbox"*"enabled":true*`, `*"sandbox"*"enabled": true*`},
+			Limits: Limits{
+				DenyRead: "sandbox.filesystem.denyRead", DenyWrite: "sandbox.filesystem.denyWrite",
+				DenyHosts: "sandbox.network.deniedDomains", Rules: "permissions.deny",
+			},
 		},
 		Set: []string{"DISABLE_AUTOUPDATER=1"}, // its install is read-only
 	}
@@ -224,6 +254,11 @@ func codex() Agent {
 					--sandbox=workspace-write --sandbox=read-only *sandbox_mode=*workspace-write*
 					*sandbox_mode=*read-only*`,
 			),
+			Limits: Limits{
+				ReadOnly: "sandbox_mode=read-only", Profile: "default_permissions", Choose: "-p --profile",
+				Lifted: `danger-full-access -s*danger-full-access --sandbox=danger-full-access
+					sandbox_mode=*danger-full-access* --yolo --dangerously-bypass-approvals-and-sandbox`,
+			},
 		},
 	}
 }
@@ -244,6 +279,8 @@ func gemini() Agent {
 		Transcripts: []string{".gemini/tmp/*/chats/session-*"},
 		Settings:    Files(".gemini", "settings.json keybindings.json GEMINI.md *.md .env"),
 		Extras:      append(under(".gemini", "commands extensions skills agents policies hooks"), ".agents/skills"),
+		Links:       []Link{{File: "extensions/*/.gemini-extension-install.json", Keys: "source"}},
+		Memory:      ".gemini/tmp/{marked}/.project_root .gemini/tmp/{marked}/memory/*.md",
 		Above:       "GEMINI.md",
 		State:       "tmp history installation_id projects.json state.json trustedFolders.json trusted_hooks.json",
 		Note: Note{
@@ -465,7 +502,9 @@ func qwen() Agent {
 			under(".qwen", "commands skills agents rules hooks extensions/* output-styles locales"),
 			".agents/skills",
 		),
-		Above: "QWEN.md AGENTS.md",
+		Links:  []Link{{File: "extensions/*/.qwen-extension-install.json", Keys: "source"}},
+		Memory: ".qwen/projects/{slug}/memory/*.md",
+		Above:  "QWEN.md AGENTS.md",
 		State: `projects tmp debug ide memories plans todos file-history installation_id tip_history.json
 			trustedFolders.json`,
 		Note: Note{
