@@ -82,6 +82,14 @@ func namesSecret(name string, words []string, value string) bool {
 	return hasWord(words, anywhere) || (at > 0 && oneOf(words[at-1], ofKeys) && last != "id")
 }
 
+// LeadsToOne reports whether a setting of that name may hold the path of a key or a login.
+func LeadsToOne(name string) bool {
+	const parts = "key secret cert store cred pass token auth identity netrc cookie"
+	return slices.ContainsFunc(strings.Fields(parts), func(part string) bool {
+		return strings.Contains(strings.ToLower(name), part)
+	})
+}
+
 func namesIdentifier(words []string) bool {
 	const identifiers = "id ids uuid guid sha hash digest commit rev revision ref checksum integrity fingerprint " +
 		"model version tag branch bucket"

@@ -35,4 +35,5 @@ type Notice struct {
 	Text    string `json:"text"`
 	Hint    string `json:"hint,omitempty"`
 	Warning bool   `json:"warning,omitempty"`
+	Once    bool   `json:"-"` // in a Plan: it is shown the first time in a project
 }

@@ -8,6 +8,7 @@ import (
 	"asb/internal/lend/sight"
 	"asb/internal/plan"
 	"asb/internal/tool"
+	"asb/internal/tool/registry"
 )
 
 // maxSettings bounds a file of settings.
@@ -48,7 +49,16 @@ func (g *gatherer) withheld(path string) bool {
 
 func (g *gatherer) tools() error {
 	s := g.settings
+	g.Settings = tool.ReadSettings(g.sight(), g.Platform)
+	named := tool.NamedPaths(g.Settings, g.Env, g.User.Home)
+	for _, e := range g.GitConfig {
+		paths, dir := e.Paths(g.User.Home)
+		for _, path := range paths {
+			named = append(named, registry.Named{Path: path, Dir: dir})
+		}
+	}
 	found := tool.Find(g.sight(), tool.Search{
+		Named:  named,
 		Agents: g.Agents, Image: s.Image.Base != "", Split: g.Platform == plan.Linux && s.Identity.User == "",
 	})
 	g.Tools, g.PythonSites, g.Packages = found.Dirs, found.PythonSites, found.Packages
@@ -56,7 +66,7 @@ func (g *gatherer) tools() error {
 }
 
 func (g *gatherer) settingsFiles() error {
-	g.Settings = tool.ReadSettings(g.sight(), g.Platform)
+	g.Packages.Repositories = g.repositories(tool.Repositories(g.sight(), g.Settings))
 	g.packageManager()
 	g.releaseAge()
 	return nil

@@ -3,11 +3,13 @@ package launch
 import (
 	"errors"
 	"runtime"
+	"slices"
 
 	"asb/guardian/policy"
 	"asb/internal/config"
 	"asb/internal/doctor"
 	"asb/internal/git/protect"
+	"asb/internal/hint"
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/rule"
@@ -156,6 +158,9 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	})
 	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices
 		l.nameNewOmissions(p)
+		p.Notices = slices.DeleteFunc(slices.Clone(p.Notices), func(n hint.Notice) bool {
+			return n.Once && !l.facts.IsNews(n.Text)
+		})
 		err = l.facts.Remember()
 	}
 	if err == nil {

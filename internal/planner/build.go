@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"asb/internal/config"
+	"asb/internal/fspath"
 	"asb/internal/host"
 	"asb/internal/plan"
 )
@@ -156,6 +157,9 @@ func (d *draft) takeBack(s config.Settings, facts host.Facts) error {
 	g := gitPart{
 		frame: f, view: v, notes: d.notes,
 		repositories: facts.Repositories, user: facts.UserGit, ignore: facts.GitIgnore,
+		ssh: s.SSH.Agent || slices.ContainsFunc(facts.Shares, func(share host.Share) bool {
+			return fspath.Within(share.Path, facts.User.RealHome.Path+"/.ssh")
+		}),
 	}
 	if !f.Root.Building {
 		quarantine := facts.State.Project(f.project.Path).Quarantine()

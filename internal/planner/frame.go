@@ -72,6 +72,11 @@ type notices []hint.Notice
 
 func (n *notices) tell(text, next string) { *n = append(*n, hint.Notice{Text: text, Hint: next}) }
 
+// once is tell for what is said once in a project.
+func (n *notices) once(text, next string) {
+	*n = append(*n, hint.Notice{Text: text, Hint: next, Once: true})
+}
+
 func (n *notices) warn(text, next string) {
 	*n = append(*n, hint.Notice{Text: text, Hint: next, Warning: true})
 }

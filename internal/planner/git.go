@@ -29,7 +29,7 @@ func showGitDirs(f frame, v *view, repositories []host.Repository, usersHooks []
 	}
 }
 
-// A gitPart keeps the command from changing what git runs, and gives git the user's harmless settings.
+// A gitPart keeps the command from changing what git runs, and gives git the user's settings.
 type gitPart struct {
 	frame frame
 	view  *view
@@ -38,6 +38,7 @@ type gitPart struct {
 	repositories []host.Repository
 	user         host.UserGit
 	ignore       string // the user's own rules
+	ssh          bool   // the command has a key, or an agent
 
 	plan  plan.Git
 	needs needs

@@ -6,11 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"asb/internal/credential"
 	"asb/internal/git"
 	"asb/internal/host"
 	"asb/internal/plan"
-	"asb/internal/rule"
 )
 
 func (g *gitPart) privateConfig(r host.Repository) {
@@ -58,7 +56,7 @@ func (g *gitPart) gitOverrides(r host.Repository) (extra git.Config) {
 	if len(identity.Without(own)) > 0 {
 		extra = append(extra, identity...)
 	}
-	extra = append(extra, r.Signing...)
+	extra = slices.Concat(extra, r.Signing, g.neverSkipped(own), g.refusingHooks(r))
 	extra = append(extra, inForeground().Where(func(e git.Entry) bool { return own.Bool(e.Key()) })...)
 	if g.frame.Copy != "" { // a copy's files have other inodes and change times
 		extra = append(extra, gitEntry("core", "checkstat", "minimal"), gitEntry("core", "trustctime", "false"))
@@ -84,41 +82,6 @@ func inForeground() git.Config {
 	return git.Config{gitEntry("gc", "autodetach", "false"), gitEntry("maintenance", "autodetach", "false")}
 }
 
-func harmlessGitKeys() []string {
-	return strings.Fields(`
-		user.name user.email user.useconfigonly author.* committer.* alias.* init.defaultbranch
-		color.* advice.* column.* core.autocrlf core.eol core.safecrlf core.editor core.quotepath core.whitespace
-		core.commentchar core.abbrev core.precomposeunicode core.hookspath hook.*
-		pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags
-		merge.conflictstyle merge.ff rebase.* rerere.* diff.algorithm diff.renames diff.colormoved diff.mnemonicprefix
-		branch.sort branch.autosetup* tag.sort log.date pretty.* format.pretty commit.verbose status.*
-		submodule.recurse protocol.version protocol.*.allow filter.lfs.* url.*.insteadof url.*.pushinsteadof`)
-}
-
-// carriedGit returns the harmless part of a portable config, and carries the files that it includes.
-func (g *gitPart) carriedGit(portable git.Config, including ...string) (carried git.Config) {
-	keys := harmlessGitKeys()
-	for _, e := range portable {
-		switch {
-		case credential.InURL(e.Subsection), e.Section == "url" && credential.InURL(e.Value):
-		case e.Section == "includeif" && !slices.Contains(including, e.Value):
-			path := ".config/git/asb-" + e.Value
-			included := g.carriedGit(g.user.Included[e.Value], append(including, e.Value)...)
-			if len(included) == 0 {
-				continue
-			}
-			if g.view.carriedAt(path) < 0 {
-				g.view.carry(path, included.String(), "your git settings under a condition")
-			}
-			e.Value = "~/" + path
-			carried = append(carried, e)
-		case rule.MatchesName(keys, e.Kind()), e.Subsection == "lfs" && rule.MatchesName(keys, e.Key()):
-			carried = append(carried, e)
-		}
-	}
-	return carried
-}
-
 // checkedLFS is git-lfs's filter where it may have to install its hook and cannot.
 const checkedLFS = `h=$(git rev-parse --git-path hooks); ` +
 	`if [ -e "$h/pre-push" ] || [ -w "$h" ]; then exec git-lfs filter-process; fi; ` +
@@ -130,7 +93,8 @@ func (g *gitPart) carrySettings(config git.Config) {
 	if len(config.All("filter.lfs.clean")) > 0 && g.lfsWouldSkipObjects() {
 		carried = append(carried, git.Entry{Section: "filter", Subsection: "lfs", Name: "process", Value: checkedLFS})
 	}
-	g.view.carry(".gitconfig", carried.String(), "your git identity and aliases")
+	g.view.carry(".gitconfig", carried.String(), "your git settings, without credentials")
+	g.view.carry(".config/git/attributes", g.user.Attributes, "your git attributes")
 	own := append(inForeground(), gitEntry("include", "path", sandboxGitConfig))
 	g.view.carry(".config/git/config", own.String(), "asb's own git settings")
 	if jj := g.user.JJ; jj != "" {

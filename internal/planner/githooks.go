@@ -53,8 +53,7 @@ func (g *gitPart) hasPrivateHooks(path string) bool {
 
 // warnOfMissing names what git needs in a repository, and does not have in view.
 func (g *gitPart) warnOfMissing(r host.Repository) {
-	_, hooksInView := g.view.showing(r.HooksDir.Path)
-	if r.HooksDir.Mode.IsDir() && !hooksInView && !g.hasPrivateHooks(r.HooksDir.Path) {
+	if g.hooksOutOfView(r) && (g.frame.onDarwin() || !r.HasConfig) { // elsewhere they are made to fail
 		g.notes.warn(
 			fmt.Sprintf("git's hooks in %s are out of view, so they do not run inside", r.HooksDir.Path),
 			"to show them: --ro "+text.Quote(r.HooksDir.Path),

@@ -43,6 +43,7 @@ case $at in
 	setting="{env: GIT_TOKEN, hosts: ['$host']}   # and export GIT_TOKEN"
 	[ "$host" = github.com ] && setting='` + githubSecret + `'
 	advise git "$host" "$setting"
+	echo '# or, if git reaches it over SSH outside, use --ssh-agent' >&2
 	exit 0 ;;
 esac
 case $host in bitbucket.org) usual=x-token-auth ;; *gitlab*) usual=oauth2 ;; *) usual=x-access-token ;; esac

@@ -16,10 +16,13 @@ import (
 func (t toolSettings) registries(files map[string]string) (_ needs, pnpmStores []string) {
 	carried := registry.Carry(registry.Input{
 		Files: files, Env: t.env.outside, Home: t.user.Home, Seed: t.frame.Seed, Store: t.pnpmStore,
-		Additions: t.packages.Additions,
+		Additions: t.packages.Additions, Repositories: t.packages.Repositories,
 	})
 	for _, file := range carried.Files {
 		t.carry(file)
+	}
+	for _, said := range carried.LeftOut {
+		t.notes.once(said, "")
 	}
 	for name, value := range carried.Variables {
 		t.env.pass(name, value, "it names a mirror or a store, and is passed without credentials")

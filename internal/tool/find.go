@@ -9,6 +9,7 @@ import (
 	"asb/internal/fspath"
 	"asb/internal/lend/sight"
 	"asb/internal/tool/known"
+	"asb/internal/tool/registry"
 )
 
 // Found is what the user has of tools outside the system.
@@ -35,8 +36,9 @@ func (f Found) Holds(path string) bool {
 // A Search says what to look for.
 type Search struct {
 	Agents agents.Set
-	Image  bool // an image brings its own tools
-	Split  bool // the sandbox can have roots of its own, with the host's versions mounted in them
+	Named  []registry.Named // by the user's own settings
+	Image  bool             // an image brings its own tools
+	Split  bool             // the sandbox can have roots of its own, with the host's versions mounted in them
 }
 
 type finder struct {
@@ -72,6 +74,7 @@ func Find(h sight.Host, s Search) Found {
 			f.add(Dir{Place: place, Name: "$" + variable})
 		}
 	}
+	f.addNamed(s.Named)
 	f.secretsBesideTools()
 	return f.Found
 }

@@ -17,6 +17,8 @@ import (
 
 // Packages is where package managers and version managers keep things, and what they must not show.
 type Packages struct {
+	Repositories map[string]string // the address for each login of Maven and Gradle that a build file gives
+
 	Roots       []SplitRoot
 	Secrets     []Secret
 	PnpmStore   string // where pnpm has it for this project, unless its settings say otherwise

@@ -21,9 +21,12 @@ func ReadSettings(h sight.Host, on plan.Platform) map[string]string {
 	texts := map[string]string{}
 	for _, t := range known.All() {
 		for _, file := range t.Settings {
-			warnOfSettingsAbove(h, file)
+			readAbove(h, file, texts)
 			for _, source := range sources(file, on) {
-				if content, ok := h.ReadOwn(locate(h, t, source), sight.MaxSettings); ok {
+				content, ok := h.ReadOwn(locate(h, t, source), sight.MaxSettings)
+				if ok && file.Merges {
+					texts[file.Path] += strings.TrimPrefix(content, "\ufeff") + "\n"
+				} else if ok {
 					texts[file.Path] = content
 					break
 				}
@@ -46,15 +49,20 @@ func sources(file known.Settings, on plan.Platform) []known.Source {
 	return []known.Source{{Path: file.Path}}
 }
 
-// warnOfSettingsAbove names restrictions that a tool would find above the project, which is out of view.
-func warnOfSettingsAbove(h sight.Host, file known.Settings) {
+// readAbove adds the files that a tool finds above the project, by their paths in the home. One that is
+// missing is empty, so that an earlier copy goes. Outside the home there is no place for a copy, so it warns.
+func readAbove(h sight.Host, file known.Settings, texts map[string]string) {
 	if file.Above == "" {
 		return
 	}
 	for dir := range fspath.Parents(h.Project) {
 		path := filepath.Join(dir, file.Above)
 		carried := path == filepath.Join(h.RealHome, file.Path)
-		if dir == h.Project || carried || !fspath.Exists(path) || h.InShare(path) || h.InSystem(path) {
+		if dir == h.Project || carried || h.InShare(path) || h.InSystem(path) {
+			continue
+		}
+		if name, inHome := strings.CutPrefix(path, h.RealHome+"/"); inHome {
+			texts[name], _ = h.ReadOwn(path, sight.MaxSettings)
 			continue
 		}
 		data, _ := nofollow.ReadFile(h.Place(path).Path, sight.MaxSettings)
@@ -68,8 +76,12 @@ func warnOfSettingsAbove(h sight.Host, file known.Settings) {
 // locate returns the path that a source stands for, or "".
 func locate(h sight.Host, t known.Toolchain, source known.Source) string {
 	switch {
+	case h.Env[source.Unless] != "", source.Env != "" && h.Env[source.Env] == "":
+		return ""
+	case source.Active && h.IsWritable(h.Place(h.Env[source.Env]).Path): // in view, and the project's
+		return ""
 	case source.Env != "":
-		return h.Env[source.Env]
+		return filepath.Join(h.Env[source.Env], source.Path)
 	case source.Program == "":
 		return RealPath(h.Reader, t, source.Path)
 	}

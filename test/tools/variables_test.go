@@ -59,6 +59,6 @@ func TestARestrictionThatCannotBeCarriedIsNamed(t *testing.T) {
 	w.Write("~/work/.yarnrc.yml", "enableScripts: false\n")
 	w.Write("~/work/app/package.json", "{}")
 	w.Project = w.Path("~/work/app")
-	w.Inside("true").Has("work/.yarnrc.yml is out of view", "enableScripts")
+	w.Inside("cat ../.yarnrc.yml").Prints("enableScripts: false").Silent()
 	w.Inside("cat ../.yarnrc.yml", "--ro", w.Path("~/work/.yarnrc.yml")).Prints("enableScripts: false").Silent()
 }

@@ -66,21 +66,23 @@ type Repository struct {
 	Announced []string       // hooks that git tracks, and their directories
 	Controls  []fspath.Place // whatever else tells git what to run: programs, what hooks link to, included files
 	HooksDir  fspath.Place   // the one in force
+	HookNames []string       // those in it that git would run
 	PrePush   bool           // it has that hook
 }
 
 // User is what git inside needs of the user's own settings, beyond those in force in the project.
 type User struct {
-	Portable git.Config            // with each include in its place, and each includeIf naming one of Included
-	Included map[string]git.Config // likewise
-	All      git.Config            // every entry, whether or not its condition holds today
-	Files    []string              // that they come from
-	Shown    []fspath.Place        // the user's hooks
-	Hooks    string                // their directory, if the sandbox can have a private copy
-	Signing  git.Config            // as in Repository
-	Signers  string                // the text of gpg.ssh.allowedSignersFile
-	HasGH    bool                  // gh is installed
-	JJ       string                // the text of a config for Jujutsu
+	Portable   git.Config            // with each include in its place, and each includeIf naming one of Included
+	Included   map[string]git.Config // likewise
+	All        git.Config            // every entry, whether or not its condition holds today
+	Files      []string              // that they come from
+	Shown      []fspath.Place        // the user's hooks
+	Hooks      string                // their directory, if the sandbox can have a private copy
+	Signing    git.Config            // as in Repository
+	Signers    string                // the text of gpg.ssh.allowedSignersFile
+	Attributes string                // the text of core.attributesFile
+	HasGH      bool                  // gh is installed
+	JJ         string                // the text of a config for Jujutsu
 }
 
 type gatherer struct {
@@ -108,6 +110,7 @@ func Git(h Host) (Found, error) {
 		}
 	}
 	g.Ignore = g.gitFile(g.Config, "core.excludesfile", ".config/git/ignore")
+	g.User.Attributes = g.gitFile(g.Config, "core.attributesfile", ".config/git/attributes")
 	g.User.JJ = h.jjIdentity(g.Config)
 	g.User.Signing, g.User.Signers = h.signing(g.Config), h.allowedSigners(g.Config)
 	_, err := exec.LookPath("gh")

@@ -22,6 +22,11 @@ func (g *gatherer) programs(r *Repository, effective, all git.Config) {
 		g.hooks(r, dir)
 	}
 	r.HooksDir = g.Read.Place(dir)
+	for _, name := range names(r.HooksDir.Path) {
+		if slices.Contains(git.HookNames(), name) && g.Read.Place(filepath.Join(dir, name)).Mode&0o111 != 0 {
+			r.HookNames = append(r.HookNames, name)
+		}
+	}
 	r.PrePush = g.Read.Place(filepath.Join(dir, "pre-push")).Exists
 	for _, e := range all.Where(func(e git.Entry) bool { return e.Section != "alias" }) {
 		for _, path := range e.Programs(r.GitDir, g.Read.Home) {

@@ -39,7 +39,7 @@ func golang() Toolchain {
 		Caches:  "go/pkg",
 		Settings: []Settings{{
 			Path: ".config/go/env", Format: KeyValue, Mirrors: "GOPROXY GOSUMDB",
-			Keep: "GOPRIVATE GONOPROXY GONOSUMDB GOINSECURE GOFLAGS GOTOOLCHAIN GO111MODULE GOEXPERIMENT CGO_ENABLED",
+			Own:  "GOAUTH GOPATH GOBIN GOCACHE GOMODCACHE GOTMPDIR GOCACHEPROG",
 			From: []Source{{Env: "GOENV"}, {Path: ".config/go/env"}, {Path: "Library/Application Support/go/env"}},
 		}},
 		Hosts:     "go.dev play.golang.org",
@@ -77,10 +77,10 @@ func rust() Toolchain {
 		Settings: []Settings{
 			{
 				Path: ".cargo/config.toml", Format: CargoTOML, Tokens: ".cargo/credentials.toml",
-				From: []Source{{Path: ".cargo/config"}, {Path: ".cargo/config.toml"}},
-				Keep: `source.*.registry source.*.replace-with registries.*.index registries.*.protocol
-					registry.default net.retry net.offline net.git-fetch-with-cli http.timeout http.multiplexing
-					http.check-revoke build.jobs build.rustflags term.color`,
+				From:  []Source{{Path: ".cargo/config"}, {Path: ".cargo/config.toml"}},
+				Above: ".cargo/config.toml", Mirrors: "source.*.registry registries.*.index", Trusts: "http.cainfo",
+				Own:   "**.credential-provider **.global-credential-providers credential-alias http.proxy install.root",
+				Reads: "paths source.*.directory source.*.local-registry patch.*.*.path",
 			},
 			{
 				Path:   ".cargo/credentials.toml",
@@ -125,10 +125,22 @@ func java() Toolchain {
 				Versions: "jdks/*-linux jdks/*-linux.[0-9] jdks/*-os_x jdks/*-os_x.[0-9]",
 			},
 		},
-		Markers:       "lib/modules",
-		Manifests:     "pom.xml build.gradle build.gradle.kts",
-		Settings:      []Settings{{Path: ".m2/settings.xml", Format: MavenXML}},
-		Credentials:   ".m2/settings.xml",
+		Markers:   "lib/modules",
+		Manifests: "pom.xml build.gradle build.gradle.kts",
+		Settings: []Settings{
+			{
+				Path: MavenSettings, Format: MavenXML, Own: "localRepository proxies **.privateKey",
+				Mirrors: "mirrors.mirror.url profiles.profile.repositories.*.url profiles.profile.pluginRepositories.*.url",
+			},
+			{
+				Path: GradleProperties, Format: Properties, Reads: "org.gradle.java.home org.gradle.java.installations.paths",
+				Own: "systemProp.javax.net.ssl.trustStore systemProp.javax.net.ssl.trustStoreType",
+				From: []Source{
+					{Env: "GRADLE_USER_HOME", Path: "gradle.properties"}, {Path: GradleProperties, Unless: "GRADLE_USER_HOME"},
+				},
+			},
+		},
+		Credentials:   MavenSettings + " " + GradleProperties,
 		Caches:        ".m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .ivy2/cache",
 		Hosts:         "*.maven.org *.gradle.org",
 		Downloads:     "repo1.maven.org repo.maven.apache.org maven.google.com services.gradle.org",
@@ -163,7 +175,7 @@ func ruby() Toolchain {
 				Path:         ".bundle/config",
 				Format:       BundleConfig,
 				From:         []Source{{Env: "BUNDLE_USER_CONFIG"}, {Path: ".bundle/config"}},
-				Keep:         "BUNDLE_PATH BUNDLE_JOBS BUNDLE_RETRY BUNDLE_WITH BUNDLE_WITHOUT",
+				Only:         "BUNDLE_PATH BUNDLE_JOBS BUNDLE_RETRY BUNDLE_WITH BUNDLE_WITHOUT",
 				Restrictions: "BUNDLE_FROZEN BUNDLE_COOLDOWN",
 			},
 		},
@@ -244,7 +256,7 @@ func mise() Toolchain {
 			{
 				Path:         ".config/mise/config.toml",
 				Format:       TOMLTables,
-				Keep:         "tools",
+				Only:         "tools",
 				Restrictions: "settings.minimum_release_age settings.install_before",
 			},
 		},

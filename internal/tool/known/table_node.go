@@ -2,9 +2,10 @@ package known
 
 func node() Toolchain {
 	const (
-		harmless = `audit fund update-notifier yes loglevel progress save-exact save-prefix legacy-peer-deps
-			engine-strict strict-ssl package-lock prefer-offline omit-lockfile-registry-resolved
-			replace-registry-host nodedir fetch-retries fetch-timeout maxsockets always-auth`
+		own = `prefix cache tmp logs-dir userconfig globalconfig global-dir global-bin-dir cache-dir state-dir
+			cache-folder global-folder proxy http-proxy https-proxy noproxy no-proxy local-address browser ca cert key
+			certfile keyfile tokenHelper lastUpdateCheck`
+		reads = "yarn-path yarn-offline-mirror global-pnpmfile nodedir"
 		// npm's, and then those that only pnpm has up to version 10.
 		restrictions = `ignore-scripts min-release-age min-release-age-exclude before allow-git allow-remote
 			allow-file allow-directory allow-scripts strict-allow-scripts minimum-release-age
@@ -65,9 +66,9 @@ func node() Toolchain {
 		Settings: []Settings{
 			{Path: ".nvmrc"},
 			{
-				Path:         ".npmrc",
-				Format:       Npmrc,
-				Keep:         harmless,
+				Path:   ".npmrc",
+				Format: Npmrc,
+				Own:    own, Trusts: "cafile", Reads: reads,
 				Restrictions: restrictions,
 				Variables:    "NPM_CONFIG_ PNPM_CONFIG_ YARN_",
 				From: []Source{
@@ -78,9 +79,9 @@ func node() Toolchain {
 			},
 			// nvm refuses a prefix in ~/.npmrc or in a variable, but not in a global file that a variable names.
 			{
-				Path:         ".asb/npmrc",
-				Format:       Npmrc,
-				Keep:         harmless,
+				Path:   ".asb/npmrc",
+				Format: Npmrc,
+				Own:    own, Trusts: "cafile", Reads: reads,
 				Restrictions: restrictions,
 				Append:       "prefix=${HOME}/" + Prefix + "\n",
 				From: []Source{
@@ -91,31 +92,32 @@ func node() Toolchain {
 				},
 			},
 			{
-				Path:         ".config/pnpm/rc",
-				DarwinPath:   "Library/Preferences/pnpm/rc",
-				Format:       Npmrc,
-				Keep:         harmless,
+				Path:       ".config/pnpm/rc",
+				DarwinPath: "Library/Preferences/pnpm/rc",
+				Format:     Npmrc,
+				Own:        own, Trusts: "cafile", Reads: reads,
 				Restrictions: restrictions,
 				Store:        true,
 			},
-			{Path: ".config/pnpm/auth.ini", DarwinPath: "Library/Preferences/pnpm/auth.ini", Format: Npmrc},
+			{Path: ".config/pnpm/auth.ini", DarwinPath: "Library/Preferences/pnpm/auth.ini", Format: Npmrc, Own: own},
 			{
 				Path:       ".config/pnpm/config.yaml",
 				DarwinPath: "Library/Preferences/pnpm/config.yaml",
 				Format:     YAML,
 				Store:      true,
 				Variables:  "PNPM_CONFIG_",
-				Keep: `registry registries.* _auth.*.*.username strictSsl saveExact savePrefix preferOffline
-					updateNotifier enableGlobalVirtualStore`,
+				Mirrors:    "registry registries.*", Trusts: "cafile", Reads: "globalPnpmfile",
+				Own: `storeDir cacheDir stateDir globalDir globalBinDir proxy httpProxy httpsProxy noProxy noproxy ca cert
+					key **.tokenHelper`,
 				Restrictions: `ignoreScripts ignorePnpmfile minimumReleaseAge minimumReleaseAgeExclude
 					minimumReleaseAgeStrict minimumReleaseAgeIgnoreMissingTime strictDepBuilds allowBuilds
 					blockExoticSubdeps trustPolicy trustPolicyExclude trustPolicyIgnoreAfter`,
 			},
 			{
-				Path:         ".yarnrc",
-				Above:        ".yarnrc",
-				Format:       Yarnrc,
-				Keep:         "strict-ssl save-prefix network-timeout",
+				Path:   ".yarnrc",
+				Above:  ".yarnrc",
+				Format: Yarnrc,
+				Own:    own, Trusts: "cafile", Reads: reads,
 				Restrictions: "ignore-scripts frozen-lockfile",
 			},
 			{
@@ -123,9 +125,10 @@ func node() Toolchain {
 				Above:     ".yarnrc.yml",
 				Format:    YAML,
 				Variables: "YARN_",
-				Keep: `nodeLinker enableTelemetry enableStrictSsl unsafeHttpWhitelist defaultSemverRangePrefix
-					npmRegistryServer npmAlwaysAuth npmScopes.*.npmRegistryServer npmScopes.*.npmAlwaysAuth
-					npmScopes.*.npmMinimalAgeGate npmRegistries.*.npmAlwaysAuth`,
+				Mirrors:   "npmRegistryServer npmScopes.*.npmRegistryServer",
+				Trusts:    "**.httpsCaFilePath **.caFilePath", Reads: "yarnPath plugins",
+				Own: `cacheFolder globalFolder **.npmAuthIdent **.httpProxy **.httpsProxy **.httpsCertFilePath
+					**.httpsKeyFilePath`,
 				Restrictions: `enableScripts npmMinimalAgeGate npmPreapprovedPackages approvedGitRepositories
 					enableHardenedMode enableImmutableInstalls checksumBehavior enableNetwork`,
 			},
@@ -187,11 +190,11 @@ func bun() Toolchain {
 		},
 		Settings: []Settings{
 			{
-				Path:   ".bunfig.toml",
-				Format: Bunfig,
-				From:   []Source{{Path: ".config/.bunfig.toml"}, {Path: ".bunfig.toml"}},
-				Keep: `telemetry install.exact install.linker install.registry install.registry.url
-					install.scopes.* install.scopes.*.url`,
+				Path:    ".bunfig.toml",
+				Format:  Bunfig,
+				From:    []Source{{Path: ".config/.bunfig.toml"}, {Path: ".bunfig.toml"}},
+				Mirrors: "install.registry install.scopes.*", Trusts: "install.cafile",
+				Own: "install.cache.dir install.globalDir install.globalBinDir install.ca **.token **.password",
 				Restrictions: `install.ignoreScripts install.minimumReleaseAge install.minimumReleaseAgeExcludes
 					install.frozenLockfile install.auto install.security.scanner`,
 			},

@@ -21,13 +21,24 @@ func python() Toolchain {
 				Path:    ".config/pip/pip.conf",
 				Format:  PipConf,
 				Mirrors: "index-url extra-index-url index find-links",
-				Keep: `trusted-host timeout retries require-virtualenv disable-pip-version-check
-					break-system-packages`,
+				Own:     "proxy client-cert cache-dir log", Trusts: "cert", Reads: "find-links", Merges: true,
 				Restrictions: "only-binary require-hashes uploaded-prior-to",
 				Variables:    "PIP_",
 				From: []Source{
-					{Env: "PIP_CONFIG_FILE"}, {Path: ".config/pip/pip.conf"}, {Path: ".pip/pip.conf"},
-					{Path: "Library/Application Support/pip/pip.conf"}, {Path: "/etc/pip.conf"},
+					{Path: "/etc/xdg/pip/pip.conf"}, {Path: "/etc/pip.conf"},
+					{Path: ".pip/pip.conf", Unless: "PIP_CONFIG_FILE"},
+					{Path: ".config/pip/pip.conf", Unless: "PIP_CONFIG_FILE"},
+					{Path: "Library/Application Support/pip/pip.conf", Unless: "PIP_CONFIG_FILE"},
+					{Env: "VIRTUAL_ENV", Path: "pip.conf", Active: true}, {Env: "PIP_CONFIG_FILE"},
+				},
+			},
+			{
+				Path: ".config/pypoetry/config.toml", DarwinPath: "Library/Application Support/pypoetry/config.toml",
+				Format: TOML, Own: "cache-dir data-dir http-basic certificates.*.client-cert", Trusts: "certificates.*.cert",
+				Restrictions: "solver.min-release-age installer.only-binary", Variables: "POETRY_",
+				From: []Source{
+					{Env: "POETRY_CONFIG_DIR", Path: "config.toml"}, {Path: ".config/pypoetry/config.toml"},
+					{Path: "Library/Application Support/pypoetry/config.toml"},
 				},
 			},
 		},
@@ -71,12 +82,11 @@ func uv() Toolchain {
 		},
 		Settings: []Settings{
 			{
-				Path:   ".config/uv/uv.toml",
-				Format: TOML,
-				From:   []Source{{Env: "UV_CONFIG_FILE"}, {Path: ".config/uv/uv.toml"}},
-				Keep: `index-url extra-index-url index-strategy native-tls python-preference python-install-mirror
-					index.exclude-newer allow-insecure-host index.name index.url index.default index.explicit
-					index.format pip.index-url pip.extra-index-url`,
+				Path:    ".config/uv/uv.toml",
+				Format:  TOML,
+				From:    []Source{{Env: "UV_CONFIG_FILE"}, {Path: ".config/uv/uv.toml"}},
+				Mirrors: "**.index-url **.extra-index-url **.find-links index.url python-install-mirror",
+				Own:     "cache-dir http-proxy https-proxy no-proxy", Reads: "**.find-links",
 				Restrictions: `exclude-newer exclude-newer-package no-build no-build-package python-downloads
 					require-hashes pip.exclude-newer pip.exclude-newer-package pip.no-build pip.only-binary
 					pip.require-hashes`,
@@ -136,7 +146,8 @@ func conda() Toolchain {
 					{Path: ".condarc"},
 					{Path: ".config/conda/.condarc"},
 				},
-				Keep: "channels default_channels channel_alias custom_channels.* channel_priority",
+				Mirrors: "channels default_channels channel_alias custom_channels.*", Trusts: "ssl_verify",
+				Own: "proxy_servers pkgs_dirs envs_dirs root_prefix client_ssl_cert client_ssl_cert_key",
 			},
 		},
 		Overrides: []Override{{

@@ -13,6 +13,12 @@ import (
 // Prefix is where, in the private home, installs go whose usual place is read-only.
 const Prefix = ".asb/tools"
 
+// The settings that hold logins for the repositories which build files name.
+const (
+	MavenSettings    = ".m2/settings.xml"
+	GradleProperties = ".gradle/gradle.properties"
+)
+
 // A Toolchain is one family of tools. Paths are relative to the home, unless they are absolute. A
 // list in a string is separated by spaces, and names of variables may have * as a wildcard.
 type Toolchain struct {
@@ -103,23 +109,29 @@ const (
 	BundleConfig
 	TOML
 	CargoTOML
-	TOMLTables // Keep names whole tables, which hold no mirrors
+	TOMLTables // Only names whole tables, which hold no mirrors
 	KeyValue
 	MavenXML
-	Tokens // not carried in: another file's format takes credentials from it
+	Properties // Gradle's
+	Tokens     // not carried in: another file's format takes credentials from it
 )
 
 // ForNpm reports whether the mirrors in such a file are npm registries, whose tokens an npmrc may hold.
 func (f Format) ForNpm() bool { return f == Npmrc || f == Yarnrc || f == YAML || f == Bunfig }
 
 // Settings is a file of the user's that is carried into the private home, less its credentials.
+// In its lists of dotted keys, * is any one name and a leading ** any tables.
 type Settings struct {
 	Path       string   // where the tool looks for it inside
 	DarwinPath string   // where it does on macOS, if that is elsewhere
 	From       []Source // the first that exists counts; none means Path, or DarwinPath
 	Above      string   // the name under which the tool also reads it in the directories above a project
 	Format     Format
-	Keep       string // keys that are harmless; in TOML and YAML, URLs among their values name mirrors
+	Merges     bool   // all of From count, and a later one wins
+	Only       string // for a file in which any other key may be a credential, those that are carried
+	Own        string // keys that are left out: logins, proxies, and places that the sandbox has its own of
+	Trusts     string // keys that name certificates, which go into the sandbox's bundle instead
+	Reads      string // keys that name a directory or a relative path, which comes into view as any named file does
 	Mirrors    string // keys that name mirrors
 	Tokens     string // the Path of the file that holds its tokens
 	Append     string // asb's own lines
@@ -142,9 +154,11 @@ func (s Settings) Restricted(text string) (keys []string) {
 
 // A Source is a place where the host may have a settings file.
 type Source struct {
-	Env     string // names the file; or
+	Env     string // names the file, or the directory of Path; or
 	Program string // Path is relative to this program on PATH; or
 	Path    string
+	Unless  string // a variable under which the tool does not read it
+	Active  bool   // Env names an active environment, and so passes as it is
 }
 
 // Dependencies is a name of directories that a tool fills.
@@ -182,7 +196,7 @@ func Words(list func(Toolchain) string) []string {
 // Restricts reports whether a variable sets one of the restrictions of a tool's settings.
 func Restricts(variable string) bool {
 	variable = strings.ToUpper(variable)
-	bare := func(key string) string { return strings.ReplaceAll(strings.ReplaceAll(key, "-", ""), "_", "") }
+	bare := func(key string) string { return strings.NewReplacer("-", "", "_", "", ".", "").Replace(key) }
 	for _, t := range All() {
 		for _, file := range t.Settings {
 			for prefix := range strings.FieldsSeq(file.Variables) {

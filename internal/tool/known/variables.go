@@ -12,7 +12,9 @@ func Managed() (names []string) {
 		}
 		for _, file := range t.Settings {
 			for _, source := range file.From {
-				names = append(names, source.Env)
+				if !source.Active {
+					names = append(names, source.Env)
+				}
 			}
 		}
 	}

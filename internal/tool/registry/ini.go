@@ -1,71 +1,63 @@
 package registry
 
 import (
+	"maps"
+	"slices"
 	"strings"
-
-	"asb/internal/tool/known"
 )
 
-// pairs calls visit for each key=value line of a Go env file.
-func pairs(text string, visit func(key, value string)) {
+// keyValues rewrites Go's file of variables.
+func (c *carrier) keyValues(s source, text string) string {
+	var out strings.Builder
 	for line := range strings.Lines(text) {
 		key, value, ok := strings.Cut(strings.TrimSpace(line), "=")
-		if ok && strings.IndexAny(key, "#;") != 0 {
-			visit(strings.TrimSpace(key), strings.TrimSpace(value))
+		if key = strings.TrimSpace(key); !ok || strings.IndexAny(key, "#;") == 0 {
+			continue
 		}
-	}
-}
-
-func (c *carrier) keyValues(file known.Settings, text, origin string) string {
-	var out strings.Builder
-	pairs(text, func(key, value string) {
-		switch {
-		case has(file.Mirrors, key):
-			out.WriteString(key + "=" + c.mirrors(value, origin) + "\n")
-		case has(file.Keep, key):
+		if value, ok := c.setting(s, []string{key}, strings.TrimSpace(value)); ok {
 			out.WriteString(key + "=" + value + "\n")
 		}
-	})
+	}
 	return out.String()
 }
 
-func (c *carrier) pipConf(file known.Settings, text, origin string) string {
-	// An indented line continues the value above it.
-	var lines []string
+// pipConf makes one file of all that pip merges, which text holds one after the other.
+func (c *carrier) pipConf(s source, text string) string {
+	sections := parsePip(text)
+	var out strings.Builder
+	for _, section := range slices.Sorted(maps.Keys(sections)) {
+		out.WriteString(section + "\n")
+		for _, key := range slices.Sorted(maps.Keys(sections[section])) {
+			if value, ok := c.setting(s, []string{key}, sections[section][key]); ok {
+				out.WriteString(key + " = " + strings.ReplaceAll(value, "\n", "\n    ") + "\n")
+			}
+		}
+	}
+	return out.String()
+}
+
+// parsePip returns the last value of each key in each section. An indented line continues the value above it.
+func parsePip(text string) map[string]map[string]string {
+	sections := map[string]map[string]string{}
+	var section map[string]string
+	key, keysIndent := "", 0
 	for line := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(line)
-		if trimmed == "" || strings.IndexAny(trimmed, "#;") == 0 {
-			continue
-		}
-		last := len(lines) - 1
-		if last >= 0 && indent(line) > indent(lines[last]) && !strings.HasSuffix(lines[last], "]") {
-			lines[last] += " " + trimmed
-		} else {
-			lines = append(lines, line[:indent(line)]+trimmed)
-		}
-	}
-	var out strings.Builder
-	for _, line := range lines {
-		line = strings.TrimSpace(line)
-		at := strings.IndexAny(line, "=:")
-		if at < 0 {
-			if strings.HasPrefix(line, "[") {
-				out.WriteString(line + "\n")
-			}
-			continue
-		}
-		key := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(line[:at])), "_", "-")
-		value := strings.TrimSpace(line[at+1:])
+		indent, at := len(line)-len(strings.TrimLeft(line, " \t")), strings.IndexAny(trimmed, "=:")
 		switch {
-		case has(file.Mirrors, key):
-			out.WriteString(key + " = " + c.mirrors(value, origin) + "\n")
-		case has(file.Keep, key), has(file.Restrictions, key):
-			out.WriteString(key + " = " + value + "\n")
-		case key == "cert":
-			c.trust(value, origin)
+		case trimmed == "" || strings.IndexAny(trimmed, "#;") == 0:
+		case key != "" && indent > keysIndent:
+			section[key] = strings.TrimSpace(section[key] + "\n" + trimmed)
+		case trimmed[0] == '[':
+			name := trimmed[:strings.LastIndexByte(trimmed, ']')+1]
+			if sections[name] == nil {
+				sections[name] = map[string]string{}
+			}
+			section, key = sections[name], ""
+		case at > 0 && section != nil:
+			key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(trimmed[:at])), "_", "-")
+			section[key], keysIndent = strings.TrimSpace(trimmed[at+1:]), indent
 		}
 	}
-	return out.String()
+	return sections
 }
-
-func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"asb/internal/tool/known"
 )
 
 // npmPairs calls visit for each setting of an npmrc. A key alone means true, and what is under a
@@ -52,26 +50,26 @@ func (c *carrier) expand(value string) string {
 }
 
 // npmSetting returns the value that a key of npm's or Yarn 1's has inside, if it is carried in.
-func (c *carrier) npmSetting(file known.Settings, key, value, origin string) (string, bool) {
+func (c *carrier) npmSetting(s source, key, value string) (string, bool) {
 	scopesRegistry := strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry")
 	switch {
 	case key == "registry" || scopesRegistry:
-		return c.mirrors(value, origin), true
+		return c.mirrors(value, s.origin), true
 	case key == "store-dir":
 		return c.Store(value), true
-	case key == "cafile":
-		c.trust(value, origin)
+	case key == "", strings.HasPrefix(key, "//"), strings.IndexAny(key, "#;") == 0: // a login is npmCredentials' business
+		return "", false
 	}
-	return value, has(file.Keep, key) || has(file.Restrictions, key)
+	return c.setting(s, []string{key}, value)
 }
 
-func (c *carrier) npmrc(file known.Settings, text, origin string) string {
+func (c *carrier) npmrc(s source, text string) string {
 	var out strings.Builder
-	if file.Store {
+	if s.Store {
 		text = "store-dir=\n" + text // the user's own comes later, and wins
 	}
 	c.npmPairs(text, func(key, value string) {
-		value, carried := c.npmSetting(file, strings.TrimSuffix(key, "[]"), value, origin)
+		value, carried := c.npmSetting(s, strings.TrimSuffix(key, "[]"), value)
 		if strings.ContainsAny(value, ";#\n") {
 			value = strconv.Quote(value)
 		}
@@ -83,7 +81,7 @@ func (c *carrier) npmrc(file known.Settings, text, origin string) string {
 }
 
 // yarnrc reads lines of a key and a value, in which --install.KEY and --KEY give a command a flag.
-func (c *carrier) yarnrc(file known.Settings, text, origin string) string {
+func (c *carrier) yarnrc(s source, text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
 		words := strings.Fields(line)
@@ -95,7 +93,8 @@ func (c *carrier) yarnrc(file known.Settings, text, origin string) string {
 		if strings.HasPrefix(key, "--") {
 			name = key[max(strings.IndexByte(key, '.')+1, 2):]
 		}
-		value, carried := c.npmSetting(file, name, c.expand(unquote(words[1])), origin)
+		value := unquote(strings.TrimSpace(line)[len(words[0]):])
+		value, carried := c.npmSetting(s, name, c.expand(value))
 		if value != "true" && value != "false" {
 			value = strconv.Quote(value)
 		}

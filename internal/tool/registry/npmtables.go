@@ -7,21 +7,19 @@ import (
 	"strings"
 
 	"asb/internal/document"
-	"asb/internal/tool/known"
 )
 
 // yaml rewrites Yarn's .yarnrc.yml or pnpm's config.yaml. They have no key in common.
-func (c *carrier) yaml(file known.Settings, text, origin string) (string, error) {
+func (c *carrier) yaml(s source, text string) (string, error) {
 	doc, err := parseYAML(text)
 	if err != nil {
 		return "", err
 	}
 	c.expandAll(doc)
-	kept := c.keep(file, doc, origin)
-	if file.Store {
+	kept := c.whole(s, doc)
+	if s.Store {
 		kept["storeDir"] = c.Store(doc.Text("storeDir"))
 	}
-	c.trust(cmp.Or(doc.Text("httpsCaFilePath"), doc.Text("caFilePath"), doc.Text("cafile")), origin)
 	server := cmp.Or(c.Env["YARN_NPM_REGISTRY_SERVER"], doc.Text("npmRegistryServer"))
 	c.login(kept, doc, server)
 	eachTable(kept, doc, "npmScopes", func(_ string, kept, from document.Document) {
@@ -40,14 +38,13 @@ func (c *carrier) yaml(file known.Settings, text, origin string) (string, error)
 }
 
 // bunfig rewrites Bun's settings, in which a registry is an address or a table.
-func (c *carrier) bunfig(file known.Settings, text, origin string) (string, error) {
+func (c *carrier) bunfig(s source, text string) (string, error) {
 	doc, err := document.Parse(".toml", text)
 	if err != nil {
 		return "", err
 	}
 	c.expandAll(doc)
-	kept, install := c.keep(file, doc, origin), doc.Table("install")
-	c.trust(install.Text("cafile"), origin)
+	kept, install := c.whole(s, doc), doc.Table("install")
 	server := cmp.Or(install.Text("registry"), install.Table("registry").Text("url"))
 	c.login(kept.Table("install").Table("registry"), install.Table("registry"), server)
 	eachTable(kept.Table("install"), install, "scopes", func(_ string, kept, from document.Document) {

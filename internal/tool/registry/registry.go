@@ -1,10 +1,9 @@
-// Package registry rewrites package managers' settings for a sandbox. Only keys that are known to be
-// harmless are copied, each mirror is reported, and each credential is replaced by a stand-in.
-// It does no I/O.
+// Package registry rewrites package managers' settings for a sandbox. They are copied whole, less what asb
+// decides. Each mirror is reported, and each credential is replaced by a stand-in or left out. It does no I/O.
 package registry
 
 import (
-	"path"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +23,8 @@ type Input struct {
 	// Store returns where pnpm's store is inside, given where the user's settings put it, or "".
 	Store func(path string) string
 
-	Additions []Addition
+	Additions    []Addition
+	Repositories map[string]string // where build files send logins: see Repositories
 }
 
 // Result is what a sandbox needs so that its package managers work as they do outside.
@@ -35,6 +35,8 @@ type Result struct {
 	Credentials []Credential
 	Roots       []plan.RootsFile // certificates that the settings trust
 	Stores      []string         // what Store has returned
+	Named       []Named
+	LeftOut     []string // a sentence on each setting that the user may miss
 }
 
 // A File is a settings file as the sandbox gets it.
@@ -77,7 +79,7 @@ func Carry(in Input) Result {
 	for _, t := range known.All() {
 		for _, file := range t.Settings {
 			if file.Format != known.Tokens {
-				c.result.Files = append(c.result.Files, c.carry(file))
+				c.carryWithThoseAbove(file)
 			}
 		}
 	}
@@ -88,6 +90,18 @@ func Carry(in Input) Result {
 		}
 	}
 	return c.result
+}
+
+// carryWithThoseAbove also carries the files of that kind in the directories above the project.
+func (c *carrier) carryWithThoseAbove(file known.Settings) {
+	c.result.Files = append(c.result.Files, c.carry(file))
+	for _, name := range slices.Sorted(maps.Keys(c.Files)) {
+		isAbove := file.Above != "" && strings.HasSuffix("/"+name, "/"+file.Above) && name != file.Path
+		if above := file; isAbove {
+			above.Path = name
+			c.result.Files = append(c.result.Files, c.carry(above))
+		}
+	}
 }
 
 func (c *carrier) variables() {
@@ -132,33 +146,36 @@ func (c *carrier) text(file known.Settings) string {
 }
 
 func (c *carrier) rewrite(file known.Settings) (string, error) {
-	text, origin := c.text(file), "your "+path.Base(file.Path)
+	text := c.text(file)
 	if text == "" && !file.Store {
 		return "", nil
 	}
+	s := c.source(file, text)
 	switch file.Format {
 	case known.Verbatim:
 		return c.Files[file.Path], nil
 	case known.Npmrc:
-		return c.npmrc(file, text, origin), nil
+		return c.npmrc(s, text), nil
 	case known.Yarnrc:
-		return c.yarnrc(file, text, origin), nil
+		return c.yarnrc(s, text), nil
 	case known.YAML:
-		return c.yaml(file, text, origin)
+		return c.yaml(s, text)
 	case known.Bunfig:
-		return c.bunfig(file, text, origin)
+		return c.bunfig(s, text)
 	case known.Condarc:
-		return c.condarc(file, text, origin)
+		return c.condarc(s, text)
 	case known.BundleConfig:
-		return c.bundleConfig(file, text, origin), nil
+		return c.bundleConfig(s, text), nil
 	case known.PipConf:
-		return c.pipConf(file, text, origin), nil
+		return c.pipConf(s, text), nil
 	case known.KeyValue:
-		return c.keyValues(file, text, origin), nil
+		return c.keyValues(s, text), nil
 	case known.MavenXML:
-		return c.mavenSettings(text, origin)
+		return c.mavenSettings(s, text)
+	case known.Properties:
+		return c.gradleProperties(s, text), nil
 	}
-	return c.toml(file, text, origin)
+	return c.toml(s, text)
 }
 
 // broker returns a stand-in for a credential that goes to address, and to what lies under it.

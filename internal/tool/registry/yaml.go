@@ -11,7 +11,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"asb/internal/document"
-	"asb/internal/tool/known"
 )
 
 func parseYAML(text string) (document.Document, error) {
@@ -29,23 +28,22 @@ func formatYAML(doc document.Document) (string, error) {
 }
 
 // condarc leaves out a token that is part of a channel's path: only a header can be brokered.
-func (c *carrier) condarc(file known.Settings, text, origin string) (string, error) {
+func (c *carrier) condarc(s source, text string) (string, error) {
 	doc, err := parseYAML(regexp.MustCompile(`/t/[^/\s"',\]]+`).ReplaceAllString(c.expand(text), ""))
 	if err != nil {
 		return "", err
 	}
-	c.trust(doc.Text("ssl_verify"), origin)
-	return formatYAML(c.keep(file, doc, origin))
+	return formatYAML(c.whole(s, doc))
 }
 
 // bundleConfig keeps Bundler's mirrors, and their logins, whose keys are made of the host's name.
-func (c *carrier) bundleConfig(file known.Settings, text, origin string) string {
+func (c *carrier) bundleConfig(s source, text string) string {
 	values := map[string]string{}
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(line, ": ")
 		values[key] = unquote(value)
 	}
-	c.trust(values["BUNDLE_SSL_CA_CERT"], origin)
+	c.trust(values["BUNDLE_SSL_CA_CERT"], s.origin)
 	out := ""
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		u, err := url.Parse(values[key])
@@ -55,8 +53,8 @@ func (c *carrier) bundleConfig(file known.Settings, text, origin string) string 
 			if err == nil && u.User == nil && values[name] != "" {
 				u.User = login.User
 			}
-			out += key + ": " + strconv.Quote(c.mirror(u.String(), origin)) + "\n"
-		} else if has(file.Keep, key) || has(file.Restrictions, key) {
+			out += key + ": " + strconv.Quote(c.mirror(u.String(), s.origin)) + "\n"
+		} else if has(s.Only, key) || has(s.Restrictions, key) {
 			out += key + ": " + strconv.Quote(values[key]) + "\n"
 		}
 	}

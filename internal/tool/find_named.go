@@ -1,0 +1,78 @@
+package tool
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"asb/internal/fspath"
+	"asb/internal/lend/survey"
+	"asb/internal/text"
+	"asb/internal/tool/registry"
+)
+
+const maxNamed = 64
+
+// NamedPaths returns the programs and files that the user's own settings name. files is from ReadSettings.
+func NamedPaths(files, env map[string]string, home string) []registry.Named {
+	in := registry.Input{Files: files, Env: env, Home: home, Store: func(string) string { return "" }}
+	return registry.Carry(in).Named
+}
+
+// addNamed shows what the user's own settings name. It guarantees that no credential comes that way, and
+// says so where one is left out.
+func (f *finder) addNamed(all []registry.Named) {
+	for _, path := range GradleScripts(f.Host) {
+		all = append(all, registry.Named{Path: path})
+	}
+	brought := 0
+	for _, named := range all {
+		place, genuine := f.Genuine(named.Path)
+		isRead := place.Mode.IsRegular() || (place.Mode.IsDir() && named.Dir)
+		inView := f.InSystem(place.Path) || f.Holds(place.Path) || f.IsWritable(place.Path) || f.InShare(place.Path)
+		switch {
+		case !place.Exists || !isRead || fspath.WithinAny(place.Path, []string{"/proc", "/sys", "/dev"}):
+		case inView && len(place.Links) == 0:
+		case !genuine:
+			f.leaveOut(named.Path, "a sandbox could have linked it", "")
+		case !inView && f.mayBeSecret(place):
+			f.leaveOut(named.Path, "it is hidden, or may hold a credential", "--ro "+text.Quote(named.Path))
+		case brought == maxNamed:
+			f.leaveOut(named.Path, "they name too many files", "--ro "+text.Quote(named.Path))
+		default:
+			brought++
+			f.addWithItsPackage(place, named.Path)
+		}
+	}
+}
+
+func (f *finder) leaveOut(path, why, flag string) {
+	if flag != "" {
+		flag = "to show it as it is: " + flag
+	}
+	f.Once("named "+path, "your settings name "+path+", which is left out: "+why, flag)
+}
+
+// mayBeSecret reads a program only for what is plainly a key, since its text is full of words like "token".
+func (f *finder) mayBeSecret(place fspath.Place) bool {
+	switch {
+	case f.Withheld(place.Path):
+		return true
+	case place.Mode.IsDir():
+		return fspath.Within(f.Project, place.Path) || slices.ContainsFunc(f.Globs(place.Path, "* .*"), f.isSecretFile)
+	}
+	return f.isSecretFile(place.Path) || (place.Mode&0o111 == 0 && survey.HoldsCredential(place.Path))
+}
+
+func (f *finder) isSecretFile(path string) bool { return f.IsSecret(path) || survey.HoldsSecret(path) }
+
+// addWithItsPackage goes by the name too, since a virtual environment's python is a link that leads out of it.
+func (f *finder) addWithItsPackage(place fspath.Place, name string) {
+	const reason = "named in your settings"
+	if before, _, ok := strings.Cut(place.Path, "/node_modules/"); ok {
+		f.add(Dir{Place: f.Place(before + "/node_modules"), Name: reason})
+	} else if bin := f.Place(filepath.Dir(name)).Path; place.Mode.IsRegular() && !f.InSystem(bin) {
+		f.addPrefix(bin)
+	}
+	f.add(Dir{Place: place, Name: reason})
+}
