@@ -170,7 +170,7 @@ func (r *limitReader) readProfile(name string, layers []layer) {
 		name = extends
 	}
 	project := rule.QuotePath(r.project)
-	writes := name != "" && name != ":read-only"
+	writes := name == ":workspace" || name == ":danger-full-access"
 	for _, pattern := range slices.Sorted(maps.Keys(access)) {
 		switch mode := access[pattern]; {
 		case strings.HasPrefix(project+"/", strings.TrimSuffix(pattern, "/")+"/"):

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	agents "asb/internal/agent/known"
 	"asb/internal/config"
 	"asb/internal/credential"
+	"asb/internal/hint"
 	"asb/internal/plan"
 	"asb/internal/rule"
 	"asb/internal/tool"
@@ -230,6 +232,16 @@ func inThisSandbox(f frame, v *view, env *environment, name string, given fate) 
 		return fate{reason: "it names a socket that is not inside", told: &plan.Omission{Name: name}}
 	}
 	return given
+}
+
+// checkIndex refuses a run in a hook that git has given a temporary index. A copy has no lock files, and git
+// takes a missing index for an empty one.
+func checkIndex(f frame, env *environment) error {
+	index, _ := env.get("GIT_INDEX_FILE")
+	if f.inRun() && !f.Layered && filepath.Ext(index) == ".lock" {
+		return hint.With(fmt.Errorf("a run's copy would lack git's temporary index, %s", index), "in a hook, use asb exec")
+	}
+	return nil
 }
 
 // inherit gives a variable its fate.

@@ -50,11 +50,10 @@ func TestAHookSeesWhatIsBeingCommitted(t *testing.T) {
 	w := world(t, "git")
 	w.Host("git init -q; git config user.name Ada; git config user.email ada@example.com").OK()
 	w.Host("echo a | tee a >b; git add .; git commit -qm first").OK()
-	for _, mode := range []string{"exec", "run"} {
-		w.Write(".git/hooks/pre-commit", "#!/bin/sh\nasb "+mode+" -- sh -c 'git diff --cached --name-status >&2; git config x.y'; exit 1\n")
-		w.Host("chmod +x .git/hooks/pre-commit; echo more | tee -a a >>b").OK()
-		w.Host("git -c x.y=given commit -qam all").Has("M\ta", "M\tb", "given")
-		w.Host("git commit -qm some a").Has("M\ta").Lacks("\tb")
-	}
+	w.Write(".git/hooks/pre-commit", "#!/bin/sh\nasb $MODE -- sh -c 'git diff --cached --name-status; git config x.y'\nexit 1\n")
+	w.Host("chmod +x .git/hooks/pre-commit; echo more | tee -a a >>b").OK()
+	w.Host("MODE=exec git -c x.y=given commit -qam all").Has("M\ta", "M\tb", "given")
+	w.Host("MODE=exec git commit -qm some a").Has("M\ta").Lacks("\tb")
+	w.Host("MODE=run git commit -qam all").Has("temporary index", "asb exec").Lacks("\ta")
 	w.Host("export GIT_INDEX_FILE=~/index; git add b; asb git ls-files").Prints("b")
 }

@@ -4,7 +4,7 @@ import "testing"
 
 func TestSettingsAreCarriedWhole(t *testing.T) {
 	w := world(t)
-	w.Env = append(w.Env, "SOME_TOKEN=planted")
+	w.Env = append(w.Env, "SOME_TOKEN=planted-too")
 	w.Write("~/.npmrc", "node-linker=hoisted\r\nprefix=/planted\nnote=${SOME_TOKEN}\nother="+vendorsKey+"\n")
 	w.Write("~/.pip/pip.conf", "\ufeff[install]\nonly-binary = :all:\n[global]\ntimeout = 1")
 	w.Write("~/.config/pip/pip.conf", "[global]\ntimeout = 9\nproxy = http://planted\n")
