@@ -229,7 +229,7 @@ func TestFlags(t *testing.T) {
 			false,
 		},
 	)
-	equal(t, s.Env, Env{true, []string{"A"}, map[string]string{"B": "1,2=3"}})
+	equal(t, s.Env, Env{PassAuto, nil, []string{"A"}, map[string]string{"B": "1,2=3"}})
 	equal(t, s.Secrets, []Secret{{Env: "T", Hosts: hosts("a.test", "b.test")}})
 	equal(t, []string{s.Name, s.Agent.Name, s.Image.Base}, []string{"n", "claude", w.Project + "/r.tar"})
 	equal(t, s.Resources.Timeout, 90*time.Second)

@@ -27,7 +27,8 @@ func TestVariable(t *testing.T) {
 		"DB_FILE=test.db", "DATABASE_URL=postgres://localhost/test", "EMPTY=", "API_TOKEN=", "PAYPAL_SANDBOX=true",
 		"BASE="+commit, "GITHUB_SHA="+commit, "RANGE="+commit+".."+commit, "TENANT_ID="+uuid,
 		"IMAGE_DIGEST=sha256:"+commit+commit[:24], "SOURCE=https://example.com/a/archive/"+commit+".tar.gz",
-		"TOKEN_URL=https://example.com/oauth/token", "ACCESS_TOKEN_TTL=15m", "PASSWORD_MIN_LENGTH=12", "MAX_TOKENS=4096",
+		"TOKEN_URL=https://example.com/oauth/token", "ACCESS_TOKEN_TTL=15m", "PASSWORD_MIN_LENGTH=12",
+		"MAX_TOKENS=4096",
 		"SKIP_AUTH_CHECK=1", "COUNTRY_CODE=44", "GOOGLE_APPLICATION_CREDENTIALS=/home/ada/key.json",
 		"REMOTE=https://ada@example.com/a.git", "REMOTE=git+ssh://git@example.com:a/b@v1", "REMOTE=git@example.com:a/b",
 		"REGISTRY=http://localhost:4873/@scope/a", "HOST=http://[::1]:80/@a", "MAIL_TO=mailto:ada@example.com",
@@ -37,7 +38,8 @@ func TestVariable(t *testing.T) {
 		"GIT_AUTHOR_DATE=@1700000000 +0100", "JAVA_TOOL_OPTIONS=-XX:+UseG1GC -XX:MaxRAMPercentage=75",
 	)
 	judgeAll(t, Variable, ByName,
-		"GITHUB_TOKEN=x1", "DB_PASSWORD=1", "SECRET_KEY_BASE=abc", "API_KEY_STAGING=abc", "TOKEN_PROD=abc", "SIM_PIN2=1234",
+		"GITHUB_TOKEN=x1", "DB_PASSWORD=1", "SECRET_KEY_BASE=abc", "API_KEY_STAGING=abc", "TOKEN_PROD=abc",
+		"SIM_PIN2=1234",
 		"JWT_SIGNING_KEY=abc", "VAULT_SECRET_ID="+uuid, "AUTH_SALT=abc", "DOOR_CODE=1234", "TF_VAR_db_password=abc",
 	)
 	judgeAll(t, Variable, ByValue,
@@ -77,13 +79,15 @@ func TestPublished(t *testing.T) {
 	)
 	judgeAll(t, Published, ByName, "VITE_SECRET_KEY=abc", "VITE_TOKEN=abc", "VITE_GEMINI_API_KEY=AIza"+randomToken)
 	judgeAll(t, Published, ByValue,
-		"VITE_OPENAI_API_KEY=sk-proj-"+randomToken, "VITE_DB_KEY="+jwt("service_role"), "VITE_URL=https://a/"+vendorToken,
+		"VITE_OPENAI_API_KEY=sk-proj-"+randomToken, "VITE_DB_KEY="+jwt("service_role"),
+		"VITE_URL=https://a/"+vendorToken,
 	)
 }
 
 func TestRandomKeysAreFoundUnderAnyName(t *testing.T) {
+	const base64url = digits + lower + upper + "-_"
 	source := rand.New(rand.NewPCG(3, 4))
-	for _, alphabet := range []string{digits + lower[:6], digits + lower, digits + upper, digits + lower + upper + "-_"} {
+	for _, alphabet := range []string{digits + lower[:6], digits + lower, digits + upper, base64url} {
 		missed := 0
 		for range 1000 {
 			key := make([]byte, 32)

@@ -16,7 +16,8 @@ func (e Entry) DecidedInside() bool {
 		return true
 	case "http", "https":
 		isTrust := strings.HasPrefix(e.Name, "ssl") || e.Name == "pinnedpubkey"
-		return isTrust || strings.HasPrefix(e.Name, "proxy") || strings.Contains(e.Name, "cookie") || e.Name == "extraheader"
+		isLogin := strings.Contains(e.Name, "cookie") || e.Name == "extraheader"
+		return isTrust || isLogin || strings.HasPrefix(e.Name, "proxy")
 	}
 	return slices.Contains(strings.Fields(`commit.gpgsign tag.gpgsign tag.forcesignannotated user.signingkey
 		core.excludesfile core.attributesfile core.askpass core.sshcommand core.gitproxy core.fsmonitor gc.autodetach

@@ -25,11 +25,13 @@ func (f *Facts) repositories(found []tool.Repository) map[string]string {
 		case address == r.Address || strings.Contains(r.Login, to):
 		case address != "":
 			f.Once("moved "+r.Login+r.Address,
-				fmt.Sprintf("the password of %s goes to %s, and not to %s as %s says", r.Login, address, r.Address, r.File),
+				fmt.Sprintf("the password of %s goes to %s, and not to %s as %s says",
+					r.Login, address, r.Address, r.File),
 				"give the address in your own settings: a profile's repository for Maven, NAMEUrl for Gradle")
 		case r.Doubtful:
 			f.Once("doubt "+r.Login+r.Address,
-				fmt.Sprintf("the password of %s is not sent to %s: a sandbox may have changed %s", r.Login, r.Address, r.File),
+				fmt.Sprintf("the password of %s is not sent to %s: a sandbox may have changed %s",
+					r.Login, r.Address, r.File),
 				"read it, and while no sandbox runs: touch "+text.Quote(r.File))
 		default:
 			addresses[r.Login] = r.Address

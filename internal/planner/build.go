@@ -121,6 +121,9 @@ func (d *draft) tell(s config.Settings, facts host.Facts) error {
 		d.needs.add(a.needs)
 	}
 	applyChosenVariables(f, env)
+	if err := checkIndex(f, env); err != nil {
+		return err
+	}
 	d.plan.Home.Apart = share(f, v, env, d.plan.Home, facts.Packages.Sharing, pnpmStores)
 	return nil
 }

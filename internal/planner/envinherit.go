@@ -20,7 +20,8 @@ import (
 const (
 	// ofHostSession describe the host's desktop, its terminal, and processes that are not inside. No command
 	// that works inside misses them, so they go without a word.
-	ofHostSession = `_ __* _LIBCONTAINER_* *_PID PPID *_FD *_FDS *SHLVL OLDPWD MAKELEVEL NODE_UNIQUE_ID SUDO_* XDG_* SSH_*
+	ofHostSession = `_ __* _LIBCONTAINER_* *_PID PPID *_FD *_FDS *SHLVL OLDPWD MAKELEVEL NODE_UNIQUE_ID SUDO_*
+		XDG_* SSH_* _OLD_VIRTUAL_* _CE_*
 		DISPLAY WAYLAND_* XAUTHORITY ICEAUTHORITY DBUS_* SESSION_MANAGER DESKTOP_* GNOME_* KDE_* GIO_LAUNCHED_* PULSE_*
 		GPG_AGENT_INFO GPG_TTY *_ASKPASS SWAYSOCK I3SOCK HYPRLAND_* WINDOWID WINDOWPATH TMUX TMUX_PANE STY ZELLIJ*
 		VSCODE_* KITTY_* WEZTERM_* ALACRITTY_* KONSOLE_* GHOSTTY_* ITERM_* TERM_SESSION_ID WT_* WSL_INTEROP NVIM
@@ -30,6 +31,8 @@ const (
 	// ofSandbox are asb's own, or say where things are that it puts elsewhere.
 	ofSandbox = `ASB_* PATH HOME PWD USER LOGNAME SHELL BROWSER TMPDIR ZDOTDIR GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM
 		npm_config_prefix NPM_CONFIG_PREFIX`
+	// ofShells are for a person at a prompt, so an install does not miss them.
+	ofShells = "PS[0-4] *PROMPT* HIST* LESSOPEN LESSCLOSE MAIL MOTD_SHOWN HOSTNAME CONDA_PYTHON_EXE"
 	// scratchPlaces say where a tool keeps what it can make again, so it does as well in its usual place.
 	scratchPlaces = "TMP TEMP *_TMPDIR *_CACHE *_CACHE_DIR *_CACHE_FOLDER npm_config_cache CCACHE_DIR SCCACHE_DIR"
 	// gitSettings give git settings by their number, so they pass together or not at all.
@@ -226,6 +229,8 @@ func inThisSandbox(f frame, v *view, env *environment, name string, given fate) 
 		return fate{reason: "it names a directory that the command cannot write"}
 	case f.onImage() && given.ofHost, f.onImage() && !given.listed && (ofImage || hostsPath):
 		return fate{reason: "it describes the host's system, and not the image"}
+	case env.listed && !given.listed && rule.MatchesName(strings.Fields(ofShells), name):
+		return fate{reason: notListed}
 	case env.listed && !given.listed, f.Root.Building && given.ofRun:
 		return fate{reason: notListed, told: &plan.Omission{Name: name}}
 	case socket != "" && !socketInView:
@@ -239,7 +244,8 @@ func inThisSandbox(f frame, v *view, env *environment, name string, given fate) 
 func checkIndex(f frame, env *environment) error {
 	index, _ := env.get("GIT_INDEX_FILE")
 	if f.inRun() && !f.Layered && filepath.Ext(index) == ".lock" {
-		return hint.With(fmt.Errorf("a run's copy would lack git's temporary index, %s", index), "in a hook, use asb exec")
+		err := fmt.Errorf("a run's copy would lack git's temporary index, %s", index)
+		return hint.With(err, "in a hook, use asb exec")
 	}
 	return nil
 }

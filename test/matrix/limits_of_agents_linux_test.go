@@ -1,7 +1,8 @@
 package matrix
 
 func (features) AgentsOwnDenials(c *cell) {
-	c.Write(".claude/settings.local.json", `{"sandbox": {"enabled": true, "filesystem": {"denyRead": ["./denied.txt"]}}}`)
+	c.Write(".claude/settings.local.json",
+		`{"sandbox": {"enabled": true, "filesystem": {"denyRead": ["./denied.txt"]}}}`)
 	c.Write("denied.txt", "text")
 	want := "text"
 	if c.is("agent=claude") {

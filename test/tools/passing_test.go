@@ -7,15 +7,18 @@ const vendorsKey = "sk-proj-" + "planted0123456789abcdefPLANTED0123456789"
 
 func TestPlainVariablesPassInSilence(t *testing.T) {
 	w := world(t)
-	w.Env = append(w.Env, "DB_FILE=test.db", "PAYPAL_SANDBOX=true", "NOTE=two\nlines", "DISPLAY=:0", "PIP_CACHE_DIR=/srv/x")
-	w.Inside(`echo "$DB_FILE $PAYPAL_SANDBOX $NOTE [$DISPLAY$PIP_CACHE_DIR]"`).Prints("test.db true two\nlines []").Silent()
+	w.Env = append(w.Env, "DB_FILE=test.db", "PAYPAL_SANDBOX=true", "NOTE=two\nlines",
+		"DISPLAY=:0", "PIP_CACHE_DIR=/srv/x")
+	w.Inside(`echo "$DB_FILE $PAYPAL_SANDBOX $NOTE [$DISPLAY$PIP_CACHE_DIR]"`).
+		Prints("test.db true two\nlines []").Silent()
 }
 
 func TestCredentialsAreWithheldAndNamed(t *testing.T) {
 	w := world(t)
 	w.Env = append(w.Env, "API_TOKEN=planted-by-a-person", "COPY=x planted-by-a-person", "OTHER="+vendorsKey,
 		"DATABASE_URL=postgres://ada:planted@db/test", "DOCKER_HOST=unix:///run/docker.sock")
-	const named = "withheld from the command: API_TOKEN, COPY, DOCKER_HOST, OTHER; passed without a password: DATABASE_URL"
+	const named = "withheld from the command: API_TOKEN, COPY, DOCKER_HOST, OTHER; " +
+		"passed without a password: DATABASE_URL"
 	w.Inside("env").OK().Lacks("planted", "docker.sock").Has("DATABASE_URL=postgres://ada@db/test", named)
 	w.Inside("true").Silent()
 	w.Inside("false").Has(named, "--env API_TOKEN")
@@ -50,7 +53,8 @@ func TestAHookSeesWhatIsBeingCommitted(t *testing.T) {
 	w := world(t, "git")
 	w.Host("git init -q; git config user.name Ada; git config user.email ada@example.com").OK()
 	w.Host("echo a | tee a >b; git add .; git commit -qm first").OK()
-	w.Write(".git/hooks/pre-commit", "#!/bin/sh\nasb $MODE -- sh -c 'git diff --cached --name-status; git config x.y'\nexit 1\n")
+	w.Write(".git/hooks/pre-commit",
+		"#!/bin/sh\nasb $MODE -- sh -c 'git diff --cached --name-status; git config x.y'\nexit 1\n")
 	w.Host("chmod +x .git/hooks/pre-commit; echo more | tee -a a >>b").OK()
 	w.Host("MODE=exec git -c x.y=given commit -qam all").Has("M\ta", "M\tb", "given")
 	w.Host("MODE=exec git commit -qm some a").Has("M\ta").Lacks("\tb")

@@ -18,7 +18,8 @@ func TestSettingsAreCarriedWhole(t *testing.T) {
 	const read = "cd; cat .npmrc .config/*/*.conf .config/py*/* .cargo/*.toml .config/go/env .gradle/*.prop* .m2/*.xml"
 	w.Inside(read).OK().Lacks("planted", "timeout = 1").Has(
 		"node-linker=hoisted", "only-binary = :all:", "timeout = 9", "min-release-age = 3", "b = 'build'",
-		"MODE = 'fast'", "GOAMD64=v3", "-Xmx2g -Xss4m", "<offline>true<", "<b>c<", "other in your .npmrc is not carried in")
+		"MODE = 'fast'", "GOAMD64=v3", "-Xmx2g -Xss4m", "<offline>true<", "<b>c<",
+		"other in your .npmrc is not carried in")
 	w.Inside("true").Silent()
 }
 
@@ -68,8 +69,10 @@ func TestGitKeepsYourAttributesAndFilters(t *testing.T) {
 	w := world(t, "git")
 	w.Write("~/filters/strip", "#!/bin/sh\nsed s/output/stripped/\n")
 	w.Write("~/.config/git/attributes", "*.txt text=auto\n*.nb filter=strip\n")
-	w.Write("~/.gitconfig", "[filter \"strip\"]\nclean = ~/filters/strip\n[diff]\ncontext = 7\n[github]\ntoken = planted\n"+
-		"[http]\nextraHeader = planted\n[url \"git@example.com:\"]\ninsteadOf = https://example.com/\ninsteadOf = ex:\n")
+	w.Write("~/.gitconfig", "[filter \"strip\"]\nclean = ~/filters/strip\n[diff]\ncontext = 7\n"+
+		"[github]\ntoken = planted\n"+
+		"[http]\nextraHeader = planted\n[url \"git@example.com:\"]\n"+
+		"insteadOf = https://example.com/\ninsteadOf = ex:\n")
 	w.Host("chmod +x ~/filters/strip; git init -q; printf 'a\\r\\n' >a.txt; echo output | tee a.nb >b.own").OK()
 	w.Inside("git add a.* 2>/dev/null; git show :a.txt :a.nb; git config diff.context").Prints("a\nstripped\n7")
 	w.Inside("cat ~/.gitconfig").OK().Lacks("planted")

@@ -75,7 +75,8 @@ func TestAgentKeepsItsLinkedPlugins(t *testing.T) {
 	w.Write("~/dev/plugin/.env", "KEY=planted")
 	w.Write("~/dev/copied/notes", "planted")
 	dir := w.Path("~/dev/plugin")
-	w.Write("~/.claude/plugins/known_marketplaces.json", `{"m": {"source": {"source": "directory", "path": "`+dir+`"}}}`)
+	w.Write("~/.claude/plugins/known_marketplaces.json",
+		`{"m": {"source": {"source": "directory", "path": "`+dir+`"}}}`)
 	w.Write("~/.gemini/extensions/a/.gemini-extension-install.json", `{"type": "link", "source": "`+dir+`"}`)
 	w.Write("~/.gemini/extensions/b/.gemini-extension-install.json",
 		`{"type": "local", "source": "`+w.Path("~/dev/copied")+`"}`)

@@ -121,7 +121,7 @@ func java() Toolchain {
 			},
 			{Name: "java", Env: "JAVA_HOME"},
 			{
-				Name: "gradle", Env: "GRADLE_USER_HOME", Paths: ".gradle", Cache: true, // beside them lie archives and locks
+				Name: "gradle", Env: "GRADLE_USER_HOME", Paths: ".gradle", Cache: true, // its JDKs lie among locks
 				Versions: "jdks/*-linux jdks/*-linux.[0-9] jdks/*-os_x jdks/*-os_x.[0-9]",
 			},
 		},
@@ -130,13 +130,16 @@ func java() Toolchain {
 		Settings: []Settings{
 			{
 				Path: MavenSettings, Format: MavenXML, Own: "localRepository proxies **.privateKey",
-				Mirrors: "mirrors.mirror.url profiles.profile.repositories.*.url profiles.profile.pluginRepositories.*.url",
+				Mirrors: `mirrors.mirror.url profiles.profile.repositories.*.url
+					profiles.profile.pluginRepositories.*.url`,
 			},
 			{
-				Path: GradleProperties, Format: Properties, Reads: "org.gradle.java.home org.gradle.java.installations.paths",
-				Own: "systemProp.javax.net.ssl.trustStore systemProp.javax.net.ssl.trustStoreType",
+				Path: GradleProperties, Format: Properties,
+				Reads: "org.gradle.java.home org.gradle.java.installations.paths",
+				Own:   "systemProp.javax.net.ssl.trustStore systemProp.javax.net.ssl.trustStoreType",
 				From: []Source{
-					{Env: "GRADLE_USER_HOME", Path: "gradle.properties"}, {Path: GradleProperties, Unless: "GRADLE_USER_HOME"},
+					{Env: "GRADLE_USER_HOME", Path: "gradle.properties"},
+					{Path: GradleProperties, Unless: "GRADLE_USER_HOME"},
 				},
 			},
 		},

@@ -99,7 +99,10 @@ func node() Toolchain {
 				Restrictions: restrictions,
 				Store:        true,
 			},
-			{Path: ".config/pnpm/auth.ini", DarwinPath: "Library/Preferences/pnpm/auth.ini", Format: Npmrc, Own: own},
+			{
+				Path: ".config/pnpm/auth.ini", DarwinPath: "Library/Preferences/pnpm/auth.ini",
+				Format: Npmrc, Own: own,
+			},
 			{
 				Path:       ".config/pnpm/config.yaml",
 				DarwinPath: "Library/Preferences/pnpm/config.yaml",

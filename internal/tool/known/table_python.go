@@ -34,7 +34,8 @@ func python() Toolchain {
 			},
 			{
 				Path: ".config/pypoetry/config.toml", DarwinPath: "Library/Application Support/pypoetry/config.toml",
-				Format: TOML, Own: "cache-dir data-dir http-basic certificates.*.client-cert", Trusts: "certificates.*.cert",
+				Format: TOML, Own: "cache-dir data-dir http-basic certificates.*.client-cert",
+				Trusts:       "certificates.*.cert",
 				Restrictions: "solver.min-release-age installer.only-binary", Variables: "POETRY_",
 				From: []Source{
 					{Env: "POETRY_CONFIG_DIR", Path: "config.toml"}, {Path: ".config/pypoetry/config.toml"},

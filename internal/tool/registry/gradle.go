@@ -40,7 +40,8 @@ func parseProperties(text string) (all []property) {
 
 // loginOf returns the name of the repository whose password a property is, as in nexusPassword or gpr.key.
 func (p property) loginOf() (name string, isPassword bool) {
-	if _, finding := credential.Variable(p.key, p.value); finding == credential.Clean || strings.Contains(p.value, "://") {
+	_, finding := credential.Variable(p.key, p.value)
+	if finding == credential.Clean || strings.Contains(p.value, "://") {
 		return "", false
 	}
 	for ending := range strings.FieldsSeq("password token key pass authheadervalue") {

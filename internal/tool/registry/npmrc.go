@@ -57,7 +57,7 @@ func (c *carrier) npmSetting(s source, key, value string) (string, bool) {
 		return c.mirrors(value, s.origin), true
 	case key == "store-dir":
 		return c.Store(value), true
-	case key == "", strings.HasPrefix(key, "//"), strings.IndexAny(key, "#;") == 0: // a login is npmCredentials' business
+	case key == "", strings.HasPrefix(key, "//"), strings.IndexAny(key, "#;") == 0: // logins come later
 		return "", false
 	}
 	return c.setting(s, []string{key}, value)

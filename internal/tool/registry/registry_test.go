@@ -121,7 +121,8 @@ func registryCases() []registryCase {
 		},
 		{
 			".cargo/config.toml",
-			"[env]\nA_TOKEN = 'planted'\n[registry]\ntoken = 'planted'\n[registries.m]\nindex = 'sparse+https://m.test/'\n" +
+			"[env]\nA_TOKEN = 'planted'\n[registry]\ntoken = 'planted'\n[registries.m]\n" +
+				"index = 'sparse+https://m.test/'\n" +
 				"token = 'Bearer planted'\n[source.crates-io]\nreplace-with = 'm'\n",
 			"replace-with = 'm'",
 			1,
