@@ -6,7 +6,7 @@ ECOSYSTEM_CONDA := $(ECOSYSTEM_NODE) uv:uv=0.12.21 micromamba:micromamba=2.9.0 r
 ECOSYSTEM_DIR := $(CURDIR)/.cache/ecosystem
 PROVIDE := test/ecosystem/provide.sh '$(ECOSYSTEM_DIR)'
 
-.PHONY: ecosystem-quick-tools ecosystem-tools test-ecosystem test-real-registry
+.PHONY: ecosystem-quick-tools ecosystem-tools test-ecosystem test-week test-real-registry
 
 test cover: ecosystem-quick-tools
 
@@ -23,6 +23,11 @@ ecosystem-tools: ecosystem-quick-tools
 test-ecosystem: build ecosystem-tools
 	ASB_TEST_BINARY=$(CURDIR)/bin/asb ASB_TEST_ECOSYSTEM=all \
 		$(GO) test -trimpath -tags $(TAGS) -vet=off -count=1 -timeout 30m -v ./test/ecosystem
+
+# A week of work with the shims on, against the same week without asb.
+test-week: build ecosystem-tools
+	ASB_TEST_BINARY=$(CURDIR)/bin/asb ASB_TEST_WEEK=1 \
+		$(GO) test -trimpath -tags $(TAGS) -vet=off -count=1 -timeout 20m -v -run AWeek ./test/ecosystem
 
 # The one test that uses the network.
 test-real-registry: build ecosystem-quick-tools

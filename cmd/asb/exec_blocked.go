@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"asb/internal/hint"
 	"asb/internal/sandbox"
 	"asb/internal/text"
 )
@@ -36,6 +37,10 @@ func reportBlockedHosts(con *console, traffic sandbox.Traffic) {
 	}
 	for _, fix := range fixes {
 		con.hintf("%s", fix)
+		var port int
+		if n, _ := fmt.Sscanf(fix, "asb exec --host-port %d", &port); n == 1 {
+			con.hintf("to keep it: %s", hint.Save(fmt.Sprint("--host-port ", port)))
+		}
 	}
 	// The command sees only a connection that failed, and cannot tell why.
 	for _, failed := range traffic.Failed[:min(len(traffic.Failed), maxListed)] {

@@ -9,6 +9,7 @@ import (
 	"asb/internal/agent/known"
 	"asb/internal/document"
 	"asb/internal/fspath"
+	"asb/internal/hint"
 	"asb/internal/lend/survey"
 	"asb/internal/text"
 )
@@ -124,7 +125,7 @@ func (f *finder) add(b Brought, followLinks bool) bool {
 		}
 	}
 	if len(b.Hidden) > 0 {
-		show := "to let " + f.agent.Name + " read one: --show " + text.Quote(b.Hidden[0])
+		show := "to let " + f.agent.Name + " read one: asb grant --save --show " + text.Quote(b.Hidden[0])
 		f.Once("hidden in "+b.Path, "hidden, as they look like secrets: "+text.Some(b.Hidden), show)
 	}
 	b.Linked = len(links) > 0
@@ -147,7 +148,7 @@ func (b Brought) follows(link string, target fspath.Place) bool {
 func (f *finder) leftOut(path, reason, why string) {
 	place := f.Place(path)
 	if f.wanting(place) && !f.sees(place.Path) && !f.Withheld(place.Path) && !f.LooksSecret(place.Path) {
-		f.Once("left out "+path, leftOutText(path, reason, why), "to show it: --ro "+text.Quote(path))
+		f.Once("left out "+path, leftOutText(path, reason, why), "to show it: "+hint.Save("--ro "+text.Quote(path)))
 	}
 }
 

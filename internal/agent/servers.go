@@ -12,6 +12,7 @@ import (
 	"asb/internal/credential"
 	"asb/internal/document"
 	"asb/internal/fspath"
+	"asb/internal/hint"
 	"asb/internal/rule"
 	"asb/internal/text"
 	"asb/internal/tool"
@@ -79,7 +80,7 @@ func (f *finder) addRun(path string, runsIn bool) {
 		// Every time, since a guard hook whose script is missing fails open.
 		f.Warn(
 			fmt.Sprintf("%s's settings run %s, which is not in the sandbox's view", a.Name, path),
-			"show it: --ro "+text.Quote(path),
+			"show it: "+hint.Save("--ro "+text.Quote(path)),
 		)
 	default:
 		a.Scripts = append(a.Scripts, place)
@@ -127,7 +128,7 @@ func (f *finder) notePorts(key, value, whose string) {
 			f.Once(
 				"port "+u.Port(),
 				fmt.Sprintf("%s, named in %s, is on the host, out of the sandbox's reach", u.Host, whose),
-				"open it: --host-port "+u.Port(),
+				"open it: asb grant --save --host-port "+u.Port(),
 			)
 		}
 	}

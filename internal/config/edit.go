@@ -80,7 +80,7 @@ func (e Edit) refuseLocalhost() error {
 			port = fmt.Sprint(h.Port)
 		}
 		return hint.With(fmt.Errorf("no rule opens %s: a sandbox has a loopback of its own", h),
-			"use --host-port %s with a command or with asb grant, or add the port to network.host_ports", port)
+			"use --host-port %s with a command, or keep it: asb grant --save --host-port %[1]s", port)
 	}
 	return nil
 }

@@ -41,6 +41,8 @@ type Flags struct {
 	names  []string
 
 	noProjectConfig bool
+	beneath         []item   // chosen for a running sandbox
+	less            []string // keys that count for nothing
 }
 
 // Register adds the flag of every setting to fs.
@@ -80,6 +82,20 @@ func (f *Flags) Name() (string, error) {
 		return "", nil
 	}
 	return SandboxName(name)
+}
+
+// around returns the items that come after the files, given those of the variables.
+func (f *Flags) around(variables []item) []item {
+	f = cmp.Or(f, &Flags{})
+	return slices.DeleteFunc(slices.Concat(f.beneath, variables, f.items), func(it item) bool {
+		return slices.Contains(f.less, it.key)
+	})
+}
+
+// profile returns the one that was asked for, if any.
+func (f *Flags) profile() string {
+	sandboxs := &Flags{items: cmp.Or(f, &Flags{}).beneath}
+	return cmp.Or(f.text(keyProfile), os.Getenv("ASB_PROFILE"), sandboxs.text(keyProfile))
 }
 
 // text returns the last value that the flags give a key, unchecked.

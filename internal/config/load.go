@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -26,6 +25,7 @@ type Loaded struct {
 	policy  *File
 	unowned string  // a policy that is not root's
 	outer   []*File // of the projects in which this one was made
+	above   []item  // from variables and flags
 	applied []Value
 
 	command      tool.Command
@@ -51,7 +51,7 @@ func Load(s Sources) (*Loaded, error) {
 func (l *Loaded) Merge() error {
 	l.Settings, l.applied = Settings{}, nil
 	t := keys(&l.Settings)
-	asked := cmp.Or(l.sources.profile, l.sources.Flags.text(keyProfile), os.Getenv("ASB_PROFILE"))
+	asked := cmp.Or(l.sources.profile, l.sources.Flags.profile())
 	if err := l.chooseProfile(asked); err != nil {
 		return err
 	}
@@ -70,11 +70,11 @@ func (l *Loaded) Merge() error {
 	if err != nil {
 		return err
 	}
-	above := slices.Concat(variables, cmp.Or(l.sources.Flags, &Flags{}).items)
-	if err := l.tighten(t, above); err != nil {
+	l.above = l.sources.Flags.around(variables)
+	if err := l.tighten(t, l.above); err != nil {
 		return err
 	}
-	if err := l.apply(t, above...); err != nil {
+	if err := l.apply(t, l.above...); err != nil {
 		return err
 	}
 	if err := l.applyPolicy(t); err != nil {

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -57,6 +58,9 @@ func (l *Loaded) chooseProfile(asked string) error {
 	case asked == "":
 		return l.matchProfiles()
 	case slices.Contains(names, asked) || l.sources.running:
+		if l.sources.Flags.text(keyProfile)+os.Getenv("ASB_PROFILE")+l.sources.profile == "" {
+			l.alsoProfiles = mayFit(l.matches()) // a running sandbox's choice lifts none of a joiner's restrictions
+		}
 		l.profile = asked
 		return nil
 	case len(names) == 0:
@@ -98,6 +102,12 @@ func (l *Loaded) matches() map[string]match {
 	return best
 }
 
+func mayFit(matches map[string]match) []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(matches)), func(name string) bool {
+		return matches[name].fit < tool.Maybe
+	})
+}
+
 func (l *Loaded) matchProfiles() error {
 	matches := l.matches()
 	byFit := map[tool.Fit][]string{}
@@ -114,7 +124,7 @@ func (l *Loaded) matchProfiles() error {
 		return hint.With(err, "choose one: --profile %s", chosen[0])
 	}
 	l.profile = strings.Join(chosen, "")
-	l.alsoProfiles = slices.Concat(byFit[tool.Same], byFit[tool.Maybe])
+	l.alsoProfiles = mayFit(matches)
 	for _, name := range slices.Concat(byFit[tool.Maybe], byFit[tool.Near]) {
 		if m := matches[name]; l.profile == "" && m.obeyed && (m.fit == tool.Near || l.widensIn(name)) {
 			l.NearMisses = append(l.NearMisses, l.nearMiss(name, m))

@@ -40,7 +40,7 @@ func (g *gatherer) hideEnvFiles() error {
 		if sum, ok := g.gitHas(path); !ok && toHide(path) {
 			g.Hidden = append(g.Hidden, path)
 			g.Once("changed "+sum, g.relative(path)+" is hidden from the sandbox while it holds what git does not have",
-				"to show it: "+g.hiding.ShowFlag(path))
+				"to show it: "+hint.Save(g.hiding.ShowFlag(path)))
 		}
 	}
 	return nil
@@ -64,7 +64,7 @@ func (g *gatherer) tellOfEnvFiles() {
 	if len(fresh) > 0 {
 		g.Notices = append(g.Notices, hint.Notice{
 			Text: "hidden from the sandbox: " + text.Some(g.relatives(fresh)),
-			Hint: "to show it: " + g.hiding.ShowFlag(fresh[0]),
+			Hint: "to show it: " + hint.Save(g.hiding.ShowFlag(fresh[0])),
 		})
 	}
 }

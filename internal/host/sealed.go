@@ -108,7 +108,7 @@ func (f *Facts) seal(paths []string, where string) (sealed []string) {
 	if len(fresh) == 0 {
 		return sealed
 	}
-	n := hint.Notice{Hint: "to show it: " + f.ShowFlag(fresh[0])}
+	n := hint.Notice{Hint: "to show it: " + hint.Save(f.ShowFlag(fresh[0]))}
 	for i, path := range fresh {
 		fresh[i] = f.relativeName(path)
 	}

@@ -154,6 +154,7 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 		Reload:       func() (policy.Policy, error) { return l.rulesNow(p.Network) },
 		Remember:     l.remember,
 		Survey:       l.facts.Survey,
+		Terms:        l.terms(p),
 		Decider:      &decider{Launch: l},
 	})
 	if err == nil && !p.Root.Building { // a set-up step shows none of the project's notices

@@ -10,11 +10,13 @@ import (
 	"asb/guardian/policy"
 	"asb/internal/hint"
 	"asb/internal/host"
+	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/sandbox"
 )
 
-// join runs a command in a running sandbox. It reads no settings: they are the sandbox's.
+// join runs a command in a running sandbox. It guarantees that the command gets no more there than it would
+// alone with that sandbox's flags: if it would, it runs apart or not at all.
 func (l *Launch) join(name string, argv []string) (int, error) {
 	return l.joinWith(name, argv, l.Sandboxes().noticeOnce())
 }
@@ -28,17 +30,32 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 		return 0, err
 	}
 	changed := slices.DeleteFunc(l.Flags.Changed(), func(flag string) bool {
-		return flag == "name" || flag == "snapshot"
+		return slices.Contains([]string{"name", "snapshot", "profile", "agent"}, flag)
 	})
+	running, err := remote.Status()
+	if err != nil {
+		return 0, err
+	}
 	if len(changed) > 0 {
-		if _, err := remote.Status(); err != nil {
-			return 0, err
-		}
 		return 0, hint.With(
 			fmt.Errorf("sandbox %s is running, and --%s would change it", name, strings.Join(changed, ", --")),
 			"join it without that, or end it first: asb stop --name %s",
 			name,
 		)
+	}
+	if err := l.checkPlace(running); err != nil {
+		return 0, err
+	}
+	j, err := l.weigh(remote, running, argv)
+	if err != nil {
+		return 0, err
+	}
+	if j.why != "" {
+		return l.apart(running, j, argv)
+	}
+	if j.loaded != nil && j.loaded.Settings.Profile != "" && j.loaded.Settings.Profile != running.Terms.Profile {
+		l.notef("sandbox %s was not started with the profile %s, so the command gets no more by it",
+			name, j.loaded.Settings.Profile)
 	}
 	finish, err := l.snapshotOnJoining(remote, argv)
 	if err != nil {
@@ -47,7 +64,11 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 	began := time.Now()
 	command := l.recognise(argv)
 	joiner := sandbox.Joiner{Args: argv, Sender: planner.Sender(command), Use: planner.UseOf(argv, command)}
-	admitted := func() {
+	joiner.Variables = j.variables()
+	var omitted []plan.Omission
+	admitted := func(withheld []plan.Omission) {
+		omitted = withheld
+		l.nameOmissions(omitted, func(o plan.Omission) bool { return o.Published })
 		l.warnDestructive(argv)
 		l.warnOfJoinedInstall(remote, argv)
 		l.warnUploads(remote, joiner.Sender)
@@ -64,6 +85,7 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 		l.offerFiles(files)
 	}
 	finish(status)
+	l.nameOmissionsAfter(status, omitted)
 	if n, killed := remote.ExplainKill(status, began); killed {
 		once(n) // a terminal may have been told already
 	}

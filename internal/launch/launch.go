@@ -5,6 +5,7 @@ package launch
 import (
 	"cmp"
 	"os"
+	"strings"
 
 	agents "asb/internal/agent"
 	"asb/internal/config"
@@ -120,6 +121,11 @@ func (l *Launch) gather(argv []string) (err error) {
 		return err
 	}
 	tellOfTakeover(&l.facts, l.taken)
+	if l.loaded != nil {
+		for _, n := range l.loaded.NearMisses {
+			l.facts.Once("near "+store.Key(n.Text+strings.Join(argv, " ")), n.Text, n.Hint)
+		}
+	}
 	l.settings.Secrets, err = l.fetchSecrets(l.settings, &l.facts)
 	return err
 }

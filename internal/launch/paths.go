@@ -170,7 +170,7 @@ func (h *pathHints) hintAtPaths(v view, failed bool) {
 func leadNotice(subject string, place host.Place, usersOwn bool) hint.Notice {
 	n := hint.Notice{
 		Text: fmt.Sprintf("%s %s, which the sandbox cannot see", subject, place.Path),
-		Hint: "to show it: --ro " + text.Quote(place.Path),
+		Hint: "to show it: " + hint.Save("--ro "+text.Quote(place.Path)),
 	}
 	if !usersOwn {
 		n.Hint = "a sandbox may have chosen that path, so share it only if you know why it is needed"
@@ -219,7 +219,7 @@ func groupNotice(paths []string) hint.Notice {
 	}
 	n := hint.Notice{
 		Text: "the command looked for " + common + ", which only the host has",
-		Hint: "if it should see that: --ro " + text.Quote(common),
+		Hint: "if it should see that: " + hint.Save("--ro "+text.Quote(common)),
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return path == common })
 	for i, path := range paths {

@@ -117,7 +117,7 @@ func (h *hider) hide(due []sighting) error {
 	}
 	n := hint.Notice{Text: "hidden from the sandbox from now on: " + h.names(due)}
 	if fix := guards[0].Fix; strings.HasPrefix(fix, "--show ") {
-		n.Hint = "to show it: asb grant " + fix
+		n.Hint = "to show it: " + hint.Save(fix)
 	}
 	h.Notify(n)
 	if gitErr != nil {

@@ -171,7 +171,7 @@ func (p *agentPart) endpoint(hosts []rule.Host, endpoint string) []rule.Host {
 	if h.Local() && h.Port != 0 && !slices.Contains(p.hostPorts, h.Port) {
 		p.notes.warn(
 			fmt.Sprintf("%s's model endpoint %s is on the host, out of the sandbox's reach", p.agent.Name, u.Host),
-			fmt.Sprintf("open it: --host-port %d", h.Port),
+			fmt.Sprintf("open it: asb grant --save --host-port %d", h.Port),
 		)
 	}
 	return append(hosts, h)

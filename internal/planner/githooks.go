@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
+	"asb/internal/hint"
 	"asb/internal/host"
 	"asb/internal/plan"
 	"asb/internal/text"
@@ -56,7 +57,7 @@ func (g *gitPart) warnOfMissing(r host.Repository) {
 	if g.hooksOutOfView(r) && (g.frame.onDarwin() || !r.HasConfig) { // elsewhere they are made to fail
 		g.notes.warn(
 			fmt.Sprintf("git's hooks in %s are out of view, so they do not run inside", r.HooksDir.Path),
-			"to show them: --ro "+text.Quote(r.HooksDir.Path),
+			"to show them: "+hint.Save("--ro "+text.Quote(r.HooksDir.Path)),
 		)
 	}
 	var flags []string
@@ -69,7 +70,8 @@ func (g *gitPart) warnOfMissing(r host.Repository) {
 		list := text.Quote(filepath.Join(r.CommonDir, "objects/info/alternates"))
 		g.notes.warn(
 			fmt.Sprintf("git will miss objects: %s borrows them from a repository that is out of view", r.WorkTree),
-			"show it: "+text.Command(flags)+"; or copy them in, outside: git repack -a -d && rm "+list)
+			"show it: "+hint.Save(text.Command(flags))+
+				"; or copy them in, outside: git repack -a -d && rm "+list)
 	}
 }
 

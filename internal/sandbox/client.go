@@ -167,18 +167,20 @@ func (r Remote) Stop() error {
 
 // A Joiner is a command for a running sandbox.
 type Joiner struct {
-	Args   []string // empty for the sandbox's shell
-	Sender policy.Sender
-	Use    plan.Use
+	Args      []string // empty for the sandbox's shell
+	Sender    policy.Sender
+	Use       plan.Use
+	Variables *Variables
 }
 
 // Join runs a command in the sandbox, and returns the exit status. It calls admitted just before the
-// command starts.
-func (r Remote) Join(j Joiner, admitted func(), notify func(hint.Notice)) (int, error) {
-	dir, _ := unix.Getwd() // outside the project, the command starts where the sandbox did
+// command starts, with the variables that it does not get.
+func (r Remote) Join(j Joiner, admitted func([]plan.Omission), notify func(hint.Notice)) (int, error) {
+	dir, _ := unix.Getwd() // where no project is, the command starts where the sandbox did
 	streams := [3]*os.File{os.Stdin, os.Stdout, os.Stderr}
 	relay := terminal.New(streams)
 	join := request{Verb: verbJoin, Args: j.Args, Dir: dir, Terminal: relay != nil, Sender: j.Sender, Use: j.Use}
+	join.Variables = j.Variables
 	conn, resp, files, err := r.open(join)
 	if err != nil {
 		return protocol.StatusRefused, err
@@ -188,7 +190,7 @@ func (r Remote) Join(j Joiner, admitted func(), notify func(hint.Notice)) (int, 
 		return protocol.StatusRefused, errEnded
 	}
 	surviveClosedPipes()
-	admitted()
+	admitted(resp.Omitted)
 	if relay != nil {
 		resp.Start.Env = withOwnTerminal(resp.Start.Env)
 		relay.OnPaste = func() { _, _ = r.call(request{Verb: verbPaste}) } // one that an older asb started refuses

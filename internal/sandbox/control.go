@@ -35,6 +35,7 @@ type Status struct {
 	Granted     config.Grants   `json:"granted,omitempty"`
 	Lent        []string        `json:"-"` // the directories of the host that it can write
 	Writes      plan.Project    `json:"-"` // what becomes of a joined command's writes
+	Terms       *Terms          `json:"-"`
 	Origin      *Origin         `json:"-"`
 	Hides       []string        `json:"-"` // its filesystem.deny_read, which may come from a flag
 }
@@ -65,19 +66,20 @@ const (
 
 // A request opens a connection to the control socket. After a join, answers follow.
 type request struct {
-	Verb     verb
-	Args     []string
-	Dir      string
-	Terminal bool
-	Sender   policy.Sender
-	Use      plan.Use
-	Ended    bool      // the look follows the client's own command
-	Began    time.Time // with Status: of the command that has ended
-	Status   int
-	Key      byte
-	Pid      int // of the sandbox to stop
-	Ports    []plan.Port
-	Grant    GrantRequest
+	Verb      verb
+	Args      []string
+	Dir       string
+	Terminal  bool
+	Sender    policy.Sender
+	Use       plan.Use
+	Variables *Variables
+	Ended     bool      // the look follows the client's own command
+	Began     time.Time // with Status: of the command that has ended
+	Status    int
+	Key       byte
+	Pid       int // of the sandbox to stop
+	Ports     []plan.Port
+	Grant     GrantRequest
 }
 
 // A response answers the request. After a join, questions and notices follow.
@@ -86,6 +88,7 @@ type response struct {
 	Status   *Status
 	Start    *protocol.Start // with the session's socket
 	Terminal plan.Terminal   // with Start
+	Omitted  []plan.Omission // with Start
 	Question *terminal.Question
 	Notice   *hint.Notice
 	Change   plan.Change
@@ -166,6 +169,7 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 func (s *Sandbox) status() *Status {
 	status := s.describe()
 	status.Limits, status.Protections = s.limiter.Status(), s.layers
+	status.Terms = s.options.Terms
 	now, granted := s.current()
 	status.Granted, status.Lent = granted, now.Lent.Roots
 	return status

@@ -18,6 +18,8 @@ type Decider interface {
 	Widen(now plan.Plan, r GrantRequest) (c plan.Change, keep func(), err error)
 	// Seal returns the guards that an agent or a package manager is to have besides, and their notices.
 	Seal(now plan.Plan) ([]plan.Guard, []hint.Notice, error)
+	// Environment returns a Plan with the variables of a command that joins.
+	Environment(now plan.Plan, v Variables) (plan.Plan, error)
 	inside.Knower
 }
 

@@ -31,7 +31,11 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 		)
 	}
 	start := s.template()
-	start.Args = r.Args
+	own, err := s.environment(r.Variables)
+	if err != nil {
+		return err
+	}
+	start.Args, start.Env = r.Args, own.Env
 	if len(r.Args) == 0 {
 		start.Args = []string{shellOf(start.Env)}
 	}
@@ -54,7 +58,7 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 		return err
 	}
 	defer s.network.guardian.Join(cmp.Or(r.Sender, s.joinersAre()))()
-	err = conn.Send(response{Start: &start, Terminal: s.plan.Terminal}, socket)
+	err = conn.Send(response{Start: &start, Terminal: s.plan.Terminal, Omitted: own.Variables.Omitted}, socket)
 	socket.Close()
 	if err == nil && r.Terminal {
 		s.serveUser(conn)

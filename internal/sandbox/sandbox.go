@@ -39,6 +39,7 @@ type Options struct {
 	Reload       func() (policy.Policy, error)                     // the network rules as the settings are now
 	Remember     func(layer config.Layer, key, value string) error // add to a list of the settings
 	Decider      Decider
+	Terms        *Terms
 }
 
 // A Sandbox is made by New, started at most once, and closed.

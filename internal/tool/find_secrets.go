@@ -78,7 +78,7 @@ func (f *finder) addSecret(path string, rest func(content string) string) {
 	f.Once(
 		"credentials in "+path,
 		fmt.Sprintf("the credentials in %s, beside a tool, are hidden", path),
-		"pass one with --secret NAME@HOST or --env NAME, or show the file with --show "+shown,
+		"pass one with --secret NAME@HOST or --env NAME, or show the file: asb grant --save --show "+shown,
 	)
 }
 

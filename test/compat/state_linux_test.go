@@ -28,9 +28,9 @@ func TestConfigStillApplies(t *testing.T) {
 func TestApprovalStillHolds(t *testing.T) {
 	afterUpgrade(t, func(w *harness.World) {
 		w.Inside("echo $APPROVED").OK().Prints("granted")
-		in(w, "waiting").Inside("echo $APPROVED").Exits(125).Has("asb trust")
+		in(w, "waiting").Inside("echo $APPROVED").Lacks("granted").Has("not approved")
 		w.Write(".asb.yaml", w.Read(".asb.yaml")+"# changed\n")
-		w.Inside("echo $APPROVED").Exits(125).Has("asb trust")
+		w.Inside("echo $APPROVED").Lacks("granted").Has("not approved")
 	})
 }
 

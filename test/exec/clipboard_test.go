@@ -72,5 +72,6 @@ func TestProjectCannotAllowTheClipboardUnasked(t *testing.T) {
 	w.Write(".asb.yaml", "terminal: {clipboard: deny}\n")
 	w.Inside("true").OK()
 	w.Write(".asb.yaml", "terminal: {clipboard: allow}\n")
-	w.Inside("true").Exits(125).Has("asb trust")
+	w.Inside("true").Has("only its tightening part")
+	w.Asb("config").OK().Has("not approved")
 }

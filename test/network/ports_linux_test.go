@@ -40,6 +40,7 @@ for host, port in ("127.0.0.1", 5173), ("::1", 5174), ("0.0.0.0", 80), ("0.0.0.0
     threading.Thread(target=serve, args=(s, port), daemon=True).start()
 open("ready", "w"); await_file("done")`, "--publish", "5173-5174", "--publish", "8080:80", network)...))
 	w.Await("ready")
+	harness.Eventually(t, "the last port is published", func() bool { return fetch("127.0.0.1:8080") == "80" })
 	for addr, want := range map[string]string{
 		"127.0.0.1:5173": "5173", "[::1]:5173": "5173", "127.0.0.1:5174": "5174", "127.0.0.1:8080": "80",
 		"127.0.0.1:5175": "refused", fixture.Addr + ":5173": "refused",
@@ -204,7 +205,7 @@ until(lambda: "--publish 7009" in open("said").read()); time.sleep(0.3)`)[4])
 	}
 }
 
-func TestConfiguredPortIsSkippedForASecondCommand(t *testing.T) {
+func TestConfiguredPortStopsNoOtherCommand(t *testing.T) {
 	w, _ := newWorld(t)
 	fixture.Configure(w, "network: {publish: [7011-7012]}")
 	first := w.Start(
@@ -213,9 +214,11 @@ func TestConfiguredPortIsSkippedForASecondCommand(t *testing.T) {
 			pythonArgs(server+`listen(7011); open("ready", "w"); await_file("done")`, "--name", "first")...),
 	)
 	w.Await("ready")
-	w.Inside("echo ran").OK().Has("ran", "not publishing 7011-7012", "first")
+	harness.Eventually(t, "the port is published", func() bool { return fetch("127.0.0.1:7011") == "7011" })
+	w.Inside("echo ran").OK().Prints("ran").Silent()
 	w.Inside("true", "--publish", "7011").Exits(125).Has("in use")
-	w.Host("mkdir ../other && cd ../other && " + harness.Binary() + " true").Exits(125).Has("in use")
+	w.Write("~/other/serve.py", pythonArgs(server + `kept = listen(7011); until(lambda: "in use" in open("said").read())`)[4])
+	w.Host("cd ~/other && asb python3 serve.py 2>said").OK()
 	if got := fetch("127.0.0.1:7011"); got != "7011" {
 		t.Errorf("the first sandbox's port gave %q", got)
 	}

@@ -353,8 +353,8 @@ func TestRepositoryThatIsAppliedAgainIsStillASandboxs(t *testing.T) {
 	w.inPlace("git init -q made").OK()
 	w.undo().OK()
 	w.apply("snap_001").OK()
-	w.sh("git init -q mine; cd mine; asb exec true").Lacks("may have made")
-	w.sh("cd made; asb exec true").Has("a sandbox may have made the repository")
+	w.sh("echo 'filesystem: {cwd: ro}' > .asb.yaml; git init -q mine; cd mine; asb touch new").OK()
+	w.sh("cd made; asb touch new").Exits(1)
 }
 
 func TestUndoOfTrackedHooksAndSettings(t *testing.T) {

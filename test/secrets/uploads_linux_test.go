@@ -283,17 +283,17 @@ func TestAClearedEnvironmentTrustsTheAuthority(t *testing.T) {
 	// the company's and the run's
 }
 
-func TestAnInstallThatJoinsIsWarned(t *testing.T) {
+func TestAnInstallThatJoinsCannotUpload(t *testing.T) {
 	f := newForge(t)
-	f.Write("npm", "#!/bin/sh\n")
+	f.Write("npm", "#!/bin/sh\nasb status --json\n")
 	for _, uploads := range []string{"allow", "deny"} {
 		f.Asb("start", "--uploads", uploads, "--name", uploads).OK()
 		t.Cleanup(func() { f.Asb("stop", "--name", uploads) })
 		f.Asb("status", "--json", "--name", uploads).OK().Has(`"uploads": "` + uploads)
 	}
-	f.Inside("./npm ci", "--name", "allow").OK().Has("allows uploads")
-	f.Inside("./npm test", "--name", "allow").OK().Silent()
-	f.Inside("./npm ci", "--name", "deny").OK().Lacks("allows uploads") // it is told that it is no transaction
+	f.Inside("./npm ci", "--name", "allow").OK().Has(`"uploads": "deny`)
+	f.Inside("./npm test", "--name", "allow").OK().Has(`"uploads": "allow`)
+	f.Inside("./npm ci", "--name", "deny").OK().Has(`"uploads": "deny`)
 }
 
 // The fixture's certificate stands for that of a proxy that ends TLS itself.

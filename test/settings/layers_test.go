@@ -66,7 +66,7 @@ func TestProjectCannotBorrowAProfileUnapproved(t *testing.T) {
 	w.Write(".env", "private\n")
 	w.Write(userConfig, profiles)
 	w.Write(".asb.yaml", "profiles: {dev: {commands: [head .env]}}")
-	w.Asb("head", ".env").Exits(125).Prints("").Has("profiles.dev.commands: head .env")
+	w.Asb("head", ".env").Prints("").Has("not approved")
 	w.Asb("trust", "--yes").OK()
 	w.Asb("head", ".env").Prints("private")
 }
@@ -152,7 +152,8 @@ func TestApprovalsServeWorktreesAndBranches(t *testing.T) {
 	w.Host("git switch -q main; asb printenv A").Prints("one")
 	w.Host("git worktree add -q ../second two; cd ../second; asb printenv A").Prints("two")
 	w.Inside("git checkout -q two -- .asb.yaml").OK()
-	w.Asb("true").Exits(125)
+	w.Asb("printenv", "A").Prints("").Has("not approved")
 	w.Asb("trust", "--revoke").OK()
-	w.Host("git reset -q --hard; git worktree add -q --detach ../third; cd ../third; asb true").Exits(125)
+	w.Host("git reset -q --hard; git worktree add -q --detach ../third; cd ../third; asb printenv A").
+		Prints("").Has("not approved")
 }

@@ -22,7 +22,7 @@ func withPrivateFile(t *testing.T) *harness.World {
 func TestClonedConfigWaitsForApproval(t *testing.T) {
 	w := withPrivateFile(t)
 	w.Write(".asb.yaml", widening)
-	w.Inside(readPrivate).Exits(125).Has("filesystem.shares: "+w.Path("~/private"), "asb trust").Prints("")
+	w.Inside(readPrivate).Has("only its tightening part", "asb trust").Prints("")
 	w.Asb("trust").Exits(125).Has("1 + "+widening, "asb trust --yes")
 	w.Asb("trust", "--yes", "--dry-run").OK().Has("not approved")
 	w.Asb("trust", "--json").OK().Has(`"approved": false`)
@@ -32,7 +32,7 @@ func TestClonedConfigWaitsForApproval(t *testing.T) {
 	w.Asb("allow-env", "--project", "A").OK()
 	w.Inside(readPrivate).OK()
 	w.Asb("trust", "--revoke").OK()
-	w.Inside(readPrivate).Exits(125)
+	w.Inside(readPrivate).Has("not approved").Prints("")
 }
 
 func TestQuestionOnATerminal(t *testing.T) {
@@ -41,7 +41,7 @@ func TestQuestionOnATerminal(t *testing.T) {
 	for _, c := range []struct {
 		answer, then string
 		status       int
-	}{{"\n", "not approved", 125}, {"y\n", "private", 0}} {
+	}{{"\n", "not approved", 1}, {"y\n", "private", 0}} {
 		term := w.Terminal(w.Command(harness.Binary(), "exec", "sh", "-c", readPrivate))
 		term.Expect("[y/N]")
 		term.Type(c.answer)
@@ -65,7 +65,7 @@ func TestConfigWrittenInsideWidensNothing(t *testing.T) {
 	w := withPrivateFile(t)
 	w.Write("wide.yaml", widening)
 	w.Inside("cp wide.yaml .asb.yaml").OK()
-	w.Inside(readPrivate).Exits(125)
+	w.Inside(readPrivate).Has("not approved").Prints("")
 
 	w.Asb("trust", "--yes").OK()
 	w.Inside("echo >> .asb.yaml || rm -f .asb.yaml || mv .asb.yaml away").Fails()
@@ -73,7 +73,7 @@ func TestConfigWrittenInsideWidensNothing(t *testing.T) {
 
 	w.Host("rm .asb.yaml").OK()
 	w.Inside("cp wide.yaml .asb.yaml").OK()
-	w.Inside(readPrivate).Exits(125)
+	w.Inside(readPrivate).Has("not approved").Prints("")
 }
 
 func TestNamedConfigInTheProject(t *testing.T) {

@@ -74,10 +74,10 @@ func TestSeveralRepositoriesAreNamed(t *testing.T) {
 	w.Host("git init -q a").OK()
 	w.Asb("true").OK().Silent()
 	w.Host("git init -q group/b").OK()
-	w.Asb("true").OK().Has(warning, "-C "+w.Path("a"))
-	w.Asb("-q", "true").OK().Has(warning)
 	w.Asb("--read-only", "true").OK().Lacks(warning)
 	w.Asb("run", "true").OK().Lacks(warning)
+	w.Asb("-q", "true").OK().Has(warning, "-C "+w.Path("a"))
+	w.Asb("true").OK().Silent()
 	w.Asb("-C", "a", "true").OK().Silent()
 	w.Host("git init -q ~/mono; cd ~/mono; git init -q a; git init -q b; asb true").OK().Lacks("repositories")
 }

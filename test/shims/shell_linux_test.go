@@ -76,7 +76,7 @@ func TestStartupFilesWithAKeyAreNamed(t *testing.T) {
 	w.Write("~/.config/asb/config.yaml", "")
 	w.Inside("grep -rl " + key + " ~").Fails().Silent()
 	w.Write(".asb.yaml", startupFiles)
-	w.Inside("true").Exits(125).Has("not approved")
+	w.Inside("grep -rl " + key + " ~").Fails().Has("not approved")
 }
 
 func TestEditorSettingsAreCarriedWithoutKeys(t *testing.T) {

@@ -131,6 +131,7 @@ func cargo() Program {
 		Resolves:   "add, update, generate-lockfile",
 		Installs:   "fetch, remove|rm",
 		Globals:    "install, uninstall",
+		Lists:      "install --list",
 		Sends:      "publish, yank, owner",
 		Logins:     "login, logout",
 		Stores:     ".cargo/registry .cargo/git .rustup? $RUSTUP_HOME",
