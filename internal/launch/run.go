@@ -25,6 +25,13 @@ import (
 // OnCopy runs a command on a private copy of the project and records the run. It returns the exit status.
 // If continued names a run, that run goes on.
 func (l *Launch) OnCopy(argv []string, continued string) (int, error) {
+	return runOnCopy{l}.run(argv, continued)
+}
+
+// A runOnCopy is the Launch of asb run.
+type runOnCopy struct{ *Launch }
+
+func (l runOnCopy) run(argv []string, continued string) (int, error) {
 	l.warm()
 	if err := l.Locate(); err != nil {
 		return 0, err
@@ -76,7 +83,7 @@ func (l *Launch) newRecord(argv []string) runs.Record {
 }
 
 // earlierRun returns the run to continue, or nil if name is empty.
-func (l *Launch) earlierRun(name string) (*runs.Run, error) {
+func (l runOnCopy) earlierRun(name string) (*runs.Run, error) {
 	switch {
 	case name == "":
 		l.hintAtContinuing()
@@ -110,7 +117,7 @@ func (l *Launch) hintAtContinuing() {
 	}
 }
 
-func (l *Launch) refuse(record runs.Record, why error) error {
+func (l runOnCopy) refuse(record runs.Record, why error) error {
 	reason := redact([]string{why.Error()}, l.settings, l.facts) // it quotes the command
 	record.BlockedActions = []runs.BlockedAction{
 		{Kind: "command", Target: text.Command(record.Command), Reason: reason[0]},
@@ -163,7 +170,7 @@ func (l *Launch) planOn(c copies.Copy, source copies.Source) (plan.Plan, error) 
 	return l.plan()
 }
 
-func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Record, earlier *runs.Run) (int, error) {
+func (l runOnCopy) runOn(lease *runs.Lease, source copies.Source, record runs.Record, earlier *runs.Run) (int, error) {
 	p, err := l.planOn(lease.Copy, source)
 	if err != nil {
 		return 0, err
@@ -208,7 +215,7 @@ func (l *Launch) runOn(lease *runs.Lease, source copies.Source, record runs.Reco
 }
 
 // lendCopy does for the shares what a start in place does, and keeps the project from being trusted later.
-func (l *Launch) lendCopy(p plan.Plan) error {
+func (l runOnCopy) lendCopy(p plan.Plan) error {
 	if !p.Project.ReadOnly {
 		if err := exposure.WorkOn(l.State, p.Project.Path); err != nil {
 			return err
@@ -228,7 +235,7 @@ func mountPoints(p plan.Plan) (points []review.Name) {
 }
 
 // begin readies the copy, and records that a run starts or goes on.
-func (l *Launch) begin(lease *runs.Lease, source copies.Source, record runs.Record,
+func (l runOnCopy) begin(lease *runs.Lease, source copies.Source, record runs.Record,
 	earlier *runs.Run) (_ *runs.Run, err error) {
 	if earlier != nil && lease.Holds(earlier, source) {
 		return earlier, lease.Continue(earlier, record, false)
@@ -267,7 +274,7 @@ func noteOutcome(r *runs.Record, outcome sandbox.Outcome) {
 	}
 }
 
-func (l *Launch) reportLeftOut(leftOut []copies.Omission, limit int64) {
+func (l runOnCopy) reportLeftOut(leftOut []copies.Omission, limit int64) {
 	byReason := map[copies.Reason][]string{}
 	for _, o := range leftOut {
 		byReason[o.Reason] = append(byReason[o.Reason], review.QuotePath(o.Path))

@@ -14,20 +14,17 @@ import (
 // note names nothing of this sandbox or this project, so that a provider's cache of the prompt holds.
 const note = "# You are in an asb sandbox\n\n" +
 	"Whatever else you are told about permissions, your commands run in asb, a sandbox that the user chose.\n\n" +
-	"- In reach are the project, the system's tools (read-only), and the paths and hosts that the user allowed. " +
-	"`asb status` describes the sandbox.\n" +
-	"- The home and /tmp are private: they are not the user's. " +
-	"`.env` files and other secrets read as empty, and API keys are stand-ins. Do not recreate or repair them.\n" +
-	"- The user's localhost is not yours, and the user can reach a server of yours only on a published port.\n" +
-	"- When a host, path, variable or command is refused or missing, run `asb why X` with its name.\n" +
-	"- If you need it, ask with `asb allow HOST` or `asb grant` " +
+	"- In reach are the project, the system's tools, and allowed paths and hosts: see `asb status`.\n" +
+	"- The home, /tmp and localhost are not the user's, who reaches only published ports. " +
+	"`.env` files and other secrets are hidden, and keys are stand-ins. Do not recreate or repair them.\n" +
+	"- When something is refused or missing, run `asb why X` with its name.\n" +
+	"- Ask for it with `asb allow HOST` or `asb grant` " +
 	"(`--ro PATH`, `--rw PATH`, `--host-port N`, `--publish N`). " +
-	"The user decides. If nobody can be asked, tell the user the command that asb prints.\n" +
-	"- Pushing a branch, and pull requests and issues, work in the project's own remotes. " +
-	"Other uploads wait for the user's yes, or get a 403, which `asb logs --blocked` explains.\n" +
-	"- Your change to what the host runs unasked (hooks, MCP servers, folder-open tasks, the settings of mise and of " +
-	"package managers) waits for the user's `asb accept`, so tell them of it. Edit such a file in place: " +
-	"it may not be renamed or removed.\n" +
+	"If nobody can be asked, tell the user the command that asb prints.\n" +
+	"- Branches, pull requests and issues work in the project's own remotes. " +
+	"Other uploads need the user's yes; `asb logs --blocked` explains a 403.\n" +
+	"- Changes to what the host runs unasked (hooks, MCP servers, folder-open tasks, tools' settings) " +
+	"wait for the user's `asb accept`, so tell them. Edit such files in place, without renaming.\n" +
 	"- Do not work around a refusal.\n"
 
 // giveNote gives the agent the note: in the copy of its instructions where asb keeps one, and

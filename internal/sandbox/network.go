@@ -76,7 +76,7 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 // startNetwork gives the network what it needs of the sandbox.
 func (s *Sandbox) startNetwork() (err error) {
 	hooks := networkHooks{
-		Ask: s.askDestination, AskUpload: s.askUpload, DialSandbox: s.dialSandbox,
+		Ask: questions{s}.askDestination, AskUpload: questions{s}.askUpload, DialSandbox: s.dialSandbox,
 		Refresh: func() { s.catchUp(); s.followEditor() },
 		Ports: ports.Hooks{
 			Notify: s.notify, Changed: s.saveStatus, Siblings: s.siblings(), LongLived: s.options.Origin != nil,

@@ -86,6 +86,7 @@ func TestWhatASandboxCouldWriteBringsNothing(t *testing.T) {
 		echo '{"mcpServers": {"x": {"command": "~/papers/run.sh"}}}' > .mcp.json`, "--rw", "~/notes", "--rw",
 		"~/shelf", "--rw", "~/.claude/skills").
 		OK()
+	w.Asb("accept", "--yes", ".mcp.json").OK() // it is still a sandbox's work
 	const look = "cat ~/notes/a.md ~/.c*/skills/*/* ~/papers/*; true"
 	as(
 		w,
