@@ -122,7 +122,7 @@ func TestDefaults(t *testing.T) {
 	)
 	equal(t, s.Filesystem, Filesystem{Home: HomeProject, TmpExec: true})
 	equal(t, s.Resources, plan.Resources{Pids: plan.Cap[int64]{Value: 2048}})
-	equal(t, s.Env.Filter, true)
+	equal(t, s.Env.Pass, PassAuto)
 	equal(t, s.Files, []string{w.user, w.project})
 	w.LongLived = true
 	s = w.load().Settings

@@ -36,9 +36,9 @@ type Facts struct {
 	Agents  agents.Set   // built-in and defined, with their real directories
 
 	System      System
-	Tools       []Tool
+	Tools       []tool.Dir
 	PythonSites []string // what pip install --user has filled
-	Packages    Packages
+	Packages    tool.Packages
 	Shares      []Share
 	Sockets     []Place
 	Devices     []Place
@@ -66,9 +66,9 @@ type Facts struct {
 
 	Settings    map[string]string // the text of each toolchain.Settings that the user has, by its Path
 	Startup     map[string]string // the same for the shell's start-up files, if the settings bring them
-	Agent       *Agent
+	Agent       *agent.Started
 	OtherAgents []string // those on PATH that the command is not
-	Editor      Editor
+	Editor      agent.Editor
 	SSH         SSH
 	Uploads     Uploads
 

@@ -142,7 +142,7 @@ func (g *gatherer) secretsBesideTools() (found []string) {
 	for _, entry := range filepath.SplitList(g.Env["PATH"]) {
 		dir := g.read.Place(entry).Path
 		if _, listed := dirs[dir]; !listed && filepath.IsAbs(entry) {
-			dirs[dir] = !g.inSystem(dir) && slices.ContainsFunc(g.Tools, func(t Tool) bool {
+			dirs[dir] = !g.inSystem(dir) && slices.ContainsFunc(g.Tools, func(t tool.Dir) bool {
 				return !t.Shims && fspath.Within(dir, t.Path)
 			})
 		}
