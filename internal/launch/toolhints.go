@@ -25,7 +25,7 @@ func (h *pathHints) hintAtEnvironment(v view) {
 		return
 	}
 	h.Notify(hint.Notice{
-		Text: "the command adds to " + place.Path + ", which is read-only inside, since you run its programs outside too",
+		Text: "the command adds to " + place.Path + ", which is read-only since you run its programs outside too",
 		Hint: "to let it write there: --rw " + text.Quote(place.Path),
 	})
 }
@@ -53,7 +53,8 @@ func (h *pathHints) hintAtFetched(v view) {
 	}
 	if len(names) > 0 {
 		h.Notify(hint.Notice{
-			Text: "the project asks for what you have fetched outside, and the sandbox has not: " + strings.Join(names, ", "),
+			Text: "the project asks for what you have fetched outside, and the sandbox has not: " +
+				strings.Join(names, ", "),
 			Hint: "if it should have that: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(flags))), " "),
 		})
 	}

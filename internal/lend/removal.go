@@ -128,7 +128,7 @@ func (r *remains) remove(held quarantine.Dir, notify func(hint.Notice)) error {
 		}
 		name := strings.TrimPrefix(path, project+"/")
 		notify(hint.Notice{
-			Text: fmt.Sprintf("the command removed the directory of %s, which is hidden, and asb has kept the file", name),
+			Text: fmt.Sprintf("the command removed the directory of the hidden %s, and asb has kept the file", name),
 			Hint: "to bring it back: asb accept " + text.Quote(name),
 		})
 	}

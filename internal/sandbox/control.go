@@ -130,7 +130,7 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	switch r.Verb {
 	case verbStatus:
 	case verbAftermath:
-		_ = conn.Send(response{Notices: s.aftermath(r)})
+		_ = conn.Send(response{Notices: aftermath{s}.ofJoined(r)})
 		return
 	case verbPaste:
 		s.users.paste.Open()

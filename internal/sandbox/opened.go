@@ -22,7 +22,7 @@ type toldOfOpened struct {
 
 // openedHidden names the hidden files that a command has opened, and so may have taken for the real ones.
 // It does so once for each file and command, and again after a failure or when the file has changed.
-func (s *Sandbox) openedHidden(argv []string, status int) (notices []hint.Notice) {
+func (s aftermath) openedHidden(argv []string, status int) (notices []hint.Notice) {
 	p := s.Plan()
 	if !slices.ContainsFunc(p.Guards, func(g plan.Guard) bool { return g.Kind == plan.Hide && !g.Sealed }) {
 		return nil
@@ -62,7 +62,7 @@ func (s *Sandbox) openedHidden(argv []string, status int) (notices []hint.Notice
 	}}
 }
 
-func (s *Sandbox) fixFor(flags, commands []string) string {
+func (s aftermath) fixFor(flags, commands []string) string {
 	const most = 3
 	if len(flags) == 0 {
 		return commands[0]

@@ -21,10 +21,10 @@ const StatusTimeout = 124
 // Run runs the Plan's command, and returns its exit status. It calls started, if not nil, once the
 // command runs. With no command it waits until the sandbox is stopped.
 func (s *Sandbox) Run(started func()) (int, error) {
-	s.salvageAtClose()
+	aftermath{s}.salvageAtClose()
 	status, err := s.run(started)
 	if len(s.plan.Command) > 0 {
-		s.notifyAll(s.openedHidden(s.plan.Command, status))
+		s.notifyAll(aftermath{s}.openedHidden(s.plan.Command, status))
 	}
 	if reason := s.endedFor.Load(); reason != nil {
 		return protocol.StatusRefused, *reason

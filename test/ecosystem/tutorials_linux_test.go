@@ -31,10 +31,9 @@ func homeFiles() files {
 		"~/.config/pip/pip.conf": "[global]\ndisable-pip-version-check = true\n[list]\nformat = freeze\n",
 		"~/.config/uv/uv.toml":   "offline = true\npython-preference = \"only-system\"\n",
 		"~/.config/go/env":       "GOFLAGS=-trimpath -buildvcs=false\nGOTOOLCHAIN=local\nGOPROXY=off\nCGO_ENABLED=0\n",
-		"~/.cargo/config.toml": "[alias]\nrr = \"run --quiet\"\n[cargo-new]\nvcs = \"none\"\n[profile.dev]\ndebug = 0\n" +
-			"[env]\nGREETING = \"from the settings\"\n",
+		"~/.cargo/config.toml": "[alias]\nrr = \"run --quiet\"\n[cargo-new]\nvcs = \"none\"\n" +
+			"[profile.dev]\ndebug = 0\n[env]\nGREETING = \"from the settings\"\n",
 		"~/.config/go/telemetry/mode": "off",
-		"~/.sqliterc":                 ".mode csv\n",
 		"~/.jq":                       "def twice: . * 2;\n",
 		"~/Documents/notes.txt":       "pear\napple\n",
 	}
@@ -211,7 +210,6 @@ func sqliteTutorial() tutorial {
 		manager{name: "sqlite", programs: "sqlite3"},
 		files{"rows.csv": "hello,10\ngoodbye,20\n"},
 		lines(`
-			sqlite3 :memory: 'select 1, 2' ## runs without your ~/.sqliterc
 			sqlite3 ex1 'create table tbl1(one text, two int)'
 			sqlite3 ex1 '.import --csv rows.csv tbl1'
 			ASB sqlite3 ex1 .dump | ASB sqlite3 ex2

@@ -100,5 +100,6 @@ func TestGradlesJDKs(t *testing.T) {
 	w.Write("~/.gradle/jdks/eclipse_adoptium-21-amd64-linux.2/bin/java", "#!/bin/sh\necho java 21\n")
 	w.Write("~/.gradle/gradle.properties", "password=private")
 	w.Write("~/.gradle/caches/other", "private")
-	w.Inside("~/.gradle/jdks/*/bin/java && mkdir ~/.gradle/jdks/new && ! grep -rs private ~/.gradle").OK().Prints("java 21")
+	w.Inside("~/.gradle/jdks/*/bin/java && mkdir ~/.gradle/jdks/new && ! grep -rs private ~/.gradle").
+		OK().Prints("java 21")
 }

@@ -37,6 +37,6 @@ func TestRemovingADirectoryWithAHiddenFile(t *testing.T) {
 	w.Inside("rm -r missing").Exits(1).Has("missing")
 	w.Inside("rm -rf .env").Fails()
 	w.Inside("rm -rf keys", "--hide", "*.pem").Fails().Has("busy")
-	w.Inside("/run/asb/asb finish-removal app . ..").Fails()
+	w.Inside("/run/asb/asb finish-removal app . ..").Exits(125).Has("nothing but hidden files")
 	w.Host("cat .env keys/a.pem keys/.env app/api/.env | grep -o private | wc -l").OK().Prints("4")
 }

@@ -54,7 +54,7 @@ func TestOutputThatMayNotArriveIsKept(t *testing.T) {
 		rest, want string
 	}{
 		"a name that is taken":   {[]string{"cp", "a", taken}, "", "new"},
-		"a directory":            {[]string{"exec", "sh", "-c", "mkdir -p " + dir + "/b; cp a " + dir + "/b"}, "/a", "new"},
+		"a directory":            {[]string{"exec", "sh", "-c", "mkdir " + dir + "; cp a " + dir}, "/a", "new"},
 		"a name of its own":      {[]string{"./plant", "/tmp"}, "", "planted\n"},
 		"a pattern":              {[]string{"split", "a", dir + "-"}, "", "new"},
 		"/var/tmp":               {[]string{"cp", "a", "/var/tmp/a"}, "", "new"},

@@ -11,11 +11,13 @@ import (
 
 func TestSharedSocketAfterARestart(t *testing.T) {
 	harness.Need(t, "python3")
-	for name, dir := range map[string]string{"out of view": "../../run", "in the home": "~/run", "in a share": "~/shown"} {
+	dirs := map[string]string{"out of view": "../../run", "in the home": "~/run", "in a share": "~/shown"}
+	for name, dir := range dirs {
 		t.Run(name, func(t *testing.T) {
 			w := harness.New(t)
 			w.Write("~/shown/file", "")
-			w.Write("ask.py", "import socket, sys\ns = socket.socket(socket.AF_UNIX)\ns.connect(sys.argv[1])\nprint(s.recv(9).decode())")
+			w.Write("ask.py", "import socket, sys\ns = socket.socket(socket.AF_UNIX)\n"+
+				"s.connect(sys.argv[1])\nprint(s.recv(9).decode())")
 			path := filepath.Join(w.Path(dir), "s")
 			serve := func(answer string) net.Listener {
 				harness.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
