@@ -136,3 +136,26 @@ func changes(before, after files) files {
 	}
 	return changed
 }
+
+func TestUvToolsOfBothSides(t *testing.T) {
+	if !everything() {
+		t.Skip("run make test-ecosystem")
+	}
+	m := manager{tools: "uv", sources: func(int) files { return nil }, configure: func(*harness.World, *mirror) {}}
+	a := account{manager: m, World: harness.New(t), mirror: &mirror{t: t}}.open(t)
+	for _, name := range []string{"mine", "added"} {
+		a.Write(name+"-1-py3-none-any.whl", a.mirror.zip(pkg{name: name}.files(files{
+			"NAME.py":                           "def main(): print('NAME ran')\n",
+			"NAME-1.dist-info/METADATA":         "Metadata-Version: 2.1\nName: NAME\nVersion: 1\n",
+			"NAME-1.dist-info/WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+			"NAME-1.dist-info/entry_points.txt": "[console_scripts]\nNAME = NAME:main\n",
+			"NAME-1.dist-info/RECORD":           "",
+		})))
+	}
+	addToPath(a.World, a.Path("~/.local/bin"))
+	a.Host("uv tool install --offline --no-index -f . mine").OK()
+	a.Host("asb mine && asb uv tool list").OK().Has("mine ran", "mine v1")
+	a.Host("asb uv tool install --offline --no-index -f . added && asb added").OK().Has("added ran")
+	a.Host("asb uv tool list").OK().Has("mine v1", "added v1")
+	a.Host("uv tool list").OK().Lacks("added")
+}

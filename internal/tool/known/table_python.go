@@ -79,7 +79,7 @@ func uv() Toolchain {
 		Programs:  uvPrograms(),
 		Lockfiles: "uv.lock",
 		Roots: []Root{
-			{Name: "uv", Paths: ".local/share/uv", Parts: "python tools", Versions: "python/*", Pieces: "tools"},
+			{Name: "uv", Paths: ".local/share/uv", Parts: "python tools", Versions: "python/* tools/*"},
 		},
 		Settings: []Settings{
 			{
