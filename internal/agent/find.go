@@ -27,6 +27,7 @@ type Started struct {
 	Places          map[string]fspath.Place      // its directories, extras and settings, existing or not
 	Scripts         []fspath.Place               // what its settings run
 	Brought         []Brought
+	Protected       []fspath.Place    // what its own sandbox would not let it write
 	Unknown         []string          // what is in its real directory, and not in its row
 	Variables       map[string]string // those that its settings set
 	Found           []string          // those of Variables that stand for credentials in its settings

@@ -67,14 +67,11 @@ func (f *finder) movedTo(path string) string {
 func (f *finder) addRun(path string, runsIn bool) {
 	a, reason := f.agent, f.agent.Name+"'s settings run it"
 	place, genuine := f.Genuine(path)
-	const scriptEndings = ".sh .bash .py .js .mjs .cjs .ts .rb .pl .jq .jar .php"
-	runnable := place.Mode&0o111 != 0 || slices.Contains(strings.Fields(scriptEndings), filepath.Ext(path))
-	script := place.Mode.IsRegular() && runnable
 	planted := f.MayHaveChanged(place.Path) && !f.sees(place.Path)
 	switch {
 	case runsIn && tool.IsPackage(place.Path):
 		f.bring(path, "", reason)
-	case !script:
+	case !tool.IsScript(place):
 		f.leftOut(path, "named in "+a.Name+"'s settings", "it is data, not a program")
 	case !genuine || planted || f.Withheld(place.Path) || len(a.Scripts) == maxBrought:
 		// Every time, since a guard hook whose script is missing fails open.

@@ -21,8 +21,8 @@ const maxReadOnly = 128
 // A Takeover is an agent's Limits as asb enforces them.
 type Takeover struct {
 	ReadOnly  bool
-	Hidden    []string // patterns
-	Protected []string // paths
+	Hidden    []string       // patterns
+	Protected []fspath.Place // never shares, which would show what is hidden
 	Denied    []rule.Host
 	Lost      []string // what cannot be enforced on the agent's commands without stopping the agent
 }
@@ -84,7 +84,7 @@ func (t *Takeover) protect(read exposure.Reader, pattern string, writable []stri
 		}
 		for _, name := range found {
 			if place := read.Place(filepath.Join(root, name)); place.Exists && fspath.Within(place.Path, root) {
-				t.Protected = append(t.Protected, place.Path)
+				t.Protected = append(t.Protected, place)
 			}
 		}
 	}
@@ -102,16 +102,13 @@ func needs(a known.Agent, h rule.Host) bool {
 	})
 }
 
-// Tighten returns the settings with the limits added.
+// Tighten returns the settings with the limits added, all but Protected.
 func (t Takeover) Tighten(s config.Settings) config.Settings {
 	files := &s.Filesystem
 	files.ReadOnly, files.DenyRead = files.ReadOnly || t.ReadOnly, slices.Concat(files.DenyRead, t.Hidden)
 	files.Shares = slices.Clone(files.Shares)
 	for i := range files.Shares {
 		files.Shares[i].Writable = files.Shares[i].Writable && !t.ReadOnly
-	}
-	for _, path := range t.Protected {
-		files.Shares = append(files.Shares, config.Share{Path: path})
 	}
 	s.Network.DenyList = slices.Concat(s.Network.DenyList, t.Denied)
 	return s

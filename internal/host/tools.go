@@ -54,7 +54,7 @@ func (g *gatherer) tools() error {
 	for _, e := range g.GitConfig {
 		paths, dir := e.Paths(g.User.Home)
 		for _, path := range paths {
-			named = append(named, registry.Named{Path: path, Dir: dir})
+			named = append(named, registry.Named{Path: path, Dir: dir, Runs: e.Runs()})
 		}
 	}
 	found := tool.Find(g.sight(), tool.Search{

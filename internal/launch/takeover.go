@@ -32,7 +32,8 @@ func takeOver(project string, s config.Settings, argv []string) agents.Takeover 
 	return agents.TakeOver(read, a, limits, writable)
 }
 
-// tellOfTakeover names what is taken over once, and a read-only project or a lost limit every time.
+// tellOfTakeover puts it in the facts. What is taken over is named once, and a read-only project or a lost
+// limit every time.
 func tellOfTakeover(facts *host.Facts, t agents.Takeover) {
 	name := facts.Command.Agent
 	if t.ReadOnly {
@@ -41,7 +42,10 @@ func tellOfTakeover(facts *host.Facts, t agents.Takeover) {
 			Hint: "to let it write, change that in its settings",
 		})
 	}
-	taken := slices.Concat(t.Hidden, t.Protected)
+	taken := slices.Clone(t.Hidden)
+	for _, place := range t.Protected {
+		facts.Agent.Protected, taken = append(facts.Agent.Protected, place), append(taken, place.Path)
+	}
 	for _, h := range t.Denied {
 		taken = append(taken, h.String())
 	}

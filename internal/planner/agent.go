@@ -159,6 +159,9 @@ func (p *agentPart) protectOwn() {
 			protect(a.Places[path], a.Name+"'s settings and hooks, which it runs outside too")
 		}
 	}
+	for _, place := range a.Protected {
+		p.view.protect(place, a.Name+"'s own sandbox denies writing it")
+	}
 	for _, script := range a.Scripts {
 		protect(script, a.Name+"'s settings run it")
 	}

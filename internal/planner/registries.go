@@ -41,6 +41,13 @@ func (t toolSettings) carry(file registry.File) {
 	if t.frame.onDarwin() {
 		file.Path = cmp.Or(file.DarwinPath, file.Path)
 	}
+	for _, source := range file.From { // the tool's directory may be elsewhere inside too
+		dir, _ := t.env.get(source.Env)
+		path, private := t.view.private(filepath.Join(dir, source.Path))
+		if dir != "" && private && source.Path != "" && !source.Active {
+			file.Path = path
+		}
+	}
 	t.warnOfLostSettings(file)
 	content, reason := file.Content+file.Append, "your "+filepath.Base(file.Path)+", without credentials"
 	if file.Format == known.Verbatim {

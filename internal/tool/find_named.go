@@ -1,12 +1,16 @@
 package tool
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"asb/internal/credential"
 	"asb/internal/fspath"
+	"asb/internal/lend/sight"
 	"asb/internal/lend/survey"
+	"asb/internal/nofollow"
 	"asb/internal/text"
 	"asb/internal/tool/registry"
 )
@@ -24,6 +28,9 @@ func NamedPaths(files, env map[string]string, home string) []registry.Named {
 func (f *finder) addNamed(all []registry.Named) {
 	for _, path := range GradleScripts(f.Host) {
 		all = append(all, registry.Named{Path: path})
+		if !fspath.Within(path, f.Home) {
+			f.Once("named "+path, path+" does not run inside, where Gradle's home is ~/.gradle", "")
+		}
 	}
 	brought := 0
 	for _, named := range all {
@@ -37,6 +44,8 @@ func (f *finder) addNamed(all []registry.Named) {
 			f.leaveOut(named.Path, "a sandbox could have linked it", "")
 		case !inView && f.mayBeSecret(place):
 			f.leaveOut(named.Path, "it is hidden, or may hold a credential", "--ro "+text.Quote(named.Path))
+		case !inView && named.Runs && !IsScript(place):
+			f.leaveOut(named.Path, "it is data, not a program", "--ro "+text.Quote(named.Path))
 		case brought == maxNamed:
 			f.leaveOut(named.Path, "they name too many files", "--ro "+text.Quote(named.Path))
 		default:
@@ -61,7 +70,19 @@ func (f *finder) mayBeSecret(place fspath.Place) bool {
 	case place.Mode.IsDir():
 		return fspath.Within(f.Project, place.Path) || slices.ContainsFunc(f.Globs(place.Path, "* .*"), f.isSecretFile)
 	}
-	return f.isSecretFile(place.Path) || (place.Mode&0o111 == 0 && survey.HoldsCredential(place.Path))
+	if IsScript(place) {
+		content, _ := nofollow.ReadFile(place.Path, sight.MaxSettings)
+		return !bytes.Contains(content, []byte{0}) && credential.Recognised(string(content))
+	}
+	name := filepath.Base(place.Path)
+	return credential.LeadsToOne(name) || f.isSecretFile(place.Path) || survey.HoldsCredential(place.Path)
+}
+
+// IsScript reports whether a place is a program, or a file for an interpreter.
+func IsScript(place fspath.Place) bool {
+	const endings = ".sh .bash .py .js .mjs .cjs .ts .rb .pl .jq .sed .awk .jar .php"
+	runnable := place.Mode&0o111 != 0 || slices.Contains(strings.Fields(endings), filepath.Ext(place.Path))
+	return place.Mode.IsRegular() && runnable
 }
 
 func (f *finder) isSecretFile(path string) bool { return f.IsSecret(path) || survey.HoldsSecret(path) }

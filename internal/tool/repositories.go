@@ -14,7 +14,7 @@ import (
 // GradleScripts returns the user's scripts that Gradle runs before every build.
 func GradleScripts(h sight.Host) (paths []string) {
 	for _, pattern := range []string{"init.gradle", "init.gradle.kts", "init.d/*.gradle*"} {
-		paths = append(paths, h.Entries(h.InHome(".gradle"), pattern)...)
+		paths = append(paths, h.Entries(h.Located("GRADLE_USER_HOME", ".gradle"), pattern)...)
 	}
 	return paths
 }

@@ -31,6 +31,8 @@ func TestWhatYourSettingsNameComesIntoView(t *testing.T) {
 	w.Write("~/mine/beside", "planted")
 	w.Write("~/mine/client.pem", "planted")
 	w.Write("~/mine/logins.txt", "password = planted")
+	w.Write("~/mine/word", "planted")
+	w.Write("~/.gitconfig", "[alias]\nx = !cat ~/mine/word\n")
 	mine := w.Path("~/mine")
 	w.Write("~/.config/pip/pip.conf", "[install]\nconstraint = ~/mine/constraints.txt\nfind-links = "+mine+"/wheels\n"+
 		"requirement = "+mine+"/logins.txt\nclient-cert = "+mine+"/client.pem\nsrc = "+mine+"\n")

@@ -30,18 +30,18 @@ func TestAgentsReadOnlyModeIsTakenOver(t *testing.T) {
 
 func TestAgentsDenialsAreTakenOver(t *testing.T) {
 	w := world(t)
-	for _, path := range []string{"private/a", "deep/b.secret", "fixed/c", "open", "~/elsewhere/d"} {
+	for _, path := range []string{"private/a", "deep/b.secret", "fixed/c", "open", "~/elsewhere/d", ".env"} {
 		w.Write(path, "text of "+path+"\n")
 	}
-	const script = "cat private/a deep/b.secret ~/elsewhere/d open; touch fixed/c && echo changed; asb why example.com"
-	const denials = `"filesystem": {"denyRead": ["./private", "~/"], "denyWrite": ["fixed", "~/elsewhere"]},
+	const script = "cat private/a deep/b.secret ~/elsewhere/d open .env; touch fixed/c && echo changed; asb why example.com"
+	const denials = `"filesystem": {"denyRead": ["./private", "~/"], "denyWrite": ["fixed", "~/elsewhere", ".env"]},
 		"network": {"deniedDomains": ["example.com", "*.anthropic.com"]}}, "permissions": {"deny": ["Read(*.secret)"]}}`
 	w.Write("~/.config/asb/config.yaml", "network: {allow: [example.com]}\n")
 	w.Write(".claude/settings.json", `{"sandbox": {"enabled": false, `+denials)
 	as(w, "claude", script).Has("text of private", "text of deep", "changed").Lacks("deny_list")
 	w.Write(".claude/settings.json", `{"sandbox": {"enabled": true, `+denials)
 	as(w, "claude", script).Has("text of open", "deny_list", "denies *.anthropic.com, and asb cannot").
-		Lacks("text of private", "text of deep", "text of ~", "changed\n")
+		Lacks("text of private", "text of deep", "text of ~", "text of .env", "changed\n")
 
 	w.Write("~/.codex/config.toml", `default_permissions = "a"
 		[permissions.a]

@@ -15,6 +15,7 @@ import (
 type Named struct {
 	Path string
 	Dir  bool // the tool reads it even if it is a directory
+	Runs bool // it is a word of a command, where anything but a program is the user's data
 }
 
 // A source is one settings file while it is rewritten.
@@ -107,7 +108,7 @@ func (c *carrier) name(s source, key []string, value string) {
 			word = filepath.Join(c.Home, strings.TrimSuffix(s.Path, s.Above), word)
 		}
 		if filepath.IsAbs(word) {
-			c.result.Named = append(c.result.Named, Named{filepath.Clean(word), reads})
+			c.result.Named = append(c.result.Named, Named{Path: filepath.Clean(word), Dir: reads})
 		}
 	}
 }
