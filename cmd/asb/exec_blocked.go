@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"asb/guardian"
 	"asb/internal/hint"
 	"asb/internal/sandbox"
 	"asb/internal/text"
@@ -12,10 +13,21 @@ import (
 // maxListed bounds the list of what was blocked. The audit log has the rest.
 const maxListed = 10
 
-// ShowOutcome lists what was refused, with the commands that lift it.
+// ShowOutcome lists what was refused, with the commands that lift it. It lists no destination twice.
 func (l *launcher) ShowOutcome(outcome sandbox.Outcome) {
-	reportBlockedHosts(l.con, outcome.Traffic)
+	reportBlockedHosts(l.con, sandbox.Traffic{
+		Blocked: l.unshown(outcome.Traffic.Blocked), Failed: l.unshown(outcome.Traffic.Failed),
+	})
 	reportBlockedCommands(l.con, outcome.Commands.Blocked)
+}
+
+func (l *launcher) unshown(counts []guardian.Count) (fresh []guardian.Count) {
+	for _, c := range counts {
+		if key := fmt.Sprint(c.Dest, c.Reason); !l.shown[key] {
+			l.shown[key], fresh = true, append(fresh, c)
+		}
+	}
+	return fresh
 }
 
 func reportBlockedHosts(con *console, traffic sandbox.Traffic) {

@@ -17,13 +17,14 @@ import (
 // A launcher is a Launch whose user is at the console.
 type launcher struct {
 	*launch.Launch
-	con  *console
-	json bool
+	con   *console
+	json  bool
+	shown map[string]bool // the destinations that ShowOutcome has listed
 }
 
 // newLauncher returns a launcher, and registers the flags of a sandbox on cmd unless it is nil.
 func newLauncher(con *console, cmd *cobra.Command) *launcher {
-	l := &launcher{con: con}
+	l := &launcher{con: con, shown: map[string]bool{}}
 	l.Launch = launch.New(l)
 	if cmd == nil {
 		return l

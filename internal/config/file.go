@@ -34,6 +34,7 @@ type Sources struct {
 	running      bool // the sandbox has started, and keeps its profile
 	profile      string
 	alsoProfiles []string
+	lastAccepted bool // read the project's config as the user last stood behind it
 	restricted   bool // the user has declined the project's config
 }
 

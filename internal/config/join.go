@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
+	"asb/internal/store"
 )
 
 // A Choice is a setting that a flag or a variable gave a sandbox. It holds for the commands that join it too.
@@ -60,6 +61,31 @@ func (f *Flags) Under(choices []Choice, less ...string) *Flags {
 	}
 	with.less = less
 	return &with
+}
+
+// LoadToJoin is Load for a command that joins. A project's config that is broken counts as it did when the user
+// last stood behind it, or a command inside could lock the user out.
+func LoadToJoin(s Sources) (*Loaded, error) {
+	l, broken := Load(s)
+	if broken == nil {
+		return l, nil
+	}
+	s.lastAccepted = true
+	l, err := Load(s)
+	if err != nil {
+		return nil, broken
+	}
+	l.Broken = broken
+	return l, nil
+}
+
+func (f *File) readLastAccepted(state store.Dir) error {
+	a, err := f.readAccepted(state)
+	if err != nil || len(a.Content) == 0 {
+		return err
+	}
+	f.Exists, f.Approved = true, a.Approved
+	return f.parse(a.Content)
 }
 
 // A Difference is a setting by which a running sandbox gives more than a command would get alone.

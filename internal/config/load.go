@@ -19,6 +19,7 @@ type Loaded struct {
 	Notices  []hint.Notice
 
 	NearMisses  []hint.Notice // the profiles that would give the command more if it were spelt otherwise
+	Broken      error         // why LoadToJoin took an earlier config of the project's
 	Inseparable error         // a restriction that is not in force, and without which no sandbox may start
 
 	sources Sources
@@ -175,7 +176,11 @@ func open(s Sources, edited Layer, layers ...Layer) (*Loaded, error) {
 		if layer != LayerUser && f.Path == l.Files[0].Path {
 			continue
 		}
-		if err := f.read(s.State); err != nil {
+		read := f.read
+		if layer == LayerProject && s.lastAccepted {
+			read = f.readLastAccepted
+		}
+		if err := read(s.State); err != nil {
 			return nil, err
 		}
 		if layer != LayerLocal || f.Exists || edited == layer {

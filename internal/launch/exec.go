@@ -177,8 +177,11 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	status, err := l.box.Run(l.Started)
 	if !p.Root.Building {
-		l.nameOmissionsAfter(status, p.Variables.Omitted)
+		if status != 0 { // the causes of a failure come first, from the surest
+			l.User.ShowOutcome(l.box.Refused())
+		}
 		hints.atExit(l.box, status)
+		l.nameOmissionsAfter(status, p.Variables.Omitted)
 	}
 	return status, err
 }

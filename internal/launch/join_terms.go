@@ -55,8 +55,11 @@ func (l *Launch) weigh(remote sandbox.Remote, status sandbox.Status, argv []stri
 	}
 	sources := host.ProjectAt(status.Project).Sources(l.State, l.Flags.Under(terms.Choices))
 	sources.Command, sources.LongLived = argv, status.LongLived
-	if j.loaded, err = config.Load(sources); err != nil {
+	if j.loaded, err = config.LoadToJoin(sources); err != nil {
 		return j, err
+	}
+	if j.loaded.Broken != nil {
+		l.warnf("%s; the command joins with the settings as they were", j.loaded.Broken)
 	}
 	if j.loaded.Inseparable != nil {
 		return j, j.loaded.Inseparable

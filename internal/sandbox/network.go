@@ -114,6 +114,9 @@ func (n *network) setRules(next policy.Policy) {
 	}
 }
 
+// Refused returns what the network has refused so far. Close returns all of it.
+func (s *Sandbox) Refused() Outcome { return Outcome{Traffic: s.network.summary()} }
+
 func (n *network) summary() Traffic { return n.guardian.Traffic() }
 
 // close ends every connection. Its error means that the audit log is incomplete.

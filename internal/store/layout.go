@@ -113,6 +113,12 @@ func (p ProjectDir) Memory() string { return p.path("project.json") }
 // Opened lists the hidden files that commands have opened, and of which the user has been told.
 func (p ProjectDir) Opened() string { return p.path("opened.json") }
 
+// Origin is the file that says how the project began.
+func (p ProjectDir) Origin() string { return p.path("origin.json") }
+
+// Ports holds a locked file for each port at which one of the project's sandboxes answers the others.
+func (p ProjectDir) Ports() string { return p.path("ports") }
+
 // Quarantine holds the control files that were moved out of the project.
 func (p ProjectDir) Quarantine() string { return p.path("quarantine") }
 

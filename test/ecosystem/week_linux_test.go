@@ -163,7 +163,8 @@ func newWorker(base *harness.World, r registry, shims bool) *worker {
 	k := &worker{registry: r, shims: shims}
 	k.World = &w
 	k.ignored = `(hard linked|copied|cloned) from the content-addressable store`
-	k.volatile, k.scratch = `\.pyc$|\.modules\.yaml$|\.pnpm-workspace-state`, `(^|/)(\.git|target|__pycache__)$`
+	k.volatile = `\.pyc$|\.modules\.yaml$|\.pnpm-workspace-state|snake-[^/]*/(RECORD|uv_cache\.json)$` // they hold times
+	k.scratch = `(^|/)(\.git|target|__pycache__)$`
 	for i := range k.desks {
 		k.desks[i] = w.Terminal(w.Command("bash", "-i"))
 	}

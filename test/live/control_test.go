@@ -47,10 +47,17 @@ func TestStaleRulesJudgeNoConnection(t *testing.T) {
 	w := world(t)
 	get := "curl -fsS " + site(t)
 	start(w, "web", pinSite, "--allow", "site.test").OK()
+	// It joins first, since a join has the rules read again.
+	step := "step() { touch $1; until [ -e $2 ]; do sleep .05; done; " + get + "; }; "
+	joined := w.Start(w.Command(harness.Binary(), "exec", "--name", "web", "--",
+		"sh", "-c", step+"step in denied; step asked stale"))
+	w.Await("in")
 	w.Write("~/.config/asb/config.yaml", "network: {deny_list: [site.test]}\n")
-	w.Inside(get, "--name", "web").OK().Prints("served")
+	w.Write("denied", "")
+	w.Await("asked")
 	w.Write("~/.local/state/asb/sandboxes/web/stale-rules", "")
-	w.Inside(get, "--name", "web").Fails()
+	w.Write("stale", "")
+	joined.Wait().Fails().Prints("served")
 }
 
 func TestShRefusesAReplacedProject(t *testing.T) {

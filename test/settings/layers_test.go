@@ -144,10 +144,10 @@ func TestApprovalsServeWorktreesAndBranches(t *testing.T) {
 		"git commit -qam two; git switch -q main").
 		OK()
 	w.Asb("trust", "--yes").OK()
-	w.Host("git switch -q two; asb true").
+	w.Host("git switch -q two; asb trust").
 		Exits(125).
 		Has("A=two", "the end of env.set: A=one", "1 setting that you approved last time").
-		Lacks("B=same")
+		Lacks("env.set: B=same")
 	w.Asb("trust", "--yes").OK()
 	w.Host("git switch -q main; asb printenv A").Prints("one")
 	w.Host("git worktree add -q ../second two; cd ../second; asb printenv A").Prints("two")

@@ -71,5 +71,5 @@ func TestSandboxCannotPutBackWhatWasApprovedOnce(t *testing.T) {
 	w.Host("git checkout -q .asb.yaml").OK()
 	w.Write("wide", wide)
 	w.Inside("cp wide .asb.yaml").OK()
-	w.Inside("echo $A").Lacks("wide").Has("not approved")
+	w.Inside("echo $A").Lacks("granted").Has("not approved")
 }
