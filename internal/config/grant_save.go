@@ -26,7 +26,8 @@ func (e Edit) addGrants(f *File) (Edited, error) {
 			result.Unchanged = append(result.Unchanged, Grants{g}.String())
 			continue
 		}
-		if err := f.rewrite(addYAML(f.Content, it.key, []string{entry}), append(slices.Clone(f.items), it)); err != nil {
+		content := addYAML(f.Content, it.key, []string{entry})
+		if err := f.rewrite(content, append(slices.Clone(f.items), it)); err != nil {
 			return result, err
 		}
 		result.Changed = append(result.Changed, Grants{g}.String())

@@ -64,7 +64,8 @@ func (l *Loaded) chooseProfile(asked string) error {
 		l.profile = asked
 		return nil
 	case len(names) == 0:
-		return hint.With(fmt.Errorf("unknown profile %q", asked), "no config defines one; `asb init --dry-run` shows how")
+		return hint.With(fmt.Errorf("unknown profile %q", asked),
+			"no config defines one; `asb init --dry-run` shows how")
 	}
 	return suggest(fmt.Errorf("unknown profile %q", asked), asked, names)
 }

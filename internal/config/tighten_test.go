@@ -31,7 +31,8 @@ func TestTighteningPart(t *testing.T) {
 		{"", "profiles: {p: {commands: [npm install], filesystem: {deny_read: [hidden]}}}", "npm test", "", "hidden"},
 		{"profiles: {p: {commands: [npm run dev], resources: {pids: 9999}, filesystem: {cwd: ro}}}", "",
 			"npm run dev -w other", "filesystem.cwd: ro", "9999"},
-		{"profiles: {p: {filesystem: {allow_read: [shown]}}}", "profiles: {p: {commands: [make]}}", "make", "", "shown"},
+		{"profiles: {p: {filesystem: {allow_read: [shown]}}}", "profiles: {p: {commands: [make]}}",
+			"make", "", "shown"},
 	} {
 		w := newWorld(t)
 		w.write(w.user, c.user)
@@ -39,7 +40,9 @@ func TestTighteningPart(t *testing.T) {
 		w.Command = strings.Fields(c.command)
 		l := w.load()
 		all := strings.Join(settingsOf(l), "\n")
-		unwanted := slices.ContainsFunc(strings.Fields(c.lacks), func(s string) bool { return strings.Contains(all, s) })
+		unwanted := slices.ContainsFunc(strings.Fields(c.lacks), func(s string) bool {
+			return strings.Contains(all, s)
+		})
 		if !strings.Contains(all, c.has) || unwanted || l.Inseparable != nil {
 			t.Errorf("%+v: %v\n%s", c, l.Inseparable, all)
 		}

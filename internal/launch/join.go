@@ -43,10 +43,10 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 			name,
 		)
 	}
-	if err := l.checkPlace(running); err != nil {
+	if err := checkPlace(l.State, running); err != nil {
 		return 0, err
 	}
-	j, err := l.weigh(remote, running, argv)
+	j, err := l.Sandboxes().weigh(remote, running, argv)
 	if err != nil {
 		return 0, err
 	}

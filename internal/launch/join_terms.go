@@ -17,14 +17,15 @@ import (
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/sandbox"
+	"asb/internal/store"
 	"asb/internal/text"
 	"asb/internal/tool"
 )
 
 // checkPlace guarantees that a joined command acts in the directory that it was typed in, unless that is no
 // project, such as the home.
-func (l *Launch) checkPlace(status sandbox.Status) error {
-	here, err := host.FindProject(l.State)
+func checkPlace(state store.Dir, status sandbox.Status) error {
+	here, err := host.FindProject(state)
 	if errors.Is(err, host.ErrNotAProject) || status.Project == host.NoProject {
 		return nil
 	}
@@ -37,7 +38,7 @@ func (l *Launch) checkPlace(status sandbox.Status) error {
 		return nil
 	}
 	err = fmt.Errorf("sandbox %s runs in %s, and this is %s", status.Name, status.Project, here.Path)
-	return hint.With(err, "to work here, drop --name or ASB_NAME; to work there, add: -C %s", text.Quote(status.Project))
+	return hint.With(err, "to work here, drop --name or ASB_NAME; to work there: -C %s", text.Quote(status.Project))
 }
 
 // A joining is a command as it would run alone, with the flags of the sandbox that it was sent to.
@@ -48,18 +49,18 @@ type joining struct {
 }
 
 // weigh compares what a command would get alone with what a running sandbox has.
-func (l *Launch) weigh(remote sandbox.Remote, status sandbox.Status, argv []string) (j joining, err error) {
+func (s Sandboxes) weigh(remote sandbox.Remote, status sandbox.Status, argv []string) (j joining, err error) {
 	terms := status.Terms
 	if terms == nil {
 		return j, nil // it is suspended, and says so; or an older asb started it
 	}
-	sources := host.ProjectAt(status.Project).Sources(l.State, l.Flags.Under(terms.Choices))
+	sources := host.ProjectAt(status.Project).Sources(s.State, s.Flags.Under(terms.Choices))
 	sources.Command, sources.LongLived = argv, status.LongLived
 	if j.loaded, err = config.LoadToJoin(sources); err != nil {
 		return j, err
 	}
 	if j.loaded.Broken != nil {
-		l.warnf("%s; the command joins with the settings as they were", j.loaded.Broken)
+		s.warnf("%s; the command joins with the settings as they were", j.loaded.Broken)
 	}
 	if j.loaded.Inseparable != nil {
 		return j, j.loaded.Inseparable

@@ -20,7 +20,10 @@ func (l *Launch) Shim(argv []string) (int, error) {
 	case c.Kind == tool.Account || c.Global:
 		return 0, refuseAccount(argv, c)
 	case c.ListsGlobals && c.Program == argv[0]:
-		if status, ran := l.listGlobals(argv); ran {
+		if err := l.openState(); err != nil {
+			return 0, err
+		}
+		if status, ran := listGlobals(exposure.Read(l.State), argv, l.Streams); ran {
 			return status, nil
 		}
 	}
@@ -52,15 +55,12 @@ func refuseAccount(argv []string, c tool.Command) error {
 
 // listGlobals shows what the user has installed outside, where a shim sends every global install. The program is
 // one that no sandbox could have written, and starts in /, so nothing of a project's has a say in it.
-func (l *Launch) listGlobals(argv []string) (status int, ran bool) {
-	if l.openState() != nil {
-		return 0, false
-	}
-	cmd, err := exposure.Read(l.State).Command(argv[0], argv[1:]...)
+func listGlobals(written exposure.History, argv []string, streams [3]*os.File) (status int, ran bool) {
+	cmd, err := written.Command(argv[0], argv[1:]...)
 	if err != nil {
 		return 0, false
 	}
-	cmd.Stdout, cmd.Stderr = l.Streams[1], l.Streams[2]
+	cmd.Stdout, cmd.Stderr = streams[1], streams[2]
 	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
 		return 0, false
 	}

@@ -31,7 +31,7 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 		)
 	}
 	start := s.template()
-	own, err := s.environment(r.Variables)
+	own, err := s.reach.environment(s.options.Decider, r.Variables)
 	if err != nil {
 		return err
 	}

@@ -75,11 +75,13 @@ func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHo
 
 // startNetwork gives the network what it needs of the sandbox.
 func (s *Sandbox) startNetwork() (err error) {
+	siblings := siblingsOf(s.plan, s.options.State)
+	siblings.Dial = s.dialSandbox
 	hooks := networkHooks{
 		Ask: questions{s}.askDestination, AskUpload: questions{s}.askUpload, DialSandbox: s.dialSandbox,
 		Refresh: func() { s.catchUp(); s.followEditor() },
 		Ports: ports.Hooks{
-			Notify: s.notify, Changed: s.saveStatus, Siblings: s.siblings(), LongLived: s.options.Origin != nil,
+			Notify: s.notify, Changed: s.saveStatus, Siblings: siblings, LongLived: s.options.Origin != nil,
 		},
 	}
 	if s.network, err = newNetwork(s.plan, s.options.State, s.proxy, hooks); err == nil {
@@ -88,13 +90,12 @@ func (s *Sandbox) startNetwork() (err error) {
 	return err
 }
 
-// siblings guarantees that code which has just been fetched reaches no other sandbox, and that one without
+// siblingsOf guarantees that code which has just been fetched reaches no other sandbox, and that one without
 // the network has no way to or from another.
-func (s *Sandbox) siblings() ports.Siblings {
-	p := s.plan
+func siblingsOf(p plan.Plan, state store.Dir) ports.Siblings {
 	inProject := p.Network.Enabled && p.Project.Path != host.NoProject && !p.Root.Building
 	return ports.Siblings{
-		Dir: s.options.State.Project(p.Project.Path).Ports(), Dial: s.dialSandbox,
+		Dir:    state.Project(p.Project.Path).Ports(),
 		Offers: inProject && p.Network.Sender != policy.Install, Reaches: inProject && !p.Use.Installs,
 	}
 }

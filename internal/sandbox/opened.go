@@ -69,9 +69,9 @@ func (s aftermath) fixFor(flags, commands []string) string {
 	}
 	fix := strings.Join(flags[:min(len(flags), most)], " ")
 	if s.options.Origin != nil {
-		return "asb grant --name " + s.plan.Name + " " + fix
+		return "asb grant --name " + s.plan.Name + " " + fix + "; to keep it: " + hint.Save(fix)
 	}
-	return fix
+	return hint.Save(fix)
 }
 
 // showsAll reports whether a guard keeps nothing from the command, as over an empty file.

@@ -24,11 +24,11 @@ type Variables struct {
 }
 
 // environment returns a Plan with the variables of a command that joins.
-func (s *Sandbox) environment(v *Variables) (plan.Plan, error) {
+func (r *reach) environment(d Decider, v *Variables) (plan.Plan, error) {
+	r.Lock() // the Decider takes one call at a time
+	defer r.Unlock()
 	if v == nil { // an older asb sends none
-		return s.plan, nil
+		return r.plan, nil
 	}
-	s.reach.Lock() // the Decider takes one call at a time
-	defer s.reach.Unlock()
-	return s.options.Decider.Environment(s.reach.plan, *v)
+	return d.Environment(r.plan, *v)
 }

@@ -20,7 +20,7 @@ func TestMatch(t *testing.T) {
 		},
 		"npm run dev": {
 			Same:  "npm run dev -- --port 3001, npm run-script dev, npm -s run dev, nice npm run dev -- -w",
-			Maybe: "npm run dev -w other, npm --prefix ../x run dev, npm run dev --script-shell=x, env -C x npm run dev",
+			Maybe: "npm run dev -w b, npm --prefix ../x run dev, npm run dev --script-shell=x, env -C x npm run dev",
 			Near:  "npm run dev:api, pnpm dev",
 			NoFit: "npm run build, npm run build dev, npm run predev, npm exec dev",
 		},

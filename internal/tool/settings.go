@@ -69,7 +69,8 @@ func readAbove(h sight.Host, file known.Settings, texts map[string]string) {
 		data, _ := nofollow.ReadFile(h.Place(path).Path, sight.MaxSettings)
 		if keys := file.Restricted(string(data)); keys != nil {
 			h.Warn(fmt.Sprintf("%s is out of view, so its %s does not hold inside", path, strings.Join(keys, ", ")),
-				"move that to ~/"+file.Path+", or show the file, with any token in it: "+hint.Save("--ro "+text.Quote(path)))
+				"move that to ~/"+file.Path+", or show the file, with any token in it: "+
+					hint.Save("--ro "+text.Quote(path)))
 		}
 	}
 }

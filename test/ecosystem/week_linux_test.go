@@ -163,7 +163,7 @@ func newWorker(base *harness.World, r registry, shims bool) *worker {
 	k := &worker{registry: r, shims: shims}
 	k.World = &w
 	k.ignored = `(hard linked|copied|cloned) from the content-addressable store`
-	k.volatile = `\.pyc$|\.modules\.yaml$|\.pnpm-workspace-state|snake-[^/]*/(RECORD|uv_cache\.json)$` // they hold times
+	k.volatile = `\.pyc$|\.modules\.yaml$|\.pnpm-workspace-state|snake-[^/]*/(RECORD|uv_cache\.json)$`
 	k.scratch = `(^|/)(\.git|target|__pycache__)$`
 	for i := range k.desks {
 		k.desks[i] = w.Terminal(w.Command("bash", "-i"))
@@ -179,7 +179,8 @@ func writeOrigin(w *harness.World) {
 			"linked": "node -p 'require(\"weeklib\")'"}}`,
 		"server.js": `require("http").createServer((_, answer) => answer.end(require("dep0")))
 			.listen(process.argv[3], "127.0.0.1", () => console.log("serving"))`,
-		"e2e.js":     `fetch("http://127.0.0.1:5173").then(r => r.text()).then(text => console.log("the server says", text))`,
+		"e2e.js": `fetch("http://127.0.0.1:5173").then(r => r.text())
+			.then(text => console.log("the server says", text))`,
 		".asb.yaml":  "profiles: {dev: {commands: [npm run dev], network: {publish: [5173]}}}\n",
 		".gitignore": "node_modules\n",
 	}) {

@@ -217,7 +217,8 @@ func TestConfiguredPortStopsNoOtherCommand(t *testing.T) {
 	harness.Eventually(t, "the port is published", func() bool { return fetch("127.0.0.1:7011") == "7011" })
 	w.Inside("echo ran").OK().Prints("ran").Silent()
 	w.Inside("true", "--publish", "7011").Exits(125).Has("in use")
-	w.Write("~/other/serve.py", pythonArgs(server + `kept = listen(7011); until(lambda: "in use" in open("said").read())`)[4])
+	w.Write("~/other/serve.py", pythonArgs(server + `
+kept = listen(7011); until(lambda: "in use" in open("said").read())`)[4])
 	w.Host("cd ~/other && asb python3 serve.py 2>said").OK()
 	if got := fetch("127.0.0.1:7011"); got != "7011" {
 		t.Errorf("the first sandbox's port gave %q", got)

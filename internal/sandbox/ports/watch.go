@@ -215,7 +215,8 @@ func (w *watch) followServers(inside Set) {
 		case time.Since(since) >= serverAge:
 			w.tell(hint.Notice{
 				Text: fmt.Sprintf("a server listens at port %d in the sandbox, where the host cannot reach it", port),
-				Hint: fmt.Sprintf("asb publish --name %s %d; to keep it: asb grant --save --publish %[2]d", w.name, port),
+				Hint: fmt.Sprintf("asb publish --name %s %d; to keep it: asb grant --save --publish %[2]d",
+					w.name, port),
 			})
 		}
 	}
