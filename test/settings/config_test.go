@@ -72,10 +72,10 @@ func TestConfigFromAPipe(t *testing.T) {
 
 func TestEditorsTakeEffect(t *testing.T) {
 	w := newWorld(t)
-	w.Env = append(w.Env, "MYAPP_MODE=test")
+	w.Env = append(w.Env, "MYAPP_TOKEN=test")
 	w.Write("a.pem", "private")
 	w.Write(userConfig, "# mine\n\nenv: # keep\n  allow: []\n")
-	const look = `echo "$MYAPP_MODE/$(cat a.pem)"`
+	const look = `echo "$MYAPP_TOKEN/$(cat a.pem)"`
 	w.Asb("allow-env", "--dry-run", "MYAPP_*").OK().Has("would add")
 	w.Inside(look).Prints("/private")
 

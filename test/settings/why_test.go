@@ -39,7 +39,7 @@ func TestWhyHost(t *testing.T) {
 // What why says of a path or a variable is what a sandbox then does, and its advice lifts the refusal.
 func TestWhyAgreesWithTheSandbox(t *testing.T) {
 	w := newWorld(t)
-	w.Env = append(w.Env, "MYAPP_MODE=found", "EDITOR=found")
+	w.Env = append(w.Env, "MYAPP_TOKEN=found", "EDITOR=found")
 	for _, path := range []string{"notes", ".env", "a.pem", "~/other/file", "~/lib/file", "~/.aws/credentials"} {
 		w.Write(path, "found")
 	}
@@ -50,7 +50,7 @@ func TestWhyAgreesWithTheSandbox(t *testing.T) {
 		".env": false, "link": false, "~/other/file": false, "~/.aws/credentials": false} {
 		checkWhy(w, subject, allowed)
 	}
-	checkWhy(w, "$MYAPP_MODE", false)
+	checkWhy(w, "$MYAPP_TOKEN", false)
 	checkWhy(w, "a.pem", false)
 }
 

@@ -33,7 +33,8 @@ func TestAgentsDenialsAreTakenOver(t *testing.T) {
 	for _, path := range []string{"private/a", "deep/b.secret", "fixed/c", "open", "~/elsewhere/d", ".env"} {
 		w.Write(path, "text of "+path+"\n")
 	}
-	const script = "cat private/a deep/b.secret ~/elsewhere/d open .env; touch fixed/c && echo changed; asb why example.com"
+	const script = "cat private/a deep/b.secret ~/elsewhere/d open .env; " +
+		"touch fixed/c && echo changed; asb why example.com"
 	const denials = `"filesystem": {"denyRead": ["./private", "~/"], "denyWrite": ["fixed", "~/elsewhere", ".env"]},
 		"network": {"deniedDomains": ["example.com", "*.anthropic.com"]}}, "permissions": {"deny": ["Read(*.secret)"]}}`
 	w.Write("~/.config/asb/config.yaml", "network: {allow: [example.com]}\n")

@@ -110,8 +110,8 @@ func node() Toolchain {
 				Store:      true,
 				Variables:  "PNPM_CONFIG_",
 				Mirrors:    "registry registries.*", Trusts: "cafile", Reads: "globalPnpmfile",
-				Own: `storeDir cacheDir stateDir globalDir globalBinDir proxy httpProxy httpsProxy noProxy noproxy ca cert
-					key **.tokenHelper`,
+				Own: `storeDir cacheDir stateDir globalDir globalBinDir proxy httpProxy httpsProxy noProxy noproxy ca
+					cert key **.tokenHelper`,
 				Restrictions: `ignoreScripts ignorePnpmfile minimumReleaseAge minimumReleaseAgeExclude
 					minimumReleaseAgeStrict minimumReleaseAgeIgnoreMissingTime strictDepBuilds allowBuilds
 					blockExoticSubdeps trustPolicy trustPolicyExclude trustPolicyIgnoreAfter`,
