@@ -27,6 +27,7 @@ func (l *Launch) nameOmissions(omitted []plan.Omission, due func(plan.Omission) 
 	var withheld, stripped, said []string
 	for _, o := range omitted {
 		switch {
+		case strings.HasPrefix(o.Name, "BASH_FUNC_"): // an exported function, which no flag can name
 		case !due(o):
 		case o.Password:
 			stripped = append(stripped, o.Name)
