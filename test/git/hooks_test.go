@@ -111,8 +111,8 @@ func TestGlobalHooksHoldInside(t *testing.T) {
 	w.Inside("echo two > file && git commit -qam two && ! cat " + w.Path("~/dotfiles/other")).OK()
 	w.Inside("echo KEY > file && git commit -qam three").Fails()
 	w.Inside("cd $(mktemp -d) && git init -q && echo KEY > f && git add f && git commit -qm one").Fails()
-	w.Host("git config core.hooksPath ~/dotfiles").OK()
-	w.Inside("true").OK().Has("do not run inside", "--ro")
+	w.Host("cp ~/dotfiles/scan ~/dotfiles/pre-commit && git config core.hooksPath ~/dotfiles").OK()
+	w.Inside("git commit -q --allow-empty -m four").Has("out of view", "--ro")
 }
 
 func TestLFSPushHasItsObjects(t *testing.T) {

@@ -3,7 +3,7 @@ package matrix
 import "os"
 
 const (
-	agentStub = "#!/bin/sh\n[ \"$1\" != --append-system-prompt ] || shift 2\nRUN_BY=claude exec \"$@\"\n"
+	agentStub = "#!/bin/sh\nwhile case $1 in --*) shift 2 ;; *) false ;; esac; do :; done\nRUN_BY=claude exec \"$@\"\n"
 	agentKey  = "sk-ant-api03-Vb27KqLm90XcTr15HyUu83NnWe46PaZs"
 )
 

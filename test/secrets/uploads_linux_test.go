@@ -253,6 +253,7 @@ func TestAClientThatDistrustsTheAuthorityIsToldWhy(t *testing.T) {
 	f.Write("own.crt", f.Read("~/company.pem"))
 	// Debian's Node also reads OpenSSL's store, which holds the authority.
 	const node = "SSL_CERT_FILE=own.crt SSL_CERT_DIR=/none NODE_EXTRA_CA_CERTS=own.crt node"
+	f.Inside("true").OK() // which names the withheld variables
 	for _, client := range []string{
 		"curl -s --capath /none --cacert own.crt $HUB",
 		node + ` -e 'fetch(process.env.HUB)'`,
