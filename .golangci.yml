@@ -17,6 +17,8 @@ linters:
         ruleguard:
           rules: ${base-path}/scripts/lint/rules.go
           failOn: all
+    misspell:
+      ignore-rules: [verison] # an alias of npm's
     lll:
       line-length: 120
       tab-width: 4

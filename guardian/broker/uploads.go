@@ -156,7 +156,7 @@ func (s *sending) checkLimit() error {
 	case s.downloads(), s.Uploads == policy.UploadsOwn && s.asUser():
 		return nil
 	}
-	return Refusal{s.Limit.String(), policy.UploadsFix}
+	return Refusal{s.String(), policy.UploadsFix}
 }
 
 // asUser reports whether the server will get one of the user's secrets, and no other credential.

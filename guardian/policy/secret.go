@@ -29,7 +29,7 @@ type Secret struct {
 
 	Registries []rule.Host `json:"-"`               // those of Hosts at which every read is a package's download
 	Model      bool        `json:"model,omitempty"` // an agent's credential, whose hosts take no other
-	Foreign    bool        `json:"-"`               // from a file that a sandbox may have written, so it does not count as the user's
+	Foreign    bool        `json:"-"`               // not the user's: a sandbox may have written its file
 }
 
 // An HTTPRule admits requests to a host. Empty Methods or Paths admit any.

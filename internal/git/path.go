@@ -9,7 +9,7 @@ import (
 	"asb/internal/fspath"
 )
 
-// Optional, before a path in a setting, has git pass over the setting while nothing is at the path.
+// Optional goes before a path in a setting, and has git pass over the setting while nothing is there.
 const Optional = ":(optional)"
 
 // Expand returns the file that a setting's value names. A relative path is taken from dir.

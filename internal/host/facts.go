@@ -166,5 +166,3 @@ func (f *Facts) Once(topic, text, next string) {
 		f.Notices = append(f.Notices, hint.Notice{Text: text, Hint: next})
 	}
 }
-
-func (g *gatherer) once(topic, text, next string) { g.Once(topic, text, next) }

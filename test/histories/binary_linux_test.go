@@ -95,7 +95,7 @@ func (d *binary) restore(id string, req runs.Undo, cutShort bool) bool {
 	p := d.Start(d.Command(harness.Binary(), arguments(id, req, "--yes")...))
 	if cutShort {
 		time.Sleep(time.Duration(10+d.IntN(40)) * time.Millisecond)
-		_ = p.Cmd.Process.Kill() // it may have ended
+		_ = p.Process.Kill() // it may have ended
 	}
 	result := p.Wait()
 	switch {

@@ -13,7 +13,7 @@ func (w *Watcher) followRoots() (moved bool) {
 	if m == nil {
 		return false
 	}
-	w.journal.move(m)
+	w.move(m)
 	w.failed, w.named = fspath.MoveKeys(m, w.failed), fspath.MoveKeys(m, w.named)
 	for i := range w.points {
 		w.points[i].made = m.Path(w.points[i].made)

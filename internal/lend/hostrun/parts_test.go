@@ -109,7 +109,8 @@ func FuzzUnasked(f *testing.F) {
 	f.Add(`{"hooks":[{"a":1}]}`)
 	f.Add("---\nhooks: &a [1]\nb: *a\n---")
 	f.Fuzz(func(t *testing.T, content string) {
-		for name := range strings.FieldsSeq(".mcp.json mise.toml lefthook.yml .npmrc .tool-versions .claude/agents/a.md") {
+		const names = ".mcp.json mise.toml lefthook.yml .npmrc .tool-versions .claude/agents/a.md"
+		for name := range strings.FieldsSeq(names) {
 			if first := Unasked(name, []byte(content)); first != Unasked(name, []byte(content)) {
 				t.Errorf("%s: the same content runs two things", name)
 			}

@@ -91,7 +91,8 @@ func (s *Server) question(grants config.Grants) terminal.Question {
 		}
 		lines = append(lines, line)
 		if g.Flag == config.GrantWrite {
-			lines = append(lines, "    in place, with no review; asb undo works there only if it is a project of its own")
+			lines = append(lines,
+				"    in place, with no review; asb undo works there only if it is a project of its own")
 		}
 	}
 	return terminal.Question{Lines: lines, Prompt: "grant it, [y]es or [n]o?", Keys: "yn"}

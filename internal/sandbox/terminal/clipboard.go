@@ -82,12 +82,13 @@ func (f *clipboardFilter) take(c byte) {
 	case passing:
 		f.inText(c)
 	case afterLead:
-		if c == beginOSC {
+		switch c {
+		case beginOSC:
 			f.keep(c, inNumber)
-		} else if c == escape || c == c1Lead {
+		case escape, c1Lead:
 			f.release()
 			f.take(c)
-		} else {
+		default:
 			f.pass(c)
 		}
 	case afterEscape:
