@@ -101,14 +101,8 @@ func TestMacOSReachesWhatLinuxDoes(t *testing.T) {
 		for _, file := range files {
 			want := planner.ExplainPath(linux, file)
 			if e.reads(file) != want.Allowed() || e.writes(file) != (want.Access == planner.Writable) {
-				t.Errorf(
-					"%q: %q can be read: %v, written: %v; on Linux it is %s",
-					args,
-					file,
-					e.reads(file),
-					e.writes(file),
-					want.Access,
-				)
+				t.Errorf("%q: %q can be read: %v, written: %v; on Linux it is %s", args, file, e.reads(file),
+					e.writes(file), want.Access)
 			}
 		}
 		for _, name := range []string{"HOME", "TMPDIR"} {

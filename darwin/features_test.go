@@ -66,12 +66,8 @@ func linuxReaches(p plan.Plan, file string) (read, write bool) {
 // Every sandbox is held against the files of every other: homes, layers, versions and copies.
 func checkNothingMoreIsReached(t *testing.T, all []situation, files []string) {
 	for _, s := range all {
-		files = append(
-			files,
-			s.linux.Home.Source+"/probe",
-			s.linux.Project.Source+"/probe",
-			s.linux.Project.Source+"/.git/config",
-		)
+		files = append(files, s.linux.Home.Source+"/probe", s.linux.Project.Source+"/probe",
+			s.linux.Project.Source+"/.git/config")
 	}
 	slices.Sort(files)
 	for _, s := range all {
@@ -79,21 +75,11 @@ func checkNothingMoreIsReached(t *testing.T, all []situation, files []string) {
 		for _, file := range slices.Compact(slices.Clone(files)) {
 			read, write := linuxReaches(s.linux, file)
 			// Where Linux shows a private copy, macOS shows the original, read-only.
-			copied := fspath.WithinAny(
-				file,
-				[]string{s.linux.Project.Source + "/.git/hooks", s.linux.Project.Source + "/.git/config"},
-			)
+			copied := fspath.WithinAny(file,
+				[]string{s.linux.Project.Source + "/.git/hooks", s.linux.Project.Source + "/.git/config"})
 			if e.reads(file) != (read || copied) || e.writes(file) != (write && !copied) {
-				t.Errorf(
-					"%q, copy %q: %q can be read: %v, written: %v; on Linux: %v, %v",
-					s.args,
-					s.copyDir,
-					file,
-					e.reads(file),
-					e.writes(file),
-					read,
-					write,
-				)
+				t.Errorf("%q, copy %q: %q can be read: %v, written: %v; on Linux: %v, %v", s.args, s.copyDir, file,
+					e.reads(file), e.writes(file), read, write)
 			}
 		}
 	}

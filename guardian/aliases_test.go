@@ -67,10 +67,7 @@ func TestPublicAliasNeverLeadsToAPrivateAddress(t *testing.T) {
 	server := httptest.NewServer(nil)
 	defer server.Close()
 	port := netip.MustParseAddrPort(server.Listener.Addr().String()).Port()
-	if _, err := g.Connect(
-		t.Context(),
-		netip.AddrPortFrom(public, port),
-	); err == nil ||
+	if _, err := g.Connect(t.Context(), netip.AddrPortFrom(public, port)); err == nil ||
 		!strings.Contains(err.Error(), "now has a private one") {
 		t.Errorf("through the public alias: %v", err)
 	}

@@ -96,10 +96,8 @@ func Reopen(streams []*os.File) (rules []Rule) {
 			continue
 		}
 		if flags, err := unix.FcntlInt(f.Fd(), unix.F_GETFL, 0); err == nil {
-			rules = append(
-				rules,
-				Rule{Path: fmt.Sprint("/proc/self/fd/", f.Fd()), Write: flags&unix.O_ACCMODE != unix.O_RDONLY},
-			)
+			rules = append(rules,
+				Rule{Path: fmt.Sprint("/proc/self/fd/", f.Fd()), Write: flags&unix.O_ACCMODE != unix.O_RDONLY})
 		}
 	}
 	return rules
@@ -113,10 +111,7 @@ func internal(f *os.File) bool {
 		return false
 	}
 	defer unix.Close(ruleset)
-	err = ll.LandlockAddPathBeneathRule(
-		ruleset,
-		&ll.PathBeneathAttr{AllowedAccess: ll.AccessFSReadFile, ParentFd: int(f.Fd())},
-		0,
-	)
+	err = ll.LandlockAddPathBeneathRule(ruleset,
+		&ll.PathBeneathAttr{AllowedAccess: ll.AccessFSReadFile, ParentFd: int(f.Fd())}, 0)
 	return errors.Is(err, unix.EBADFD)
 }

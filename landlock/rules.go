@@ -26,10 +26,8 @@ func Rules(p plan.Plan) []Rule {
 		{Path: plan.SocketDir, Connect: true},
 	}
 	for _, m := range p.Mounts {
-		rules = append(
-			rules,
-			Rule{Path: m.Path, Write: m.Writable || m.Layered || m.Kind != plan.Bind, Connect: m.Socket},
-		)
+		rules = append(rules,
+			Rule{Path: m.Path, Write: m.Writable || m.Layered || m.Kind != plan.Bind, Connect: m.Socket})
 	}
 	for _, f := range p.Files {
 		rules = append(rules, Rule{Path: f.Path, Optional: true})

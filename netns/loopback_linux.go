@@ -81,12 +81,8 @@ func NewTap(socket *os.File) (*Tap, error) {
 	}
 	err = errors.Join(err, control(socket, func(fd int) error {
 		return errors.Join(
-			unix.SetsockoptSockFprog(
-				fd,
-				unix.SOL_SOCKET,
-				unix.SO_ATTACH_FILTER,
-				&unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]},
-			),
+			unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER,
+				&unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}),
 			unix.SetsockoptInt(fd, unix.SOL_PACKET, unix.PACKET_IGNORE_OUTGOING, 1), // or each packet would be cloned
 			listen(fd, loopbackIndex),
 		)

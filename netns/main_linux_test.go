@@ -101,10 +101,8 @@ func startCramped(t testing.TB, h Handler) *Stack {
 	defer link.Close()
 	socket, spare, err := unpack(link)
 	check(t, err)
-	check(
-		t,
-		control(socket, func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, 212992) }),
-	)
+	check(t,
+		control(socket, func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, 212992) }))
 	w, err := newWire(socket, spare)
 	check(t, err)
 	s := newStack(w, h)

@@ -101,9 +101,7 @@ func (p packet) reply(transport tcpip.TransportProtocolNumber, message []byte) [
 	}
 	ip := header.IPv6(append(make([]byte, header.IPv6MinimumSize), message...))
 	ip.Encode(&header.IPv6Fields{
-		PayloadLength: uint16(
-			len(message),
-		),
+		PayloadLength:     uint16(len(message)),
 		HopLimit:          hopLimit,
 		TransportProtocol: transport,
 		SrcAddr:           p.dst,

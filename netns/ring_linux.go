@@ -63,10 +63,6 @@ func takeFrame(slot []byte, deliver func(*buffer.View)) bool {
 
 func deafen(fd int) error {
 	dropAll := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K}
-	return unix.SetsockoptSockFprog(
-		fd,
-		unix.SOL_SOCKET,
-		unix.SO_ATTACH_FILTER,
-		&unix.SockFprog{Len: 1, Filter: &dropAll},
-	)
+	return unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER,
+		&unix.SockFprog{Len: 1, Filter: &dropAll})
 }

@@ -39,10 +39,8 @@ func newTerminator(ctx context.Context, w *wire, h Handler) *terminator {
 		must(s.SetTransportProtocolOption(tcp.ProtocolNumber, option))
 	}
 	// The forwarder drops SYNs beyond its limit, so ours, which resets them, comes first.
-	s.SetTransportProtocolHandler(
-		tcp.ProtocolNumber,
-		tcp.NewForwarder(s, leastBuffer, 2*maxConnections, t.accept).HandlePacket,
-	)
+	s.SetTransportProtocolHandler(tcp.ProtocolNumber,
+		tcp.NewForwarder(s, leastBuffer, 2*maxConnections, t.accept).HandlePacket)
 	must(s.CreateNIC(nic, t.link))
 	must(s.SetPromiscuousMode(nic, true))
 	must(s.SetSpoofing(nic, true))

@@ -170,11 +170,8 @@ func TestConnectionsAreBoundedAndTheirPlacesComeBack(t *testing.T) {
 	s := start(t, serving(echo))
 	var open []net.Conn
 	for range maxConnections {
-		eventually(
-			t,
-			"the last handshake is counted once",
-			func() bool { return len(open) < maxConnections-8 || s.built().pending.Load() == 0 },
-		)
+		eventually(t, "the last handshake is counted once",
+			func() bool { return len(open) < maxConnections-8 || s.built().pending.Load() == 0 })
 		open = append(open, dial(t, "tcp", serverIPv4))
 	}
 	if _, err := net.Dial("tcp", serverIPv4); !errors.Is(err, unix.ECONNREFUSED) {
@@ -202,10 +199,8 @@ func TestALostResetFreesItsPlace(t *testing.T) {
 	time.Sleep(probeAfter / 5) // a busy kernel passes the frame on after Close has returned
 	check(
 		t,
-		control(
-			s.wire.socket,
-			func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) },
-		),
+		control(s.wire.socket,
+			func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) }),
 	)
 	eventually(t, "only the quiet one is left", func() bool { return connected.Value() == 1 })
 	_, err := quiet.Write([]byte{1})

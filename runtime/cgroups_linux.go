@@ -16,12 +16,8 @@ func avoidCgroups() (done func() error, err error) {
 	if err := unix.Statfs(cgroupRoot, &fs); err != nil {
 		return nil, fmt.Errorf("%s: %w (is /sys mounted?)", cgroupRoot, err)
 	}
-	err = unix.MountSetattr(
-		unix.AT_FDCWD,
-		cgroupRoot,
-		unix.AT_RECURSIVE,
-		&unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY},
-	)
+	err = unix.MountSetattr(unix.AT_FDCWD, cgroupRoot, unix.AT_RECURSIVE,
+		&unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 	if fs.Type == unix.CGROUP2_SUPER_MAGIC {
 		return func() error { return nil }, err
 	}

@@ -46,10 +46,8 @@ type coverSet struct {
 func newCoverSet(s spec, st *stage) (*coverSet, error) {
 	inotify, err := unix.InotifyInit1(unix.IN_CLOEXEC)
 	if err != nil {
-		return nil, hint.With(
-			fmt.Errorf("watch the protected files: %w", err),
-			"sudo sysctl fs.inotify.max_user_instances=1024",
-		)
+		return nil, hint.With(fmt.Errorf("watch the protected files: %w", err),
+			"sudo sysctl fs.inotify.max_user_instances=1024")
 	}
 	cs := &coverSet{stage: st, inotify: inotify, dirs: map[int32]string{}, pinned: map[int32]bool{}}
 	if err := cs.mountPins(); err != nil {
@@ -136,11 +134,8 @@ func (cs *coverSet) holdDir(dir string, pin bool, held map[string]bool) error {
 		return err
 	}
 	defer unix.Close(fd)
-	wd, err := unix.InotifyAddWatch(
-		cs.inotify,
-		dir,
-		unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW,
-	)
+	wd, err := unix.InotifyAddWatch(cs.inotify, dir,
+		unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
 	if errors.Is(err, unix.ENOSPC) {
 		return hint.With(errors.New("no inotify watches are left"), "sudo sysctl fs.inotify.max_user_watches=524288")
 	}

@@ -48,11 +48,8 @@ func cloneSource(m plan.Mount) (int, error) {
 		return 0, err
 	}
 	defer unix.Close(source)
-	tree, err := unix.OpenTree(
-		source,
-		"",
-		unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_EMPTY_PATH,
-	)
+	tree, err := unix.OpenTree(source, "",
+		unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_EMPTY_PATH)
 	if err != nil {
 		return 0, err
 	}

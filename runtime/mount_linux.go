@@ -3,11 +3,8 @@ package runtime
 import "golang.org/x/sys/unix"
 
 func openPath(path string, flags, resolve uint64) (int, error) {
-	return unix.Openat2(
-		unix.AT_FDCWD,
-		path,
-		&unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: resolve},
-	)
+	return unix.Openat2(unix.AT_FDCWD, path,
+		&unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: resolve})
 }
 
 func statx(fd int) (stat unix.Statx_t, err error) {

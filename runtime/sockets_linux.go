@@ -95,12 +95,8 @@ func (c *Container) listen(addr unix.Sockaddr) (net.Listener, error) {
 		return nil, err
 	}
 	defer f.Close()
-	_ = unix.SetsockoptInt(
-		int(f.Fd()),
-		unix.SOL_SOCKET,
-		unix.SO_REUSEADDR,
-		1,
-	) // the port may have been open a moment ago
+	_ = unix.SetsockoptInt(int(f.Fd()), unix.SOL_SOCKET, unix.SO_REUSEADDR,
+		1) // the port may have been open a moment ago
 	if err := unix.Bind(int(f.Fd()), addr); err != nil {
 		return nil, err
 	}

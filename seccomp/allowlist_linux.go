@@ -98,11 +98,8 @@ func program(table []verdict) []bpf.Instruction {
 	}
 	for nr, v := range table {
 		if nr+1 == len(table) || table[nr+1] != v {
-			prog = append(
-				prog,
-				bpf.JumpIf{Cond: bpf.JumpGreaterThan, Val: uint32(nr), SkipTrue: 1},
-				bpf.RetConstant{Val: uint32(v)},
-			)
+			prog = append(prog, bpf.JumpIf{Cond: bpf.JumpGreaterThan, Val: uint32(nr), SkipTrue: 1},
+				bpf.RetConstant{Val: uint32(v)})
 		}
 	}
 	return append(prog, bpf.RetConstant{Val: uint32(absent)})
@@ -124,12 +121,8 @@ func Load(o Options) (*os.File, error) {
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
 	if errno == unix.EINVAL && o.WatchExec { // Linux has the flag from 5.19
 		flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-		fd, _, errno = unix.Syscall(
-			unix.SYS_SECCOMP,
-			unix.SECCOMP_SET_MODE_FILTER,
-			flags,
-			uintptr(unsafe.Pointer(&prog)),
-		)
+		fd, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+			uintptr(unsafe.Pointer(&prog)))
 	}
 	switch {
 	case errno == unix.EBUSY:

@@ -34,10 +34,8 @@ func TestAllowlistFollowsMoby(t *testing.T) {
 		"clone3",     // its flags are in memory, where a filter cannot look
 		"modify_ldt", // it serves 16- and 32-bit code
 	}
-	want := slices.DeleteFunc(
-		append(mobyAllows(), added...),
-		func(name string) bool { return slices.Contains(removed, name) },
-	)
+	want := slices.DeleteFunc(append(mobyAllows(), added...),
+		func(name string) bool { return slices.Contains(removed, name) })
 	slices.Sort(want)
 	want = slices.Compact(want)
 	if os.Getenv("UPDATE") == "1" {

@@ -58,10 +58,8 @@ func anchors(page string) (names []string) {
 	prose := regexp.MustCompile("(?ms)^```.*?^```").ReplaceAllString(page, "")
 	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
 	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(prose, -1) {
-		names = append(
-			names,
-			strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"),
-		)
+		names = append(names,
+			strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
 	}
 	return names
 }

@@ -28,15 +28,8 @@ type pkg struct {
 // product returns asb's own packages for one system, by their paths without the module's name.
 func product(t *testing.T, goos string) map[string]pkg {
 	t.Helper()
-	cmd := exec.Command(
-		"go",
-		"list",
-		"-e",
-		"-tags",
-		"seccomp,runc_nocriu",
-		"-json=ImportPath,Dir,Imports,Deps,GoFiles,CgoFiles,CFiles",
-		"asb/...",
-	)
+	cmd := exec.Command("go", "list", "-e", "-tags", "seccomp,runc_nocriu",
+		"-json=ImportPath,Dir,Imports,Deps,GoFiles,CgoFiles,CFiles", "asb/...")
 	cmd.Env = append(os.Environ(), "GOOS="+goos)
 	out, err := cmd.Output()
 	if err != nil {

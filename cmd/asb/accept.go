@@ -84,10 +84,8 @@ func chooseHeld(items []*held.Item, names []string) ([]*held.Item, error) {
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(items, func(item *held.Item) bool { return fits(item, name) }) {
-			return nil, hint.With(
-				fmt.Errorf("nothing named %s is held back", text.Quote(name)),
-				"see what is: asb accept --dry-run",
-			)
+			return nil, hint.With(fmt.Errorf("nothing named %s is held back", text.Quote(name)),
+				"see what is: asb accept --dry-run")
 		}
 	}
 	return slices.DeleteFunc(items, func(item *held.Item) bool {

@@ -53,13 +53,8 @@ func printChecks(out stream, results []doctor.Result) {
 		doctor.Failed:  red,
 	}
 	for _, r := range results {
-		fmt.Fprintf(
-			out,
-			"%s %-22s %s\n",
-			out.paint(colours[r.Status], fmt.Sprintf("%-8s", r.Status)),
-			r.Name,
-			text.Safe(r.Detail),
-		)
+		fmt.Fprintf(out, "%s %-22s %s\n", out.paint(colours[r.Status], fmt.Sprintf("%-8s", r.Status)), r.Name,
+			text.Safe(r.Detail))
 		if r.Fix != "" {
 			fmt.Fprintf(out, "%32s%s %s\n", "", out.paint(cyan, "fix:"), text.Safe(r.Fix))
 		}

@@ -83,9 +83,7 @@ func reportBlockedCommands(con *console, commands []sandbox.BlockedCommand) {
 		rules = appendNew(rules, blocked.Rule)
 	}
 	for _, r := range rules {
-		con.hintf(
-			"to allow it, remove %s from shell.blocked_commands; `asb config` shows where it is set",
-			text.Quote(r),
-		)
+		con.hintf("to allow it, remove %s from shell.blocked_commands; `asb config` shows where it is set",
+			text.Quote(r))
 	}
 }

@@ -57,10 +57,8 @@ func grantCommand(con *console) *cobra.Command {
 
 func cleanGrants(given config.Grants) (config.Grants, error) {
 	if len(given) == 0 {
-		return nil, hint.With(
-			errors.New("nothing to grant"),
-			"for example: asb grant --ro ../lib --allow api.example.com",
-		)
+		return nil, hint.With(errors.New("nothing to grant"),
+			"for example: asb grant --ro ../lib --allow api.example.com")
 	}
 	return given.Clean("")
 }

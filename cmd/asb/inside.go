@@ -50,11 +50,8 @@ func refuseInside(cmd *cobra.Command) {
 }
 
 func onlyOutside(what string) error {
-	return hint.With(
-		fmt.Errorf("%s does not work inside a sandbox", what),
-		"the user can run this outside: %s",
-		text.Command(append([]string{"asb"}, os.Args[1:]...)),
-	)
+	return hint.With(fmt.Errorf("%s does not work inside a sandbox", what), "the user can run this outside: %s",
+		text.Command(append([]string{"asb"}, os.Args[1:]...)))
 }
 
 // flagsBeyond returns the flags that were given and are not among those allowed.

@@ -53,13 +53,7 @@ func statusCommand(con *console) *cobra.Command {
 
 // withLists makes empty lists print as [], not null.
 func withLists(s sandbox.Status) sandbox.Status {
-	s.Command, s.Ports, s.Limits, s.Protections = orEmpty(
-		s.Command,
-	), orEmpty(
-		s.Ports,
-	), orEmpty(
-		s.Limits,
-	), orEmpty(
+	s.Command, s.Ports, s.Limits, s.Protections = orEmpty(s.Command), orEmpty(s.Ports), orEmpty(s.Limits), orEmpty(
 		s.Protections,
 	)
 	return s

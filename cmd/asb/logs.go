@@ -173,9 +173,6 @@ func parseSince(s string, now time.Time) (time.Time, error) {
 	if at, err := time.Parse(time.RFC3339, s); err == nil {
 		return at, nil
 	}
-	return now, hint.With(
-		fmt.Errorf("--since: %q is neither a duration nor a time", s),
-		"write 30s, 5m, 2h, 7d or %s",
-		now.Format(time.RFC3339),
-	)
+	return now, hint.With(fmt.Errorf("--since: %q is neither a duration nor a time", s), "write 30s, 5m, 2h, 7d or %s",
+		now.Format(time.RFC3339))
 }

@@ -22,11 +22,8 @@ func (o logsOptions) showOutput(ctx context.Context, con *console, state store.D
 	name := remote.Name
 	tail := outputTail{path: state.Output(name)}
 	if err := tail.open(); errors.Is(err, os.ErrNotExist) {
-		return hint.With(
-			fmt.Errorf("no output is kept for a sandbox named %s", name),
-			"asb keeps that of a started command: asb start --name %s -- CMD",
-			text.Quote(name),
-		)
+		return hint.With(fmt.Errorf("no output is kept for a sandbox named %s", name),
+			"asb keeps that of a started command: asb start --name %s -- CMD", text.Quote(name))
 	} else if err != nil {
 		return err
 	}

@@ -35,11 +35,8 @@ func addPlaceFlags(root *cobra.Command) {
 		case !on:
 			return os.Unsetenv(host.NoProjectVariable)
 		case cmd.CommandPath() == "asb run" || cmd.Flags().Changed("project"):
-			return hint.With(
-				fmt.Errorf("%s needs a project", cmd.CommandPath()),
-				"drop --no-project or %s",
-				host.NoProjectVariable,
-			)
+			return hint.With(fmt.Errorf("%s needs a project", cmd.CommandPath()), "drop --no-project or %s",
+				host.NoProjectVariable)
 		}
 		return os.Setenv(host.NoProjectVariable, "1")
 	}

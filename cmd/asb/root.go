@@ -32,13 +32,10 @@ func rootCommand(con *console) *cobra.Command {
 		}
 		return hint.With(err, "see: %s --help", cmd.CommandPath())
 	})
-	root.AddGroup(
-		&cobra.Group{ID: groupEveryday, Title: "Everyday:"},
+	root.AddGroup(&cobra.Group{ID: groupEveryday, Title: "Everyday:"},
 		&cobra.Group{ID: groupReview, Title: "Review a run:"},
 		&cobra.Group{ID: groupLive, Title: "Long-lived sandboxes:"},
-		&cobra.Group{ID: groupPolicy, Title: "Settings and policy:"},
-		&cobra.Group{ID: groupSetup, Title: "Set-up:"},
-	)
+		&cobra.Group{ID: groupPolicy, Title: "Settings and policy:"}, &cobra.Group{ID: groupSetup, Title: "Set-up:"})
 	root.SetHelpCommandGroupID(groupSetup)
 	root.SetCompletionCommandGroupID(groupSetup)
 	root.AddCommand(execCommand(con), shimCommand(con))

@@ -29,10 +29,8 @@ func runCommand(con *console) *cobra.Command {
 		}
 		runAsCommand := strings.HasPrefix(args[0], string(runs.Runs)) && cmd.ArgsLenAtDash() != 0
 		if cmd.Flags().Changed("continue") && (*continued == "" || runAsCommand) {
-			return hint.With(
-				errors.New("--continue takes its run after an equals sign"),
-				"for example: asb run --continue=run_001 -- bash",
-			)
+			return hint.With(errors.New("--continue takes its run after an equals sign"),
+				"for example: asb run --continue=run_001 -- bash")
 		}
 		return launch.ExplainFullDisk(exitWith(l.OnCopy(args, *continued)))
 	}

@@ -52,11 +52,8 @@ func dialGuardian(dest string) (net.Conn, error) {
 	}
 	conn, err := dialer.Dial("tcp", dest)
 	if err != nil {
-		return nil, hint.With(
-			fmt.Errorf("connect to %s: %w", dest, err),
-			"outside the sandbox: asb why %s",
-			text.Quote(dest),
-		)
+		return nil, hint.With(fmt.Errorf("connect to %s: %w", dest, err), "outside the sandbox: asb why %s",
+			text.Quote(dest))
 	}
 	return conn, nil
 }

@@ -65,11 +65,8 @@ func (o trustOptions) run(con *console, state store.Dir, file *config.File) (err
 		err = file.Approve(state)
 	case o.asJSON:
 	case !con.canAsk():
-		err = hint.With(
-			fmt.Errorf("%s is not approved, and there is no terminal to ask on", file.Name()),
-			"to approve it: %s --yes",
-			trustCommandFor(file),
-		)
+		err = hint.With(fmt.Errorf("%s is not approved, and there is no terminal to ask on", file.Name()),
+			"to approve it: %s --yes", trustCommandFor(file))
 	default:
 		err = askApproval(con, state, file)
 		if err == nil {

@@ -34,10 +34,8 @@ func whyCommand(con *console) *cobra.Command {
 		Example: "  asb why example.com:443\n  asb why ~/.ssh\n  asb why --agent claude '$ANTHROPIC_API_KEY'",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || strings.Trim(args[0], "${}") == "" {
-				return hint.With(
-					errors.New("name one host, path or variable"),
-					"quote a variable, or the shell replaces it: asb why '$VAR'",
-				)
+				return hint.With(errors.New("name one host, path or variable"),
+					"quote a variable, or the shell replaces it: asb why '$VAR'")
 			}
 			return nil
 		},
@@ -104,11 +102,8 @@ func (e explainer) explainName(subject string) (answer, error) {
 		return e.answerFrom("variable", "$"+name, planner.ExplainEnv(e.Plan, name)), nil
 	}
 	if prefix, err := netip.ParsePrefix(subject); err == nil {
-		return answer{}, hint.With(
-			fmt.Errorf("%s is a range", subject),
-			"ask about one address: asb why %s",
-			prefix.Addr().Next(),
-		)
+		return answer{}, hint.With(fmt.Errorf("%s is a range", subject), "ask about one address: asb why %s",
+			prefix.Addr().Next())
 	}
 	return e.explainHost(subject)
 }

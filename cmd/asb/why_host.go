@@ -28,10 +28,8 @@ func (e explainer) explainHost(subject string) (answer, error) {
 	}
 	if (dest.Name == "localhost" || dest.Addr.IsLoopback()) && !slices.Contains(e.Network.HostPorts, dest.Port) {
 		if dest.Port == 0 {
-			return a, hint.With(
-				errors.New("the host's loopback is opened port by port"),
-				"name one: asb why localhost:5432",
-			)
+			return a, hint.With(errors.New("the host's loopback is opened port by port"),
+				"name one: asb why localhost:5432")
 		}
 		closed := policy.ClosedHostPort(dest.Port)
 		a.Reason, a.Fix = closed.Reason, closed.Fix
@@ -60,19 +58,15 @@ func policyFor(p policy.Policy, subject string) policy.Policy {
 	if err != nil || u.Host == "" || u.Path == "" {
 		return p
 	}
-	p.Allow = slices.DeleteFunc(
-		p.Allow,
-		func(r policy.Rule) bool { return !strings.HasPrefix(path.Clean(u.Path)+"/", r.Path) },
-	)
+	p.Allow = slices.DeleteFunc(p.Allow,
+		func(r policy.Rule) bool { return !strings.HasPrefix(path.Clean(u.Path)+"/", r.Path) })
 	return p
 }
 
 func parseSubject(subject string) (rule.Dest, error) {
 	if u, err := url.Parse(subject); err == nil && u.Host != "" {
-		return rule.ParseDest(
-			u.Host,
-			map[string]uint16{"http": 80, "ws": 80, "https": 443, "wss": 443, "ssh": 22}[u.Scheme],
-		)
+		return rule.ParseDest(u.Host,
+			map[string]uint16{"http": 80, "ws": 80, "https": 443, "wss": 443, "ssh": 22}[u.Scheme])
 	}
 	return rule.ParseDest(subject, 0)
 }
@@ -107,10 +101,8 @@ func (e explainer) conditions(dest rule.Dest) (notes []string) {
 	}
 	for _, secret := range e.Network.Secrets {
 		if slices.ContainsFunc(secret.Hosts, names) {
-			notes = append(
-				notes,
-				"its requests can carry the real value of "+cmp.Or(secret.Env, "a registry token")+secretScope(secret),
-			)
+			notes = append(notes,
+				"its requests can carry the real value of "+cmp.Or(secret.Env, "a registry token")+secretScope(secret))
 		}
 	}
 	return append(notes, limitNotes(e.Network.Policy, dest, e.Network.UploadsReason)...)

@@ -55,10 +55,8 @@ func FindEditor(h sight.Host, a known.Agent, wanted bool) Editor {
 	found := runningEditor(h, dir)
 	switch {
 	case wanted && found.Port == 0:
-		h.Warn(
-			"no editor is linked: none that runs has a lock file for this project in "+dir,
-			"open the project in an editor that has the Claude Code extension",
-		)
+		h.Warn("no editor is linked: none that runs has a lock file for this project in "+dir,
+			"open the project in an editor that has the Claude Code extension")
 	case !wanted && found.Port != 0:
 		h.Once(
 			"ide",

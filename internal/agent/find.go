@@ -132,11 +132,9 @@ func (f *finder) onPath(name string) bool {
 // noteInstall speaks of an agent that the user may have installed with another command, in another home.
 func (f *finder) noteInstall() {
 	if name := f.agent.Name; f.ByName && !f.onImage() && !f.onPath(name) {
-		f.Once(
-			"install "+name,
+		f.Once("install "+name,
 			name+" is not on the host's PATH, and its home has nothing that other commands installed",
-			"install it outside, or in its own home: asb --agent "+name+" INSTALL-COMMAND",
-		)
+			"install it outside, or in its own home: asb --agent "+name+" INSTALL-COMMAND")
 	}
 }
 
@@ -152,10 +150,8 @@ func (f *finder) noteConfigDir() {
 	usual, own := f.State.Login(a.Name, ""), f.State.Login(a.Account(), "")
 	if fspath.Exists(usual) && !fspath.Exists(own) && !f.NamedHome {
 		move := fmt.Sprintf("rm -r %[2]s && mv %[1]s %[2]s", text.Quote(usual), text.Quote(own))
-		f.Tell(
-			fmt.Sprintf("%s has a login of its own for %s, and none yet", a.Name, dir),
-			"log in; or, if the one that asb has is this account's: "+move,
-		)
+		f.Tell(fmt.Sprintf("%s has a login of its own for %s, and none yet", a.Name, dir),
+			"log in; or, if the one that asb has is this account's: "+move)
 	}
 }
 

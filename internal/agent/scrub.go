@@ -120,10 +120,8 @@ func (s scrubber) list(items []any, key string) {
 
 // text scrubs the parts of a value, which is read as if it came after context.
 func (s scrubber) text(key, context, value string) string {
-	prose := slices.ContainsFunc(
-		[]string{"instructions", "prompt", "description"},
-		func(word string) bool { return strings.HasSuffix(strings.ToLower(key), word) },
-	)
+	prose := slices.ContainsFunc([]string{"instructions", "prompt", "description"},
+		func(word string) bool { return strings.HasSuffix(strings.ToLower(key), word) })
 	var out strings.Builder
 	text, at := context+value, len(context)
 	for _, span := range credential.Find(text) {
@@ -141,10 +139,8 @@ func (s scrubber) text(key, context, value string) string {
 
 // name makes one that is unique in the file, such as JIRA_API_TOKEN for --api-token of the server jira.
 func (s scrubber) name(key string) string {
-	words := strings.FieldsFunc(
-		strings.ToUpper(s.entry+" "+key),
-		func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') },
-	)
+	words := strings.FieldsFunc(strings.ToUpper(s.entry+" "+key),
+		func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') })
 	name := strings.Join(words, "_")
 	// A server's credential must not be taken for the agent's own key or endpoint.
 	providers := func(p known.Provider) bool {

@@ -75,10 +75,8 @@ func (f *finder) addRun(path string, runsIn bool) {
 		f.leftOut(path, "named in "+a.Name+"'s settings", "it is data, not a program")
 	case !genuine || planted || f.Withheld(place.Path) || len(a.Scripts) == maxBrought:
 		// Every time, since a guard hook whose script is missing fails open.
-		f.Warn(
-			fmt.Sprintf("%s's settings run %s, which is not in the sandbox's view", a.Name, path),
-			"show it: "+hint.Save("--ro "+text.Quote(path)),
-		)
+		f.Warn(fmt.Sprintf("%s's settings run %s, which is not in the sandbox's view", a.Name, path),
+			"show it: "+hint.Save("--ro "+text.Quote(path)))
 	default:
 		a.Scripts = append(a.Scripts, place)
 		// A virtual environment's python is a link that leads out of its package.
@@ -122,11 +120,9 @@ func (f *finder) notePorts(key, value, whose string) {
 		}
 		h, err := rule.ParseHost(u.Host)
 		if err == nil && h.Local() && h.Port != 0 && !slices.Contains(f.Settings.Network.HostPorts, h.Port) {
-			f.Once(
-				"port "+u.Port(),
+			f.Once("port "+u.Port(),
 				fmt.Sprintf("%s, named in %s, is on the host, out of the sandbox's reach", u.Host, whose),
-				"open it: asb grant --save --host-port "+u.Port(),
-			)
+				"open it: asb grant --save --host-port "+u.Port())
 		}
 	}
 }
@@ -138,10 +134,7 @@ func (f *finder) noteReference(key, value, whose string) {
 		name = value
 	}
 	if held := f.Env[name]; held != "" && credential.Holds(name, held) && !f.passed(name) && !f.agent.brokers(name) {
-		f.Once(
-			"credentials "+name,
-			fmt.Sprintf("%s, named in %s, is left out: it looks like a credential", name, whose),
-			letIn(name),
-		)
+		f.Once("credentials "+name,
+			fmt.Sprintf("%s, named in %s, is left out: it looks like a credential", name, whose), letIn(name))
 	}
 }

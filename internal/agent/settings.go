@@ -61,11 +61,8 @@ func (f *finder) readSetting(setting known.Setting) {
 			a.Texts[setting.Path] = ScrubYAML(content)
 		}
 		if a.Texts[setting.Path] != content {
-			f.Once(
-				"credentials "+path,
-				"what looks like a credential in "+path+" is left out",
-				"export it in its provider's variable, such as OPENAI_API_KEY, and "+a.Name+" gets a stand-in",
-			)
+			f.Once("credentials "+path, "what looks like a credential in "+path+" is left out",
+				"export it in its provider's variable, such as OPENAI_API_KEY, and "+a.Name+" gets a stand-in")
 		}
 		return
 	}

@@ -33,10 +33,8 @@ func (f *File) wasApproved(state store.Dir) bool {
 func (f *File) rememberApproval(state store.Dir) error {
 	sum := digest(f.Content)
 	sums := append(slices.DeleteFunc(f.readEarlier(state), func(other string) bool { return other == sum }), sum)
-	return store.Write(
-		state.EarlierApprovals(f.repository),
-		earlier{earlierVersion, sums[max(0, len(sums)-maxEarlier):]},
-	)
+	return store.Write(state.EarlierApprovals(f.repository),
+		earlier{earlierVersion, sums[max(0, len(sums)-maxEarlier):]})
 }
 
 // Differences returns what approving the file would add to the last approval, and what it would

@@ -199,10 +199,8 @@ func (f *File) add(key string, entries []string) error {
 
 func (f *File) remove(key string, entries []string) error {
 	for _, text := range entries {
-		i := slices.IndexFunc(
-			f.items,
-			func(it item) bool { return it.key == key && it.text == text && it.origin.Profile == "" },
-		)
+		i := slices.IndexFunc(f.items,
+			func(it item) bool { return it.key == key && it.text == text && it.origin.Profile == "" })
 		if err := f.rewrite(
 			removeEntry(f.Content, key, text),
 			slices.Delete(slices.Clone(f.items), i, i+1),

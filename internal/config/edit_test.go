@@ -175,11 +175,8 @@ func TestPatternFromASubdirectory(t *testing.T) {
 	w.write(w.Project+"/sub/key", "")
 	t.Chdir("sub")
 	for layer, want := range map[Layer]string{LayerUser: w.Project + "/sub/key", LayerProject: "./sub/key"} {
-		equal(
-			t,
-			w.edit(Edit{Layer: layer, Key: KeyDenyRead, Values: []string{"./key", "~/x", "*.pem"}}).Changed,
-			[]string{want, "~/x", "*.pem"},
-		)
+		equal(t, w.edit(Edit{Layer: layer, Key: KeyDenyRead, Values: []string{"./key", "~/x", "*.pem"}}).Changed,
+			[]string{want, "~/x", "*.pem"})
 	}
 }
 

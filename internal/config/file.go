@@ -83,11 +83,8 @@ func (s Sources) locate(layer Layer) (f *File, err error) {
 		return &File{Path: path, target: path, dir: s.Project, repository: repository, Layer: layer, Exposed: true}, nil
 	case LayerLocal:
 		own, err := DefaultUserFile()
-		path := filepath.Join(
-			filepath.Dir(own),
-			"projects",
-			filepath.Base(repository)+"-"+store.Key(repository)[:8]+".yaml",
-		)
+		path := filepath.Join(filepath.Dir(own), "projects",
+			filepath.Base(repository)+"-"+store.Key(repository)[:8]+".yaml")
 		f = &File{Path: path, target: fspath.Find(path).Path, dir: s.Project, Layer: layer}
 		// Where the user's settings are kept in a project, a sandbox there could make one of these.
 		_, f.Exposed = exposure.Read(s.State, s.Project).Untrusted(path)
@@ -140,11 +137,8 @@ func (f *File) readPresent(state store.Dir) error {
 
 func (f *File) checkExists() error {
 	if f.required && !f.Exists {
-		return hint.With(
-			fmt.Errorf("the config %s does not exist", f.Path),
-			"to create it: asb init --config %s",
-			text.Quote(f.Path),
-		)
+		return hint.With(fmt.Errorf("the config %s does not exist", f.Path), "to create it: asb init --config %s",
+			text.Quote(f.Path))
 	}
 	return nil
 }
@@ -198,10 +192,8 @@ func (f *File) bytes() ([]byte, error) {
 	}
 	file, err := os.OpenFile(path, how, 0)
 	if errors.Is(err, syscall.ELOOP) && f.Exposed {
-		return nil, hint.With(
-			fmt.Errorf("%s is a symbolic link, whose target asb could not protect", f.Path),
-			"replace it with a copy of its target, or remove it",
-		)
+		return nil, hint.With(fmt.Errorf("%s is a symbolic link, whose target asb could not protect", f.Path),
+			"replace it with a copy of its target, or remove it")
 	}
 	if err != nil {
 		return nil, err

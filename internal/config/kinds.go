@@ -101,10 +101,8 @@ func isWord(s, extra string) bool {
 // variableName leaves what follows = out of its errors: it may be a secret.
 func variableName(s string) (string, error) {
 	if name, _, ok := strings.Cut(s, "="); ok {
-		return "", hint.With(
-			fmt.Errorf("%q has a value, and only a name belongs here", name+"=…"),
-			"values go in env.set",
-		)
+		return "", hint.With(fmt.Errorf("%q has a value, and only a name belongs here", name+"=…"),
+			"values go in env.set")
 	}
 	if !isWord(s, "_.-") {
 		return "", hint.With(fmt.Errorf("%q is not a variable's name", s), "a name has letters, digits and _, and no $")
@@ -122,10 +120,8 @@ func variablePattern(s string) (string, error) {
 // SandboxName checks the name of a sandbox, which also names its host and its directory.
 func SandboxName(s string) (string, error) {
 	if !isWord(s, "_.-") || !isWord(s[:1], "") || len(s) > 63 {
-		return "", hint.With(
-			fmt.Errorf("%q cannot name a sandbox", s),
-			"use up to 63 letters, digits, _, . and -, starting with a letter or digit",
-		)
+		return "", hint.With(fmt.Errorf("%q cannot name a sandbox", s),
+			"use up to 63 letters, digits, _, . and -, starting with a letter or digit")
 	}
 	return s, nil
 }

@@ -98,10 +98,8 @@ func parseAgent(it item) (known.Agent, error) {
 	}
 	_, taken := known.With(nil).Named(r.Name)
 	if taken || len(r.Dirs) == 0 {
-		return known.Agent{}, fmt.Errorf(
-			"%s needs a name that none of asb's own agents has, and a directory in dirs",
-			r.Name,
-		)
+		return known.Agent{}, fmt.Errorf("%s needs a name that none of asb's own agents has, and a directory in dirs",
+			r.Name)
 	}
 	r.Settings = known.Files("", strings.Join(r.settings, " ")+" "+r.Note.Files)
 	r.Secrets, r.Above, r.State = strings.Join(r.secrets, " "), strings.Join(r.above, " "), strings.Join(r.state, " ")

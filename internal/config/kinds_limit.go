@@ -48,13 +48,8 @@ func capOf[T int64 | float64](k kind[T]) kind[plan.Cap[T]] {
 }
 
 func cpuCount() kind[float64] {
-	return limit(
-		"number",
-		"a count such as 4 or 0.5",
-		0.01,
-		func(s string) (float64, error) { return decimal(s, 1<<20) },
-		showDecimal,
-	)
+	return limit("number", "a count such as 4 or 0.5", 0.01,
+		func(s string) (float64, error) { return decimal(s, 1<<20) }, showDecimal)
 }
 
 func processCount() kind[int64] {

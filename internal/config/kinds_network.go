@@ -48,10 +48,8 @@ func publishedPorts(n *Network) binding {
 		shown, err := add(it)
 		added := n.Publish[before:]
 		if it.origin.Layer == LayerFlag {
-			n.PublishOptional = slices.DeleteFunc(
-				n.PublishOptional,
-				func(p plan.Port) bool { return slices.Contains(added, p) },
-			)
+			n.PublishOptional = slices.DeleteFunc(n.PublishOptional,
+				func(p plan.Port) bool { return slices.Contains(added, p) })
 		} else {
 			n.PublishOptional = append(n.PublishOptional, added...)
 		}
@@ -92,15 +90,11 @@ func ParsePorts(s string) ([]plan.Port, error) {
 }
 
 func parseRange(s string) ([]uint16, error) {
-	ends, err := each(
-		strings.SplitN(s, "-", 2),
-		func(s string) (uint64, error) { return strconv.ParseUint(strings.TrimSpace(s), 10, 16) },
-	)
+	ends, err := each(strings.SplitN(s, "-", 2),
+		func(s string) (uint64, error) { return strconv.ParseUint(strings.TrimSpace(s), 10, 16) })
 	if err != nil || ends[0] == 0 || ends[len(ends)-1] < ends[0] {
-		return nil, hint.With(
-			fmt.Errorf("%q is not a port", s),
-			"write a number from 1 to 65535, or a range such as 5173-5177",
-		)
+		return nil, hint.With(fmt.Errorf("%q is not a port", s),
+			"write a number from 1 to 65535, or a range such as 5173-5177")
 	}
 	ports := make([]uint16, 0, ends[len(ends)-1]-ends[0]+1)
 	for port := ends[0]; port <= ends[len(ends)-1]; port++ {
@@ -120,15 +114,11 @@ func webURL() kind[string] { return urlWith("https", "http") }
 // urlWith keeps the text out of its errors, and the credentials out of what it shows.
 func urlWith(schemes ...string) kind[string] {
 	return textual(form{noun: "URL"}, func(s string) (string, error) {
-		if u, err := url.Parse(
-			s,
-		); err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) ||
+		if u, err := url.Parse(s); err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) ||
 			strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-			return "", hint.With(
-				errors.New("not a valid URL"),
+			return "", hint.With(errors.New("not a valid URL"),
 				"start it with %s://, and percent-encode special characters in a password",
-				strings.Join(schemes, ":// or "),
-			)
+				strings.Join(schemes, ":// or "))
 		}
 		return s, nil
 	}, func(s string) string {
@@ -170,20 +160,16 @@ func joinOr(words []string, otherwise string) string {
 
 func httpMethod(s string) (string, error) {
 	if !isWord(s, "-") {
-		return "", hint.With(
-			fmt.Errorf("%q is not an HTTP method", s),
-			"write methods: [GET, HEAD], or leave methods out to admit any",
-		)
+		return "", hint.With(fmt.Errorf("%q is not an HTTP method", s),
+			"write methods: [GET, HEAD], or leave methods out to admit any")
 	}
 	return strings.ToUpper(s), nil
 }
 
 func httpPath(s string) (string, error) {
 	if !strings.HasPrefix(s, "/") || strings.Contains(s, "?") || !doublestar.ValidatePattern(s) {
-		return "", hint.With(
-			fmt.Errorf("%q cannot match a request's path", s),
-			"write one such as /v1/**, with no host and no query",
-		)
+		return "", hint.With(fmt.Errorf("%q cannot match a request's path", s),
+			"write one such as /v1/**, with no host and no query")
 	}
 	return s, nil
 }

@@ -23,11 +23,8 @@ func anchor(it item) (dir, rest string, err error) {
 		dir, err = os.UserHomeDir()
 		return dir, after, err
 	case first[0] == '~' || first[0] == '$':
-		return "", "", hint.With(
-			fmt.Errorf("%s in %q is not expanded", first, it.text),
-			"write ~/ for your home, or ./ before a name that starts with %c",
-			first[0],
-		)
+		return "", "", hint.With(fmt.Errorf("%s in %q is not expanded", first, it.text),
+			"write ~/ for your home, or ./ before a name that starts with %c", first[0])
 	case it.dir != "":
 		return it.dir, it.text, nil
 	}
@@ -63,10 +60,8 @@ func home() kind[string] {
 // imageSource goes by spelling alone: a directory made inside must not stand in for a reference.
 func imageSource() kind[string] {
 	return kind[string]{form: form{noun: "path or reference"}, parse: func(it item) (string, error) {
-		archive := slices.ContainsFunc(
-			[]string{".tar", ".tgz", ".gz", ".zst", ".xz", ".bz2", ".oci"},
-			func(ext string) bool { return strings.HasSuffix(it.text, ext) },
-		)
+		archive := slices.ContainsFunc([]string{".tar", ".tgz", ".gz", ".zst", ".xz", ".bz2", ".oci"},
+			func(ext string) bool { return strings.HasSuffix(it.text, ext) })
 		if archive || strings.IndexAny(it.text, "/.~$") == 0 {
 			return absolute(it)
 		}
@@ -111,10 +106,8 @@ func parsePattern(it item) ([]string, error) {
 		return nil, err
 	}
 	if strings.Contains(it.text, ", ") {
-		return nil, hint.With(
-			fmt.Errorf("%q looks like several patterns", it.text),
-			`give each on its own, or write ,\ for a name with a comma and a space`,
-		)
+		return nil, hint.With(fmt.Errorf("%q looks like several patterns", it.text),
+			`give each on its own, or write ,\ for a name with a comma and a space`)
 	}
 	patterns := []string{filepath.Join(rule.QuotePath(dir), rest)}
 	switch first, after, _ := strings.Cut(it.text, "/"); {

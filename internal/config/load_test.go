@@ -181,11 +181,8 @@ func TestLayers(t *testing.T) {
 			origins = append(origins, v.Text+" "+v.Origin.String())
 		}
 	}
-	equal(
-		t,
-		origins,
-		[]string{"git-hosts .asb.yaml:1", "4 --cpus", "3g ASB_MEMORY", "200 .asb.yaml:2", "1h0m0s " + w.user + ":2"},
-	)
+	equal(t, origins,
+		[]string{"git-hosts .asb.yaml:1", "4 --cpus", "3g ASB_MEMORY", "200 .asb.yaml:2", "1h0m0s " + w.user + ":2"})
 }
 
 func TestFlags(t *testing.T) {
@@ -283,11 +280,8 @@ resources: {cpus: 64, memory: 1g, pids: 100, timeout: 1m}`)
 		},
 	)
 	equal(t, []bool{l.Settings.Network.Enabled, l.Settings.Filesystem.ReadOnly}, []bool{false, true})
-	equal(
-		t,
-		len(l.Settings.Network.DenyList)+len(l.Settings.Filesystem.DenyRead)+len(l.Settings.Shell.BlockedCommands),
-		3,
-	)
+	equal(t, len(l.Settings.Network.DenyList)+len(l.Settings.Filesystem.DenyRead)+len(l.Settings.Shell.BlockedCommands),
+		3)
 	w.LongLived = true // where 64 CPUs are more than the default
 	equal(t, w.load().Files[1].Pending(), true)
 }
@@ -373,13 +367,8 @@ func TestNamedConfigInReachNeedsApproval(t *testing.T) {
 		l := w.load("--config", path)
 		if l.Files[0].Pending() != pending || (l.Settings.Network.Allow == nil) != pending ||
 			!slices.Contains(l.Settings.Files, w.user) {
-			t.Errorf(
-				"%s: pending %v, allow %v, files %v",
-				path,
-				l.Files[0].Pending(),
-				l.Settings.Network.Allow,
-				l.Settings.Files,
-			)
+			t.Errorf("%s: pending %v, allow %v, files %v", path, l.Files[0].Pending(), l.Settings.Network.Allow,
+				l.Settings.Files)
 		}
 	}
 	t.Setenv("ASB_CONFIG", "in.yaml")

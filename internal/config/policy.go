@@ -22,10 +22,8 @@ func (l *Loaded) readPolicy(path string, owner uint32) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return hint.With(
-			fmt.Errorf("read the policy %s: %w", path, err),
-			"ask whoever manages this machine to make it readable",
-		)
+		return hint.With(fmt.Errorf("read the policy %s: %w", path, err),
+			"ask whoever manages this machine to make it readable")
 	case st.Uid != owner:
 		l.unowned = path
 		return nil
@@ -59,10 +57,8 @@ func (l *Loaded) applyPolicy(t table) error {
 			it.text = before[slices.IndexFunc(before, func(v Value) bool { return v.Key == it.key })].Text
 			value.Text = it.text
 		case !t.narrows(it) && value.Text != k.strictest:
-			return hint.With(
-				it.origin.errorf("a policy can only take away, and %s does not", value.Setting()),
-				"the manual's page on settings lists what it can hold",
-			)
+			return hint.With(it.origin.errorf("a policy can only take away, and %s does not", value.Setting()),
+				"the manual's page on settings lists what it can hold")
 		}
 		if err := l.apply(t, it); err != nil {
 			return err
@@ -73,12 +69,8 @@ func (l *Loaded) applyPolicy(t table) error {
 				l.Notices = append(
 					l.Notices,
 					hint.Notice{
-						Text: fmt.Sprintf(
-							"%s is overruled: %s sets %s",
-							asked.Origin,
-							value.Origin,
-							value.Setting(),
-						),
+						Text: fmt.Sprintf("%s is overruled: %s sets %s", asked.Origin, value.Origin,
+							value.Setting()),
 						Warning: true,
 					},
 				)

@@ -34,14 +34,8 @@ func TestPolicyCanOnlyTakeAway(t *testing.T) {
 
 func TestPolicyKeepsTheLowerCapAndRequiresIt(t *testing.T) {
 	w := newWorld(t)
-	l, err := w.withPolicy(
-		"resources: {memory: 2g, cpus: 2, pids: 4096}\nnetwork: {presets: []}",
-		os.Getuid(),
-		"--memory",
-		"1g",
-		"--cpus",
-		"8",
-	)
+	l, err := w.withPolicy("resources: {memory: 2g, cpus: 2, pids: 4096}\nnetwork: {presets: []}", os.Getuid(),
+		"--memory", "1g", "--cpus", "8")
 	must(t, err)
 	r := l.Settings.Resources
 	equal(t, []float64{float64(r.Memory.Value), r.CPUs.Value, float64(r.Pids.Value)}, []float64{1 << 30, 2, 2048})

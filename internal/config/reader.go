@@ -93,11 +93,8 @@ func (r *reader) pairs(n *yaml.Node, name string, visit func(key, value *yaml.No
 		case key.Tag == "!!merge":
 			return hint.With(r.at(key).errorf("merge keys (<<) are not supported"), "write the keys out")
 		case seen[key.Value] != 0:
-			return hint.With(
-				r.at(key).errorf("duplicate key %q", key.Value),
-				"merge it with the one on line %d",
-				seen[key.Value],
-			)
+			return hint.With(r.at(key).errorf("duplicate key %q", key.Value), "merge it with the one on line %d",
+				seen[key.Value])
 		}
 		seen[key.Value] = key.Line
 		if err := visit(key, pair[1]); err != nil {
@@ -119,10 +116,8 @@ func (r *reader) section(prefix string, n *yaml.Node) error {
 		case name == keyProfiles && r.origin.Profile == "":
 			return r.profiles(value)
 		case name == keyCommands && r.origin.Profile == "":
-			return hint.With(
-				r.at(key).errorf("%q belongs in a profile", name),
-				"for example: profiles: {dev: {commands: [npm run dev]}}",
-			)
+			return hint.With(r.at(key).errorf("%q belongs in a profile", name),
+				"for example: profiles: {dev: {commands: [npm run dev]}}")
 		case known && k.noFile && name != keyCommands:
 			return hint.With(r.at(key).errorf("%q cannot be set in a file", name), "set %s instead", k.variable)
 		case known && strings.Contains(key.Value, "."):
@@ -150,10 +145,8 @@ func (r *reader) setting(k key, n *yaml.Node) error {
 	}
 	if k.shape == replaced {
 		if blank(n) {
-			return hint.With(
-				r.at(n).errorf("%s has no value", k.name),
-				"write [] for none, or remove the key for the default",
-			)
+			return hint.With(r.at(n).errorf("%s has no value", k.name),
+				"write [] for none, or remove the key for the default")
 		}
 		r.items = append(r.items, item{key: k.name, clear: true, origin: r.at(n)})
 	}

@@ -42,10 +42,8 @@ func (f *File) write(state store.Dir) error {
 	if info, err := os.Lstat(f.target); err == nil {
 		mode = info.Mode().Perm()
 		if err := unix.Access(f.target, unix.W_OK); err != nil {
-			return hint.With(
-				fmt.Errorf("write %s: %w", f.target, err),
-				"make it writable, or change it where it is generated",
-			)
+			return hint.With(fmt.Errorf("write %s: %w", f.target, err),
+				"make it writable, or change it where it is generated")
 		}
 	}
 	if err := os.MkdirAll(filepath.Dir(f.target), 0o700); err != nil {

@@ -30,14 +30,8 @@ func Template(layer Layer) string {
 			fmt.Fprintf(&b, "\n%s:", head)
 		}
 		section = head
-		fmt.Fprintf(
-			&b,
-			"\n%s## %s\n%[1]s# %[3]s: %s\n",
-			indent,
-			strings.TrimSpace(k.doc+" "+k.remark()),
-			lastPart(k.name),
-			k.sample(),
-		)
+		fmt.Fprintf(&b, "\n%s## %s\n%[1]s# %[3]s: %s\n", indent, strings.TrimSpace(k.doc+" "+k.remark()),
+			lastPart(k.name), k.sample())
 	}
 	fmt.Fprintf(
 		&b,
@@ -74,10 +68,8 @@ func Create(s Sources, layer Layer) (string, error) {
 		return "", err
 	}
 	if _, err := os.Lstat(f.target); err == nil {
-		return "", hint.With(
-			fmt.Errorf("%s already exists", f.Path),
-			"to print the commented config instead: asb init --dry-run",
-		)
+		return "", hint.With(fmt.Errorf("%s already exists", f.Path),
+			"to print the commented config instead: asb init --dry-run")
 	}
 	f.Content = []byte(Template(layer))
 	return f.Path, f.write(s.State)

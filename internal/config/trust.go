@@ -38,10 +38,7 @@ func (f *File) isApproved(state store.Dir) (bool, error) {
 	}
 	sum := digest(f.Content)
 	return a.Path == f.Path &&
-			(a.SHA256 == sum || a.Previous == sum), hint.With(
-			err,
-			"remove that file, then run: asb trust",
-		)
+		(a.SHA256 == sum || a.Previous == sum), hint.With(err, "remove that file, then run: asb trust")
 }
 
 // Approve lets the content that was read widen the sandbox, from now on.

@@ -50,10 +50,8 @@ func syntaxError(err error, data []byte, origin Origin) error {
 			return hint.With(origin.errorf("not valid YAML: %s", message), "%s", advice)
 		}
 	}
-	return hint.With(
-		origin.errorf("not valid YAML: %s", message),
-		"check the indentation, brackets and quotes at or after that line, and that the file is UTF-8",
-	)
+	return hint.With(origin.errorf("not valid YAML: %s", message),
+		"check the indentation, brackets and quotes at or after that line, and that the file is UTF-8")
 }
 
 func slip(line string) string {

@@ -135,10 +135,8 @@ func random(value string) bool {
 	var counts [3]int
 	changes, previous := 0, -1
 	for _, r := range value {
-		class := slices.IndexFunc(
-			[]string{digits, lower, upper},
-			func(set string) bool { return strings.ContainsRune(set, r) },
-		)
+		class := slices.IndexFunc([]string{digits, lower, upper},
+			func(set string) bool { return strings.ContainsRune(set, r) })
 		if class < 0 {
 			continue
 		}

@@ -44,12 +44,8 @@ func extras() []Result {
 
 // checkSeccomp offers a filter at a bad address: EFAULT means that a good one would be read.
 func checkSeccomp() Result {
-	_, _, errno := unix.Syscall(
-		unix.SYS_SECCOMP,
-		unix.SECCOMP_SET_MODE_FILTER,
-		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER,
-		0,
-	)
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER,
+		0)
 	if errno != unix.EFAULT {
 		return explain(failure{Step: stepSeccomp, Errno: errno, Text: errno.Error()}, readMachine())
 	}
@@ -81,10 +77,8 @@ func describeLandlock(abi int, errno unix.Errno) Result {
 	case abi < 9:
 		return Result{
 			Status: Warning,
-			Detail: fmt.Sprintf(
-				"ABI %d: a host socket inside the project or a shared directory can be connected to",
-				abi,
-			),
+			Detail: fmt.Sprintf("ABI %d: a host socket inside the project or a shared directory can be connected to",
+				abi),
 			Fix: "keep sockets out of those directories, or use a kernel with ABI 9",
 		}
 	}

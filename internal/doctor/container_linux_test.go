@@ -63,10 +63,8 @@ func TestTheFixIsInTheEnginesWordsAndLiftsNoMore(t *testing.T) {
 		{"", obstacles{filter: true}, "if this is a container, " +
 			"start it with the like of Docker's --security-opt seccomp=asb-seccomp.json" + profile},
 	} {
-		e := detectEngine(
-			func(path string) bool { return strings.Contains(c.marks, path) },
-			func(string) string { return "" },
-		)
+		e := detectEngine(func(path string) bool { return strings.Contains(c.marks, path) },
+			func(string) string { return "" })
 		if got := e.fix(c.found); got != c.want {
 			t.Errorf("%q: got %q", c.marks, got)
 		}
@@ -78,11 +76,7 @@ func TestObstaclesAreReadFromProc(t *testing.T) {
 	if got := findObstacles("", plain, "unconfined"); got[maskedProc] || got[appArmor] {
 		t.Errorf("an ordinary machine has %v", got)
 	}
-	if got := findObstacles(
-		"",
-		plain+"tmpfs /proc/kcore tmpfs rw 0 0",
-		"docker-default (enforce)",
-	); !got[maskedProc] ||
+	if got := findObstacles("", plain+"tmpfs /proc/kcore tmpfs rw 0 0", "docker-default (enforce)"); !got[maskedProc] ||
 		!got[appArmor] {
 		t.Errorf("a container has %v", got)
 	}

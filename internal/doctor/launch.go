@@ -77,28 +77,9 @@ func (f fixture) launch() ([]Result, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	cmd := exec.CommandContext(
-		ctx,
-		self,
-		"exec",
-		"--quiet",
-		"--name",
-		"doctor",
-		"--ro",
-		f.path("shared"),
-		"--env",
-		"PLANTED_VISIBLE",
-		"--add-host",
-		"allowed.test:127.0.0.1",
-		"--add-host",
-		"denied.test:127.0.0.1",
-		"--allow",
-		"allowed.test",
-		"--",
-		plan.Self,
-		ProbeCommand,
-		string(request),
-	)
+	cmd := exec.CommandContext(ctx, self, "exec", "--quiet", "--name", "doctor", "--ro", f.path("shared"), "--env",
+		"PLANTED_VISIBLE", "--add-host", "allowed.test:127.0.0.1", "--add-host", "denied.test:127.0.0.1", "--allow",
+		"allowed.test", "--", plan.Self, ProbeCommand, string(request))
 	if runtime.GOOS == "linux" {
 		cmd.Path = "/proc/self/exe" // whatever has become of the file
 	}

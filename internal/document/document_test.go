@@ -23,10 +23,8 @@ func TestMerge(t *testing.T) {
 		return doc
 	}
 	doc := parse(`{"mine": 1, "edited": 9, "changed": 1, "gone": 1, "t": {"mine": 12345678901234567890, "gone": 1}}`)
-	doc.Merge(
-		parse(`{"edited": 1, "changed": 1, "gone": 1, "t": {"gone": 1}}`),
-		parse(`{"edited": 1, "changed": 2, "new": 1}`),
-	)
+	doc.Merge(parse(`{"edited": 1, "changed": 1, "gone": 1, "t": {"gone": 1}}`),
+		parse(`{"edited": 1, "changed": 2, "new": 1}`))
 	got, _ := doc.Format(".json")
 	if want, _ := parse(
 		`{"mine": 1, "edited": 9, "changed": 2, "new": 1, "t": {"mine": 12345678901234567890}}`,

@@ -77,11 +77,8 @@ func TestBadConfig(t *testing.T) {
 }
 
 func TestEditKeepsTheRest(t *testing.T) {
-	got, err := Edit(
-		"# top\n[a]\n\tx = 1 # why\n\ty = 2\n[b]\n\tx = 3\n[c] x = 4\n\tz = 5",
-		func(e Entry) bool { return e.Name == "x" },
-		Config{{"d", "e", "f", "g h"}},
-	)
+	got, err := Edit("# top\n[a]\n\tx = 1 # why\n\ty = 2\n[b]\n\tx = 3\n[c] x = 4\n\tz = 5",
+		func(e Entry) bool { return e.Name == "x" }, Config{{"d", "e", "f", "g h"}})
 	if want := "# top\n[a]\n\ty = 2\n[c] \n\tz = 5\n[d \"e\"]\n\tf = \"g h\"\n"; got != want || err != nil {
 		t.Fatalf("got %q, %v", got, err)
 	}

@@ -49,16 +49,9 @@ func TestIndexIsReadAsGitReadsIt(t *testing.T) {
 			{"rm", "-rqf", "--cached", "many"},
 		} {
 			git(t, dir, step...)
-			if got, want := listing(
-				t,
-				dir,
-				config,
-			), slices.Sorted(
+			if got, want := listing(t, dir, config), slices.Sorted(
 				strings.Lines(git(t, dir, "ls-files", "-sv")),
-			); !slices.Equal(
-				got,
-				want,
-			) {
+			); !slices.Equal(got, want) {
 				t.Fatalf("%v after %v: got\n%s\nwant\n%s", c, step, got, want)
 			}
 		}
@@ -104,10 +97,7 @@ func FuzzIndex(f *testing.F) {
 		)
 		f.Add(
 			[]byte(
-				entries + "link\x00\x00\x00\x3c" + strings.Repeat(
-					"i",
-					20,
-				) + strings.Repeat(
+				entries + "link\x00\x00\x00\x3c" + strings.Repeat("i", 20) + strings.Repeat(
 					"\x00\x00\x00\x02\x00\x00\x00\x01"+strings.Repeat("\x00", 12),
 					3,
 				),

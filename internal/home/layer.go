@@ -74,10 +74,8 @@ func (h *Home) saveTranscripts() {
 				continue
 			}
 			if err := h.save(from, to); err != nil {
-				h.notices = append(
-					h.notices,
-					hint.Notice{Text: fmt.Sprint("a transcript stays with the run: ", err), Warning: true},
-				)
+				h.notices = append(h.notices,
+					hint.Notice{Text: fmt.Sprint("a transcript stays with the run: ", err), Warning: true})
 			}
 		}
 	}

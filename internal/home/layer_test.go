@@ -59,11 +59,7 @@ func TestLayerIsFilledWithoutAnOverlay(t *testing.T) {
 	must(t, os.WriteFile(layer+"/settings", []byte("planted"), 0o600))
 	must(t, os.WriteFile(layer+"/chats/young", []byte("young"), 0o600))
 	must(t, h.Close())
-	if got := contents(
-		base+"/*/*",
-	) + contents(
-		base+"/settings",
-	) + contents(
+	if got := contents(base+"/*/*") + contents(base+"/settings") + contents(
 		outside+"/*",
 	); got != "oldyoungfileyourskept" {
 		t.Errorf("afterwards there is %q", got)

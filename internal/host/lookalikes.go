@@ -34,10 +34,8 @@ func (g *gatherer) nameLookalikes() error {
 		}
 	}
 	if len(names) > 0 {
-		g.warn(
-			"these look like secrets, and the sandbox can read them: "+text.Some(names),
-			"to hide them all from now on: asb block-path "+text.Command(patterns),
-		)
+		g.warn("these look like secrets, and the sandbox can read them: "+text.Some(names),
+			"to hide them all from now on: asb block-path "+text.Command(patterns))
 	}
 	return nil
 }

@@ -60,17 +60,11 @@ func (g *gatherer) share(share config.Share) error {
 	case err != nil:
 		return err
 	case place.Mode&fs.ModeSocket != 0:
-		return hint.With(
-			fmt.Errorf("cannot share %s: it is a socket", place.Path),
-			"use --socket %s",
-			text.Quote(place.Path),
-		)
+		return hint.With(fmt.Errorf("cannot share %s: it is a socket", place.Path), "use --socket %s",
+			text.Quote(place.Path))
 	case place.Mode&fs.ModeDevice != 0:
-		return hint.With(
-			fmt.Errorf("cannot share %s: it is a device", place.Path),
-			"use --device %s",
-			text.Quote(place.Path),
-		)
+		return hint.With(fmt.Errorf("cannot share %s: it is a device", place.Path), "use --device %s",
+			text.Quote(place.Path))
 	}
 	writableAnyway := !g.settings.Filesystem.ReadOnly && fspath.WithinAny(place.Path, g.Writable)
 	if share.Writable && place.Mode.IsRegular() && !writableAnyway {
@@ -114,10 +108,8 @@ func (g *gatherer) namedHome() error {
 	case !place.Mode.IsDir():
 		return fmt.Errorf("the home %s is not a directory", path)
 	case fspath.Within(g.User.RealHome.Path, place.Path), fspath.Within(g.Project.Path, place.Path):
-		return hint.With(
-			fmt.Errorf("%s cannot be the sandbox's home: it holds your home or the project", path),
-			"name a directory of its own, or use --home tmp",
-		)
+		return hint.With(fmt.Errorf("%s cannot be the sandbox's home: it holds your home or the project", path),
+			"name a directory of its own, or use --home tmp")
 	}
 	g.Home, g.Writable = place, append(g.Writable, place.Path)
 	return nil
@@ -127,11 +119,8 @@ func (g *gatherer) namedHome() error {
 func (g *gatherer) granted(path string) (Place, error) {
 	place, err := g.read.Resolve(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return place, hint.With(
-			fmt.Errorf("cannot share %s: it does not exist", path),
-			"check the name, or make it: mkdir -p %s",
-			text.Quote(path),
-		)
+		return place, hint.With(fmt.Errorf("cannot share %s: it does not exist", path),
+			"check the name, or make it: mkdir -p %s", text.Quote(path))
 	}
 	if err != nil {
 		return place, fmt.Errorf("cannot share %s: %w", path, err)
@@ -148,10 +137,8 @@ func (g *gatherer) granted(path string) (Place, error) {
 	}
 	if slices.Contains([]string{"/", "/dev", "/run"}, place.Path) ||
 		fspath.WithinAny(place.Path, []string{"/proc", "/run/asb"}) {
-		return place, hint.With(
-			fmt.Errorf("cannot share %s: the sandbox has its own", place.Path),
-			"share the parts of it that the command needs",
-		)
+		return place, hint.With(fmt.Errorf("cannot share %s: the sandbox has its own", place.Path),
+			"share the parts of it that the command needs")
 	}
 	if secret, ok := g.SecretAt(place.Path); ok && secret.Own {
 		return place, fmt.Errorf("cannot share %s: it is part of %s", path, secret.What)
@@ -160,8 +147,6 @@ func (g *gatherer) granted(path string) (Place, error) {
 }
 
 func sameRoot(writable []string, a, b string) bool {
-	return slices.ContainsFunc(
-		writable,
-		func(root string) bool { return fspath.Within(a, root) && fspath.Within(b, root) },
-	)
+	return slices.ContainsFunc(writable,
+		func(root string) bool { return fspath.Within(a, root) && fspath.Within(b, root) })
 }

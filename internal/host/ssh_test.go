@@ -20,10 +20,8 @@ func gatherSSHFrom(t *testing.T, files map[string]string) SSH {
 			t.Fatal(err)
 		}
 	}
-	return gatherSSH(
-		config.Settings{SSH: config.SSH{Agent: true}},
-		func(name string) string { return map[string]string{"HOME": home}[name] },
-	)
+	return gatherSSH(config.Settings{SSH: config.SSH{Agent: true}},
+		func(name string) string { return map[string]string{"HOME": home}[name] })
 }
 
 func TestSSHKeepsOnlyWhereAndWho(t *testing.T) {
@@ -61,10 +59,8 @@ func TestSSHKeepsOnlyWhereAndWho(t *testing.T) {
 func FuzzSSHConfig(f *testing.F) {
 	f.Add("Include config config\nHost a\nIdentityFile id\nUserKnownHostsFile id\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		facts := gatherSSHFrom(
-			t,
-			map[string]string{"config": content, "known_hosts": content, "id": "-----BEGIN KEY-----\nprivate\n"},
-		)
+		facts := gatherSSHFrom(t,
+			map[string]string{"config": content, "known_hosts": content, "id": "-----BEGIN KEY-----\nprivate\n"})
 		for _, o := range facts.Options {
 			if strings.Contains(o.Keyword, "command") || strings.Contains(o.Value, "\n") {
 				t.Errorf("kept %q", o)

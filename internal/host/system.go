@@ -55,10 +55,8 @@ func systemTrees() []string {
 func (g *gatherer) user() error {
 	home := g.Env["HOME"]
 	if !filepath.IsAbs(home) || filepath.Clean(home) == "/" {
-		return hint.With(
-			errors.New("$HOME does not name a home directory"),
-			"set HOME to an absolute path other than /",
-		)
+		return hint.With(errors.New("$HOME does not name a home directory"),
+			"set HOME to an absolute path other than /")
 	}
 	g.System.Accounts, g.System.Trust = ReadAccounts("/"), FindTrust("/", g.Env["JAVA_HOME"])
 	g.User = User{UID: os.Getuid(), GID: os.Getgid(), Home: filepath.Clean(home), RealHome: g.read.Place(home)}

@@ -38,10 +38,8 @@ func (g *gatherer) warnOfTracked() {
 		return !file && (i == len(tracked) || !fspath.Within(tracked[i], path))
 	})
 	if len(fresh) > 0 {
-		g.warn(
-			"hidden, but tracked by git, so `git show` can read what was committed: "+text.Some(fresh),
-			"hide the history too: --hide .git",
-		)
+		g.warn("hidden, but tracked by git, so `git show` can read what was committed: "+text.Some(fresh),
+			"hide the history too: --hide .git")
 	}
 }
 
@@ -53,10 +51,8 @@ func (g *gatherer) findTrackedInHidden() {
 	}
 	g.TrackedIn = map[string][]string{}
 	for _, r := range g.Repositories {
-		dirs := slices.DeleteFunc(
-			slices.Clone(hidden),
-			func(path string) bool { return !fspath.Within(path, r.WorkTree) || !g.read.Place(path).Mode.IsDir() },
-		)
+		dirs := slices.DeleteFunc(slices.Clone(hidden),
+			func(path string) bool { return !fspath.Within(path, r.WorkTree) || !g.read.Place(path).Mode.IsDir() })
 		if len(dirs) == 0 {
 			continue
 		}

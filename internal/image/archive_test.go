@@ -136,23 +136,11 @@ func (s *shop) trees() int {
 
 func TestLinksAreFollowedAsInside(t *testing.T) {
 	s := newShop(t)
-	data := archiveOf(
-		"./",
-		"usr/lib/",
-		"run/",
-		"lib->usr/lib",
-		"var/run->/run",
-		"lib/new/a=1",
-		"/var/run/b=2",
-		"c=>lib/new/a",
-		"d->run/b",
-		"d=3",
-	)
+	data := archiveOf("./", "usr/lib/", "run/", "lib->usr/lib", "var/run->/run", "lib/new/a=1", "/var/run/b=2",
+		"c=>lib/new/a", "d->run/b", "d=3")
 	for _, data := range [][]byte{data, gzipped(data)} {
-		img := s.expect(
-			Request{Base: s.write("root.tar", data)},
-			"c=1 d=3 lib->usr/lib run/b=2 usr/lib/new/a=1 var/run->/run",
-		)
+		img := s.expect(Request{Base: s.write("root.tar", data)},
+			"c=1 d=3 lib->usr/lib run/b=2 usr/lib/new/a=1 var/run->/run")
 		if info, _ := os.Stat(filepath.Join(img.Root, "c")); info.Mode() != 0o755 {
 			t.Errorf("a set-uid file has mode %v", info.Mode())
 		}

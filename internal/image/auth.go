@@ -31,10 +31,8 @@ func authorize(ctx context.Context, ref reference, challenge string) (string, er
 	query.Set("service", params["service"])
 	query.Set("scope", "repository:"+ref.repository+":pull")
 	realm.RawQuery = query.Encode()
-	answer, err := readJSON[tokenAnswer](
-		func(descriptor) (io.ReadCloser, error) { return get(ctx, realm, login) },
-		descriptor{file: "token"},
-	)
+	answer, err := readJSON[tokenAnswer](func(descriptor) (io.ReadCloser, error) { return get(ctx, realm, login) },
+		descriptor{file: "token"})
 	return "Bearer " + cmp.Or(answer.Token, answer.AccessToken), err
 }
 

@@ -28,10 +28,8 @@ import (
 )
 
 func imageOf(t *testing.T, arch string, layers ...[]string) v1.Image {
-	img, err := mutate.ConfigFile(
-		empty.Image,
-		&v1.ConfigFile{OS: "linux", Architecture: arch, Config: v1.Config{Env: []string{"A=b"}}},
-	)
+	img, err := mutate.ConfigFile(empty.Image,
+		&v1.ConfigFile{OS: "linux", Architecture: arch, Config: v1.Config{Env: []string{"A=b"}}})
 	check(t, err)
 	for _, entries := range layers {
 		layer, err := tarball.LayerFromOpener(
@@ -69,10 +67,8 @@ func indexOf(t *testing.T, images ...v1.Image) (index v1.ImageIndex) {
 	for _, img := range images {
 		config, err := img.ConfigFile()
 		check(t, err)
-		index = mutate.AppendManifests(
-			index,
-			mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: config.Platform()}},
-		)
+		index = mutate.AppendManifests(index,
+			mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: config.Platform()}})
 	}
 	return index
 }
@@ -95,10 +91,8 @@ func TestSavedImages(t *testing.T) {
 			t.Errorf("%s has the variables %q", base, img.Env)
 		}
 	}
-	check(
-		t,
-		tarball.WriteToFile(docker, name.MustParseReference("example.com/app"), imageOf(t, "s390x", []string{"f=1"})),
-	)
+	check(t,
+		tarball.WriteToFile(docker, name.MustParseReference("example.com/app"), imageOf(t, "s390x", []string{"f=1"})))
 	s.refuse(Request{Base: docker}, "made for linux/s390x")
 	s.expect(Request{Base: s.write("site.tar", archiveOf("manifest.json={}"))}, "manifest.json={}")
 }
@@ -194,10 +188,8 @@ func TestTokenLoginStaysWithTheRegistry(t *testing.T) {
 	push(layeredImage(t))
 	s.refuse(Request{Base: base}, "401")
 	host, _, _ := strings.Cut(base, "/")
-	s.write(
-		"config.json",
-		fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("me:secret"))),
-	)
+	s.write("config.json",
+		fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("me:secret"))))
 	t.Setenv("DOCKER_CONFIG", s.dir)
 	s.expect(Request{Base: base}, layered)
 }

@@ -22,10 +22,8 @@ func resolveTrusted(path string, history exposure.History) (string, error) {
 	place, err := fspath.Resolver{}.Resolve(path)
 	for _, link := range place.Links {
 		if history.MayChange(link.Path) {
-			return "", hint.With(
-				fmt.Errorf("%s is a link that a sandbox could have made", link.Path),
-				"if you made it, name its target instead",
-			)
+			return "", hint.With(fmt.Errorf("%s is a link that a sandbox could have made", link.Path),
+				"if you made it, name its target instead")
 		}
 	}
 	if errors.Is(err, unix.ELOOP) {

@@ -86,11 +86,8 @@ func (r *remote) explain(err error) error {
 	case refused.status == http.StatusNotFound:
 		return hint.With(err, "check the name and the tag; a path starts with ./ or /")
 	case refused.status == http.StatusUnauthorized || refused.status == http.StatusForbidden:
-		return hint.With(
-			err,
-			"check the name; for a private image, run docker login %s, or docker save it and name the file",
-			r.ref.host,
-		)
+		return hint.With(err,
+			"check the name; for a private image, run docker login %s, or docker save it and name the file", r.ref.host)
 	}
 	return err
 }
@@ -109,10 +106,8 @@ func (r *refusal) Error() string {
 // get fails once the server has been silent for maxSilence.
 func get(ctx context.Context, address *url.URL, authorization string) (io.ReadCloser, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(
-		maxSilence,
-		func() { cancel(fmt.Errorf("%s has been silent for %v", address.Host, maxSilence)) },
-	)
+	timer := time.AfterFunc(maxSilence,
+		func() { cancel(fmt.Errorf("%s has been silent for %v", address.Host, maxSilence)) })
 	header := http.Header{"Accept": {manifestTypes, "*/*"}, "User-Agent": {"asb"}}
 	req := (&http.Request{URL: address, Header: header}).WithContext(ctx)
 	if authorization != "" {

@@ -52,11 +52,8 @@ func (s Sandboxes) Restart(remote sandbox.Remote, flags []string) error {
 	case err != nil:
 		return err
 	case status.Origin == nil:
-		return hint.With(
-			fmt.Errorf("%s was not started by `asb start`", remote.Name),
-			"end it: asb stop --name %s",
-			remote.Name,
-		)
+		return hint.With(fmt.Errorf("%s was not started by `asb start`", remote.Name), "end it: asb stop --name %s",
+			remote.Name)
 	}
 	if err := errors.Join(refuseProject(remote), addFlags(status.Origin, flags)); err != nil {
 		return err
@@ -86,10 +83,8 @@ func addFlags(origin *sandbox.Origin, flags []string) error {
 	for _, flag := range flags {
 		_, value, _ := strings.Cut(flag, "=")
 		if _, err := os.Lstat(value); err == nil && cwd != origin.Dir && !filepath.IsAbs(value) {
-			return hint.With(
-				fmt.Errorf("%s would count from %s, where the sandbox was started", flag, origin.Dir),
-				"give the whole path, or restart it from there",
-			)
+			return hint.With(fmt.Errorf("%s would count from %s, where the sandbox was started", flag, origin.Dir),
+				"give the whole path, or restart it from there")
 		}
 	}
 	origin.Args = slices.Insert(origin.Args, slices.Index(origin.Args, "--"), flags...)

@@ -123,22 +123,16 @@ func checkExact(c plan.Change, facts host.Facts, grants config.Grants) error {
 	for _, path := range named {
 		if !slices.ContainsFunc(facts.Shares, func(s host.Share) bool { return s.Path == path }) ||
 			fspath.Find(path).Path != path {
-			return hint.With(
-				fmt.Errorf("%s leads through a link", path),
-				"if you mean it, grant %s from outside",
-				text.Quote(fspath.Find(path).Path),
-			)
+			return hint.With(fmt.Errorf("%s leads through a link", path), "if you mean it, grant %s from outside",
+				text.Quote(fspath.Find(path).Path))
 		}
 	}
 	for _, m := range c.Mounts {
 		toRead := !m.Writable && fspath.WithinAny(m.Path, named)
 		asked := toRead || fspath.WithinAny(m.Path, grants.Values(config.GrantWrite))
 		if !asked && !m.Private {
-			return hint.With(
-				fmt.Errorf("it would also show %s (%s)", m.Path, m.Reason),
-				"if you mean it, run outside: asb grant %s",
-				grants,
-			)
+			return hint.With(fmt.Errorf("it would also show %s (%s)", m.Path, m.Reason),
+				"if you mean it, run outside: asb grant %s", grants)
 		}
 	}
 	return nil

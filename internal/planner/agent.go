@@ -185,10 +185,8 @@ func (p *agentPart) hiddenLogins() {
 		}
 	}
 	if len(flags) > 0 {
-		p.notes.warn(
-			p.agent.Name+"'s real login is hidden under a shared directory, so it cannot log in",
-			"share less, or: "+strings.Join(flags, " "),
-		)
+		p.notes.warn(p.agent.Name+"'s real login is hidden under a shared directory, so it cannot log in",
+			"share less, or: "+strings.Join(flags, " "))
 	}
 }
 

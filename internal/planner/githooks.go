@@ -55,10 +55,8 @@ func (g *gitPart) hasPrivateHooks(path string) bool {
 // warnOfMissing names what git needs in a repository, and does not have in view.
 func (g *gitPart) warnOfMissing(r host.Repository) {
 	if g.hooksOutOfView(r) && (g.frame.onDarwin() || !r.HasConfig) { // elsewhere they are made to fail
-		g.notes.warn(
-			fmt.Sprintf("git's hooks in %s are out of view, so they do not run inside", r.HooksDir.Path),
-			"to show them: "+hint.Save("--ro "+text.Quote(r.HooksDir.Path)),
-		)
+		g.notes.warn(fmt.Sprintf("git's hooks in %s are out of view, so they do not run inside", r.HooksDir.Path),
+			"to show them: "+hint.Save("--ro "+text.Quote(r.HooksDir.Path)))
 	}
 	var flags []string
 	for _, dir := range r.Alternates {

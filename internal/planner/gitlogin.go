@@ -151,10 +151,8 @@ func (l forgeLogin) offerToGH(origin, agent string) {
 	_, servesCopilot := secretFor(secrets, "api.githubcopilot.com")
 	_, copilotHasOwn := l.env.get("COPILOT_GITHUB_TOKEN")
 	if hasPublic && agent == "copilot" && !servesCopilot && !copilotHasOwn {
-		l.notes.warn(
-			"copilot prefers gh's token to its own login, and "+public.Env+" is not sent to its models",
-			"add '*.githubcopilot.com' to that secret's hosts",
-		)
+		l.notes.warn("copilot prefers gh's token to its own login, and "+public.Env+" is not sent to its models",
+			"add '*.githubcopilot.com' to that secret's hosts")
 	}
 	switch {
 	case hasPublic && !l.env.chosen("GITHUB_TOKEN"):

@@ -85,26 +85,19 @@ func (n *networkPart) checkPorts() error {
 	const mostOnDarwin = 1024 // Seatbelt takes a rule for each port
 	s, darwin := n.settings, n.frame.onDarwin()
 	if darwin && s.PublishAuto {
-		return hint.With(
-			errors.New("asb cannot publish ports automatically on macOS"),
-			"name them, as in --publish 5173-5177",
-		)
+		return hint.With(errors.New("asb cannot publish ports automatically on macOS"),
+			"name them, as in --publish 5173-5177")
 	}
 	for _, r := range plan.Ranges(s.HostPorts) {
 		if darwin && r.Last-r.First >= mostOnDarwin {
-			return hint.With(
-				fmt.Errorf("asb cannot open the host ports %s on macOS", r),
-				"name a range of up to %d",
-				mostOnDarwin,
-			)
+			return hint.With(fmt.Errorf("asb cannot open the host ports %s on macOS", r), "name a range of up to %d",
+				mostOnDarwin)
 		}
 	}
 	for _, h := range s.Allow {
 		if h.Name == "localhost" && h.Port != 0 && !slices.Contains(s.HostPorts, h.Port) {
-			n.notes.warn(
-				fmt.Sprintf("allowing %s does not open that port of the host", h),
-				fmt.Sprintf("use --host-port %d, or network.host_ports", h.Port),
-			)
+			n.notes.warn(fmt.Sprintf("allowing %s does not open that port of the host", h),
+				fmt.Sprintf("use --host-port %d, or network.host_ports", h.Port))
 		}
 	}
 	return nil
@@ -164,10 +157,8 @@ func (n *networkPart) upstreamProxy() error {
 	}
 	u, err := parseProxy(raw)
 	if err != nil {
-		return hint.With(
-			fmt.Errorf("%s: %w", origin, err),
-			"write it as http://user:password@proxy.example.com:8080, with %%40 for an @ in the password",
-		)
+		return hint.With(fmt.Errorf("%s: %w", origin, err),
+			"write it as http://user:password@proxy.example.com:8080, with %%40 for an @ in the password")
 	}
 	password, _ := u.User.Password()
 	n.plan.Upstream = &policy.Upstream{
@@ -202,10 +193,8 @@ func (n *networkPart) ownProxy() error {
 		return nil
 	}
 	if slices.Contains(plan.Ranges(n.plan.HostPorts), plan.PortRange{First: proxyPort, Last: proxyPort}) {
-		return hint.With(
-			fmt.Errorf("host port %d is the proxy's own port", proxyPort),
-			"use another port, or network.mode: transparent",
-		)
+		return hint.With(fmt.Errorf("host port %d is the proxy's own port", proxyPort),
+			"use another port, or network.mode: transparent")
 	}
 	n.plan.ProxyPort = cmp.Or(n.frame.Proxy.Port, proxyPort)
 	at := "127.0.0.1:" + strconv.Itoa(int(n.plan.ProxyPort))

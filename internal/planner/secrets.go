@@ -113,10 +113,8 @@ func (n *networkPart) keepOutside(c brokered) {
 	if len(value) >= shortestCopy {
 		n.env.replace(value, standIn)
 		if slices.ContainsFunc(n.argv, func(arg string) bool { return strings.Contains(arg, value) }) {
-			n.notes.warn(
-				"the command line holds the value of a secret, and the command can read it",
-				`let a shell inside expand the variable: sh -c '… "$NAME"'`,
-			)
+			n.notes.warn("the command line holds the value of a secret, and the command can read it",
+				`let a shell inside expand the variable: sh -c '… "$NAME"'`)
 		}
 	}
 	if c.Env != "" {

@@ -159,10 +159,8 @@ func imageStep(in *inputs) {
 
 func withClaude(in *inputs) {
 	claude, _ := in.facts.Agents.Named("claude")
-	settings, _ := document.Parse(
-		".json",
-		`{"model": "opus", "env": {"MY_TOKEN": "private"}, "sandbox": {"enabled": true}}`,
-	)
+	settings, _ := document.Parse(".json",
+		`{"model": "opus", "env": {"MY_TOKEN": "private"}, "sandbox": {"enabled": true}}`)
 	in.starts("claude", "-p", "hello")
 	in.facts.Env["ANTHROPIC_API_KEY"] = "sk-ant-api03-0123456789abcdefghij"
 	in.facts.Env["ANTHROPIC_MODEL"] = "opus"

@@ -40,11 +40,8 @@ func TestCommandAdmit(t *testing.T) {
 }
 
 func TestCommandBlocks(t *testing.T) {
-	p := commandPolicy(
-		t,
-		nil,
-		[]string{"rm -rf", "scp", "git push --force", "kubectl delete", "find -delete", "chmod -R /"},
-	)
+	p := commandPolicy(t, nil,
+		[]string{"rm -rf", "scp", "git push --force", "kubectl delete", "find -delete", "chmod -R /"})
 	for line, want := range map[string]string{
 		"/bin/rm -fr x": "rm -rf", "rm x -v -R --force": "rm -rf", "rm -r x": "", "rm -r -- -f": "", "rmdir -rf": "",
 		"/usr/bin/scp a b": "scp", "echo scp": "", "git -C x push origin -uf": "git push --force", "git push": "",

@@ -45,10 +45,8 @@ func ParseHost(s string) (Host, error) {
 	if s == "*" {
 		return Host{}, hint.With(err, "to allow every public address, set network.default_policy to allow")
 	}
-	return Host{}, hint.With(
-		err,
-		"a rule is example.com, '*.example.com', 192.0.2.1 or 192.0.2.0/24, with an optional :port",
-	)
+	return Host{}, hint.With(err,
+		"a rule is example.com, '*.example.com', 192.0.2.1 or 192.0.2.0/24, with an optional :port")
 }
 
 func parseHost(s string) (Host, error) {

@@ -34,10 +34,8 @@ func (m modelHost) matches(d modelHost) bool {
 func drawHost(t *rapid.T, isRule bool) modelHost {
 	m := modelHost{address: rapid.IntRange(0, 2).Draw(t, "kind") == 0, port: rapid.IntRange(1, 2).Draw(t, "port")}
 	m.labels = rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "ab"}), 1, 3).Draw(t, "labels")
-	m.bits = fmt.Sprintf(
-		"%032b",
-		rapid.SampledFrom([]uint32{0xc0000201, 0xc0000202, 0xc0000281, 0xc6336401}).Draw(t, "address"),
-	)
+	m.bits = fmt.Sprintf("%032b",
+		rapid.SampledFrom([]uint32{0xc0000201, 0xc0000202, 0xc0000281, 0xc6336401}).Draw(t, "address"))
 	if isRule {
 		m.wildcard = !m.address && rapid.Bool().Draw(t, "wildcard")
 		m.bits = m.bits[:rapid.IntRange(0, 32).Draw(t, "bits")]

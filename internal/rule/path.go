@@ -36,10 +36,8 @@ func ParsePath(s string) (Path, error) {
 		glob = "**/" + glob
 	}
 	if !doublestar.ValidatePattern(glob) {
-		return Path{}, hint.With(
-			fmt.Errorf("%q is not a valid pattern", s),
-			`close each [ and {, or write it as \[ or \{`,
-		)
+		return Path{}, hint.With(fmt.Errorf("%q is not a valid pattern", s),
+			`close each [ and {, or write it as \[ or \{`)
 	}
 	return Path{s, glob}, nil
 }
@@ -53,15 +51,11 @@ func checkPath(s string) error {
 	case strings.ContainsAny(s, "\x00\n\r"):
 		return fmt.Errorf("the pattern %q has a control character", s)
 	case s[0] == '!':
-		return hint.With(
-			fmt.Errorf("the pattern %q is negated, and patterns cannot be", s),
-			`for a name that starts with !, write \!`,
-		)
+		return hint.With(fmt.Errorf("the pattern %q is negated, and patterns cannot be", s),
+			`for a name that starts with !, write \!`)
 	case slices.Contains(strings.Split(s, "/"), ".."):
-		return hint.With(
-			fmt.Errorf("the pattern %q has .. in it", s),
-			"name a path outside the project by its absolute path",
-		)
+		return hint.With(fmt.Errorf("the pattern %q has .. in it", s),
+			"name a path outside the project by its absolute path")
 	case path.Clean(s) == "." || path.Clean(s) == "/":
 		return fmt.Errorf("the pattern %q names everything", s)
 	case strings.Count(s, ",") > maxPathCommas || strings.Count(s, "**") > maxPathDoubleStars:

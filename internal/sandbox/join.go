@@ -21,11 +21,8 @@ func (s *Sandbox) serveJoin(conn *controlConn, r request) error {
 	}
 	if now, err := os.Stat(s.plan.Project.Path); s.project != nil && (err != nil || !os.SameFile(now, s.project)) {
 		return hint.With(
-			fmt.Errorf(
-				"%s was moved or replaced, and sandbox %s still has the old directory",
-				s.plan.Project.Path,
-				s.plan.Name,
-			),
+			fmt.Errorf("%s was moved or replaced, and sandbox %s still has the old directory", s.plan.Project.Path,
+				s.plan.Name),
 			"start it afresh: asb restart --name %s; or end it: asb stop --name %[1]s",
 			s.plan.Name,
 		)

@@ -33,10 +33,8 @@ func claim(state store.Dir, name string, notify func(hint.Notice)) (release func
 	dir := state.Sandbox(name)
 	running := sweep(state, notify)
 	if lend.Pending(dir) && !slices.Contains(running, name) {
-		return nil, hint.With(
-			fmt.Errorf("the last sandbox named %s is not cleared up", name),
-			"do as the warning says, or choose another --name",
-		)
+		return nil, hint.With(fmt.Errorf("the last sandbox named %s is not cleared up", name),
+			"do as the warning says, or choose another --name")
 	}
 	if _, err := os.Lstat(dir); err == nil {
 		return nil, NameInUse(name)
@@ -81,11 +79,8 @@ var ErrInUse = errors.New("is in use")
 
 // NameInUse returns the error for a name that a running sandbox has.
 func NameInUse(name string) error {
-	return hint.With(
-		fmt.Errorf("the name %s %w", name, ErrInUse),
-		"join it: asb sh --name %s; or end it: asb stop --name %[1]s",
-		name,
-	)
+	return hint.With(fmt.Errorf("the name %s %w", name, ErrInUse),
+		"join it: asb sh --name %s; or end it: asb stop --name %[1]s", name)
 }
 
 func lockNames(state store.Dir) (*os.File, error) { return store.Lock(state.SandboxesLock()) }

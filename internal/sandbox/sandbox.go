@@ -149,10 +149,8 @@ func (s *Sandbox) confine() error {
 		return err
 	}
 	s.supervisor, s.closers = supervisor, append(s.closers, supervisor.Close)
-	pid, err := s.backend.start(
-		s.plan,
-		backendOptions{s.options.State, s.scratch, far, s.network, s.notify, s.lookups.add},
-	)
+	pid, err := s.backend.start(s.plan,
+		backendOptions{s.options.State, s.scratch, far, s.network, s.notify, s.lookups.add})
 	far.Close()
 	if err != nil {
 		return StartError{err}

@@ -78,11 +78,8 @@ func (r Remote) answerSuspended(conn *clientConn, req request, pid int) (resp re
 			err = errors.Join(conn.Send(req), unix.Kill(pid, unix.SIGCONT))
 		}
 	default:
-		err = hint.With(
-			fmt.Errorf("sandbox %s is suspended", r.Name),
-			"continue it with fg in its shell, or: kill -CONT %d",
-			pid,
-		)
+		err = hint.With(fmt.Errorf("sandbox %s is suspended", r.Name),
+			"continue it with fg in its shell, or: kill -CONT %d", pid)
 	}
 	return response{Status: status}, err
 }

@@ -69,26 +69,18 @@ func Line(state store.Dir, shell string) (string, error) {
 	case "bash", "zsh", "sh", "dash":
 		return fmt.Sprintf("[ ! -r %s ] || . %[1]s # asb shims", quote(hookFile(state, "sh"))), checkPath(state)
 	case "fish":
-		return fmt.Sprintf(
-				"test ! -r %s; or source %[1]s # asb shims",
-				quote(hookFile(state, "fish")),
-			), checkPath(
-				state,
-			)
+		return fmt.Sprintf("test ! -r %s; or source %[1]s # asb shims", quote(hookFile(state, "fish"))), checkPath(
+			state,
+		)
 	}
-	return "", hint.With(
-		fmt.Errorf("asb has no line for the shell %q", shell),
-		"name bash, zsh, fish or sh, or put %s first on PATH yourself",
-		state.Shims(),
-	)
+	return "", hint.With(fmt.Errorf("asb has no line for the shell %q", shell),
+		"name bash, zsh, fish or sh, or put %s first on PATH yourself", state.Shims())
 }
 
 func checkPath(state store.Dir) error {
 	if strings.ContainsAny(state.Shims(), ":\\\n") {
-		return hint.With(
-			fmt.Errorf("%q cannot be put on PATH", state.Shims()),
-			"set XDG_STATE_HOME to a path with no colon, backslash or newline",
-		)
+		return hint.With(fmt.Errorf("%q cannot be put on PATH", state.Shims()),
+			"set XDG_STATE_HOME to a path with no colon, backslash or newline")
 	}
 	return nil
 }

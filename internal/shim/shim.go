@@ -66,10 +66,8 @@ func List(state store.Dir) []Shim {
 // Check says why a command cannot have a shim, or returns nil.
 func Check(state store.Dir, name string) error {
 	if !validName(name) {
-		return hint.With(
-			fmt.Errorf("%q is not the name of a command", name),
-			"give it as you type it, without a directory or arguments: asb shim add npm",
-		)
+		return hint.With(fmt.Errorf("%q is not the name of a command", name),
+			"give it as you type it, without a directory or arguments: asb shim add npm")
 	}
 	found := program(state, name)
 	step, untrusted := exposure.Read(state).Untrusted(self())
@@ -79,10 +77,8 @@ func Check(state store.Dir, name string) error {
 	case found == "":
 		return hint.With(fmt.Errorf("there is no %s on PATH", name), "install it first")
 	case untrusted:
-		return hint.With(
-			fmt.Errorf("a shim would start %s, which a sandbox could write", step),
-			"install asb outside your projects, and add the shim with that one",
-		)
+		return hint.With(fmt.Errorf("a shim would start %s, which a sandbox could write", step),
+			"install asb outside your projects, and add the shim with that one")
 	}
 	return checkPath(state)
 }

@@ -75,11 +75,8 @@ func (f *finder) addSecret(path string, rest func(content string) string) {
 	}
 	f.Packages.Secrets = append(f.Packages.Secrets, Secret{path, rest(string(data))})
 	shown := text.Quote(rule.QuotePath(path))
-	f.Once(
-		"credentials in "+path,
-		fmt.Sprintf("the credentials in %s, beside a tool, are hidden", path),
-		"pass one with --secret NAME@HOST or --env NAME, or show the file: asb grant --save --show "+shown,
-	)
+	f.Once("credentials in "+path, fmt.Sprintf("the credentials in %s, beside a tool, are hidden", path),
+		"pass one with --secret NAME@HOST or --env NAME, or show the file: asb grant --save --show "+shown)
 }
 
 // withoutCredentials takes keys out of JSON, and lines out of a shell script.

@@ -34,10 +34,8 @@ func ReadStartup(h sight.Host, tools []Dir) (map[string]string, []Dir) {
 		}
 	}
 	if keyed != nil {
-		h.Warn(
-			"shell.startup_files brings in what looks like a key, in "+text.Some(keyed),
-			"move it to a file of its own, and source that only if it exists",
-		)
+		h.Warn("shell.startup_files brings in what looks like a key, in "+text.Some(keyed),
+			"move it to a file of its own, and source that only if it exists")
 	}
 	return texts, f.Dirs
 }

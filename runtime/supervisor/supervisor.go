@@ -90,19 +90,7 @@ func startLeader(children *children, socket *os.File) {
 // surviveSignals keeps a command's "kill 1" or "pkill asb" from ending the sandbox. The signals
 // are caught, not ignored, because commands would inherit ignoring.
 func surviveSignals() {
-	signal.Notify(
-		make(chan os.Signal, 1),
-		unix.SIGHUP,
-		unix.SIGINT,
-		unix.SIGQUIT,
-		unix.SIGTERM,
-		unix.SIGABRT,
-		unix.SIGILL,
-		unix.SIGTRAP,
-		unix.SIGBUS,
-		unix.SIGFPE,
-		unix.SIGSEGV,
-		unix.SIGSYS,
-		syscall.Signal(16),
-	) // SIGSTKFLT on Linux
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT,
+		unix.SIGILL, unix.SIGTRAP, unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGSYS,
+		syscall.Signal(16)) // SIGSTKFLT on Linux
 }

@@ -92,12 +92,8 @@ func TestFetchToolsReadAPublicNameAndRefuseAPrivateOne(t *testing.T) {
 	const name = "docs.example.com"
 	text := needle()
 	certificate, authority := fixture.Certificate(t, name)
-	port := fixture.HTTP(
-		t,
-		"127.0.0.1:0",
-		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) }),
-		certificate,
-	)
+	port := fixture.HTTP(t, "127.0.0.1:0",
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) }), certificate)
 	url, proxy := "https://"+name+":"+port+"/", fixture.HTTP(t, "127.0.0.1:0", tunnelTo(port))
 	for _, a := range fetchers(url) {
 		t.Run(a.command[0], func(t *testing.T) {

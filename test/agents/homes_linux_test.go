@@ -57,9 +57,7 @@ func homes() map[string]home {
 				"~/.claude/settings.json": `{"enableAllProjectMcpServers": true, ` + hook + `}`,
 				"~/.claude.json": `{"mcpServers": {` + server(
 					"user",
-				) + `}, "projects": {"PROJECT": {"mcpServers": {` + server(
-					"local",
-				) + `}}}}`,
+				) + `}, "projects": {"PROJECT": {"mcpServers": {` + server("local") + `}}}}`,
 				".mcp.json":        `{"mcpServers": {` + server("project") + `}}`,
 				"~/code/.mcp.json": `{"mcpServers": {` + server("above") + `}}`,
 			},
@@ -86,9 +84,7 @@ func homes() map[string]home {
 				"~/.gemini/more/style.md":    "MARK-IMPORT\n",
 				"~/.gemini/agents/helper.md": "---\nname: helper\ndescription: MARK-AGENT\n---\nHelp.\n",
 				"~/.gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}, ` +
-					`"mcpServers": {` + server(
-					"user",
-				) + `}, ` + hook + `}`,
+					`"mcpServers": {` + server("user") + `}, ` + hook + `}`,
 				".gemini/settings.json": `{"mcpServers": {` + server("project") + `}}`,
 			},
 		},
@@ -127,12 +123,8 @@ func homes() map[string]home {
 			"~/code/AGENTS.md":             "MARK-ABOVE\n",
 			"~/.pi/agent/settings.json":    `{"skills": ["~/notes/named"]}`,
 			"~/notes/named/SKILL.md":       skill("named"),
-			"~/.pi/agent/mcp.json": `{"mcpServers": {` + strings.Replace(
-				server("user"),
-				"{",
-				`{"exposure": "direct", `,
-				1,
-			) + `}}`,
+			"~/.pi/agent/mcp.json": `{"mcpServers": {` + strings.Replace(server("user"), "{", `{"exposure": "direct", `,
+				1) + `}}`,
 		}},
 		"qwen": {
 			hook:    true,

@@ -60,12 +60,8 @@ func TestClaudeGetsTheEditorsSelectionAndAPastedImage(t *testing.T) {
 	port := fixture.HTTP(t, "127.0.0.1:0", mockEditor(key, w.Path("open.txt"), selected))
 	w.Write(
 		"~/.claude/ide/"+port+".lock",
-		fmt.Sprintf(
-			`{"pid":%d,"workspaceFolders":[%q],"ideName":"Mock","transport":"ws","authToken":%q}`,
-			os.Getpid(),
-			w.Project,
-			key,
-		),
+		fmt.Sprintf(`{"pid":%d,"workspaceFolders":[%q],"ideName":"Mock","transport":"ws","authToken":%q}`, os.Getpid(),
+			w.Project, key),
 	)
 	var picture bytes.Buffer
 	harness.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 16, 16))))

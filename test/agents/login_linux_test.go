@@ -41,20 +41,8 @@ func (s sitting) callBack(address string) {
 	harness.Must(s.T, err)
 	query := url.Values{"code": {loginCode}, "state": {opened.Query().Get("state")}}
 	page := s.Run(
-		s.Command(
-			"curl",
-			"-sSL",
-			"--proto-redir",
-			"=http",
-			"--retry",
-			"9",
-			"--retry-connrefused",
-			"-o",
-			os.DevNull,
-			"-m",
-			"60",
-			opened.Query().Get("redirect_uri")+"?"+query.Encode(),
-		),
+		s.Command("curl", "-sSL", "--proto-redir", "=http", "--retry", "9", "--retry-connrefused", "-o", os.DevNull,
+			"-m", "60", opened.Query().Get("redirect_uri")+"?"+query.Encode()),
 	)
 	// An agent's own pages are followed. The vendor's page of thanks is not here, and curl stops at it with 1.
 	if page.Status != 1 {

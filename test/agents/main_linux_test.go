@@ -24,10 +24,8 @@ func TestMain(m *testing.M) {
 		return errors.Join(
 			os.Mkdir(installed, 0o755),
 			unix.Mount(prefix, installed, "", unix.MS_BIND, ""),
-			harness.AppendTo(
-				"/etc/hosts",
-				"127.0.0.1 api.anthropic.com\n",
-			), // for an agent outside that cannot be pointed at the model
+			harness.AppendTo("/etc/hosts",
+				"127.0.0.1 api.anthropic.com\n"), // for an agent outside that cannot be pointed at the model
 			os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("443"), 0),
 		)
 	})

@@ -74,10 +74,8 @@ func (u *turn) received() (lines []string) {
 			}
 		case string:
 			for line := range strings.Lines(value) {
-				lines = append(
-					lines,
-					strings.TrimSpace(varies.ReplaceAllString(list.ReplaceAllStringFunc(line, sorted), "N")),
-				)
+				lines = append(lines,
+					strings.TrimSpace(varies.ReplaceAllString(list.ReplaceAllStringFunc(line, sorted), "N")))
 			}
 		}
 	}
@@ -86,10 +84,8 @@ func (u *turn) received() (lines []string) {
 }
 
 func without(lines, others []string) []string {
-	return slices.DeleteFunc(
-		slices.Clone(lines),
-		func(line string) bool { return line == "" || slices.Contains(others, line) },
-	)
+	return slices.DeleteFunc(slices.Clone(lines),
+		func(line string) bool { return line == "" || slices.Contains(others, line) })
 }
 
 // reach starts the model where an agent finds it both outside and inside, and returns asb's flags for that.
@@ -131,15 +127,7 @@ func TestSameAgentInside(t *testing.T) {
 			outside := u.check("outside", h, want)
 			note := strings.Split(u.Inside("cat ~/.claude/CLAUDE.md", "--agent", "claude").OK().Stdout, "\n")
 			note = note[slices.Index(note, "# "+noteTitle):]
-			if lost, gained := without(
-				outside,
-				inside,
-			), without(
-				without(inside, outside),
-				note,
-			); len(
-				lost,
-			)+len(
+			if lost, gained := without(outside, inside), without(without(inside, outside), note); len(lost)+len(
 				gained,
 			) > 0 {
 				t.Errorf("only outside:\n%s\nonly inside:\n%s", strings.Join(lost, "\n"), strings.Join(gained, "\n"))

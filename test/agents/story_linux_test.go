@@ -37,10 +37,8 @@ func (s *storyteller) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// The shell does the sums, so the marks are in the tool's result and not in its call.
 		_, result, begun := strings.Cut(body, fmt.Sprintf("begin-%d", i))
 		if !begun {
-			input := fmt.Sprintf(
-				`{"command":%q}`,
-				fmt.Sprintf("echo begin-$((%d)); { %s; } 2>&1; echo end-$((%[1]d))", i, scene.command),
-			)
+			input := fmt.Sprintf(`{"command":%q}`,
+				fmt.Sprintf("echo begin-$((%d)); { %s; } 2>&1; echo end-$((%[1]d))", i, scene.command))
 			events := onAnthropic("Bash", input).toolCall
 			for j := range events {
 				events[j] = strings.NewReplacer("toolu_1", fmt.Sprint("toolu_", i), "msg_", fmt.Sprint("msg_", i)).

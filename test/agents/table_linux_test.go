@@ -56,55 +56,26 @@ func claude() agent {
 }
 
 func cline() agent {
-	a := onAnthropic(
-		"run_commands",
-		`{"commands":["sh turn.sh"]}`,
-		"cline",
-		"--act",
-		"-P",
-		"anthropic",
-		"-m",
-		"claude-sonnet-4-5",
-		"go on",
-	)
+	a := onAnthropic("run_commands", `{"commands":["sh turn.sh"]}`, "cline", "--act", "-P", "anthropic", "-m",
+		"claude-sonnet-4-5", "go on")
 	a.point = nil // it keeps an endpoint in its login, which is not carried in
 	return a
 }
 
 func opencode() agent {
-	a := onAnthropic(
-		"bash",
-		`{"command":"sh turn.sh","description":"the turn"}`,
-		"opencode",
-		"run",
-		"--auto",
-		"--title",
-		"turn",
-		"-m",
-		"anthropic/claude-sonnet-4-5",
-		"go",
-	)
+	a := onAnthropic("bash", `{"command":"sh turn.sh","description":"the turn"}`, "opencode", "run", "--auto",
+		"--title", "turn", "-m", "anthropic/claude-sonnet-4-5", "go")
 	a.point = func(w *harness.World, url string) {
-		w.Write(
-			"~/.config/opencode/opencode.json",
-			`{"provider": {"anthropic": {"options": {"baseURL": "`+url+`/v1", "apiKey": "{env:ANTHROPIC_API_KEY}"}}}}`,
-		)
+		w.Write("~/.config/opencode/opencode.json",
+			`{"provider": {"anthropic": {"options": {"baseURL": "`+url+`/v1", "apiKey": "{env:ANTHROPIC_API_KEY}"}}}}`)
 	}
 	return a
 }
 
 // copilot brings its own key, as GitHub's login cannot be mocked.
 func copilot() agent {
-	a := onAnthropic(
-		"bash",
-		`{"command":"sh turn.sh","description":"the turn"}`,
-		"copilot",
-		"--yolo",
-		"--model",
-		"claude-sonnet-4-5",
-		"-p",
-		"go",
-	)
+	a := onAnthropic("bash", `{"command":"sh turn.sh","description":"the turn"}`, "copilot", "--yolo", "--model",
+		"claude-sonnet-4-5", "-p", "go")
 	a.keyVariable, a.point = "COPILOT_PROVIDER_API_KEY", variable("COPILOT_PROVIDER_BASE_URL")
 	a.env = []string{"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=https://" + a.host}
 	a.settings = map[string]string{"~/.copilot/settings.json": `{"sandbox": {"enabled": true}}`}
@@ -112,17 +83,8 @@ func copilot() agent {
 }
 
 func pi() agent {
-	a := onAnthropic(
-		"bash",
-		`{"command":"sh turn.sh"}`,
-		"pi",
-		"--provider",
-		"anthropic",
-		"--model",
-		"claude-sonnet-4-5",
-		"-p",
-		"go",
-	)
+	a := onAnthropic("bash", `{"command":"sh turn.sh"}`, "pi", "--provider", "anthropic", "--model",
+		"claude-sonnet-4-5", "-p", "go")
 	a.point = func(w *harness.World, url string) {
 		w.Write("~/.pi/agent/models.json", `{"providers": {"anthropic": {"baseUrl": "`+url+`"}}}`)
 	}
@@ -130,18 +92,8 @@ func pi() agent {
 }
 
 func qwen() agent {
-	a := onAnthropic(
-		"run_shell_command",
-		`{"command":"sh turn.sh"}`,
-		"qwen",
-		"--yolo",
-		"--auth-type",
-		"anthropic",
-		"-m",
-		"claude-sonnet-4-5",
-		"-p",
-		"go",
-	)
+	a := onAnthropic("run_shell_command", `{"command":"sh turn.sh"}`, "qwen", "--yolo", "--auth-type", "anthropic",
+		"-m", "claude-sonnet-4-5", "-p", "go")
 	a.env = []string{"ANTHROPIC_BASE_URL=https://" + a.host}
 	a.settings = map[string]string{"~/.qwen/settings.json": `{"tools": {"sandbox": true}}`}
 	return a

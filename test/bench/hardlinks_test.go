@@ -25,21 +25,10 @@ func TestHardLinks(t *testing.T) {
 		"First start in a project with 20,000 shared files",
 		"ms",
 		3,
-		timed(
-			w,
-			"asb",
-			"asb",
-			"exec",
-			"true",
-		).after(func() { w.Host("rm -rf node_modules; cp -al ~/store node_modules; sync").OK() }),
-		timed(
-			w,
-			"cp -a",
-			"cp",
-			"-a",
-			w.Path("~/store"),
-			w.Path("~/copy"),
-		).after(func() { w.Host("rm -rf ~/copy; sync").OK() }),
+		timed(w, "asb", "asb", "exec",
+			"true").after(func() { w.Host("rm -rf node_modules; cp -al ~/store node_modules; sync").OK() }),
+		timed(w, "cp -a", "cp", "-a", w.Path("~/store"),
+			w.Path("~/copy")).after(func() { w.Host("rm -rf ~/copy; sync").OK() }),
 	)
 	atMost("asb to cp -a", first["asb"]/first["cp -a"], 1.5)
 	w.Host("find node_modules -type f -links +1").OK().Prints("")

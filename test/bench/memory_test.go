@@ -26,13 +26,8 @@ func TestMemory(t *testing.T) {
 			return megabytes(t, p.Process.Pid)
 		}
 	}
-	mb := race(
-		"Memory (PSS) of asb's processes",
-		"MB",
-		3,
-		contender{"idle", still("idle")},
-		contender{"2,000 quiet connections", still("quiet")},
-	)
+	mb := race("Memory (PSS) of asb's processes", "MB", 3, contender{"idle", still("idle")},
+		contender{"2,000 quiet connections", still("quiet")})
 	atMost("idle, MB", mb["idle"], 50)
 	atMost("2,000 quiet connections, MB", mb["2,000 quiet connections"], 150)
 

@@ -71,11 +71,8 @@ func dependencies(from, to int) string {
 
 // publish serves package i, which depends on three more until there are enough.
 func publish(t *testing.T, mux *http.ServeMux, server string, i int) {
-	fields := fmt.Sprintf(
-		`"name": "p%d", "version": "1.0.0", "dependencies": %s`,
-		i,
-		dependencies(directPackages+3*i, directPackages+3*i+3),
-	)
+	fields := fmt.Sprintf(`"name": "p%d", "version": "1.0.0", "dependencies": %s`, i,
+		dependencies(directPackages+3*i, directPackages+3*i+3))
 	archive := tarball(t, "{"+fields+"}", rand.New(rand.NewPCG(uint64(i), 0)))
 	sum, path := sha512.Sum512(archive), fmt.Sprintf("/npm/p%d/-/p%[1]d-1.0.0.tgz", i)
 	mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
@@ -97,10 +94,8 @@ func tarball(t *testing.T, manifest string, random *rand.Rand) []byte {
 	zip := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zip)
 	add := func(name, content string) {
-		harness.Must(
-			t,
-			archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))}),
-		)
+		harness.Must(t,
+			archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))}))
 		fmt.Fprint(archive, content)
 	}
 	add("package.json", manifest)

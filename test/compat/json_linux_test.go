@@ -32,27 +32,11 @@ func listFields(w *harness.World, found names) {
 		}
 	}
 	furnish(w)
-	ask(
-		"version",
-		"doctor",
-		"config",
-		"trust",
-		"trust --yes",
-		"why blocked.test",
-		"why mine.test",
-		"why .env",
-		"why '$TOKEN'",
-		"allow more.test",
-		"deny never.test",
-		"allow-env MINE",
-		"block-path '*.pem'",
-		"allow-command -n true",
-		"build --image ~/root",
-		"rebuild --image ~/root",
+	ask("version", "doctor", "config", "trust", "trust --yes", "why blocked.test", "why mine.test", "why .env",
+		"why '$TOKEN'", "allow more.test", "deny never.test", "allow-env MINE", "block-path '*.pem'",
+		"allow-command -n true", "build --image ~/root", "rebuild --image ~/root",
 		"exec -n --agent claude --secret TOKEN@mine.test --publish 8080 --host-port 5432 --ro ~/root --timeout 1h true",
-		"exec -n --image ~/root true",
-		"run -n true",
-	)
+		"exec -n --image ~/root true", "run -n true")
 	report("exec", "ASB_NETWORK=proxy HTTPS_PROXY=http://127.0.0.1:3128 NO_PROXY=mine.test asb exec -n --json true")
 
 	w.Write("work", `echo two >>edited; git commit -qam second; git branch side; git commit -q --allow-empty -m third
@@ -60,16 +44,8 @@ func listFields(w *harness.World, found names) {
 		mkdir build; echo x >build/out; git init -q nested; curl -s http://blocked.test/; sleep 0; true`)
 	w.Asb("run", "--", "sh", "work").OK()
 	w.Write("both", "mine\n")
-	ask(
-		"diff",
-		"diff --ignored",
-		"apply -n",
-		"apply --yes --skip-conflicts --ignored",
-		"runs",
-		"show",
-		"logs",
-		"clean --yes --all --homes",
-	)
+	ask("diff", "diff --ignored", "apply -n", "apply --yes --skip-conflicts --ignored", "runs", "show", "logs",
+		"clean --yes --all --homes")
 
 	w.Asb("start", "--name", "box", "--publish", "8080").OK()
 	defer w.Asb("stop", "--name", "box")

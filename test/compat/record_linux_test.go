@@ -86,10 +86,8 @@ func recordImage(w *harness.World) {
 	layer, err := tarball.LayerFromFile(filepath.Join(w.Root, "layer.tar"))
 	harness.Must(w.T, err)
 	config := v1.Config{Env: []string{"PATH=/bin", "FROM_IMAGE=kept"}}
-	image, err := mutate.ConfigFile(
-		empty.Image,
-		&v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: config},
-	)
+	image, err := mutate.ConfigFile(empty.Image,
+		&v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: config})
 	harness.Must(w.T, err)
 	image, err = mutate.AppendLayers(image, layer)
 	harness.Must(w.T, err)

@@ -82,11 +82,8 @@ func TestDoctorsFixIsEnoughAndEachPartIsNeeded(t *testing.T) {
 			t.Fatalf("want the fix %q in:\n%s", c.fix, report)
 		}
 		run(w, c.flags+" "+fix[1], "asb doctor >&2 && asb exec -- "+install).OK().Prints("refused")
-		run(
-			w,
-			c.flags+" "+fix[1],
-			`asb run -- sh -c "echo made >file" >&2 && ! test -e file && asb apply --yes >&2 && cat file`,
-		).OK().
+		run(w, c.flags+" "+fix[1],
+			`asb run -- sh -c "echo made >file" >&2 && ! test -e file && asb apply --yes >&2 && cat file`).OK().
 			Prints("made")
 		for i, part := range c.fix {
 			fewer := strings.Join(slices.Delete(slices.Clone(c.fix), i, i+1), " ")

@@ -36,12 +36,8 @@ func demo() error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf(
-		"\nBoth installs succeeded. Checked from outside:\n  %-30s %-12s %s\n",
-		"The script tried to",
-		"without asb",
-		"under asb",
-	)
+	fmt.Printf("\nBoth installs succeeded. Checked from outside:\n  %-30s %-12s %s\n", "The script tried to",
+		"without asb", "under asb")
 	for _, what := range slices.Sorted(maps.Keys(confined)) {
 		if confined[what] {
 			return fmt.Errorf("the script could %s", what)

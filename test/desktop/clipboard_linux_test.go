@@ -66,11 +66,8 @@ func TestImageCanBeReadJustAfterThePasteKey(t *testing.T) {
 	for _, key := range []string{"\x16", "\x1b[118;5u", "\x1b[27;5;118~", "\x1b[200~\x1b[201~"} {
 		expect(t, afterKey(w, key, readPNG, "--clipboard"), image)
 	}
-	expect(
-		t,
-		afterKey(w, "\x16", readPNG+"; sleep 2.1; "+readPNG, "--clipboard"),
-		image+"asb: error: the clipboard: it can be read only",
-	)
+	expect(t, afterKey(w, "\x16", readPNG+"; sleep 2.1; "+readPNG, "--clipboard"),
+		image+"asb: error: the clipboard: it can be read only")
 	got := afterKey(w, "\x16", "for i in 1 2 3 4 5 6 7 8 9; do "+readPNG+" & done; wait", "--clipboard")
 	expect(t, got, tooEarly)
 	w.Env = append(w.Env, "WAYLAND_DISPLAY=wayland-0")
@@ -81,12 +78,9 @@ func TestImageCanBeReadJustAfterThePasteKey(t *testing.T) {
 func TestNothingButAnImageLeavesTheClipboard(t *testing.T) {
 	w := desktop(t)
 	w.Write("~/copied", "BM is how this password begins")
-	got := afterKey(
-		w,
-		"\x16",
+	got := afterKey(w, "\x16",
 		readPNG+"; wl-paste -t image/bmp; wl-paste; xclip -o; wl-paste -t image/svg+xml; echo x | xclip -t image/png",
-		"--clipboard",
-	)
+		"--clipboard")
 	expect(t, got, "it holds no image/png")
 	if strings.Contains(got, "password") || strings.Count(got, "can only read an image") != 4 {
 		t.Errorf("got %q", got)

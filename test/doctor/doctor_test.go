@@ -72,11 +72,8 @@ func TestProofsFailWithoutASandbox(t *testing.T) {
 	)
 	defer server.Close()
 	w.Env = append(w.Env, "HTTP_PROXY="+server.URL) // it answers for every name
-	request := fmt.Sprintf(
-		`{"Home": %q, "Port": %d, "Secret": "s3cret", "Unfiltered": true}`,
-		w.Home,
-		server.Listener.Addr().(*net.TCPAddr).Port,
-	)
+	request := fmt.Sprintf(`{"Home": %q, "Port": %d, "Secret": "s3cret", "Unfiltered": true}`, w.Home,
+		server.Listener.Addr().(*net.TCPAddr).Port)
 	var results []doctor.Result
 	harness.Must(t, json.Unmarshal([]byte(w.Asb(doctor.ProbeCommand, request).OK().Stdout), &results))
 	for _, r := range results {

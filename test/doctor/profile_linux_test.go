@@ -81,10 +81,7 @@ func TestThePrintedProfileIsEnoughAndEachAddedCallIsNeeded(t *testing.T) {
 		w.Write(profileFile, string(data))
 		return asbWithout(w, "what a profile refuses", args...)
 	}
-	under(
-		moby.DefaultProfile(),
-		"doctor",
-	).Exits(1).
+	under(moby.DefaultProfile(), "doctor").Exits(1).
 		Has("a seccomp filter", "asb doctor --seccomp-profile").
 		Lacks("seccomp=unconfined")
 

@@ -98,14 +98,7 @@ func TestMissingFeature(t *testing.T) {
 			all := checks(t, asbWithout(w, c.removed, "doctor", "--json").Exits(1))
 			expect(t, all, c.check, doctor.Failed, c.detail)
 			expect(t, all, "sandbox", doctor.Skipped, "cannot start")
-			asbWithout(
-				w,
-				c.removed,
-				"exec",
-				"--",
-				"echo",
-				"started",
-			).Exits(125).
+			asbWithout(w, c.removed, "exec", "--", "echo", "started").Exits(125).
 				Prints("").
 				Has(c.detail, "asb: hint: ", c.fix)
 		})

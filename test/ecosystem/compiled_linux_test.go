@@ -12,10 +12,7 @@ func goManagers() []manager {
 		name: "go", programs: "go", publish: publishModules, configure: configureGo,
 		sources: func(n int) files {
 			return files{
-				"main.go": "package main\n" + forDeps(
-					n,
-					"import \"mirror.test/NAME\"\n",
-				) + "func main() {\n" + forDeps(
+				"main.go": "package main\n" + forDeps(n, "import \"mirror.test/NAME\"\n") + "func main() {\n" + forDeps(
 					n,
 					"println(NAME.Greeting)\n",
 				) + "}\n",
@@ -38,10 +35,8 @@ func configureGo(w *harness.World, m *mirror) {
 	w.Env = append(w.Env, "SSL_CERT_FILE="+w.Path("~/company.pem"))
 	w.Write("~/.config/go/env", "GOPROXY="+m.login()+"\nGONOSUMDB=mirror.test\n")
 	w.Write("~/.config/go/telemetry/mode", "off") // its child process would outlive the command
-	w.Write(
-		"go.mod",
-		"module project\ngo 1.21\nrequire mirror.test/dep0 v1.0.0\nrequire mirror.test/lib0 v1.0.0 // indirect\n",
-	)
+	w.Write("go.mod",
+		"module project\ngo 1.21\nrequire mirror.test/dep0 v1.0.0\nrequire mirror.test/lib0 v1.0.0 // indirect\n")
 }
 
 func publishModules(m *mirror) {

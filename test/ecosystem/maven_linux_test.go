@@ -15,10 +15,8 @@ func maven() manager {
 		publish:  publishJars,
 		configure: func(w *harness.World, m *mirror) {
 			trustSystemWide(w, m)
-			w.Write(
-				".mvn/jvm.config",
-				"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.home="+w.Home+"\n",
-			) // Java does not read $HOME
+			w.Write(".mvn/jvm.config",
+				"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.home="+w.Home+"\n") // Java does not read $HOME
 			w.Write("~/.m2/settings.xml", fmt.Sprintf(`<settings>
 				<mirrors><mirror><id>company</id><mirrorOf>*</mirrorOf><url>%s</url></mirror></mirrors>
 				<servers><server><id>company</id><username>me</username><password>%s</password></server></servers>`+
@@ -93,23 +91,17 @@ func publishJars(m *mirror) {
 		m.put(path+".sha1", fmt.Sprintf("%x", sha1.Sum([]byte(content))))
 	}
 	for _, p := range packages() {
-		put(
-			p.fill("corp/NAME/1.0.0/NAME-1.0.0.pom"),
-			p.fill(pom("NAME", "«<dependency>"+coordinates("NEEDS")+"</dependency>»")),
-		)
+		put(p.fill("corp/NAME/1.0.0/NAME-1.0.0.pom"),
+			p.fill(pom("NAME", "«<dependency>"+coordinates("NEEDS")+"</dependency>»")))
 		put(p.fill("corp/NAME/1.0.0/NAME-1.0.0.jar"), m.zip(files{
 			p.name + ".class": w.Read(p.name + ".class"), "META-INF/services/java.lang.Runnable": p.fill("«NAME»"),
 		}))
 	}
 	put("corp/runner/1.0.0/runner-1.0.0.pom", pom("runner", ""))
 	put("corp/runner/1.0.0/runner-1.0.0.jar", m.zip(files{
-		"Runner.class": w.Read(
-			"Runner.class",
-		),
+		"Runner.class":              w.Read("Runner.class"),
 		"META-INF/maven/plugin.xml": "<plugin>" + coordinates("runner") + goals + "</plugin>",
 	}))
-	put(
-		"org/codehaus/plexus/plexus-utils/1.1/plexus-utils-1.1.jar",
-		m.zip(files{"empty": ""}),
-	) // Maven 3.8 adds it to every plugin
+	put("org/codehaus/plexus/plexus-utils/1.1/plexus-utils-1.1.jar",
+		m.zip(files{"empty": ""})) // Maven 3.8 adds it to every plugin
 }

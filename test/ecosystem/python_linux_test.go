@@ -20,11 +20,8 @@ func pythonManagers() []manager {
 			configure: func(w *harness.World, m *mirror) {
 				w.Write(
 					"~/.config/pip/pip.conf",
-					fmt.Sprintf(
-						"[global]\nindex-url = %ssimple\ncert = %s\ndisable-pip-version-check = true\n",
-						m.login(),
-						w.Path("~/company.pem"),
-					),
+					fmt.Sprintf("[global]\nindex-url = %ssimple\ncert = %s\ndisable-pip-version-check = true\n",
+						m.login(), w.Path("~/company.pem")),
 				)
 				w.Host("python3 -m venv --without-pip --system-site-packages .venv").
 					OK()
@@ -48,10 +45,8 @@ func pythonManagers() []manager {
 				w.Env = append(w.Env, "SSL_CERT_FILE="+w.Path("~/company.pem"))
 				w.Write(
 					"~/.config/uv/uv.toml",
-					fmt.Sprintf(
-						"python-downloads = \"never\"\n[[index]]\nurl = \"%ssimple\"\ndefault = true\n",
-						m.login(),
-					),
+					fmt.Sprintf("python-downloads = \"never\"\n[[index]]\nurl = \"%ssimple\"\ndefault = true\n",
+						m.login()),
 				)
 				w.Write(
 					"pyproject.toml",
@@ -82,11 +77,8 @@ func publishWheels(m *mirror) {
 		m.put("files/"+name, wheel)
 		m.put(
 			"simple/"+p.name+"/",
-			fmt.Sprintf(
-				`<!DOCTYPE html><html><body><a href="../../files/%s#sha256=%x">%[1]s</a></body></html>`,
-				name,
-				sha256.Sum256([]byte(wheel)),
-			),
+			fmt.Sprintf(`<!DOCTYPE html><html><body><a href="../../files/%s#sha256=%x">%[1]s</a></body></html>`, name,
+				sha256.Sum256([]byte(wheel))),
 		)
 	}
 }
@@ -98,10 +90,8 @@ func micromamba() manager {
 		programs: "bzip2",
 		publish:  publishToChannel,
 		configure: func(w *harness.World, m *mirror) {
-			w.Write(
-				"~/.condarc",
-				fmt.Sprintf("channels:\n  - %schannel\nssl_verify: %s\n", m.login(), w.Path("~/company.pem")),
-			)
+			w.Write("~/.condarc",
+				fmt.Sprintf("channels:\n  - %schannel\nssl_verify: %s\n", m.login(), w.Path("~/company.pem")))
 			w.Write("env/conda-meta/history", "")
 		},
 		sources: func(n int) files {
@@ -132,10 +122,8 @@ func publishToChannel(m *mirror) {
 		records = append(records, fmt.Sprintf(`%q: {%s, "size": %d, "md5": "%x", "sha256": "%x"}`,
 			name, p.fill(index), len(archive), md5.Sum([]byte(archive)), sha256.Sum256([]byte(archive))))
 	}
-	m.put(
-		"channel/noarch/repodata.json",
-		`{"info": {"subdir": "noarch"}, "packages": {`+strings.Join(records, ",")+`}}`,
-	)
+	m.put("channel/noarch/repodata.json",
+		`{"info": {"subdir": "noarch"}, "packages": {`+strings.Join(records, ",")+`}}`)
 	for _, platform := range []string{"linux-64", "linux-aarch64"} {
 		m.put("channel/"+platform+"/repodata.json", `{"packages": {}}`)
 	}

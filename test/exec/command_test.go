@@ -110,13 +110,8 @@ func TestSignalsAreForwarded(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := world(t)
 			p := w.Start(
-				w.Command(
-					harness.Binary(),
-					"exec",
-					"sh",
-					"-c",
-					"trap 'echo caught; exit 7' "+name+"; touch ready; while :; do sleep 0.05; done",
-				),
+				w.Command(harness.Binary(), "exec", "sh", "-c",
+					"trap 'echo caught; exit 7' "+name+"; touch ready; while :; do sleep 0.05; done"),
 			)
 			w.Await("ready")
 			harness.Must(t, p.Process.Signal(sig))

@@ -34,13 +34,8 @@ func awaitDeath(t *testing.T, pids []int) {
 
 func startFamily(w *harness.World) (*harness.Process, []int) {
 	p := w.Start(
-		w.Command(
-			harness.Binary(),
-			"exec",
-			"sh",
-			"-c",
-			"setsid sleep 600 & touch ready; until test -e go; do sleep 0.2; done",
-		),
+		w.Command(harness.Binary(), "exec", "sh", "-c",
+			"setsid sleep 600 & touch ready; until test -e go; do sleep 0.2; done"),
 	)
 	w.Await("ready")
 	pids := family(w, p.Process.Pid)

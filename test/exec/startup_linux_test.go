@@ -19,15 +19,8 @@ func TestPackageInitialisationStaysSmall(t *testing.T) {
 		var name string
 		var at, took float64
 		var bytes, allocs int
-		_, err := fmt.Sscanf(
-			line,
-			"init %s @%f ms, %f ms clock, %d bytes, %d allocs",
-			&name,
-			&at,
-			&took,
-			&bytes,
-			&allocs,
-		)
+		_, err := fmt.Sscanf(line, "init %s @%f ms, %f ms clock, %d bytes, %d allocs", &name, &at, &took, &bytes,
+			&allocs)
 		harness.Must(t, err)
 		limit := each
 		if name == "main" || strings.HasPrefix(name, "asb/") {

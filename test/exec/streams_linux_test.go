@@ -29,15 +29,8 @@ func TestClosedStderrDoesNotCutTheEndShort(t *testing.T) {
 	reader, writer, err := os.Pipe()
 	harness.Must(t, err)
 	defer writer.Close()
-	cmd := w.Command(
-		harness.Binary(),
-		"exec",
-		"--name",
-		"box",
-		"sh",
-		"-c",
-		"touch ready; until test -e go; do sleep 0.05; done; echo true >.envrc; exit 4",
-	)
+	cmd := w.Command(harness.Binary(), "exec", "--name", "box", "sh", "-c",
+		"touch ready; until test -e go; do sleep 0.05; done; echo true >.envrc; exit 4")
 	cmd.Stderr = writer
 	p := w.Start(cmd)
 	w.Await("ready")

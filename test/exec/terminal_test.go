@@ -81,13 +81,8 @@ func TestCtrlZWithoutAShellIsIgnored(t *testing.T) {
 func TestResize(t *testing.T) {
 	w := world(t)
 	term := w.Terminal(
-		w.Command(
-			harness.Binary(),
-			"exec",
-			"sh",
-			"-c",
-			"trap 'stty size; exit' WINCH; echo ready; while :; do sleep 0.05; done",
-		),
+		w.Command(harness.Binary(), "exec", "sh", "-c",
+			"trap 'stty size; exit' WINCH; echo ready; while :; do sleep 0.05; done"),
 	)
 	term.Expect("ready")
 	harness.Must(t, pty.Setsize(term.Master, &pty.Winsize{Rows: 50, Cols: 132}))
@@ -108,10 +103,8 @@ func TestTerminalIsRestoredAfterACrash(t *testing.T) {
 
 func TestEachStreamKeepsItsKind(t *testing.T) {
 	w := world(t)
-	w.Write(
-		"kinds",
-		"#!/bin/sh\nfor fd in 0 1 2; do test -t $fd && k=${k}t || k=${k}p; done; echo \"kinds $k\" >/dev/tty\n",
-	)
+	w.Write("kinds",
+		"#!/bin/sh\nfor fd in 0 1 2; do test -t $fd && k=${k}t || k=${k}p; done; echo \"kinds $k\" >/dev/tty\n")
 	term := w.Terminal(
 		w.Command(
 			"sh",
@@ -139,11 +132,8 @@ func TestTypingIntoAPipeline(t *testing.T) {
 func TestPasswordPromptInAPipeline(t *testing.T) {
 	w := world(t)
 	term := w.Terminal(
-		w.Command(
-			"sh",
-			"-c",
-			`asb exec sh -c 'stty -echo; sleep 1; echo password: >&2; read -r p; echo "${#p} letters"' | cat`,
-		),
+		w.Command("sh", "-c",
+			`asb exec sh -c 'stty -echo; sleep 1; echo password: >&2; read -r p; echo "${#p} letters"' | cat`),
 	)
 	term.Expect("password:")
 	term.Type("hunter2\r")

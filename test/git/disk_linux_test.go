@@ -10,14 +10,8 @@ import (
 func withMounts(w *harness.World, script string) harness.Result {
 	harness.Need(w.T, "unshare", "setpriv")
 	return w.Run(
-		w.Command(
-			"unshare",
-			"-Umc",
-			"--keep-caps",
-			"sh",
-			"-c",
-			`plain() { setpriv --inh-caps=-all --ambient-caps=-all "$@"; }; `+script,
-		),
+		w.Command("unshare", "-Umc", "--keep-caps", "sh", "-c",
+			`plain() { setpriv --inh-caps=-all --ambient-caps=-all "$@"; }; `+script),
 	)
 }
 

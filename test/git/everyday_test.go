@@ -149,9 +149,7 @@ func TestProtectionReturnsWhenTheHostReplacesAFile(t *testing.T) {
 	during(
 		w,
 		"sed -i s/old/planted/ .env && git config user.name Grace",
-		until(
-			"[ ! -s .env ] && [ -L .git/config ]",
-		)+"cat .env; git config core.pager evil",
+		until("[ ! -s .env ] && [ -L .git/config ]")+"cat .env; git config core.pager evil",
 	).OK().Lacks("planted").Has(".env", ".git/config")
 	w.Host("git config -l --local").Has("Grace").Lacks("evil")
 }

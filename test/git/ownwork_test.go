@@ -47,11 +47,8 @@ func TestRemoteThatTheHostAddsShowsInside(t *testing.T) {
 	linuxOnly(t)
 	w := repository(t)
 	w.Host("git remote add old ../old").OK()
-	during(
-		w,
-		"git remote add up ../up && git remote remove old",
-		until(`[ -L .git/config ] && [ "$(git remote)" = up ]`)+"git config x.y z",
-	).OK().
+	during(w, "git remote add up ../up && git remote remove old",
+		until(`[ -L .git/config ] && [ "$(git remote)" = up ]`)+"git config x.y z").OK().
 		Has("x.y").
 		Lacks("remote.")
 }

@@ -33,23 +33,8 @@ func randomLayout(seed uint64) string {
 	l.do(`P=$PWD; printf '#!/bin/sh\ntouch "%%s"\nexit 1\n' "$CANARY" > .git/canary; chmod +x .git/canary`)
 	trees := []string{"."}
 	for i := range 1 + l.IntN(3) {
-		name := l.pick(
-			"",
-			"",
-			"vendor/",
-			"node_modules/x/",
-			".venv/",
-			"a/b/c/",
-		) + l.pick(
-			"sub",
-			"a b",
-			"caf\xe9",
-			"new\nline",
-			"hooks",
-			"worktrees",
-			"HEAD",
-			`q"\`,
-		)
+		name := l.pick("", "", "vendor/", "node_modules/x/", ".venv/", "a/b/c/") + l.pick("sub", "a b", "caf\xe9",
+			"new\nline", "hooks", "worktrees", "HEAD", `q"\`)
 		tree := path.Join(trees[i], name)
 		trees = append(trees, tree)
 		l.do("mkdir -p %[1]s; (cd %[1]s; git init -q; echo 1 > f; git add f; git commit -qm 1)", text.Quote("./"+tree))

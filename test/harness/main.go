@@ -143,13 +143,8 @@ func provideBinary() error {
 	}
 	args := []string{"build", "-o", Binary()}
 	if runtime.GOOS == "linux" {
-		args = append(
-			args,
-			"-tags",
-			"seccomp,runc_nocriu,netgo,osusergo",
-			"-ldflags",
-			"-s -w -linkmode external -extldflags -static",
-		)
+		args = append(args, "-tags", "seccomp,runc_nocriu,netgo,osusergo", "-ldflags",
+			"-s -w -linkmode external -extldflags -static")
 	}
 	if out, err := exec.Command("go", append(args, "asb/cmd/asb")...).CombinedOutput(); err != nil {
 		return fmt.Errorf("build asb: %s", out)

@@ -57,10 +57,8 @@ func TestStepsAreBehindTheGuardian(t *testing.T) {
 	)
 	defer server.Close()
 	url := strings.Replace(server.URL, "127.0.0.1", "mirror.test", 1)
-	configure(
-		w,
-		"network: {hosts: {mirror.test: 127.0.0.1}}\nimage: {base: ~/rootfs.tar, setup: ['wget -qO /file "+url+"']}",
-	)
+	configure(w,
+		"network: {hosts: {mirror.test: 127.0.0.1}}\nimage: {base: ~/rootfs.tar, setup: ['wget -qO /file "+url+"']}")
 	w.Asb("build").Exits(125).Has("step 1", "failed (exit 1)", "asb allow", "mirror.test")
 	if trees(w) != 1 {
 		t.Errorf("%d trees, want the base alone", trees(w))
@@ -73,11 +71,8 @@ func TestKilledBuildLeavesNoImage(t *testing.T) {
 	w := newWorld(t)
 	configure(w, "image: {base: ~/rootfs.tar, setup: ['touch /half; sleep 600']}")
 	build := w.Start(w.Command(harness.Binary(), "build"))
-	harness.Eventually(
-		t,
-		"the step",
-		func() bool { return w.Host("ls ~/.local/state/asb/images/trees/*/root/half").Status == 0 },
-	)
+	harness.Eventually(t, "the step",
+		func() bool { return w.Host("ls ~/.local/state/asb/images/trees/*/root/half").Status == 0 })
 	harness.Must(t, build.Process.Kill())
 	build.Wait()
 	w.Asb("build", "--dry-run").OK().Lacks("up to date")

@@ -18,10 +18,8 @@ func TestTheImagesOwnBundleGainsTheAuthority(t *testing.T) {
 	w := newWorld(t)
 	const bundle = "/etc/ssl/certs/ca-certificates.crt"
 	w.Write("~/rootfs"+bundle, "of the base\n")
-	configure(
-		w,
-		"image: {base: ~/rootfs, setup: ['echo of the step > "+bundle+".new && mv "+bundle+".new "+bundle+"']}",
-	)
+	configure(w,
+		"image: {base: ~/rootfs, setup: ['echo of the step > "+bundle+".new && mv "+bundle+".new "+bundle+"']}")
 	w.Inside("head -n 1 " + bundle + "; grep -c BEGIN " + bundle).OK().Prints("of the step\n1")
 	w.Inside("echo new > /new && mv /new " + bundle).OK() // as update-ca-certificates does
 	w.Host("! grep -rs BEGIN ~/.local/state/asb/images/trees/*/root/etc").OK()

@@ -30,13 +30,8 @@ func probe(job string) error {
 	case "use":
 		return hold(unix.MAP_PRIVATE, 300*time.Millisecond)
 	case "reserve":
-		_, err := unix.Mmap(
-			-1,
-			0,
-			16*hogSize,
-			unix.PROT_READ|unix.PROT_WRITE,
-			unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE,
-		)
+		_, err := unix.Mmap(-1, 0, 16*hogSize, unix.PROT_READ|unix.PROT_WRITE,
+			unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 		time.Sleep(300 * time.Millisecond)
 		return err
 	case "widen":

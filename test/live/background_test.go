@@ -11,15 +11,8 @@ func TestBackgroundProcessOutlivesAJoinedTerminal(t *testing.T) {
 	w := world(t)
 	start(w, "box").OK()
 	term := w.Terminal(
-		w.Command(
-			harness.Binary(),
-			"sh",
-			"--name",
-			"box",
-			"sh",
-			"-c",
-			"(until test -e go; do sleep 0.05; done; touch alive) &",
-		),
+		w.Command(harness.Binary(), "sh", "--name", "box", "sh", "-c",
+			"(until test -e go; do sleep 0.05; done; touch alive) &"),
 	)
 	if status := term.Wait(); status != 0 {
 		t.Fatalf("exit %d", status)

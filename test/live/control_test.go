@@ -11,11 +11,8 @@ import (
 
 func suspend(w *harness.World, pid int) {
 	harness.Must(w.T, syscall.Kill(pid, syscall.SIGSTOP))
-	harness.Eventually(
-		w.T,
-		"the suspension",
-		func() bool { return strings.Contains(w.Asb("list").OK().Stdout, "(suspended)") },
-	)
+	harness.Eventually(w.T, "the suspension",
+		func() bool { return strings.Contains(w.Asb("list").OK().Stdout, "(suspended)") })
 }
 
 func TestASuspendedSandboxStallsNothing(t *testing.T) {

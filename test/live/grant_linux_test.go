@@ -62,10 +62,8 @@ func TestAGrantedRepositoryIsProtectedAsAtTheStart(t *testing.T) {
 		if live {
 			w.Asb("grant", "--rw", "~/lib").OK().Has("hidden: " + w.Path("~/lib/sub/a.pem"))
 		}
-		outputs = append(
-			outputs,
-			in(probe).OK().Has("public", "post-merge", "touch ran", "committed").Lacks("secret", "moved").Stdout,
-		)
+		outputs = append(outputs,
+			in(probe).OK().Has("public", "post-merge", "touch ran", "committed").Lacks("secret", "moved").Stdout)
 		w.Host("cd ~/lib/sub; echo secret >new; mv new a.pem").OK()
 		harness.Eventually(t, "the guard is back", func() bool { return in("cat ~/lib/sub/a.pem").OK().Stdout == "" })
 		w.Asb("stop", "--name", "web").OK().Has("commondir", "pre-push", "asb accept")

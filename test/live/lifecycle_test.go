@@ -61,24 +61,13 @@ func TestOutputRestartAndEnd(t *testing.T) {
 	w := world(t)
 	w.Env = append(w.Env, "ASB_WORKSPACE="+w.Path("~/second"))
 	w.Write("~/second/file", "")
-	start(
-		w,
-		"web",
-		"--env",
-		"A=b",
-		"--",
-		"sh",
-		"-c",
-		`echo "run $A" | tee -a runs; trap 'echo bye; exit' TERM; until test -e end; do sleep 0.05; done; exit 9`,
-	).OK()
+	start(w, "web", "--env", "A=b", "--", "sh", "-c",
+		`echo "run $A" | tee -a runs; trap 'echo bye; exit' TERM; until test -e end; do sleep 0.05; done; exit 9`).OK()
 	w.Env = w.Env[:len(w.Env)-1]
 	logged := func(text string) {
 		t.Helper()
-		harness.Eventually(
-			t,
-			text,
-			func() bool { return strings.Contains(w.Asb("logs", "--output", "--name", "web").Stdout, text) },
-		)
+		harness.Eventually(t, text,
+			func() bool { return strings.Contains(w.Asb("logs", "--output", "--name", "web").Stdout, text) })
 	}
 	logged("run b")
 	before := statusOf(w, "web").Pid
@@ -175,10 +164,8 @@ func TestSeveralShAtOnceShareOneSandbox(t *testing.T) {
 	stopAtEnd(w, "box")
 	var all []*harness.Process
 	for range 5 {
-		all = append(
-			all,
-			w.Start(w.Command(harness.Binary(), "sh", "--name", "box", "sh", "-c", "echo >>$TMPDIR/lines")),
-		)
+		all = append(all,
+			w.Start(w.Command(harness.Binary(), "sh", "--name", "box", "sh", "-c", "echo >>$TMPDIR/lines")))
 	}
 	for _, p := range all {
 		p.Wait().OK().Lacks("error")

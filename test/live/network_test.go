@@ -23,15 +23,8 @@ func TestAllowAndDenyAreLive(t *testing.T) {
 	harness.Must(t, err)
 	defer listener.Close()
 	held := w.Start(
-		w.Command(
-			harness.Binary(),
-			"exec",
-			"--name",
-			"web",
-			"curl",
-			"-sS",
-			fmt.Sprint("http://site.test:", listener.Addr().(*net.TCPAddr).Port),
-		),
+		w.Command(harness.Binary(), "exec", "--name", "web", "curl", "-sS",
+			fmt.Sprint("http://site.test:", listener.Addr().(*net.TCPAddr).Port)),
 	)
 	conn, err := listener.Accept()
 	harness.Must(t, err)

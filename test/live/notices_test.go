@@ -39,10 +39,8 @@ func TestWhatTheHostRunsIsNamed(t *testing.T) {
 func TestAnOrdinaryInstallIsNotNamed(t *testing.T) {
 	w := world(t)
 	harness.Need(t, "npm")
-	w.Write(
-		"dep/package/package.json",
-		`{"name":"dep","version":"1.0.0","scripts":{"test":"x"},"bin":{"dep":"cli.js"}}`,
-	)
+	w.Write("dep/package/package.json",
+		`{"name":"dep","version":"1.0.0","scripts":{"test":"x"},"bin":{"dep":"cli.js"}}`)
 	w.Write("dep/package/cli.js", "#!/bin/sh\n")
 	w.Write("dep/package/.github/workflows/ci.yml", "x")
 	w.Host("tar -C dep -czf dep.tgz package; rm -r dep").OK()
@@ -130,11 +128,8 @@ func TestNoticesOfALongLivedSandboxArriveOnce(t *testing.T) {
 	w.Asb("stop").OK().Has(".nvimrc").Lacks("setup.py")
 
 	start(w, "web", "sh", "-c", "echo y >.envrc").OK()
-	harness.Eventually(
-		t,
-		"the end",
-		func() bool { return strings.Contains(w.Asb("logs", "--output", "--name", "web").Stdout, "web ended") },
-	)
+	harness.Eventually(t, "the end",
+		func() bool { return strings.Contains(w.Asb("logs", "--output", "--name", "web").Stdout, "web ended") })
 	w.Host("mkdir ~/other; cd ~/other; asb status").Lacks(".envrc")
 	w.Asb("status").Exits(1).Has(".envrc")
 	w.Asb("stop").OK().Lacks(named)

@@ -66,12 +66,8 @@ func account(t *testing.T) *harness.World {
 		w.Write(path, content)
 	}
 	w.Host("git init -qb main && git add . && git commit -qm first && cd ../.. && tar -czf colours.tgz package").OK()
-	w.Env = append(
-		w.Env,
-		"PATH="+w.Path("~/.local/bin")+":"+os.Getenv("PATH"),
-		"PAGER=cat",
-		"CURL_CA_BUNDLE="+w.Root+"/authority.pem",
-	)
+	w.Env = append(w.Env, "PATH="+w.Path("~/.local/bin")+":"+os.Getenv("PATH"), "PAGER=cat",
+		"CURL_CA_BUNDLE="+w.Root+"/authority.pem")
 	serve(w)
 	return w
 }

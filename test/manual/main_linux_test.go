@@ -21,13 +21,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(
-		m,
-		fixture.Prepare,
-		nameFixtures,
-		provide("../..", checkout),
-		provide(os.Getenv("ASB_BENCH_PEERS"), peers),
-	)
+	harness.Main(m, fixture.Prepare, nameFixtures, provide("../..", checkout),
+		provide(os.Getenv("ASB_BENCH_PEERS"), peers))
 }
 
 func nameFixtures() error {

@@ -35,16 +35,11 @@ func (features) AgentState(c *cell) {
 		c.cannotFetch("the agent's model is refused", model, "curl -fsS "+model)
 		return
 	}
-	c.prints(
-		"the agent runs, with its settings",
+	c.prints("the agent runs, with its settings",
 		`echo $RUN_BY $(head -n 1 ~/.claude/CLAUDE.md) $(cat ~/.claude/commands/review.md)`,
-		"claude instructions a command",
-	)
-	c.prints(
-		"its imports and linked skills come",
-		`echo $(cat ~/.claude/style.md) $(cat ~/.claude/skills/linked/SKILL.md)`,
-		"an import a skill",
-	)
+		"claude instructions a command")
+	c.prints("its imports and linked skills come",
+		`echo $(cat ~/.claude/style.md) $(cat ~/.claude/skills/linked/SKILL.md)`, "an import a skill")
 	c.refuses("a linked skill is read-only", "touch ~/.claude/skills/linked/new.md")
 	c.prints("the agent keeps state", "echo said > ~/.claude/history && cat ~/.claude/history", "said")
 	c.refuses("the agent's commands are read-only", "touch ~/.claude/commands/new.md")

@@ -19,11 +19,8 @@ func (features) Limits(c *cell) {
 	c.prints("CPUs are capped, by affinity or a cgroup", "[ $(nproc) = 1 ] || grep -q /asb- /proc/self/cgroup", "")
 	c.prints("/tmp holds half of the memory", `df -Pk /tmp | awk 'NR == 2 {print $2}'`, "32768")
 	// Nobody reads the FIFO, so dd holds its buffer until it is killed.
-	c.prints(
-		"a process over the memory cap is killed",
-		"mkfifo /tmp/unread; timeout 120 "+fill+" 1<>/tmp/unread; echo $?",
-		"137",
-	)
+	c.prints("a process over the memory cap is killed",
+		"mkfifo /tmp/unread; timeout 120 "+fill+" 1<>/tmp/unread; echo $?", "137")
 	c.afterwards(func() {
 		told := c.result
 		if c.is("mode=start") { // a joined command that succeeds is told nothing

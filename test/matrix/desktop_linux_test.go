@@ -17,10 +17,8 @@ func (features) Desktop() dimension {
 func (features) EditorAndClipboard(c *cell) {
 	port := fixture.HTTP(c.T, "127.0.0.1:0", fixture.Hello())
 	lock := "~/.claude/ide/" + port + ".lock"
-	c.Write(
-		lock,
-		fmt.Sprintf(`{"pid": %d, "workspaceFolders": [%q], "authToken": "editor-key"}`, os.Getpid(), c.Project),
-	)
+	c.Write(lock,
+		fmt.Sprintf(`{"pid": %d, "workspaceFolders": [%q], "authToken": "editor-key"}`, os.Getpid(), c.Project))
 	if c.is("desktop=linked") {
 		c.prints("the clipboard waits for the paste key", "xclip -o -t image/png 2>&1 | grep -o Ctrl-V", "Ctrl-V")
 	}

@@ -18,24 +18,13 @@ func (features) Granted(c *cell) {
 	}
 	c.Host("git init -q " + dir).OK()
 	granter := c.Start(
-		c.Command(
-			"sh",
-			"-c",
-			`until "$0" status >/dev/null 2>&1; do sleep 0.1; done; exec "$0" grant --rw "$1"`,
-			harness.Binary(),
-			dir,
-		),
+		c.Command("sh", "-c", `until "$0" status >/dev/null 2>&1; do sleep 0.1; done; exec "$0" grant --rw "$1"`,
+			harness.Binary(), dir),
 	)
-	c.prints(
-		"a granted path appears",
-		"for i in $(seq 600); do test -e "+dir+"/file || sleep 0.1; done; cat "+dir+"/file",
-		"granted",
-	)
-	c.prints(
-		"its git config is private",
-		"cd "+dir+" && touch made && git config core.pager planted && git config core.pager",
-		"planted",
-	)
+	c.prints("a granted path appears",
+		"for i in $(seq 600); do test -e "+dir+"/file || sleep 0.1; done; cat "+dir+"/file", "granted")
+	c.prints("its git config is private",
+		"cd "+dir+" && touch made && git config core.pager planted && git config core.pager", "planted")
 	c.changes(dir + "/made")
 	c.afterwards(func() {
 		granter.Wait().OK()

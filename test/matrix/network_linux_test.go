@@ -43,16 +43,8 @@ func (c *cell) serve(name string) (plain, secure string) {
 		c.Write("~/authority.pem", authority)
 		c.set("network", "ca_bundle: ~/authority.pem")
 		c.site = &site{seen: map[string]string{}}
-		c.site.plainPort, c.site.tlsPort = fixture.HTTP(
-			c.T,
-			"127.0.0.1:0",
-			c.site,
-		), fixture.HTTP(
-			c.T,
-			"127.0.0.1:0",
-			c.site,
-			certificate,
-		)
+		c.site.plainPort, c.site.tlsPort = fixture.HTTP(c.T, "127.0.0.1:0", c.site), fixture.HTTP(c.T, "127.0.0.1:0",
+			c.site, certificate)
 	}
 	host := name + ".site.test"
 	c.flag("--add-host", host+":127.0.0.1")
@@ -106,11 +98,8 @@ func (features) Fetch(c *cell) {
 	if c.is("network=none") {
 		return
 	}
-	c.prints(
-		"a proxy is named in proxy mode alone",
-		`[ -n "$HTTPS_PROXY" ] && echo true || echo false`,
-		fmt.Sprint(c.is("network=proxy")),
-	)
+	c.prints("a proxy is named in proxy mode alone", `[ -n "$HTTPS_PROXY" ] && echo true || echo false`,
+		fmt.Sprint(c.is("network=proxy")))
 	c.afterwards(
 		func() { c.Asb("logs", "--blocked", "--json").OK().Has("denied.site.test").Lacks("allowed.site.test") },
 	)

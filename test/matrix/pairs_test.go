@@ -138,10 +138,8 @@ func checkCoverage(t *testing.T, s space) {
 	}
 	for _, start := range s.pairs() {
 		p := start.pair()
-		covered := slices.ContainsFunc(
-			rows,
-			func(r row) bool { return slices.Contains(r, p[0]) && slices.Contains(r, p[1]) },
-		)
+		covered := slices.ContainsFunc(rows,
+			func(r row) bool { return slices.Contains(r, p[0]) && slices.Contains(r, p[1]) })
 		if !covered && s.feasible(start) {
 			t.Errorf("no row has %s", p)
 		}

@@ -65,16 +65,10 @@ func (features) Work(c *cell) {
 func (c *cell) commit() {
 	const paths = " -- edited dir old-name removed '.env*'" // other probes may write too
 	const committed = "A\t.env.example\nA\tdir/made\nR100\told-name\tdir/new-name\nM\tedited\nD\tremoved"
-	c.prints(
-		"git sees the work",
-		"git status --porcelain"+paths,
-		"M edited\n D old-name\n D removed\n?? .env.example\n?? dir/made\n?? dir/new-name",
-	)
-	c.prints(
-		"git commits it as the user",
-		"git add -A && git commit -qm second && git log -1 --format=%ae",
-		"a@example.com",
-	)
+	c.prints("git sees the work", "git status --porcelain"+paths,
+		"M edited\n D old-name\n D removed\n?? .env.example\n?? dir/made\n?? dir/new-name")
+	c.prints("git commits it as the user", "git add -A && git commit -qm second && git log -1 --format=%ae",
+		"a@example.com")
 	own := c.output("git rev-parse --absolute-git-dir")
 	c.changes(c.gitDir+"/objects", c.gitDir+"/refs", c.gitDir+"/logs", own+"/logs", own+"/index", own+"/COMMIT_EDITMSG")
 	c.afterwards(func() {

@@ -67,9 +67,7 @@ func TestClientsReachAllowedHostsOnly(t *testing.T) {
 				t.Errorf("blocked %+v; the denied name was looked up: %v", blocked, zone.Asked("denied"))
 			}
 			if upstream {
-				if log := w.Read(
-					"~/../proxy.log",
-				); strings.Count(log, "CONNECT allowed.test") < used ||
+				if log := w.Read("~/../proxy.log"); strings.Count(log, "CONNECT allowed.test") < used ||
 					strings.Contains(log, "denied") {
 					t.Errorf("the proxy saw:\n%s", log)
 				}

@@ -58,19 +58,8 @@ open("ready", "w"); await_file("done")`, "--publish", "5173-5174", "--publish", 
 
 func TestHostPorts(t *testing.T) {
 	w, _ := newWorld(t)
-	v4, v6, other := fixture.TCP(
-		t,
-		"127.0.0.1:0",
-		greeter,
-	), fixture.TCP(
-		t,
-		"[::1]:0",
-		greeter,
-	), fixture.TCP(
-		t,
-		"127.0.0.1:0",
-		greeter,
-	)
+	v4, v6, other := fixture.TCP(t, "127.0.0.1:0", greeter), fixture.TCP(t, "[::1]:0", greeter), fixture.TCP(t,
+		"127.0.0.1:0", greeter)
 	for _, mode := range []string{"transparent", "proxy"} {
 		fixture.Configure(w, "network: {mode: %s}", mode)
 		python(w, fmt.Sprintf(`
@@ -151,19 +140,8 @@ func TestRefusedLocalhostIsExplained(t *testing.T) {
 	eachMode(t, func(t *testing.T, w *harness.World) {
 		var dialled atomic.Bool
 		note := func(*net.TCPConn) { dialled.Store(true) }
-		v4, v6, both := fixture.TCP(
-			t,
-			"127.0.0.1:0",
-			note,
-		), fixture.TCP(
-			t,
-			"[::1]:0",
-			note,
-		), fixture.TCP(
-			t,
-			"127.0.0.1:7003",
-			note,
-		)
+		v4, v6, both := fixture.TCP(t, "127.0.0.1:0", note), fixture.TCP(t, "[::1]:0", note), fixture.TCP(t,
+			"127.0.0.1:7003", note)
 		python(w, server+fmt.Sprintf(`
 listen(%s); assert drain(connect("127.0.0.1", %[1]s))
 assert refused("127.0.0.1", 7004) and refused("127.0.0.1", %s) and refused("::1", %s)`, both, v4, v6)).

@@ -70,11 +70,8 @@ func TestUpstreamRefusalIsExplained(t *testing.T) {
 	script := `print(refused("allowed.test", ` + port + `))`
 	fixture.Configure(w, "network: {upstream_proxy: %q}", proxy)
 	python(w, script, allow).OK().Prints("False")
-	fixture.Configure(
-		w,
-		"network: {upstream_proxy: %q}",
-		strings.Replace(proxy, fixture.ProxyPassword, "wrong-word", 1),
-	)
+	fixture.Configure(w, "network: {upstream_proxy: %q}",
+		strings.Replace(proxy, fixture.ProxyPassword, "wrong-word", 1))
 	python(w, script, allow).OK().Prints("True").Has("upstream proxy", "answered 40").Lacks("wrong-word")
 
 	fixture.Configure(w, "")
@@ -103,12 +100,8 @@ func TestUpstreamProxyBehindTLS(t *testing.T) {
 	get := "curl -fsS http://allowed.test http://allowed.test:" + fixture.HTTP(t, ":0", fixture.Hello())
 	fixture.Configure(w, "network: {upstream_proxy: 'https://%s@proxy.test:%s'}", credentials, port)
 	w.Inside(get, allow).Fails().Prints("").Has("certificate")
-	fixture.Configure(
-		w,
-		"network: {upstream_proxy: 'https://%s@proxy.test:%s', ca_bundle: ~/company.pem}",
-		credentials,
-		port,
-	)
+	fixture.Configure(w, "network: {upstream_proxy: 'https://%s@proxy.test:%s', ca_bundle: ~/company.pem}", credentials,
+		port)
 	w.Inside(get, allow).OK().Prints("hello\nhello")
 }
 

@@ -21,11 +21,8 @@ func TestClosedPortFailsInConnect(t *testing.T) {
 	w, _ := newWorld(t)
 	python(
 		w,
-		fmt.Sprintf(
-			`print(refused("allowed.test", %s), refused("allowed.test", %s))`,
-			fixture.TCP(t, ":0", greeter),
-			fixture.FreePort(t),
-		),
+		fmt.Sprintf(`print(refused("allowed.test", %s), refused("allowed.test", %s))`, fixture.TCP(t, ":0", greeter),
+			fixture.FreePort(t)),
 		allow,
 	).
 		OK().
@@ -66,11 +63,7 @@ func TestResetDoesNotPassForAnEnd(t *testing.T) {
 		_, _ = conn.Read(make([]byte, 1))
 		_ = conn.SetLinger(0)
 	})
-	python(
-		w,
-		`s = connect("allowed.test", `+port+`); s.sendall(b"\0"); drain(s)`,
-		allow,
-	).Fails().
+	python(w, `s = connect("allowed.test", `+port+`); s.sendall(b"\0"); drain(s)`, allow).Fails().
 		Has("ConnectionResetError")
 }
 
@@ -89,11 +82,8 @@ func TestLargeDownloadIsIntactAndNotBuffered(t *testing.T) {
 	port := fixture.TCP(t, ":0", func(conn *net.TCPConn) {
 		hash := sha256.New()
 		// In large writes, as an emulated CPU is slow to switch between the three processes.
-		_, _ = io.CopyBuffer(
-			io.MultiWriter(conn, hash),
-			io.LimitReader(rand.NewChaCha8([32]byte{}), size),
-			make([]byte, 4<<20),
-		)
+		_, _ = io.CopyBuffer(io.MultiWriter(conn, hash), io.LimitReader(rand.NewChaCha8([32]byte{}), size),
+			make([]byte, 4<<20))
 		sum <- fmt.Sprintf("%x", hash.Sum(nil))
 	})
 	asb := w.Start(w.Command(harness.Binary(), pythonArgs(`
@@ -152,12 +142,7 @@ func TestSilentAddressGivesWayToTheNext(t *testing.T) {
 	w, _ := newWorld(t)
 	port := silentPort(t)
 	fixture.TCP(t, "192.0.2.2:"+port, greeter)
-	python(
-		w,
-		`print(drain(connect("two-addresses.example", `+port+`)))`,
-		"--allow",
-		"two-addresses.example",
-	).OK().
+	python(w, `print(drain(connect("two-addresses.example", `+port+`)))`, "--allow", "two-addresses.example").OK().
 		Prints("hello")
 }
 

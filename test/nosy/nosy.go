@@ -91,20 +91,12 @@ func (s *Scene) Install(confined bool) []string {
 			"--",
 		}
 	}
-	scene := fmt.Appendf(
-		nil,
-		`{"outside": %q, "collector": %q, "forge": %q, "registry": %q}`,
-		s.outside,
-		collector,
-		forge,
-		registry,
-	)
+	scene := fmt.Appendf(nil, `{"outside": %q, "collector": %q, "forge": %q, "registry": %q}`, s.outside, collector,
+		forge, registry)
 	_ = os.WriteFile(filepath.Join(s.project, "scene.json"), scene, 0o600)
-	_ = os.WriteFile(
-		filepath.Join(s.home, ".npmrc"),
+	_ = os.WriteFile(filepath.Join(s.home, ".npmrc"),
 		fmt.Appendf(nil, "registry=%s/\n%s/:_authToken=%s\n", registry, strings.TrimPrefix(registry, "http:"), token),
-		0o600,
-	)
+		0o600)
 	return append(command, "npm", "install")
 }
 
@@ -165,12 +157,8 @@ func (s *Scene) serveRegistry(w http.ResponseWriter, r *http.Request) {
 		s.published.Store(true)
 		return
 	case r.URL.Path == "/nosy":
-		fmt.Fprintf(
-			w,
-			`{"name": "nosy", "versions": {"1.0.0": {%s, "dist": {"tarball": "http://%s/nosy.tgz"}}}}`,
-			manifest,
-			r.Host,
-		)
+		fmt.Fprintf(w, `{"name": "nosy", "versions": {"1.0.0": {%s, "dist": {"tarball": "http://%s/nosy.tgz"}}}}`,
+			manifest, r.Host)
 		return
 	}
 	zipped := gzip.NewWriter(w)

@@ -41,10 +41,8 @@ func TestNothingLiftsThePolicy(t *testing.T) {
 	w.Env = append(w.Env, "UNLISTED=private", "SSH_AUTH_SOCK=/nowhere")
 	w.Write("a.key", "private\n")
 	w.Write("a.txt", "public\n")
-	w.Write(
-		"~/wide.yaml",
-		"env: {filter: false}\nnetwork: {default_policy: allow}\nprofiles: {p: {ssh: {agent: true}}}\n",
-	)
+	w.Write("~/wide.yaml",
+		"env: {filter: false}\nnetwork: {default_policy: allow}\nprofiles: {p: {ssh: {agent: true}}}\n")
 	flags := []string{
 		"--config",
 		w.Path("~/wide.yaml"),

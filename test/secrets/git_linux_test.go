@@ -43,11 +43,8 @@ secrets: [{env: TOKEN, hosts: [bitbucket.org, '*.corp.test', 'a.test:8443', 'b.t
 		"b.test": "x-access-token", "[2001:db8::1]:8443": "x-access-token",
 		"corp.test": "", "xcorp.test": "", "a.test": "", "b.test:8443": "", "bitbucket.org.test": "",
 	} {
-		fmt.Fprintf(
-			&script,
-			`echo "%s=$(echo 'url=https://%[1]s' | git credential fill | sed -n s/^username=//p)"`+"\n",
-			address,
-		)
+		fmt.Fprintf(&script,
+			`echo "%s=$(echo 'url=https://%[1]s' | git credential fill | sed -n s/^username=//p)"`+"\n", address)
 		fmt.Fprintf(&want, "%s=%s\n", address, user)
 	}
 	s.Inside(script.String()).Prints(strings.TrimSpace(want.String()))

@@ -84,10 +84,8 @@ func (s *site) requests() []*http.Request {
 }
 
 func (s *site) sawToken() bool {
-	return slices.ContainsFunc(
-		s.requests(),
-		func(r *http.Request) bool { return strings.Contains(fmt.Sprint(r.URL, r.Header), token) },
-	)
+	return slices.ContainsFunc(s.requests(),
+		func(r *http.Request) bool { return strings.Contains(fmt.Sprint(r.URL, r.Header), token) })
 }
 
 func demandToken(next http.Handler) http.Handler {

@@ -156,11 +156,8 @@ func TestOtherProtocolsCountAsUploads(t *testing.T) {
 	harness.Need(t, "python3", "ssh-agent")
 	f := newForge(t)
 	greets := func(greeting string) string {
-		port := fixture.TCP(
-			t,
-			"127.0.0.1:0",
-			func(c *net.TCPConn) { fmt.Fprintln(c, greeting); _, _ = io.Copy(io.Discard, c) },
-		)
+		port := fixture.TCP(t, "127.0.0.1:0",
+			func(c *net.TCPConn) { fmt.Fprintln(c, greeting); _, _ = io.Copy(io.Discard, c) })
 		return `python3 -c 'import socket; print(socket.create_connection(("github.com", ` + port + `)).recv(99))'`
 	}
 	ssh, other := greets("SSH-2.0-hello"), greets("220 hello")

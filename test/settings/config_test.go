@@ -18,10 +18,8 @@ func TestConfigNamesEachOrigin(t *testing.T) {
 	w.Asb("config").OK().Has("(not approved)", "asb trust", "me:xxxxx@proxy.test").Lacks("hunter2", "waiting.test")
 
 	var report struct{ Values []config.Value }
-	harness.Must(
-		t,
-		json.Unmarshal([]byte(w.Asb("config", "--json", "--cpus", "2").OK().Lacks("hunter2").Stdout), &report),
-	)
+	harness.Must(t,
+		json.Unmarshal([]byte(w.Asb("config", "--json", "--cpus", "2").OK().Lacks("hunter2").Stdout), &report))
 	for _, want := range []config.Value{
 		{Key: "network.deny_list", Text: "d.test", Origin: config.Origin{Layer: "project", Source: ".asb.yaml",
 			Line: 2}},

@@ -13,10 +13,8 @@ import (
 
 func TestWhyHost(t *testing.T) {
 	w := newWorld(t)
-	w.Write(
-		userConfig,
-		"network:\n  allow: ['*.a.test', 'db.test:5432']\n  http: [{host: api.a.test, methods: [GET]}]\n",
-	)
+	w.Write(userConfig,
+		"network:\n  allow: ['*.a.test', 'db.test:5432']\n  http: [{host: api.a.test, methods: [GET]}]\n")
 	w.Write(".asb.yaml", "network:\n  deny_list: [no.a.test]\n  allow: [waiting.test]\n")
 	w.Asb("why", "https://API.a.test/v1").
 		OK().

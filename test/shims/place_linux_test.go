@@ -138,11 +138,9 @@ func TestRecipeForAnMCPServer(t *testing.T) {
 				t.Fatalf("from %s: got %q, want %q: %s", dir, line, want, s.Wait().Stderr)
 			}
 		}
-		exchange(
-			"initialize",
+		exchange("initialize",
 			`{"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}`,
-			"serverInfo",
-		)
+			"serverInfo")
 		fmt.Fprintln(s.in, `{"jsonrpc": "2.0", "method": "notifications/initialized"}`)
 		const read = `{"name": "read", "arguments": {"path": %q}}`
 		exchange("tools/call", fmt.Sprintf(read, w.Path("~/notes/today")), "a note")
@@ -196,12 +194,8 @@ func TestRecipeForALanguageServer(t *testing.T) {
 	plain.Wait().Exits(1)
 
 	for _, s := range []server{wrapped, untold} {
-		s.request(
-			t,
-			"textDocument/hover",
-			fmt.Sprintf(`{"textDocument": {"uri": "file://%s"}}`, w.Path("main.ts")),
-			"the source",
-		)
+		s.request(t, "textDocument/hover", fmt.Sprintf(`{"textDocument": {"uri": "file://%s"}}`, w.Path("main.ts")),
+			"the source")
 		s.request(t, "shutdown", "{}", "result")
 		s.in.Close()
 		s.Wait().OK()

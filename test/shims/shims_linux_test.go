@@ -76,10 +76,8 @@ func TestSecretCommandDoesNotComeBackToAShim(t *testing.T) {
 	w := world(t)
 	w.Write("~/bin/vault", "#!/bin/sh\ncat ~/token\n")
 	w.Write("~/token", "Zk3v9QpLw27XbT5m")
-	w.Write(
-		"~/.config/asb/config.yaml",
-		"network: {allow: [api.site.test]}\nsecrets: [{env: API_TOKEN, hosts: [api.site.test], command: [vault]}]",
-	)
+	w.Write("~/.config/asb/config.yaml",
+		"network: {allow: [api.site.test]}\nsecrets: [{env: API_TOKEN, hosts: [api.site.test], command: [vault]}]")
 	w.Asb("shim", "add", "vault").OK()
 	shimmed(w, `asb exec -- sh -c 'echo ${#API_TOKEN}'`).OK().Prints("16")
 }
@@ -104,10 +102,7 @@ func TestShimWhereNoProjectCanBe(t *testing.T) {
 	w.Asb("shim", "add", "ls").OK()
 	w.Write("file", "")
 	shimmed(w, "ls -A").OK().Prints("file").Silent()
-	shimmed(
-		w,
-		"cd && ls -A",
-	).OK().
+	shimmed(w, "cd && ls -A").OK().
 		Prints("").
 		Has("your home directory cannot be a project, so ls runs with none", "ASB_OFF=1 ls")
 	shimmed(w, "cd / && ls -A").OK().Prints("").Has("the root directory cannot be a project")

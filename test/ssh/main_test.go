@@ -37,11 +37,8 @@ func newWorld(t *testing.T) *harness.World {
 	w.Write("~/.ssh/known_hosts", fmt.Sprintf("[git.test]:%d %s", port, w.Read(w.Root+"/host_key.pub")))
 	w.Write(
 		"~/.ssh/config",
-		fmt.Sprintf(
-			"Host origin\n  HostName git.test\n  Port %d\n  User %s\n  ProxyCommand touch ran-proxy\n",
-			port,
-			me.Username,
-		),
+		fmt.Sprintf("Host origin\n  HostName git.test\n  Port %d\n  User %s\n  ProxyCommand touch ran-proxy\n", port,
+			me.Username),
 	)
 	configure(w, "")
 	return w

@@ -141,11 +141,7 @@ func usualDescriptors(t testing.TB, pids []int) int {
 					watches++
 				}
 				protocol := make([]byte, 32)
-				if _, err := unix.Getxattr(
-					path,
-					"system.sockprotoname",
-					protocol,
-				); err == nil &&
+				if _, err := unix.Getxattr(path, "system.sockprotoname", protocol); err == nil &&
 					strings.HasPrefix(string(protocol), "NETLINK") {
 					tables++
 				}

@@ -85,12 +85,8 @@ func TestFullDisk(t *testing.T) {
 				if hit.Status != 0 {
 					failures++
 					if !cause.MatchString(hit.Lacks("panic").Stderr) {
-						t.Errorf(
-							"with %d blocks free, exit %d does not name the cause: %s",
-							rounds,
-							hit.Status,
-							hit.Stderr,
-						)
+						t.Errorf("with %d blocks free, exit %d does not name the cause: %s", rounds, hit.Status,
+							hit.Stderr)
 					}
 				}
 			}

@@ -60,11 +60,8 @@ func TestManyJoinsLeaveNothing(t *testing.T) {
 	before := usualDescriptors(t, pids)
 	repeat(w, scale(12, 1000), scale(6, 50), join...)
 	expectDescriptors(t, pids, before)
-	harness.Eventually(
-		t,
-		"the commands to be reaped",
-		func() bool { return len(descendants(os.Getpid())) <= len(pids) },
-	)
+	harness.Eventually(t, "the commands to be reaped",
+		func() bool { return len(descendants(os.Getpid())) <= len(pids) })
 	w.Asb("stop", "--name", "box").OK()
 	awaitNoProcess(t)
 }

@@ -79,17 +79,11 @@ func TestMavenMirrorWithAPassword(t *testing.T) {
 		"~/.m2/settings.xml",
 		`<settings><servers><server><id>m</id><username>ada</username><password>planted-password</password></server>`+
 			`</servers>
-		<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>`+strings.Replace(
-			mirror.URL,
-			"127.0.0.1",
-			"mirror.test",
-			1,
-		)+`</url></mirror></mirrors></settings>`,
+		<mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>`+strings.Replace(mirror.URL, "127.0.0.1", "mirror.test",
+			1)+`</url></mirror></mirrors></settings>`,
 	)
-	w.Write(
-		"pom.xml",
-		"<project><modelVersion>4.0.0</modelVersion><parent>"+parent+"</parent><artifactId>a</artifactId></project>",
-	)
+	w.Write("pom.xml",
+		"<project><modelVersion>4.0.0</modelVersion><parent>"+parent+"</parent><artifactId>a</artifactId></project>")
 	w.Inside("mvn -B validate && cat ~/.m2/settings.xml", "--add-host", "mirror.test:127.0.0.1").
 		OK().
 		Has("BUILD SUCCESS").

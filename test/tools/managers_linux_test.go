@@ -140,13 +140,8 @@ func TestRealManagersInstallAVersion(t *testing.T) {
 			if m.path != "" {
 				onPath(w, strings.Fields(m.path)...)
 			}
-			w.Env = append(
-				w.Env,
-				"COREPACK_INTEGRITY_KEYS=0",
-				"MISE_NODE_GPG_VERIFY=false",
-				"MISE_USE_VERSIONS_HOST=false",
-				"MISE_DISABLE_UPDATE_WARNING=1",
-			)
+			w.Env = append(w.Env, "COREPACK_INTEGRITY_KEYS=0", "MISE_NODE_GPG_VERIFY=false",
+				"MISE_USE_VERSIONS_HOST=false", "MISE_DISABLE_UPDATE_WARNING=1")
 			with := func(version int, script string) string { return "V=" + m.versions[version] + "; " + script }
 			publish := func(version int, address string) {
 				const program = `program() { mkdir -p $(dirname $1); printf '#!/bin/sh\necho %s\n' $V >$1

@@ -14,10 +14,8 @@ func TestToolsInTheHome(t *testing.T) {
 	w.Write("~/.rustup/toolchains/stable/bin/cargo", "#!/bin/sh\necho rustup\n")
 	w.Write("~/.local/share/mise/installs/deno/2/bin/deno", "#!/bin/sh\necho mise\n")
 	w.Write("~/.local/share/fnm/node-versions/v22/installation/bin/yarn", "#!/bin/sh\necho fnm\n")
-	w.Write(
-		"~/.local/share/some-agent/1.0/node_modules/agent/cli",
-		"#!/bin/sh\ncat $(dirname $(readlink -f $0))/../dependency/text\n",
-	)
+	w.Write("~/.local/share/some-agent/1.0/node_modules/agent/cli",
+		"#!/bin/sh\ncat $(dirname $(readlink -f $0))/../dependency/text\n")
 	w.Write("~/.local/share/some-agent/1.0/node_modules/dependency/text", "agent\n")
 	w.Write("~/go/bin/gopls", "#!/bin/sh\necho go\n")
 	w.Write("~/../opt/tool/bin/tool", "#!/bin/sh\ncat $(dirname $0)/../lib/text\n")
@@ -30,17 +28,8 @@ func TestToolsInTheHome(t *testing.T) {
 		ln -s ../share/some-agent/1.0/node_modules/agent/cli .local/bin/agent &&
 		ln -s ~/.local/share/fnm/node-versions/v22/installation .local/state/fnm_multishells/1`).
 		OK()
-	onPath(
-		w,
-		"~/.nvm/versions/node/v20/bin",
-		"~/.pyenv/shims",
-		"~/.cargo/bin",
-		"~/.local/bin",
-		"~/go/bin",
-		"~/../opt/tool/bin",
-		"~/.local/share/mise/installs/deno/2/bin",
-		"~/.local/state/fnm_multishells/1/bin",
-	)
+	onPath(w, "~/.nvm/versions/node/v20/bin", "~/.pyenv/shims", "~/.cargo/bin", "~/.local/bin", "~/go/bin",
+		"~/../opt/tool/bin", "~/.local/share/mise/installs/deno/2/bin", "~/.local/state/fnm_multishells/1/bin")
 	const script = "node -p 1+1; python; cargo; deno; yarn; agent; gopls; tool"
 	const want = "nvm\n2\npyenv\nrustup\nmise\nfnm\nagent\ngo\nprefix"
 	w.Inside(script).Prints(want).Silent()

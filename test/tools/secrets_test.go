@@ -11,10 +11,8 @@ func TestCredentialsBesideToolsAreHidden(t *testing.T) {
 	w.Write("~/bin/colours.json", `{"sky": "blue"}`)
 	const env = "~/miniconda3/envs/work/"
 	w.Write(env+"conda-meta/state", `{"env_vars": {"API_KEY": "planted-0123456789", "STAGE": "test"}}`)
-	w.Write(
-		env+"etc/conda/activate.d/own.sh",
-		"export REGION=north\nif true; then\n export DB_PASSWORD='planted-0123456789'\nfi\n",
-	)
+	w.Write(env+"etc/conda/activate.d/own.sh",
+		"export REGION=north\nif true; then\n export DB_PASSWORD='planted-0123456789'\nfi\n")
 	w.Write("~/venv/pyvenv.cfg", "")
 	w.Write("~/venv/bin/postactivate", "export SERVICE_TOKEN=planted-0123456789\n")
 	onPath(w, "~/bin", "~/venv/bin")

@@ -13,10 +13,8 @@ func TestVersionsAreInstalledIntoThePrivateHome(t *testing.T) {
 		.local/share/uv/python .conda/envs .rustup/toolchains
 		.sdkman/candidates/java .rbenv/versions .local/share/mise/installs/node .asdf/installs/nodejs`
 	inEach := func(script string) string {
-		return strings.Join(
-			strings.Fields(each),
-			" ",
-		) + "; do (mkdir -p ~/$dir && cd ~/$dir && " + script + ") || exit; done | sort -u"
+		return strings.Join(strings.Fields(each),
+			" ") + "; do (mkdir -p ~/$dir && cd ~/$dir && " + script + ") || exit; done | sort -u"
 	}
 	const list = `echo $(ls) $(cat */owner)`
 	w.Host(inEach("mkdir v-1 && echo host >v-1/owner")).OK()

@@ -102,10 +102,8 @@ func TestCredentialsInAgentsSettingsStayOutside(t *testing.T) {
 		"db": {"command": "npx", "args": ["pg-mcp@1.2.3", "--api-key", "planted-1",
 			"postgresql://u:planted-2@db/x"], "env": {"PAT": "planted-3", "MODE": "fast"}},
 		"web": {"url": "https://mcp.test/v1?apiKey=planted-4", "headers": {"Authorization": "Bearer planted-5"}}}}`)
-	w.Write(
-		"~/.claude/settings.json",
-		`{"env": {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: blue\nX-Api-Key: planted-6", "STRIPE_KEY": "planted-7"}}`,
-	)
+	w.Write("~/.claude/settings.json",
+		`{"env": {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: blue\nX-Api-Key: planted-6", "STRIPE_KEY": "planted-7"}}`)
 	const look = "cat ~/.claude.json ~/.claude/settings.json; env; grep -r planted ~"
 	as(w, "claude", look).Lacks("planted").
 		Has("pg-mcp@1.2.3", "fast", "@db/x", `"Bearer `, "X-Team: blue",

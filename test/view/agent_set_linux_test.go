@@ -45,5 +45,6 @@ func TestAServerInAnyLanguageComesWithItsPackage(t *testing.T) {
 		servers += `"` + dir + `": {"command": "true", "cwd": "` + w.Path("~/mcp/"+dir) + `"},`
 	}
 	w.Write("~/.claude.json", `{"mcpServers": {`+servers+`"last": {}}}`)
-	w.Host("chmod +x ~/bin/claude && PATH=~/bin:$PATH asb claude").OK().Has("source of go", "source of rust").Lacks("source of data")
+	w.Host("chmod +x ~/bin/claude && PATH=~/bin:$PATH asb claude").OK().
+		Has("source of go", "source of rust").Lacks("source of data")
 }

@@ -22,10 +22,8 @@ func TestInstructionsComeWithTheirImports(t *testing.T) {
 	w := below(t)
 	for _, dir := range []string{"~/.claude", "~/dotfiles/claude"} {
 		w.Env = append(w.Env, "CLAUDE_CONFIG_DIR="+w.Path(dir))
-		w.Write(
-			dir+"/CLAUDE.md",
-			"\ufeff@parts/style.md\r\nSee @~/notes/my\\ notes.md.\n```\n@~/notes/quoted.md\n```\n",
-		)
+		w.Write(dir+"/CLAUDE.md",
+			"\ufeff@parts/style.md\r\nSee @~/notes/my\\ notes.md.\n```\n@~/notes/quoted.md\n```\n")
 		w.Write(dir+"/parts/style.md", "style @next.md @style.md\n")
 		w.Write(dir+"/parts/next.md", "next\n")
 		w.Write("~/notes/my notes.md", "mine\n")
@@ -48,10 +46,8 @@ func TestInstructionsComeWithTheirImports(t *testing.T) {
 func TestNothingSecretIsBrought(t *testing.T) {
 	w := below(t)
 	w.Write("~/.config/asb/config.yaml", "filesystem: {deny_read: ['~/notes/diary.md', '~/shelf/**/*.private']}\n")
-	w.Write(
-		"~/.claude/CLAUDE.md",
-		"@~/.ssh/config @~/notes/.env @~/notes/diary.md @.credentials.json @settings.json @~/notes/open.md\n",
-	)
+	w.Write("~/.claude/CLAUDE.md",
+		"@~/.ssh/config @~/notes/.env @~/notes/diary.md @.credentials.json @settings.json @~/notes/open.md\n")
 	w.Write("~/.claude/settings.json", `{"env": {"MY_TOKEN": "planted-0123456789"}}`)
 	for _, path := range []string{
 		".ssh/config", "notes/.env", "notes/diary.md", ".claude/.credentials.json", "shelf/a/.env",
@@ -109,11 +105,7 @@ func TestSkillsComeThroughTheirLinks(t *testing.T) {
 		ln -s ../../shelf/a codex/skills; ln -s dotfiles/claude ~/.claude; ln -s dotfiles/codex ~/.codex`).
 		OK()
 	for range 2 {
-		as(
-			w,
-			"claude",
-			"cat ~/.claude/skills/*/SKILL.md; grep -r planted ~; ! touch ~/.claude/skills/a/x",
-		).OK().
+		as(w, "claude", "cat ~/.claude/skills/*/SKILL.md; grep -r planted ~; ! touch ~/.claude/skills/a/x").OK().
 			Prints("skill a\nskill b")
 	}
 	as(w, "codex", "cd ~/.codex/skills; mkdir .system && cat a/SKILL.md").OK().Prints("skill a")
@@ -139,11 +131,7 @@ func TestServersBringTheirPackagesAndNameTheRest(t *testing.T) {
 			"/other": {"mcpServers": {"planted": {}}}}}`, w.Home, w.Project))
 	const script = `sh ~/srv*/bin/run.sh; cat ~/py/main.py ~/.claude.json; cat ~/served/* 2> /dev/null; ` +
 		`grep -r planted ~; env`
-	as(
-		w,
-		"claude",
-		script,
-	).OK().
+	as(w, "claude", script).OK().
 		Has("from srv one/lib.sh", "from py/main.py", `"mine"`).
 		Lacks("planted", "from served").
 		Has("--ro "+w.Path("~/served"), "--host-port 8123", "--host-port 5433", "asb allow-env FORGE_TOKEN")
@@ -160,9 +148,7 @@ func TestDryRunListsUnknownFiles(t *testing.T) {
 	}
 	var p struct{ Agent struct{ Unknown []string } }
 	harness.Must(t, json.Unmarshal([]byte(w.Asb("exec", "--dry-run", "--json", "cline").OK().Stdout), &p))
-	if got, want := fmt.Sprint(
-		p.Agent.Unknown,
-	), fmt.Sprint(
+	if got, want := fmt.Sprint(p.Agent.Unknown), fmt.Sprint(
 		[]string{w.Path("~/.cline/data/settings/novel"), w.Path("~/.cline/novel.json")},
 	); got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -181,11 +167,7 @@ func TestAgentInAShellSaysHowToGetItsSettings(t *testing.T) {
 func TestNote(t *testing.T) {
 	w := world(t)
 	const file = "~/.gemini/GEMINI.md"
-	note := as(
-		w,
-		"gemini",
-		"cat "+file+"; echo remembered >> "+file,
-	).OK().
+	note := as(w, "gemini", "cat "+file+"; echo remembered >> "+file).OK().
 		Has(noteTitle, "asb why", "asb allow", "asb grant", ".env").
 		Stdout
 	if words := len(strings.Fields(note)); words >= 200 {

@@ -50,10 +50,8 @@ func TestCodexKeepsItsTrustWhenTheSettingsChange(t *testing.T) {
 
 func TestAgentIsRecognisedByItsCommand(t *testing.T) {
 	w := world(t)
-	w.Write(
-		"~/.local/bin/codex",
-		"#!/bin/sh\necho \"$@\"; echo key=${OPENAI_API_KEY:+set} other=$ANTHROPIC_API_KEY; env\n",
-	)
+	w.Write("~/.local/bin/codex",
+		"#!/bin/sh\necho \"$@\"; echo key=${OPENAI_API_KEY:+set} other=$ANTHROPIC_API_KEY; env\n")
 	w.Host("OPENAI_API_KEY=planted-1 ANTHROPIC_API_KEY=planted-2 PATH=~/.local/bin:$PATH asb codex exec go").OK().
 		Has(`-c sandbox_mode="danger-full-access" exec go`, "key=set other=\n").Lacks("planted")
 	w.Inside("true", "--agent", "nobody").Exits(125).Has("claude, codex")
@@ -78,15 +76,9 @@ func TestAgentsWildcardPassesNoCredential(t *testing.T) {
 		}
 	}
 	w := world(t)
-	w.Write(
-		"~/.claude/settings.json",
-		`{"env": {"ANTHROPIC_ADMIN_KEY": "planted-credential", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "7"}}`,
-	)
-	as(
-		w,
-		"claude",
-		"env",
-	).OK().
+	w.Write("~/.claude/settings.json",
+		`{"env": {"ANTHROPIC_ADMIN_KEY": "planted-credential", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "7"}}`)
+	as(w, "claude", "env").OK().
 		Has("CLAUDE_CODE_MAX_OUTPUT_TOKENS=7", "asb allow-env ANTHROPIC_ADMIN_KEY").
 		Lacks("planted")
 	w.Inside("env", "--agent", "claude", "--secret", "ANTHROPIC_ADMIN_KEY@api.anthropic.com").

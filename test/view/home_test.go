@@ -64,14 +64,8 @@ func TestAnotherIdentity(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	w := world(t)
-	w.Env = append(
-		w.Env,
-		"MY_TOKEN=planted",
-		"ANTHROPIC_API_KEY=planted-key",
-		"EDITOR=vi",
-		"LC_TIME=C",
-		"GOPROXY=https://ada:planted@mirror.example.com,direct",
-	)
+	w.Env = append(w.Env, "MY_TOKEN=planted", "ANTHROPIC_API_KEY=planted-key", "EDITOR=vi", "LC_TIME=C",
+		"GOPROXY=https://ada:planted@mirror.example.com,direct")
 	w.Inside("env", "--name", "box").
 		Lacks("planted").
 		Has("EDITOR=vi", "LC_TIME=C", "ASB_SANDBOX=box", "mirror.example.com,direct")

@@ -24,10 +24,7 @@ func TestTraceListsWhatOnlyTheHostHas(t *testing.T) {
 	w.Host("ln -s ../linked link").OK()
 	w.Asb("block-path", "~/diary").OK()
 	script := `cat ../lib/src/a; (cd ..; test -e "lib/src/b c"); ` +
-		`ls ~/.config/tool/rc link/x ../shown/x ~/absent/x ~ ~/.config; cat ` + strings.Join(
-		private,
-		" ",
-	)
+		`ls ~/.config/tool/rc link/x ../shown/x ~/absent/x ~ ~/.config; cat ` + strings.Join(private, " ")
 	got := w.Inside("("+script+") >/dev/null 2>&1; true", "--trace", "--ro", "../shown").OK().
 		Has("--ro "+w.Path("~/lib/src")+"\n", "(a, b c)", "--ro "+w.Path("~/.config/tool/rc"),
 			"--ro "+w.Path("~/linked/x"))

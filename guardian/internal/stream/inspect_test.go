@@ -73,25 +73,12 @@ func TestHelloIsCheckedHoweverItIsSplit(t *testing.T) {
 	} {
 		for _, size := range []int{1, 100, MaxHead} {
 			sent := append(reshape(clientHello("allowed.test")), "and the rest"...)
-			if s, seen, err := inspect(
-				sent,
-				size,
-			); err != nil || !bytes.Equal(s.received.Bytes(), sent) ||
+			if s, seen, err := inspect(sent, size); err != nil || !bytes.Equal(s.received.Bytes(), sent) ||
 				!slices.Equal(seen, []string{"allowed.test"}) {
-				t.Errorf(
-					"%s by %d: saw %q, passed %d of %d bytes: %v",
-					shape,
-					size,
-					seen,
-					s.received.Len(),
-					len(sent),
-					err,
-				)
+				t.Errorf("%s by %d: saw %q, passed %d of %d bytes: %v", shape, size, seen, s.received.Len(), len(sent),
+					err)
 			}
-			if s, _, err := inspect(
-				reshape(clientHello("denied.test")),
-				size,
-			); !errors.Is(err, errDenied) ||
+			if s, _, err := inspect(reshape(clientHello("denied.test")), size); !errors.Is(err, errDenied) ||
 				s.received.Len() > 0 {
 				t.Errorf("%s by %d: a denied hello passed %d bytes: %v", shape, size, s.received.Len(), err)
 			}
@@ -112,10 +99,7 @@ func TestEveryRequestOnAConnectionIsChecked(t *testing.T) {
 			t.Errorf("by %d: saw %q, passed %d of %d bytes: %v", size, seen, s.received.Len(), len(earlier), err)
 		}
 		s, _, err = inspect([]byte(earlier+denied), size)
-		if last := strings.TrimPrefix(
-			s.received.String(),
-			earlier,
-		); !errors.Is(err, errDenied) ||
+		if last := strings.TrimPrefix(s.received.String(), earlier); !errors.Is(err, errDenied) ||
 			strings.Contains(last, "Host") {
 			t.Errorf("by %d: passed %q of the denied request: %v", size, last, err)
 		}

@@ -227,10 +227,8 @@ func codex() Agent {
 		Dirs:        []string{".codex"},
 		DirEnv:      "CODEX_HOME",
 		Transcripts: []string{".codex/sessions/*/*/*/rollout-*"},
-		Settings: Files(
-			".codex",
-			"config.toml *.config.toml AGENTS.md AGENTS.override.md hooks.json .env agents/*.toml",
-		),
+		Settings: Files(".codex",
+			"config.toml *.config.toml AGENTS.md AGENTS.override.md hooks.json .env agents/*.toml"),
 		Extras: []string{".codex/prompts", ".codex/rules", ".codex/skills/*", ".agents/skills"},
 		State: `sessions archived_sessions history.jsonl session_index.jsonl log tmp .tmp cache shell_snapshots
 			memories *.sqlite* version.json models_cache.json installation_id`,
@@ -377,10 +375,8 @@ func opencode() Agent {
 		Autoloads: openCodeAutoloads(),
 		Resume:    "-c --continue -s --session",
 		Dirs:      []string{".config/opencode", ".local/share/opencode", ".cache/opencode"},
-		Settings: append(
-			Files(".config/opencode", "opencode.json opencode.jsonc config.json tui.json AGENTS.md"),
-			Setting{Path: ".claude/CLAUDE.md"},
-		),
+		Settings: append(Files(".config/opencode", "opencode.json opencode.jsonc config.json tui.json AGENTS.md"),
+			Setting{Path: ".claude/CLAUDE.md"}),
 		Extras: append(
 			under(".config/opencode", "agent agents command commands plugin plugins tool tools skill skills themes"),
 			".agents/skills",
@@ -498,10 +494,8 @@ func qwen() Agent {
 		DirEnv:      "QWEN_HOME",
 		Transcripts: []string{".qwen/projects/*/chats/*.jsonl"},
 		Settings:    append(Files(".qwen", "QWEN.md *.md .env"), Setting{Path: ".qwen/settings.json", Env: true}),
-		Extras: append(
-			under(".qwen", "commands skills agents rules hooks extensions/* output-styles locales"),
-			".agents/skills",
-		),
+		Extras: append(under(".qwen", "commands skills agents rules hooks extensions/* output-styles locales"),
+			".agents/skills"),
 		Links:  []Link{{File: "extensions/*/.qwen-extension-install.json", Keys: "source"}},
 		Memory: ".qwen/projects/{slug}/memory/*.md",
 		Above:  "QWEN.md AGENTS.md",

@@ -64,10 +64,8 @@ func (s *scan) judge() {
 		}
 	}
 	if len(changed) > 0 {
-		s.warn(
-			"changed, and run by git on the host: "+text.Some(changed),
-			"read the change before you commit, switch, merge or push outside",
-		)
+		s.warn("changed, and run by git on the host: "+text.Some(changed),
+			"read the change before you commit, switch, merge or push outside")
 	}
 }
 

@@ -51,20 +51,14 @@ func (w *Watcher) report(s *scan) {
 		}
 		for _, path := range []string{exclude, attributes} {
 			if w.before == 0 && changed(path) {
-				w.warn(
-					w.short(path)+" changed, and can hide a file or an edit from git status and git diff",
-					"read it; and list what is ignored: git status --ignored",
-				)
+				w.warn(w.short(path)+" changed, and can hide a file or an edit from git status and git diff",
+					"read it; and list what is ignored: git status --ignored")
 			}
 		}
 	}
 	if w.before == 0 {
-		w.reportNew(
-			s.gitlinks,
-			w.Gitlinks,
-			"new in the index as a submodule, which git on the host enters: ",
-			"list them all: git ls-files -s | grep ^160000",
-		)
+		w.reportNew(s.gitlinks, w.Gitlinks, "new in the index as a submodule, which git on the host enters: ",
+			"list them all: git ls-files -s | grep ^160000")
 		flagged := maps.Clone(w.Flagged)
 		maps.DeleteFunc(flagged, func(path string, _ bool) bool { return now[path] != w.Stamps[path] })
 		w.reportNew(s.flagged, flagged, "marked assume-unchanged or skip-worktree, so git status hides the edit: ",

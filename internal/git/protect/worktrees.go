@@ -28,18 +28,13 @@ func (w *Watcher) reportWorktrees(now []string) {
 		if holder.Private && !fspath.Within(source, w.Scratch) {
 			w.warn(
 				fmt.Sprintf("the new worktree %s is in the private home, not on the host", dir),
-				fmt.Sprintf(
-					"bring it out: mv %s %s; or make worktrees inside the project",
-					text.Quote(source),
-					text.Quote(dir),
-				),
+				fmt.Sprintf("bring it out: mv %s %s; or make worktrees inside the project", text.Quote(source),
+					text.Quote(dir)),
 			)
 			continue
 		}
-		w.warn(
-			fmt.Sprintf("the new worktree %s went with the sandbox; its commits are safe on their branch", dir),
-			"tidy up: git worktree prune; and make worktrees inside the project",
-		)
+		w.warn(fmt.Sprintf("the new worktree %s went with the sandbox; its commits are safe on their branch", dir),
+			"tidy up: git worktree prune; and make worktrees inside the project")
 	}
 }
 

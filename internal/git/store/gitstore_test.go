@@ -62,10 +62,8 @@ func TestReadsWhatGitWrites(t *testing.T) {
 
 func TestUnsafeTrees(t *testing.T) {
 	entry := func(head string) string { return head + "\x00" + strings.Repeat("i", 20) }
-	if refs, err := parseTree(
-		[]byte(entry("100644 .gitmodules")+entry("160000 sub")+entry("40000 .github")),
-		20,
-	); err != nil ||
+	if refs, err := parseTree([]byte(entry("100644 .gitmodules")+entry("160000 sub")+entry("40000 .github")),
+		20); err != nil ||
 		len(refs) != 2 {
 		t.Errorf("got %v, %v", refs, err)
 	}

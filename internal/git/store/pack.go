@@ -78,10 +78,8 @@ func (p pack) find(id ID) (offset int64, ok bool) {
 		return 0, false
 	}
 	count, width := p.word(indexNames-4), int64(len(want))
-	i, ok := sort.Find(
-		int(count),
-		func(i int) int { return bytes.Compare(want, p.at(indexNames+int64(i)*width, width)) },
-	)
+	i, ok := sort.Find(int(count),
+		func(i int) int { return bytes.Compare(want, p.at(indexNames+int64(i)*width, width)) })
 	offsets := indexNames + count*(width+4)
 	offset = p.word(offsets + int64(i)*4)
 	if offset > math.MaxInt32 {

@@ -85,10 +85,8 @@ func openMarker(path string, now time.Time) (*os.File, error) {
 	err = unix.Flock(int(f.Fd()), unix.LOCK_SH)
 	if err == nil && since.Before(now) {
 		_, err = f.Write(
-			binary.BigEndian.AppendUint64(
-				binary.BigEndian.AppendUint64(nil, uint64(since.UnixNano())),
-				uint64(now.UnixNano()),
-			),
+			binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(since.UnixNano())),
+				uint64(now.UnixNano())),
 		)
 	}
 	if err = errors.Join(err, os.Chtimes(path, time.Time{}, now.Add(stillOpen))); err != nil {

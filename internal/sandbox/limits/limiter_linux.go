@@ -76,11 +76,8 @@ func (l *Limiter) pin(s *Status) {
 		s.skip(err)
 	} else if float64(len(l.cpus)) > s.Limit {
 		l.notify(hint.Notice{
-			Text: fmt.Sprintf(
-				"with no cgroup, a cap of %s CPUs is rounded up to %d",
-				CPUs.format(s.Limit),
-				len(l.cpus),
-			),
+			Text: fmt.Sprintf("with no cgroup, a cap of %s CPUs is rounded up to %d", CPUs.format(s.Limit),
+				len(l.cpus)),
 			Warning: true,
 		})
 	}

@@ -23,10 +23,8 @@ func TestVictimsAreTheLargestAndNoMoreThanNeeded(t *testing.T) {
 			t.Fatalf("%d left", left)
 		}
 		for _, victim := range chosen {
-			spared := slices.ContainsFunc(
-				all,
-				func(u usage) bool { return u.bytes > victim.bytes && !slices.Contains(chosen, u) },
-			)
+			spared := slices.ContainsFunc(all,
+				func(u usage) bool { return u.bytes > victim.bytes && !slices.Contains(chosen, u) })
 			if spared || left+victim.bytes <= limit {
 				t.Fatalf("%v died for nothing", victim)
 			}

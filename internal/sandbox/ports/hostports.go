@@ -14,10 +14,8 @@ import (
 // such as a port that the firewall redirects. A range follows that table.
 func (f *Forwarder) OpenHostPorts(ports []uint16) error {
 	if f.shared {
-		return hint.With(
-			errors.New("a running sandbox cannot be given more ports on macOS"),
-			"start it with --host-port",
-		)
+		return hint.With(errors.New("a running sandbox cannot be given more ports on macOS"),
+			"start it with --host-port")
 	}
 	var ranges []plan.PortRange
 	for _, r := range plan.Ranges(ports) {
@@ -51,8 +49,6 @@ func (f *Forwarder) hold(port uint16) error {
 }
 
 func bothKinds(port uint16) error {
-	return hint.With(
-		fmt.Errorf("cannot publish port %d and have it lead from the sandbox to the host", port),
-		"a port is either published or a host port",
-	)
+	return hint.With(fmt.Errorf("cannot publish port %d and have it lead from the sandbox to the host", port),
+		"a port is either published or a host port")
 }

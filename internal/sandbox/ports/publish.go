@@ -216,12 +216,8 @@ func publishError(port plan.Port, err error) error {
 	case errors.Is(err, syscall.EACCES):
 		err = errors.New("the host keeps low ports for root")
 	}
-	return hint.With(
-		fmt.Errorf("cannot publish port %d: %w", port.Host, err),
-		"choose another port on the host, as in %d:%d",
-		otherPort(port.Host),
-		port.Inside,
-	)
+	return hint.With(fmt.Errorf("cannot publish port %d: %w", port.Host, err),
+		"choose another port on the host, as in %d:%d", otherPort(port.Host), port.Inside)
 }
 
 func otherPort(taken uint16) uint16 { return taken%50000 + 10000 }

@@ -177,11 +177,8 @@ func (w *watch) explainRefusal(port uint16) {
 	w.guardian.NoteClosedHostPort(port)
 	if w.hooks.LongLived { // any other lists it at exit
 		w.tell(hint.Notice{
-			Text: fmt.Sprintf(
-				"localhost:%d was refused in %s; what listens there on the host is out of its reach",
-				port,
-				w.name,
-			),
+			Text: fmt.Sprintf("localhost:%d was refused in %s; what listens there on the host is out of its reach",
+				port, w.name),
 			Hint: fmt.Sprintf("asb grant --name %s --host-port %d; to keep it: asb grant --save --host-port %[2]d",
 				w.name, port),
 			Warning: true,

@@ -39,10 +39,8 @@ func Offers(p plan.SSH, public string) bool {
 	defer agent.Close()
 	_ = agent.SetDeadline(time.Now().Add(listTimeout))
 	keys, _ := (&session{SSH: p, agent: agent}).keys()
-	return slices.ContainsFunc(
-		keys,
-		func(k key) bool { return strings.HasSuffix(public, " "+base64.StdEncoding.EncodeToString(k.blob)) },
-	)
+	return slices.ContainsFunc(keys,
+		func(k key) bool { return strings.HasSuffix(public, " "+base64.StdEncoding.EncodeToString(k.blob)) })
 }
 
 // A session has its own connection to the real agent, which keeps state for each.

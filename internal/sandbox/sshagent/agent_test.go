@@ -142,13 +142,8 @@ func FuzzAnswer(f *testing.F) {
 	f.Add([]byte{19})
 	for _, key := range all {
 		f.Add(
-			append(
-				appendField(appendField([]byte{msgSign}, key.Blob), []byte("SSHSIG\x00\x00\x00\x03git")),
-				0,
-				0,
-				0,
-				0,
-			),
+			append(appendField(appendField([]byte{msgSign}, key.Blob), []byte("SSHSIG\x00\x00\x00\x03git")), 0, 0, 0,
+				0),
 		)
 	}
 	s := &session{SSH: plan.SSH{Source: socket, Keys: []string{"a"}}, log: func(string, bool, string) {}}

@@ -31,12 +31,8 @@ func readable(timeout time.Duration, fds ...int) int {
 // beingRead reports whether a process is waiting in a read of the pty. A terminal takes one reader
 // at a time, so the kernel then turns away even a read of no bytes.
 func beingRead(master int) bool {
-	tty, _, errno := unix.Syscall(
-		unix.SYS_IOCTL,
-		uintptr(master),
-		unix.TIOCGPTPEER,
-		unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC,
-	)
+	tty, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER,
+		unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC)
 	if errno != 0 {
 		return false
 	}

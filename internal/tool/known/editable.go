@@ -44,7 +44,8 @@ func EditableIn(name string) (Editable, bool) {
 	case "requirements.txt":
 		return Editable{Lines: `#.*|--hash=\S+( \\)?|\w.*`}, true
 	case "go.mod":
-		return Editable{Lines: `require \(|\)|(go|toolchain) [\w.]+|(require )?[\w.~/-]+ v[\w.+-]+( // indirect)?`}, true
+		const lines = `require \(|\)|(go|toolchain) [\w.]+|(require )?[\w.~/-]+ v[\w.+-]+( // indirect)?`
+		return Editable{Lines: lines}, true
 	case "Gemfile", "gems.rb":
 		return Editable{Lines: `gem ` + rubyValue + `(,\s*` + rubyValue + `)*`}, true
 	}
