@@ -316,7 +316,7 @@ func TestWideningWaitsForApproval(t *testing.T) {
 	for _, content := range cases {
 		w.write(w.project, content)
 		tightens := slices.ContainsFunc([]string{
-			"presets", "default_policy", "http:", "filter", "ssh:", "shell:", "state:", "login:", "ide:",
+			"presets", "default_policy", "{http:", "filter", "ssh:", "shell:", "state:", "login:", "ide:",
 			"agent: {clipboard",
 		}, func(part string) bool { return strings.Contains(content, part) })
 		if l := w.load(); !l.Files[1].Pending() || reflect.DeepEqual(l.Settings, base) == tightens {

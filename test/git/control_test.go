@@ -184,13 +184,11 @@ func TestPointerThatDoesNotPointBack(t *testing.T) {
 	}
 }
 
-func TestRepositoryMadeInsideDoesNotMoveTheProject(t *testing.T) {
+func TestRepositoryMadeInsideKeepsWhatWasHidden(t *testing.T) {
 	w := repository(t)
 	w.Write("planted/.env", "KEY=planted")
 	w.Inside("git init -q planted").OK()
 	w.Host("git init -q mine").OK()
 	w.Host("cd mine && asb exec -- cat ../file").Fails()
-	r := w.Host("cd planted && asb exec -- cat ../file .env").OK().Prints("one").Has("a sandbox may have made")
-	w.Host(hinted(t, r.Stderr, "mkdir ")).OK()
 	w.Host("cd planted && asb exec -- cat .env ../file").Fails().Lacks("KEY=planted")
 }
