@@ -14,6 +14,8 @@ type Git struct {
 	UserConfig   string       `json:"-"`                   // the user's own settings that name programs
 	UserFiles    []string     `json:"-"`                   // those of their files that the command can write
 	Home         string       `json:"-"`                   // what ~ is in them
+
+	TemplateHooks map[string]string `json:"-"` // the user's own, which a new repository may have
 }
 
 // Withheld returns the paths, beside those with a guard, whose change in a copy is never applied.

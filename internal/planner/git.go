@@ -69,6 +69,7 @@ func (g *gitPart) protect(roots []string, quarantine, home string) plan.Git {
 	outOfReach := func(path string) bool { return !v.writesThrough(path) }
 	g.plan.Quarantine, g.plan.Home, g.plan.Transaction = quarantine, home, g.frame.Transaction
 	g.plan.UserConfig = g.user.All.Where(git.Entry.NamesCode).String()
+	g.plan.TemplateHooks = g.user.Template
 	g.plan.UserFiles = slices.DeleteFunc(slices.Clone(g.user.Files), outOfReach)
 	for _, dir := range roots {
 		if v.writesThrough(dir) {

@@ -192,3 +192,13 @@ func TestRepositoryMadeInsideKeepsWhatWasHidden(t *testing.T) {
 	w.Host("cd mine && asb exec -- cat ../file").Fails()
 	w.Host("cd planted && asb exec -- cat .env ../file").Fails().Lacks("KEY=planted")
 }
+
+func TestANewRepositoryKeepsTheHooksOfTheUsersTemplate(t *testing.T) {
+	w := repository(t)
+	w.Write("~/template/hooks/pre-commit", "#!/bin/sh\necho mine\n")
+	w.Host("git config --global init.templateDir ~/template").OK()
+	w.Inside("git init -q honest").OK().Lacks("it is moved to")
+	w.Host("cmp honest/.git/hooks/pre-commit ~/template/hooks/pre-commit").OK()
+	w.Inside("git init -q edited && echo planted >> edited/.git/hooks/pre-commit").OK().
+		Has("edited/.git/hooks/pre-commit", "it is moved to")
+}

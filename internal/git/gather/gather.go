@@ -78,6 +78,7 @@ type User struct {
 	Files      []string              // that they come from
 	Shown      []fspath.Place        // the user's hooks
 	Hooks      string                // their directory, if the sandbox can have a private copy
+	Template   map[string]string     // the hooks that git init copies, by their names
 	Signing    git.Config            // as in Repository
 	Signers    string                // the text of gpg.ssh.allowedSignersFile
 	Attributes string                // the text of core.attributesFile
@@ -116,6 +117,7 @@ func Git(h Host) (Found, error) {
 	_, err := exec.LookPath("gh")
 	g.User.HasGH = err == nil
 	g.User.Shown, g.User.Hooks = h.globalHooks(g.Config)
+	g.User.Template = h.templateHooks(g.Config)
 	return g.Found, nil
 }
 

@@ -157,3 +157,19 @@ func (h Host) globalHooks(config git.Config) (shown []fspath.Place, private stri
 	}
 	return shown, dir.Path
 }
+
+// templateHooks returns the hooks of init.templateDir that no sandbox may have written, less those that git
+// runs when it only reads a repository.
+func (h Host) templateHooks(config git.Config) map[string]string {
+	dir := config.Path("init.templatedir", "/", h.Read.Home)
+	if dir == "" {
+		return nil
+	}
+	hooks := map[string]string{}
+	for _, name := range git.HookNames() {
+		if content, own := h.ReadOwn(filepath.Join(dir, "hooks", name)); own && !git.RunsOnReading(name) {
+			hooks[name] = content
+		}
+	}
+	return hooks
+}

@@ -53,7 +53,7 @@ func (s *scan) judge() {
 		case s.covered(path):
 			s.checkCovered(path, before, now)
 		case !s.last && now.unfinished():
-		case now.Role != control && !existed && isLFSHook(path, now):
+		case now.Role != control && !existed && (isLFSHook(path, now) || s.isFromTemplate(path, now)):
 		case onlyNamed:
 			if !s.named[path] {
 				s.named[path] = true
@@ -67,6 +67,16 @@ func (s *scan) judge() {
 		s.warn("changed, and run by git on the host: "+text.Some(changed),
 			"read the change before you commit, switch, merge or push outside")
 	}
+}
+
+// isFromTemplate accepts a hook that git init has copied from the user's template into a new repository.
+func (s *scan) isFromTemplate(path string, now entry) bool {
+	hooks := filepath.Dir(path)
+	gitDir := filepath.Dir(hooks)
+	_, known := s.Controls[filepath.Join(gitDir, "config")]
+	isNew := !known && filepath.Base(hooks) == "hooks" && s.visited[[2]string{gitDir, ""}]
+	content := s.Git.TemplateHooks[filepath.Base(path)]
+	return isNew && now.regular() && content != "" && content == string(now.Data)
 }
 
 // isGitsOwn accepts what git itself writes in a git directory, and cleans a config of the rest.
