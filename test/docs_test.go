@@ -37,7 +37,8 @@ func TestEachPromiseHasATest(t *testing.T) {
 		sources.WriteString(text)
 	}
 	named := regexp.MustCompile("`((?:Test|Fuzz)\\w+)`")
-	for line := range strings.Lines(files(t, "security.md")["../docs/security.md"]) {
+	page := files(t, "security.md")["../docs/security.md"]
+	for line := range strings.Lines(page[strings.Index(page, "| Promise"):]) {
 		if !strings.HasPrefix(line, "| ") || strings.HasPrefix(line, "| Promise") {
 			continue
 		}

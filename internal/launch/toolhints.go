@@ -94,7 +94,8 @@ func outputsOf(argv []string) (paths []string) {
 
 // isFilledByTools reports whether a link stands where a build or an install writes.
 func isFilledByTools(link string) bool {
-	return slices.Contains(append(known.DependencyDirs(nil), known.Builds()...), filepath.Base(link))
+	linkedPackage := strings.Contains(link, "/node_modules/") // which may be named lib
+	return !linkedPackage && slices.Contains(append(known.DependencyDirs(nil), known.Builds()...), filepath.Base(link))
 }
 
 // hintAtSettings names, once in a project, the user's settings for the program that asb does not carry

@@ -32,7 +32,7 @@ const (
 	ofSandbox = `ASB_* PATH HOME PWD USER LOGNAME SHELL BROWSER TMPDIR ZDOTDIR GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM
 		npm_config_prefix NPM_CONFIG_PREFIX`
 	// ofShells are for a person at a prompt, so an install does not miss them.
-	ofShells = "PS[0-4] *PROMPT* HIST* LESSOPEN LESSCLOSE MAIL MOTD_SHOWN HOSTNAME CONDA_PYTHON_EXE"
+	ofShells = "PS0 PS1 PS2 PS3 PS4 *PROMPT* HIST* LESSOPEN LESSCLOSE MAIL MOTD_SHOWN HOSTNAME CONDA_PYTHON_EXE"
 	// scratchPlaces say where a tool keeps what it can make again, so it does as well in its usual place.
 	scratchPlaces = "TMP TEMP *_TMPDIR *_CACHE *_CACHE_DIR *_CACHE_FOLDER npm_config_cache CCACHE_DIR SCCACHE_DIR"
 	// gitSettings give git settings by their number, so they pass together or not at all.

@@ -44,7 +44,7 @@ func week() [][]chore {
 		{line: "uv run -q python -c 'import dep1; print(dep1.greeting)'", prints: "dep1 lib1"},
 		{line: "python3 -c 'print(sum(range(5)))'", prints: "10"},
 	}, { // Tuesday: a clone, and its dev server
-		{line: "cd ~/src && git clone -q --template ~/template ~/origin web && cd web"},
+		{line: "cd ~/src && git clone -q ~/origin web && cd web"},
 		{line: "asb trust --yes > /dev/null", forAsb: true},
 		{line: "npm install"},
 		{line: "cd ~/src/web && npm run dev -- --port 5173", serves: "serving"},
@@ -171,7 +171,7 @@ func newWorker(base *harness.World, r registry, shims bool) *worker {
 	return k
 }
 
-// writeOrigin makes the team's repository. Its template has a hook that runs the tests.
+// writeOrigin makes the team's repository. The user's template has a hook that runs the tests.
 func writeOrigin(w *harness.World) {
 	for path, content := range (files{
 		"package.json": `{"name": "web", "version": "1.0.0", "dependencies": {"dep0": "^1.0.0"}, "scripts": {
@@ -186,8 +186,9 @@ func writeOrigin(w *harness.World) {
 	}) {
 		w.Write("~/origin/"+path, content)
 	}
-	w.Write("~/template/hooks/pre-commit", "#!/bin/sh\nnpm test --silent\n")
+	w.Write("~/template/hooks/pre-commit", "#!/bin/sh\n[ ! -e server.js ] || npm test --silent\n")
 	w.Host("cd ~/origin && git init -q && git add -A && git commit -qm Start").OK()
+	w.Host("git config --global init.templateDir ~/template").OK()
 }
 
 func (k *worker) work() (o outcome) {

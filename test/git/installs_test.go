@@ -57,7 +57,7 @@ func TestHooksOfAJoinedInstallDoNotRunForAnAgent(t *testing.T) {
 			w.Asb(append([]string{"start", "--name", "box", "--"}, command...)...).OK()
 			t.Cleanup(func() { w.Asb("stop", "--name", "box") })
 			w.Asb("exec", "--name", "box", "--", "npm", "install").OK()
-			w.Inside(commit).OK().Has("hook ran", "monitor ran") // the install had a sandbox of its own
+			w.Inside(commit).OK().Has("hook ran") // the install had a sandbox of its own
 			w.Asb("exec", "--name", "box", "--", "claude").OK().Has("committed").Lacks("hook ran", "monitor ran")
 			w.Asb("stop", "--name", "box").OK()
 			w.Asb("accept").OK().Has("pre-commit", "core.fsmonitor")

@@ -133,7 +133,8 @@ func TestCloneWithAlternatesGetsAHint(t *testing.T) {
 	w.Host("git clone -q --shared . ../borrower").OK()
 	w.Project = w.Path("~/borrower")
 	r := w.Inside("git log").Fails().Has("borrows")
-	w.Host("asb exec " + hinted(t, r.Stderr, "--ro ") + " -- git log --format=%s").OK().Prints("one").Silent()
+	w.Host(hinted(t, r.Stderr, "asb grant --save --ro ")).OK()
+	w.Inside("git log --format=%s").OK().Prints("one").Silent()
 }
 
 func TestMaintenanceEndsBeforeTheCommand(t *testing.T) {

@@ -43,7 +43,9 @@ func enter(prepare []func() error) error {
 		func() error { return os.Mkdir(work, 0o755) },
 		func() error { return netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: 1}}) },
 	}
-	for _, step := range append(steps, prepare...) {
+	// A file that a command names in /tmp arrives there, and would meet the next run of the tests.
+	ownTmp := func() error { return unix.Mount("tmpfs", "/tmp", "tmpfs", 0, "mode=1777") }
+	for _, step := range append(append(steps, prepare...), ownTmp) {
 		if err := step(); err != nil {
 			return err
 		}

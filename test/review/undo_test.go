@@ -318,7 +318,7 @@ func TestSnapshotInALongLivedSandbox(t *testing.T) {
 	w.Await("ready")
 	w.Asb("diff", "snap_001").OK().Has("+2", "still running")
 	w.undo().Exits(125).Has("still running")
-	w.Asb("sh", "true").OK().Silent()
+	w.Asb("sh", "true").OK().Has("a sandbox of its own").Lacks("snap_")
 	w.Asb("sh", "claude", "echo 3 > f").OK().Has("asb diff snap_002")
 	w.undo().OK()
 	w.holds("f", "2")
@@ -354,7 +354,7 @@ func TestRepositoryThatIsAppliedAgainIsStillASandboxs(t *testing.T) {
 	w.undo().OK()
 	w.apply("snap_001").OK()
 	w.sh("echo 'filesystem: {cwd: ro}' > .asb.yaml; git init -q mine; cd mine; asb touch new").OK()
-	w.sh("cd made; asb touch new").Exits(1)
+	w.sh("cd made; ! asb touch new")
 }
 
 func TestUndoOfTrackedHooksAndSettings(t *testing.T) {

@@ -114,9 +114,9 @@ func TestLoginOfAnMCPServerIsBrokered(t *testing.T) {
 	const ask = `curl -sS -H "Authorization: Bearer ${token:-$(field accessToken)}" https://mcp.test/v1; `
 	a.agent(`echo '{"mcpOAuth": {"db|1": {"serverUrl": "https://mcp.test/v1", "accessToken": "REAL-first-access",
 		"refreshToken": "REAL-first-refresh"}}}' >$f; sleep 1.1; ` + ask).OK().Prints("served").Silent()
-	a.agent(ask + `curl -sS https://mcp.test/oauth/token >/tmp/a \
+	a.agent(ask + `answer=$(mktemp); curl -sS https://mcp.test/oauth/token >$answer \
 			-d "{\"grant_type\": \"refresh_token\", \"refresh_token\": \"$(field refreshToken)\"}"
-		token=$(field access_token /tmp/a); ` + ask + "search").OK().Prints("served served").Silent()
+		token=$(field access_token $answer); ` + ask + "search").OK().Prints("served served").Silent()
 }
 
 func TestDamagedLoginIsMended(t *testing.T) {

@@ -16,7 +16,8 @@ func TestNoProjectShowsNothingOfTheDirectory(t *testing.T) {
 	w := world(t)
 	w.Write("file", "content")
 	w.Write(".asb.yaml", "not: valid")
-	w.Inside("ls -A; pwd; echo x > made; ls", "--no-project").OK().Prints("/run/no-project\nmade").Silent()
+	w.Inside("ls -A; pwd; echo x > made; ls", "--no-project").OK().Prints("/run/no-project\nmade").
+		Has("/run/no-project/made is not on the host")
 	w.Inside("ls -A; cat "+w.Path("file"), "--no-project").Fails().Prints("")
 	w.Inside("cat "+w.Path("file"), "--no-project", "--ro", "file").OK().Prints("content")
 	w.Inside("true", "--no-project", "--snapshot").OK().Silent()

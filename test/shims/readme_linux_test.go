@@ -67,8 +67,12 @@ func TestNewUserFollowsTheReadme(t *testing.T) {
 	term.Type("npm run dev\n")
 	term.Expect("dev reads: env source deploy .")
 	term.Expect("listening")
-	response, err := http.Get("http://127.0.0.1:5173")
-	harness.Must(t, err)
+	var response *http.Response
+	harness.Eventually(t, "the port to open on the host", func() bool {
+		var err error
+		response, err = http.Get("http://127.0.0.1:5173")
+		return err == nil
+	})
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
 	if string(body) != "served" {

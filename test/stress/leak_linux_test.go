@@ -12,7 +12,15 @@ import (
 )
 
 // litter leaves a process, a file and a directory that cannot be entered for the sandbox to clear.
-const litter = "sleep 1000 > /dev/null 2>&1 & mkdir -p /tmp/a/b; echo x > /dev/shm/a; chmod 0 /tmp/a; cat notes .env"
+const litter = "sleep 1000 > /dev/null 2>&1 & mkdir -p /tmp/a/b; echo x > /dev/shm/a; chmod 0 /tmp/a; " +
+	"cat notes; test ! -s .env"
+
+// newLitterer has litter in a file, since asb keeps what is written at a path on the command line.
+func newLitterer(t *testing.T) *harness.World {
+	w := newWorld(t)
+	w.Write("litter.sh", litter)
+	return w
+}
 
 // repeat runs asb count times, so many at once, and wants the project's notes from each.
 func repeat(w *harness.World, count, atOnce int, args ...string) {
@@ -34,11 +42,11 @@ func repeat(w *harness.World, count, atOnce int, args ...string) {
 func TestManySandboxesLeaveNothing(t *testing.T) {
 	for name, c := range map[string][2]int{"at once": {scale(12, 200), scale(6, 50)}, "in a row": {scale(5, 1000), 1}} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.Inside(litter).OK()
+			w := newLitterer(t)
+			w.Inside("sh litter.sh").OK()
 			awaitNoProcess(t)
 			before := census(w)
-			repeat(w, c[0], c[1], "exec", "--", "sh", "-c", litter)
+			repeat(w, c[0], c[1], "exec", "--", "sh", "litter.sh")
 			expectNothingNew(w, before)
 		})
 	}
@@ -47,7 +55,7 @@ func TestManySandboxesLeaveNothing(t *testing.T) {
 // The first sandboxes of an account race to create its state.
 func TestFirstSandboxesAtOnce(t *testing.T) {
 	for range scale(1, 5) {
-		repeat(newWorld(t), scale(4, 20), scale(4, 20), "exec", "--quiet", "--", "sh", "-c", litter)
+		repeat(newLitterer(t), scale(4, 20), scale(4, 20), "exec", "--quiet", "--", "sh", "litter.sh")
 	}
 }
 

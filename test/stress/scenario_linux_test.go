@@ -96,7 +96,7 @@ func checkSnapshot(w *harness.World, round string, hit harness.Result) {
 
 const (
 	commit   = "git -c user.name=Tester -c user.email=tester@example.com -c maintenance.auto=0 commit -qm "
-	gitState = "git fsck 2>&1; git status --short; git for-each-ref; cat tree/*"
+	gitState = "git fsck --no-dangling 2>&1; git status --short; git for-each-ref; cat tree/*"
 )
 
 // prepareUndo has a command rewrite files, commit them and then, in turn, empty the git directory or not.

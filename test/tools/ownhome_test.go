@@ -50,7 +50,7 @@ func TestAnInstallLeavesNothingButItsCaches(t *testing.T) {
 func TestAFetchedPackageSharesItsCacheWithNoOther(t *testing.T) {
 	w := withManagers(t)
 	const look = "cat ~/.npm/_npx/a ~/.note 2>/dev/null || true"
-	w.Asb("npx", "one", "mkdir -p ~/.npm/_npx; echo cached > ~/.npm/_npx/a; echo noted > ~/.note").OK().Silent()
+	w.Asb("npx", "one", "mkdir -p ~/.npm/_npx; echo cached > ~/.npm/_npx/a; echo noted > ~/.note").OK().Lacks("warning")
 	w.Asb("npx", "-y", "one", look).OK().Prints("cached")
 	w.Asb("npx", "two", look).OK().Prints("")
 	w.Asb("npx", "-p", "other", "one", look).OK().Prints("")

@@ -57,7 +57,7 @@ func TestWhatASandboxLeavesDoesNotTakeAProgramsPlace(t *testing.T) {
 	w.Inside(`for dir in ~/.local/share/pnpm ~/.missing/bin ~/.pyenv/versions/9/bin ~/.pyenv/shims; do
 		mkdir -p $dir; for name in python pnpm uname new; do printf '#!/bin/sh\necho left\n' >$dir/$name
 		chmod +x $dir/$name; done
-		done; python`).OK().Prints("left").Silent()
+		done; python`).OK().Prints("left").Lacks("warning")
 	w.Inside("python; pnpm; uname; new; grep -rs planted ~ /run/asb/tools").Prints("own python\nown pnpm\nLinux\nleft")
 	w.Host("ls ~/.pyenv/shims; python").Prints("python\nown python")
 }

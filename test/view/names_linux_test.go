@@ -8,5 +8,5 @@ func TestOddNamesAreHiddenAndRemembered(t *testing.T) {
 		w.Write(dir+"/.env", "planted\n")
 	}
 	w.Inside("git init -q; cat */.env; git status -s").OK().Prints("").Lacks("\x1b")
-	w.Inside("cat */.env; git status -s").OK().Prints("").Silent()
+	w.Inside("test -z \"$(find . -name .env -size +0)\" && git status -s").OK().Prints("").Silent()
 }

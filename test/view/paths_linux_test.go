@@ -92,9 +92,9 @@ func TestASandboxCannotHaveAShareRecommended(t *testing.T) {
 
 func TestFilesBesideTheProjectAreNamed(t *testing.T) {
 	w := harness.New(t)
-	w.Inside("echo x >../report.txt; mkdir ../out ~/.cache/tool ~/go -p; touch inside").
-		OK().
-		Has("private home", ": out, report.txt\n", "--rw")
+	w.Write("job.sh", "echo x >../report.txt; mkdir ../out ~/.cache/tool ~/go -p; touch inside")
+	w.Inside("sh job.sh").OK().Has("private home", ": out, report.txt\n", "--rw")
 	w.Inside("cat ../report.txt").OK().Prints("x").Silent()
-	w.Inside("touch ../lost", "--home", "tmp").OK().Has("lost", "goes with the sandbox")
+	w.Write("job.sh", "touch ../lost")
+	w.Inside("sh job.sh", "--home", "tmp").OK().Has("lost", "goes with the sandbox")
 }

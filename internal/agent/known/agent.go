@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"asb/internal/document"
+	"asb/internal/lend/autoload"
 	"asb/internal/rule"
 )
 
@@ -21,16 +22,16 @@ type Agent struct {
 	Providers []string
 	Own       Provider // that of an agent which the user defines
 
-	Installed   string          // where its own installer puts it
-	Runs        string          // files of a project that it obeys, named as in an Autoload
-	Autoloads   []rule.Autoload // those that it runs
-	Dirs        []string        // its state
-	RealDirs    []string        // where the user has those; filled in when the host is read
-	DirEnv      string          // moves Dirs[0] on the host; each directory has a login of its own
-	HomeEnv     string          // does the same by naming the directory above
-	Transcripts []string        // patterns of the files that leave a run's home
-	Settings    []Setting       // copied in
-	Extras      []string        // prompts, hooks and plugins, shown read-only; DIR/* leaves DIR itself to the agent
+	Installed   string         // where its own installer puts it
+	Runs        string         // files of a project that it obeys, named as in an Autoload
+	Autoloads   []autoload.Row // those that it runs
+	Dirs        []string       // its state
+	RealDirs    []string       // where the user has those; filled in when the host is read
+	DirEnv      string         // moves Dirs[0] on the host; each directory has a login of its own
+	HomeEnv     string         // does the same by naming the directory above
+	Transcripts []string       // patterns of the files that leave a run's home
+	Settings    []Setting      // copied in
+	Extras      []string       // prompts, hooks and plugins, shown read-only; DIR/* leaves DIR itself to the agent
 	Links       []Link
 	// Memory is patterns of the files in which it remembers a project, which are copied in. {slug} is the
 	// project's path with dashes, and {marked} the directory whose .project_root names the project.

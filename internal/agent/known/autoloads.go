@@ -1,20 +1,20 @@
 package known
 
-import "asb/internal/rule"
+import "asb/internal/lend/autoload"
 
 // What each agent loads from a project with no one asking. A rule that lets it run a command without
 // a question starts nothing by itself, so a change to one is named, and not held.
 
 // FrontMatter returns the Autoload of skills, commands and subagents, which can bring hooks and servers.
-func FrontMatter(names string) rule.Autoload {
+func FrontMatter(names string) autoload.Row {
 	const keys = "hooks mcpServers mcp_servers mcp-servers permissionMode executor"
-	return rule.Autoload{Names: names, Form: rule.FrontMatter, Runs: keys}
+	return autoload.Row{Names: names, Form: autoload.FrontMatter, Runs: keys}
 }
 
-func claudeAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func claudeAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: ".claude/settings{,.local}.json", Form: rule.JSON,
+			Names: ".claude/settings{,.local}.json", Form: autoload.JSON,
 			Harmless: `$schema model effortLevel outputStyle alwaysThinkingEnabled spinner* prefersReducedMotion
 				language includeCoAuthoredBy attribution cleanupPeriodDays respectGitignore disabledMcpjsonServers
 				skillOverrides permissions.allow permissions.ask permissions.deny permissions.additionalDirectories`,
@@ -24,20 +24,20 @@ func claudeAutoloads() []rule.Autoload {
 	}
 }
 
-func codexAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func codexAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: ".codex/config.toml .codex/agents/*.toml", Form: rule.TOML,
+			Names: ".codex/config.toml .codex/agents/*.toml", Form: autoload.TOML,
 			Harmless: "model model_reasoning_* model_verbosity personality name description developer_instructions",
 		},
 		{Names: ".codex/hooks.json .codex/{hooks,environments}/ .agents/plugins/{,api_}marketplace.json"},
 	}
 }
 
-func geminiAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func geminiAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: ".gemini/settings.json", Form: rule.JSON,
+			Names: ".gemini/settings.json", Form: autoload.JSON,
 			Harmless: `$schema ui output model ide privacy contextManagement context.fileName context.fileFiltering
 				general.vimMode general.checkpointing`,
 		},
@@ -46,10 +46,10 @@ func geminiAutoloads() []rule.Autoload {
 	}
 }
 
-func qwenAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func qwenAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: ".qwen/settings.json", Form: rule.JSON, Runs: "ui.statusLine",
+			Names: ".qwen/settings.json", Form: autoload.JSON, Runs: "ui.statusLine",
 			Harmless: `$schema $version ui output review model.name model.reasoningEffort general.language
 				general.vimMode permissions.allow permissions.ask permissions.deny`,
 			Replaced: true,
@@ -59,10 +59,10 @@ func qwenAutoloads() []rule.Autoload {
 	}
 }
 
-func aiderAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func aiderAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: ".aider.conf.yml", Form: rule.YAML,
+			Names: ".aider.conf.yml", Form: autoload.YAML,
 			Harmless: `model weak-model editor-model edit-format map-* *-color *-mode auto-commits attribute-*
 				cache-prompts`,
 		},
@@ -70,31 +70,31 @@ func aiderAutoloads() []rule.Autoload {
 	}
 }
 
-func clineAutoloads() []rule.Autoload {
-	return []rule.Autoload{{Names: ".clinerules/hooks/ .cline/{hooks,plugins}/"}}
+func clineAutoloads() []autoload.Row {
+	return []autoload.Row{{Names: ".clinerules/hooks/ .cline/{hooks,plugins}/"}}
 }
 
-func openCodeAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func openCodeAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: "{,.opencode/}opencode.{json,jsonc}", Form: rule.JSON,
+			Names: "{,.opencode/}opencode.{json,jsonc}", Form: autoload.JSON,
 			Harmless: `$schema model small_model logLevel username watcher snapshot compaction tool_output
 				attachment layout autoupdate theme keybinds`,
 		},
-		{Names: "{,.opencode/}tui.{json,jsonc}", Form: rule.JSON, Runs: "plugin plugins"},
+		{Names: "{,.opencode/}tui.{json,jsonc}", Form: autoload.JSON, Runs: "plugin plugins"},
 		// It installs these at each start, and writes the file itself.
 		{
-			Names: ".opencode/package.json", Form: rule.JSON, Replaced: true,
+			Names: ".opencode/package.json", Form: autoload.JSON, Replaced: true,
 			Harmless: "name private type dependencies.@opencode-ai/plugin",
 		},
 		{Names: ".opencode/{plugin,tool}{,s}/"},
 	}
 }
 
-func copilotAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func copilotAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: ".github/copilot/settings{,.local}.json .github/{mcp,lsp}.json", Form: rule.JSON,
+			Names: ".github/copilot/settings{,.local}.json .github/{mcp,lsp}.json", Form: autoload.JSON,
 			Harmless: `$schema model effortLevel contextTier companyAnnouncements deniedUrls disabledMcpServers
 				disabledSkills includeCoAuthoredBy mergeStrategy respectGitignore`,
 		},
@@ -103,10 +103,10 @@ func copilotAutoloads() []rule.Autoload {
 	}
 }
 
-func piAutoloads() []rule.Autoload {
-	return []rule.Autoload{
+func piAutoloads() []autoload.Row {
+	return []autoload.Row{
 		{
-			Names: ".pi/{settings,mcp}.json", Form: rule.JSON,
+			Names: ".pi/{settings,mcp}.json", Form: autoload.JSON,
 			Harmless: "default* enabledModels theme compaction retry terminal images markdown quietStartup",
 		},
 		{Names: ".pi/extensions/"},

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"asb/internal/rule"
+	"asb/internal/lend/autoload"
 )
 
 // Manifest is the file of which only a Part runs.
@@ -19,7 +19,7 @@ type row struct {
 	parts    []string
 	under    bool // it stands for the files under it
 	by       string
-	autoload *rule.Autoload // nil for a file that is only named
+	autoload *autoload.Row // nil for a file that is only named
 }
 
 // An index holds the rows by the first part of their names, since every file of a project is looked up.
@@ -137,7 +137,7 @@ func (r row) strictness(rel string, link bool) int {
 		return unlisted
 	case r.autoload == nil:
 		return named
-	case r.autoload.Form != rule.FrontMatter:
+	case r.autoload.Form != autoload.FrontMatter:
 		return loaded
 	case link || strings.EqualFold(path.Ext(rel), ".md"):
 		return prose

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"asb/internal/rule"
+	"asb/internal/lend/autoload"
 )
 
 func TestEveryNameCountsAtAnyDepth(t *testing.T) {
@@ -25,7 +25,7 @@ func TestEveryNameCountsAtAnyDepth(t *testing.T) {
 		check(group.Named, false)
 		for _, a := range group.Autoloads {
 			check(a.Names, true)
-			if a.Form != rule.Code && a.Form != rule.VersionList && a.Runs+a.Harmless == "" {
+			if a.Form != autoload.Code && a.Form != autoload.VersionList && a.Runs+a.Harmless == "" {
 				t.Errorf("no key of %s counts", a.Names)
 			}
 		}

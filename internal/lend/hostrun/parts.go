@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"asb/internal/document"
-	"asb/internal/rule"
+	"asb/internal/lend/autoload"
 )
 
 // Part returns as much of a file's content as the host runs or obeys. That is all of it, but for a
@@ -23,8 +23,8 @@ func Part(rel string, content []byte) string {
 	if !strings.EqualFold(path.Base(rel), Manifest) {
 		return string(content)
 	}
-	return partOf(&rule.Autoload{
-		Form:     rule.JSON,
+	return partOf(&autoload.Row{
+		Form:     autoload.JSON,
 		Runs:     "scripts lint-staged simple-git-hooks pnpm.configDependencies",
 		Versions: "packageManager",
 	}, string(content))
@@ -39,7 +39,7 @@ func Unasked(rel string, content []byte) string {
 	return ""
 }
 
-func partOf(a *rule.Autoload, content string) string {
+func partOf(a *autoload.Row, content string) string {
 	entries, err := parse(a, strings.TrimPrefix(content, "\ufeff"))
 	if err != nil {
 		return content
@@ -51,7 +51,7 @@ func partOf(a *rule.Autoload, content string) string {
 		switch key := strings.ToLower(e.key); {
 		case runs.has(key):
 			counts = true
-		case a.Form == rule.VersionList, versions.has(key):
+		case a.Form == autoload.VersionList, versions.has(key):
 			counts = !onlyVersions(e.key + e.value)
 		case harmless.has(key), a.Switches && e.isSwitch:
 			counts = false
@@ -95,24 +95,24 @@ type entry struct {
 
 var errCode = errors.New("it is code")
 
-func parse(a *rule.Autoload, content string) ([]entry, error) {
+func parse(a *autoload.Row, content string) ([]entry, error) {
 	var doc document.Document
 	var err error
 	switch a.Form {
-	case rule.Code:
+	case autoload.Code:
 		return nil, errCode
-	case rule.KeyValue, rule.VersionList:
+	case autoload.KeyValue, autoload.VersionList:
 		return lines(content), nil
-	case rule.JSON:
+	case autoload.JSON:
 		doc, err = document.Parse(".json", content)
 		if err != nil { // Zed's tasks are a list
 			doc, err = document.Parse(".json", `{"":`+content+"\n}")
 		}
-	case rule.TOML:
+	case autoload.TOML:
 		doc, err = document.Parse(".toml", content)
-	case rule.YAML:
+	case autoload.YAML:
 		doc, err = parseYAML(content)
-	case rule.FrontMatter:
+	case autoload.FrontMatter:
 		doc, err = frontMatter(content, strings.Fields(a.Runs))
 	}
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	agents "asb/internal/agent/known"
-	"asb/internal/rule"
+	"asb/internal/lend/autoload"
 	tools "asb/internal/tool/known"
 )
 
@@ -14,7 +14,7 @@ type Group struct {
 	// Named lists, as an Autoload does, the files that it runs only when asked to, that it asks about
 	// itself, or that it obeys as text.
 	Named     string
-	Autoloads []rule.Autoload
+	Autoloads []autoload.Row
 }
 
 // Groups returns the table, with what the agents and the toolchains add to it. An agent that the
@@ -58,16 +58,16 @@ func editors() Group {
 	return Group{
 		By:    "your editor",
 		Named: ".vscode/launch.json .devcontainer/ .nvim.lua .nvimrc .dir-locals{,-2}.el",
-		Autoloads: []rule.Autoload{
-			{Names: ".vscode/tasks.json", Form: rule.JSON, Runs: "*runOn", Whole: true},
-			{Names: ".vscode/settings.json", Form: rule.JSON, Runs: switchesThatRun, Harmless: looks, Switches: true},
-			{Names: ".vscode/mcp.json", Form: rule.JSON, Harmless: "$schema"},
-			{Names: "*.code-workspace", Form: rule.JSON, Harmless: "folders extensions launch" + looksOfWorkspace},
-			{Names: "{.,.devcontainer/,.devcontainer/*/}devcontainer.json", Form: rule.JSON, Runs: "initializeCommand"},
-			{Names: ".zed/tasks.json", Form: rule.JSON, Runs: "*hooks", Whole: true},
-			{Names: ".zed/settings.json", Form: rule.JSON, Switches: true, Harmless: `file_types file_scan_exclusions
+		Autoloads: []autoload.Row{
+			{Names: ".vscode/tasks.json", Form: autoload.JSON, Runs: "*runOn", Whole: true},
+			{Names: ".vscode/settings.json", Form: autoload.JSON, Runs: switchesThatRun, Harmless: looks, Switches: true},
+			{Names: ".vscode/mcp.json", Form: autoload.JSON, Harmless: "$schema"},
+			{Names: "*.code-workspace", Form: autoload.JSON, Harmless: "folders extensions launch" + looksOfWorkspace},
+			{Names: "{.,.devcontainer/,.devcontainer/*/}devcontainer.json", Form: autoload.JSON, Runs: "initializeCommand"},
+			{Names: ".zed/tasks.json", Form: autoload.JSON, Runs: "*hooks", Whole: true},
+			{Names: ".zed/settings.json", Form: autoload.JSON, Switches: true, Harmless: `file_types file_scan_exclusions
 				format_on_save soft_wrap languages.*.format_on_save languages.*.soft_wrap`},
-			{Names: ".helix/{languages,config}.toml", Form: rule.TOML, Harmless: "theme", Switches: true},
+			{Names: ".helix/{languages,config}.toml", Form: autoload.TOML, Harmless: "theme", Switches: true},
 			{Names: ".idea/{startup,watcherTasks}.xml {.,_}exrc"},
 		},
 	}
@@ -79,11 +79,11 @@ func otherAgents() Group {
 		By: "an agent",
 		Named: `AGENTS.md .agents/ .cursorrules .cursor/{rules,commands,skills}/ .windsurfrules .windsurf/ .roomodes
 			.kiro/steering/`,
-		Autoloads: []rule.Autoload{
+		Autoloads: []autoload.Row{
 			{
 				Names: `.mcp.json .lsp.json .cursor/{hooks,mcp,worktrees,cli,sandbox,permissions}.json .roo/mcp.json
 					.{windsurf,devin}/hooks{,.v1}.json .devin/config{,.local}.json .kiro/settings/{mcp,lsp}.json`,
-				Form: rule.JSON, Harmless: "$schema version",
+				Form: autoload.JSON, Harmless: "$schema version",
 			},
 			{Names: ".cursor/hooks/ .kiro/{hooks,agents}/ .roo/tools/"},
 			agents.FrontMatter(".agents/skills/"),
@@ -98,13 +98,13 @@ func hookManagers() Group {
 	return Group{
 		By:    "a git hook",
 		Named: ".husky/ .githooks/ {,.}simple-git-hooks.{cjs,js,mjs,json}",
-		Autoloads: []rule.Autoload{
-			{Names: lefthook + ".{yml,yaml}", Form: rule.YAML, Harmless: lefthookLooks},
-			{Names: lefthook + ".{json,jsonc}", Form: rule.JSON, Harmless: lefthookLooks},
-			{Names: lefthook + ".toml", Form: rule.TOML, Harmless: lefthookLooks},
+		Autoloads: []autoload.Row{
+			{Names: lefthook + ".{yml,yaml}", Form: autoload.YAML, Harmless: lefthookLooks},
+			{Names: lefthook + ".{json,jsonc}", Form: autoload.JSON, Harmless: lefthookLooks},
+			{Names: lefthook + ".toml", Form: autoload.TOML, Harmless: lefthookLooks},
 			{Names: "{.lefthook,.config/lefthook}{,-local}/"},
 			{
-				Names: ".pre-commit-config.{yaml,yml}", Form: rule.YAML,
+				Names: ".pre-commit-config.{yaml,yml}", Form: autoload.YAML,
 				Harmless: "ci fail_fast minimum_pre_commit_version files exclude",
 			},
 			{Names: "prek.toml .lintstagedrc{,.json,.yaml,.yml} {.lintstagedrc,lint-staged.config}.{,m,c}{js,ts}"},

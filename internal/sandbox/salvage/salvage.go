@@ -122,6 +122,8 @@ func (s *Salvage) open(path string) *place {
 	m, covered := s.Plan.Covering(path)
 	onLinux := s.Plan.Platform == plan.Linux
 	switch {
+	case slices.ContainsFunc(s.Plan.Git.Hooks, func(h plan.Hooks) bool { return h.Private == m.Source }):
+		return nil // those are held for asb accept
 	case m.Kind == plan.Tmpfs, m.Private:
 	case onLinux && fspath.Within(path, sharedMemory):
 		m.Path = sharedMemory

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"asb/internal/rule"
+	"asb/internal/lend/autoload"
 )
 
 // Prefix is where, in the private home, installs go whose usual place is read-only.
@@ -54,8 +54,8 @@ type Toolchain struct {
 	Loaders   string // what else an install fills, as the end of a path, with * as a wildcard
 
 	Dependencies []Dependencies
-	Runs         string          // files of a project that some of its commands run, named as in an Autoload
-	Autoloads    []rule.Autoload // those that any of them loads
+	Runs         string         // files of a project that some of its commands run, named as in an Autoload
+	Autoloads    []autoload.Row // those that any of them loads
 }
 
 // A Root is where a version manager or an installer keeps programs. It is shown read-only: whole, by

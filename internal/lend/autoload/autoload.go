@@ -1,10 +1,12 @@
-package rule
+// Package autoload has the form of a row in the tables of what the host loads unasked. It is a leaf, so that
+// the tables of agents and toolchains can hold such rows.
+package autoload
 
-// An Autoload names files of a project that a program on the host loads with no one asking, and says
+// A Row names files of a project that a program on the host loads with no one asking, and says
 // which part of them can make it run something, or send code or credentials elsewhere. A list in a
 // string is separated by white space. In a key, * is a wildcard, case is ignored, and a key stands
 // for those under it.
-type Autoload struct {
+type Row struct {
 	Names string // with {a,b}, and * within a name; one that ends in a slash stands for those under it
 	Form  Form
 	Runs  string // keys that count, whatever else is said here
@@ -16,7 +18,7 @@ type Autoload struct {
 	Replaced bool   // its own tools save it by a rename, which a private copy would not take
 }
 
-// A Form is how an Autoload's files are written.
+// A Form is how a Row's files are written.
 type Form uint8
 
 // The forms.
