@@ -43,6 +43,13 @@ func TestAnApplyThatStopsIsFinishedByTheNextAsb(t *testing.T) {
 		p, resume := w.pause(script)
 		harness.Must(w.T, os.Chmod(w.Path("node_modules"), 0o555))
 		resume()
+		if strings.HasSuffix(w.T.Name(), "/copy") { // which checks each file first, and so never begins on those
+			p.Wait().OK().Has("held back", "node_modules/new")
+			harness.Must(w.T, os.Chmod(w.Path("node_modules"), 0o755))
+			w.Asb("accept", "--yes").OK()
+			w.sh("test -d node_modules/new && cat node_modules/.package-lock.json").Prints("2")
+			return
+		}
 		p.Wait().Exits(125).Has("permission denied", "the next asb")
 		w.sh("! grep -q 2 node_modules/.package-lock.json")
 		w.Inside("true").OK().Has("cannot be finished")
