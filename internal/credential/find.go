@@ -71,10 +71,14 @@ func (f *finder) afterPublicBlock(start int) int {
 	label, body, _ := strings.Cut(f.text[start:], "-----")
 	length := strings.Index(body, "-----")
 	isPublic := strings.Contains(label, "CERTIFICATE") || strings.Contains(label, "PUBLIC KEY")
-	if !isPublic || length < 0 || !strings.HasPrefix(body[length:], "-----END") {
-		return start
+	switch {
+	case !isPublic:
+	case length >= 0 && strings.HasPrefix(body[length:], "-----END"):
+		return len(f.text) - len(body) + length
+	case only(strings.TrimRight(body, "-EN"), digits+lower+upper+"+/=\r\n"): // the start of a long bundle ends so
+		return len(f.text)
 	}
-	return len(f.text) - len(body) + length
+	return start
 }
 
 // value looks at what is given for name. That may be a further name and value, as in --env=A=b.
