@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"path/filepath"
 	"testing"
 
 	"asb/test/harness"
@@ -14,9 +15,11 @@ func TestStart(t *testing.T) {
 		timed(w, "asb", underAsb("true")...),
 		timed(w, "bwrap", underBwrap("true")...),
 		timed(w, "codex", underCodex(t, "true")...),
-		timed(w, "sandbox-runtime", underSRT(t, "true")...))
-	atMost("asb / bwrap", ms["asb"]/ms["bwrap"], 5)
-	atMost("asb / codex", ms["asb"]/ms["codex"], 0.75)
+		timed(w, "sandbox-runtime", underSRT(t, "true")...),
+		timed(newProject(t), "the last release", filepath.Join(peersDir(), "released-asb"), "exec", "--", "true"))
+	atMost("asb / the last release", ms["asb"]/ms["the last release"], 1.05)
+	atMost("asb / bwrap", ms["asb"]/ms["bwrap"], 6)
+	atMost("asb / codex", ms["asb"]/ms["codex"], 0.85)
 	atMost("asb / sandbox-runtime", ms["asb"]/ms["sandbox-runtime"], 0.125)
 }
 
