@@ -6,12 +6,14 @@
 package planner
 
 import (
+	"path/filepath"
 	"slices"
 
 	"asb/internal/config"
 	"asb/internal/fspath"
 	"asb/internal/host"
 	"asb/internal/plan"
+	"asb/internal/tool/known"
 )
 
 // A Request is what one invocation adds to the settings.
@@ -110,6 +112,9 @@ func (d *draft) tell(s config.Settings, facts host.Facts) error {
 	if !f.Root.Building {
 		carryShellFiles(f, v, env, facts.Startup)
 		tools.variables(facts.Tools, facts.Settings, facts.PythonSites)
+	}
+	if lib := filepath.Join(known.Prefix, "lib"); facts.Command.ListsGlobals && v.privateInHome(lib) {
+		v.point(plan.Point{Path: lib}) // npm fails to list a prefix in which nothing was ever installed
 	}
 	var pnpmStores []string
 	d.needs, pnpmStores = tools.registries(facts.Settings)

@@ -139,3 +139,8 @@ func TestAPublishThatJoinsIsNotHeldBack(t *testing.T) {
 	w.Asb("npm", "add", "mine", aged).Exits(1)
 	w.Asb("npm", "add", "other", aged).OK()
 }
+
+func TestGlobalPackagesAreListedBeforeAnyIsInstalled(t *testing.T) {
+	harness.Need(t, "npm")
+	harness.New(t).Asb("npm", "ls", "-g").OK().Has("(empty)")
+}
