@@ -60,12 +60,19 @@ func editors() Group {
 		Named: ".vscode/launch.json .devcontainer/ .nvim.lua .nvimrc .dir-locals{,-2}.el",
 		Autoloads: []autoload.Row{
 			{Names: ".vscode/tasks.json", Form: autoload.JSON, Runs: "*runOn", Whole: true},
-			{Names: ".vscode/settings.json", Form: autoload.JSON, Runs: switchesThatRun, Harmless: looks, Switches: true},
+			{
+				Names: ".vscode/settings.json", Form: autoload.JSON,
+				Runs: switchesThatRun, Harmless: looks, Switches: true,
+			},
 			{Names: ".vscode/mcp.json", Form: autoload.JSON, Harmless: "$schema"},
 			{Names: "*.code-workspace", Form: autoload.JSON, Harmless: "folders extensions launch" + looksOfWorkspace},
-			{Names: "{.,.devcontainer/,.devcontainer/*/}devcontainer.json", Form: autoload.JSON, Runs: "initializeCommand"},
+			{
+				Names: "{.,.devcontainer/,.devcontainer/*/}devcontainer.json", Form: autoload.JSON,
+				Runs: "initializeCommand",
+			},
 			{Names: ".zed/tasks.json", Form: autoload.JSON, Runs: "*hooks", Whole: true},
-			{Names: ".zed/settings.json", Form: autoload.JSON, Switches: true, Harmless: `file_types file_scan_exclusions
+			{Names: ".zed/settings.json", Form: autoload.JSON, Switches: true, Harmless: `file_types
+				file_scan_exclusions
 				format_on_save soft_wrap languages.*.format_on_save languages.*.soft_wrap`},
 			{Names: ".helix/{languages,config}.toml", Form: autoload.TOML, Harmless: "theme", Switches: true},
 			{Names: ".idea/{startup,watcherTasks}.xml {.,_}exrc"},

@@ -31,7 +31,8 @@ func nodeAutoloads() []autoload.Row {
 }
 
 func bunAutoloads() []autoload.Row {
-	return []autoload.Row{{Names: "bunfig.toml", Form: autoload.TOML, Harmless: `smol logLevel telemetry console test.root
+	return []autoload.Row{{Names: "bunfig.toml", Form: autoload.TOML, Harmless: `smol logLevel telemetry console
+		test.root
 		test.coverage* test.retry test.randomize install.exact install.dev install.peer install.optional install.linker
 		install.frozenLockfile install.saveTextLockfile install.minimumReleaseAge*`}}
 }
@@ -47,7 +48,10 @@ func rustAutoloads() []autoload.Row {
 func pythonAutoloads() []autoload.Row {
 	return []autoload.Row{
 		{Names: ".python-version{,s}", Form: autoload.VersionList, Replaced: true},
-		{Names: "poetry.toml", Form: autoload.TOML, Harmless: "virtualenvs.in-project virtualenvs.create", Switches: true},
+		{
+			Names: "poetry.toml", Form: autoload.TOML,
+			Harmless: "virtualenvs.in-project virtualenvs.create", Switches: true,
+		},
 		{Names: ".poetry/plugins/"},
 	}
 }
