@@ -161,18 +161,25 @@ func (a *Application) check(c review.Change) (st Step, conflict string) {
 	return st, conflict
 }
 
-// isShutOut reports whether the step must write in a directory that is closed, and that no change opens.
+// isShutOut reports whether the step must write in a directory that is closed.
 func (a *Application) isShutOut(st Step) bool {
-	dir := review.DirOf(string(st.Path))
 	onlyMode := st.Found.Kind == review.Directory && st.New.Kind == review.Directory
-	if _, listed := a.byPath[dir]; listed || onlyMode || st.Done() {
-		return false
-	}
+	return !onlyMode && !st.Done() && a.isClosed(review.DirOf(string(st.Path)))
+}
+
+// isClosed reports whether dir cannot be written and no change opens it, or it would have to be made in such a one.
+func (a *Application) isClosed(dir string) bool {
 	closed, known := a.closed[dir]
-	if !known {
-		closed = errors.Is(unix.Access(a.project.Path(dir), unix.W_OK), unix.EACCES)
-		a.closed[dir] = closed
+	if known {
+		return closed
 	}
+	_, listed := a.byPath[dir]
+	err := unix.Access(a.project.Path(dir), unix.W_OK)
+	closed = errors.Is(err, unix.EACCES) && !listed
+	if parent := review.DirOf(dir); errors.Is(err, unix.ENOENT) && parent != dir {
+		closed = a.isClosed(parent)
+	}
+	a.closed[dir] = closed
 	return closed
 }
 
