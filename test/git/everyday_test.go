@@ -149,7 +149,8 @@ func TestProtectionReturnsWhenTheHostReplacesAFile(t *testing.T) {
 	during(
 		w,
 		"sed -i s/old/planted/ .env && git config user.name Grace",
-		until("[ ! -s .env ] && [ -L .git/config ]")+"cat .env; git config core.pager evil",
+		until("[ ! -s .env ] && [ -L .git/config ]")+"cat .env; "+
+			until("git config core.pager evil 2>/dev/null"), // the lock is taken while the copy follows the host
 	).OK().Lacks("planted").Has(".env", ".git/config")
 	w.Host("git config -l --local").Has("Grace").Lacks("evil")
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"asb/internal/host"
-
 	"asb/internal/lend/exposure"
 	"asb/internal/nofollow"
 	"asb/internal/review"
@@ -76,30 +75,49 @@ func (p Project) noteIdentity() error {
 	return store.Write(p.dir().Identity(), identity{recordVersion, review.Name(p.Path), now, was.Earlier})
 }
 
-// FormerPath returns the path under which the project had runs before it was renamed, or "".
+// notePartOwner marks the project as one that has some of its directory's records, so that a further
+// rename finds them while the rest are still at the former path.
+func (p Project) notePartOwner() error {
+	was, now := p.identity(), describe(p.Path)
+	if slices.Contains(was.Earlier, now) {
+		return nil
+	}
+	return store.Write(p.dir().Identity(),
+		identity{recordVersion, review.Name(p.Path), was.Directory, append(was.Earlier, now)})
+}
+
+// FormerPath returns a path under which the project had runs before it was renamed, or "".
 func (p Project) FormerPath() string {
+	if paths := p.formerPaths(); len(paths) > 0 {
+		return paths[0]
+	}
+	return ""
+}
+
+func (p Project) formerPaths() (paths []string) {
 	now := describe(p.Path)
 	if p.identity().Directory == now {
-		return ""
+		return nil
 	}
 	for _, dir := range p.State.Projects() {
 		was, err := store.Read[identity](dir.Identity(), recordVersion)
 		had := was.Directory == now || slices.Contains(was.Earlier, now)
 		if err == nil && had && describe(string(was.Path)) != now {
-			return string(was.Path)
+			paths = append(paths, string(was.Path))
 		}
 	}
-	return ""
+	return paths
 }
 
-// Follow takes over the runs and snapshots that the project's directory had at another path, and
-// returns their ids here by their ids there. One keeps its number if that is free. Those that still run stay.
+// Follow takes over the runs and snapshots that the project's directory had at path and at its other former
+// paths, and returns their ids here by their ids there. One keeps its number if that is free. Those that still
+// run stay.
 func (p Project) Follow(path string) (ids map[string]string, err error) {
-	former, now := p.at(path), describe(p.Path)
-	wasLast := former.identity().Directory == now
-	return p.takeOver(former, func(r *Run) bool {
+	now := describe(p.Path)
+	others := slices.DeleteFunc(p.formerPaths(), func(other string) bool { return other == path })
+	return p.takeOver(append(others, path), func(former Project, r *Run) bool {
 		if r.Directory == nil {
-			return wasLast
+			return former.identity().Directory == now
 		}
 		return *r.Directory == now
 	})
@@ -117,7 +135,7 @@ func (p Project) Adopt(path string) (ids map[string]string, err error) {
 	if err != nil || path == p.Path {
 		return nil, err
 	}
-	return p.takeOver(former, func(*Run) bool { return true })
+	return p.takeOver([]string{path}, func(Project, *Run) bool { return true })
 }
 
 // at returns the records that are kept under another path, as those of this project's directory.
@@ -126,7 +144,7 @@ func (p Project) at(path string) Project {
 	return p
 }
 
-func (p Project) takeOver(former Project, ours func(*Run) bool) (ids map[string]string, err error) {
+func (p Project) takeOver(paths []string, ours func(Project, *Run) bool) (ids map[string]string, err error) {
 	lock, err := p.lock()
 	if err != nil {
 		return nil, err
@@ -136,21 +154,28 @@ func (p Project) takeOver(former Project, ours func(*Run) bool) (ids map[string]
 		return nil, err
 	}
 	ids, complete := map[string]string{}, true
-	for _, run := range slices.DeleteFunc(former.readAll(), func(r *Run) bool { return !ours(r) }) {
-		id, err := p.takeOne(former, run.RunID)
-		switch {
-		case errors.Is(err, store.ErrLocked):
-			complete = false
-		case err != nil:
-			return ids, err
-		case id != "":
-			ids[run.RunID] = id
+	for _, path := range paths {
+		former := p.at(path)
+		for _, run := range slices.DeleteFunc(former.readAll(), func(r *Run) bool { return !ours(former, r) }) {
+			id, err := p.takeOne(former, run.RunID)
+			switch {
+			case errors.Is(err, store.ErrLocked):
+				complete = false
+			case err != nil:
+				return ids, errors.Join(err, p.notePartOwner())
+			case id != "":
+				ids[run.RunID] = id
+			}
 		}
 	}
 	if !complete {
-		return ids, nil
+		return ids, p.notePartOwner()
 	}
-	return ids, errors.Join(p.noteIdentity(), former.disown(describe(p.Path)))
+	err = p.noteIdentity()
+	for _, path := range paths {
+		err = errors.Join(err, p.at(path).disown(describe(p.Path)))
+	}
+	return ids, err
 }
 
 // takeOne returns "" for a snapshot that turns out to have no changes.
