@@ -125,8 +125,9 @@ func (c *Container) Start(p plan.Plan, o Options) (pid int, err error) {
 }
 
 // Ready waits until the covers are in place. It returns the far end of the network link, if there is one.
+// The sources of the Plan's files need not exist before this call.
 func (c *Container) Ready() (*os.File, error) {
-	a, err := c.await()
+	a, err := c.call(request{})
 	if len(a.files) == 0 {
 		return nil, err
 	}

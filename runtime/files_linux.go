@@ -3,6 +3,7 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,16 +22,16 @@ func (st *stage) addFiles(s spec) error {
 		var err error
 		switch {
 		case inside:
-			err = writeFile(st.inside, name, f)
+			err = st.writeFile(st.inside, name, f)
 		case !mounted && (s.Root.Source == "" || replaceable):
-			err = writeFile(st.tree, f.Path[1:], f)
+			err = st.writeFile(st.tree, f.Path[1:], f)
 		default:
 			_, err = st.tree.Lstat(f.Path[1:])
 			if !mounted && errors.Is(err, fs.ErrNotExist) {
-				_ = writeFile(st.tree, f.Path[1:], plan.File{Mode: f.Mode}) // something in the image to cover
+				_ = st.writeFile(st.tree, f.Path[1:], plan.File{Mode: f.Mode}) // something in the image to cover
 			}
 			source := st.addCover(cover{Guard: plan.Guard{Path: f.Path}, generated: true})
-			err = writeFile(st.inside, source, f)
+			err = st.writeFile(st.inside, source, f)
 		}
 		if err != nil {
 			return err
@@ -39,15 +40,40 @@ func (st *stage) addFiles(s spec) error {
 	return nil
 }
 
-func writeFile(root *os.Root, name string, f plan.File) error {
+// An emptyCopy is a file of the Plan's whose source the host has yet to write.
+type emptyCopy struct {
+	file   *os.File
+	source string
+}
+
+func (st *stage) writeFile(root *os.Root, name string, f plan.File) error {
 	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
-	data, err := f.Bytes()
-	if err != nil {
-		return err
+	mode := f.Mode.Perm() | 0o400
+	if f.Source == "" {
+		return root.WriteFile(name, []byte(f.Content), mode)
 	}
-	return root.WriteFile(name, data, f.Mode.Perm()|0o400)
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err == nil {
+		st.empty = append(st.empty, emptyCopy{file, f.Source})
+	}
+	return err
+}
+
+func (st *stage) fillFiles() error {
+	defer func() { st.empty = nil }()
+	for _, c := range st.empty {
+		source, err := os.Open(c.source)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(c.file, source)
+		if err := errors.Join(err, source.Close(), c.file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (st *stage) addGuards(s spec) error {
@@ -89,7 +115,7 @@ func (st *stage) addSkeleton(dir string, names []string) error {
 		return err
 	}
 	for _, name := range names {
-		_ = writeFile(root, name, plan.File{Mode: 0o644})
+		_ = st.writeFile(root, name, plan.File{Mode: 0o644})
 	}
 	return root.Close()
 }

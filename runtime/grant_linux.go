@@ -82,7 +82,7 @@ func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) e
 			return fmt.Errorf("make room for %s, where the sandbox may have something of its own: %w", point.Path, err)
 		}
 	}
-	if err := cs.stage.addFiles(spec{Files: c.Files}); err != nil {
+	if err := errors.Join(cs.stage.addFiles(spec{Files: c.Files}), cs.stage.fillFiles()); err != nil {
 		return err
 	}
 	if len(c.Mounts) == 0 {
@@ -119,7 +119,7 @@ func (cs *coverSet) guard(guards []plan.Guard, copies map[string]int) (err error
 		}
 		if err == nil && c.Kind == plan.Copy && c.mount == 0 {
 			name := strings.TrimPrefix(c.source, plan.Inside+"/")
-			err = errors.Join(writeFile(cs.stage.inside, name, plan.File{}), attach(copies[c.Path], c.source))
+			err = errors.Join(cs.stage.writeFile(cs.stage.inside, name, plan.File{}), attach(copies[c.Path], c.source))
 		}
 		if err == nil {
 			err = cs.hold(c, held)
@@ -145,7 +145,7 @@ func (cs *coverSet) assemble(c plan.Change, trees map[string]int) (err error) {
 	for _, m := range c.Outermost() {
 		point := filepath.Join(name, m.Path)
 		if m.File {
-			err = errors.Join(err, writeFile(cs.stage.inside, point, plan.File{}))
+			err = errors.Join(err, cs.stage.writeFile(cs.stage.inside, point, plan.File{}))
 		} else {
 			err = errors.Join(err, cs.stage.inside.MkdirAll(point, 0o700))
 		}

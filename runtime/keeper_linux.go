@@ -110,9 +110,15 @@ func (k *keeper) create(s spec, supervisor *os.File, showCgroups func() error) (
 	return entered, container.Run(k.process)
 }
 
-// prepare makes the network link and puts the covers in place, while the supervisor starts up.
+// prepare makes the network link, fills the files and puts the covers in place, while the supervisor starts up.
 func (k *keeper) prepare(pid int, s spec, entered *os.File) (ok bool) {
 	link, err := k.networkLink(pid, s.Linked)
+	if _, _, err := k.host.Receive(); err != nil { // the sources of the files are written
+		return false
+	}
+	if err == nil {
+		err = k.stage.fillFiles()
+	}
 	if err == nil {
 		_, _ = io.Copy(io.Discard, entered)
 		err = k.placeCovers(pid, s)

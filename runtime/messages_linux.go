@@ -24,8 +24,8 @@ type spec struct {
 	Guards    []plan.Guard
 }
 
-// A request goes to the keeper, and gets one reply. The one with Spec gets two: the pid, then the
-// link. Only one with Lay may come before it.
+// A request goes to the keeper, and gets one reply. Only one with Lay may come before the one with Spec,
+// which gets the pid. The next is empty, and gets the link.
 type request struct {
 	Spec     *spec         // with the supervisor's socket
 	Lay      *plan.Overlay // mount this, for a mount of the Spec to show

@@ -28,6 +28,7 @@ type stage struct {
 	tree    *os.Root // root, opened
 	inside  *os.Root // plan.Inside, which the keeper can still write when the sandbox cannot
 	covers  []cover
+	empty   []emptyCopy
 	sources map[string]fileID // what each bind mount must turn out to show
 }
 

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"asb/guardian/forge"
@@ -28,8 +29,8 @@ type Broker struct {
 	logins    logins
 	rules     []policy.HTTPRule
 	hosts     []rule.Host
-	authority *authority   // nil if there are no hosts
-	running   atomic.Int32 // requests
+	authority func() (*authority, error) // made at the first call; nil if there are no hosts
+	running   atomic.Int32               // requests
 	buffers   buffers
 	forge     forge.Reader
 }
@@ -65,21 +66,22 @@ func New(secrets []policy.Secret, rules []policy.HTTPRule, limited []rule.Host, 
 	for _, r := range rules {
 		b.hosts = append(b.hosts, r.Host)
 	}
-	if len(b.hosts)+len(limited) == 0 {
-		return b, nil
-	}
-	if b.authority, err = newAuthority(slices.Concat(b.hosts, limited)); err != nil {
-		return nil, fmt.Errorf("make the sandbox's certificate authority: %w", err)
+	if all := slices.Concat(b.hosts, limited); len(all) > 0 {
+		b.authority = sync.OnceValues(func() (*authority, error) { return newAuthority(all) })
 	}
 	return b, nil
 }
 
 // Certificate returns the authority's certificate in DER, or nil if there is none.
-func (b *Broker) Certificate() []byte {
+func (b *Broker) Certificate() ([]byte, error) {
 	if b.authority == nil {
-		return nil
+		return nil, nil
 	}
-	return b.authority.cert.Raw
+	a, err := b.authority()
+	if err != nil {
+		return nil, fmt.Errorf("make the sandbox's certificate authority: %w", err)
+	}
+	return a.cert.Raw, nil
 }
 
 // Covers reports whether a secret, a login or an HTTP rule names d.
@@ -110,8 +112,12 @@ func (b *Broker) Accept(ctx context.Context, client net.Conn, link Link) (net.Co
 			if b.authority == nil {
 				return nil, link.Refused("the sandbox has no authority for it; start it again")
 			}
+			a, err := b.authority()
+			if err != nil {
+				return nil, err
+			}
 			offered = true
-			return b.authority.issue(link.Dest)
+			return a.issue(link.Dest)
 		},
 	})
 	err := conn.HandshakeContext(ctx)

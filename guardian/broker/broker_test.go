@@ -29,11 +29,15 @@ func TestAuthorityCannotVouchForOtherHosts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		a, err := b.authority()
+		if err != nil {
+			t.Fatal(err)
+		}
 		roots := x509.NewCertPool()
-		roots.AddCert(b.authority.cert)
+		roots.AddCert(a.cert)
 		for host, trusted := range want {
 			d, _ := rule.NewDest(host, 4000)
-			issued, err := b.authority.issue(d)
+			issued, err := a.issue(d)
 			if err != nil {
 				t.Fatal(err)
 			}

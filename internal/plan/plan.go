@@ -134,7 +134,7 @@ type Link struct {
 type File struct {
 	Path    string      `json:"path"`
 	Content string      `json:"-"`
-	Source  string      `json:"-"` // a file that asb writes before the backend starts, in place of Content
+	Source  string      `json:"-"` // a file that asb writes while the sandbox starts, in place of Content
 	Mode    fs.FileMode `json:"mode"`
 	Reason  string      `json:"reason"`
 }

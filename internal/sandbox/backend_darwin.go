@@ -38,6 +38,9 @@ func newBackend() (backend, error) { return &seatbelt{ended: make(chan struct{})
 func (b *seatbelt) start(p plan.Plan, o backendOptions) (int, error) {
 	policy, err := darwin.Profile(p)
 	if err == nil {
+		err = o.network.roots.write()
+	}
+	if err == nil {
 		err = darwin.Prepare(p)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"asb/internal/hint"
 	"asb/internal/plan"
@@ -24,6 +25,8 @@ type linux struct {
 	handler netns.Handler
 	stack   *netns.Stack
 	looked  func(path string)
+
+	unwritten error // why the Plan's files have no sources
 }
 
 func newBackend() (backend, error) {
@@ -45,6 +48,9 @@ func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
 	if p.Commands.Trace {
 		b.looked = o.looked
 	}
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	writing.Go(func() { b.unwritten = o.network.roots.write() })
 	b.pid, err = b.Start(p, runtime.Options{
 		Stage: stage, Scratch: o.scratch, Supervisor: o.supervisor, Linked: b.handler != nil,
 		Restored: func(r runtime.Restored) {
@@ -56,6 +62,9 @@ func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
 }
 
 func (b *linux) ready() error {
+	if b.unwritten != nil {
+		return b.unwritten
+	}
 	link, err := b.Ready()
 	if err != nil || b.handler == nil {
 		return err

@@ -32,27 +32,27 @@ type networkHooks struct {
 // network is a sandbox's guardian, its audit log and its listeners.
 type network struct {
 	plan     plan.Network
+	roots    roots
 	guardian *guardian.Guardian
 	log      *audit.Log
 	ports    *ports.Forwarder
 }
 
-// newNetwork comes before the backend: it checks the published ports, and writes the trusted roots.
+// newNetwork comes before the backend: it checks the published ports, and reads the user's roots.
 func newNetwork(p plan.Plan, state store.Dir, proxy sharedProxy, hooks networkHooks) (*network, error) {
 	n := &network{plan: p.Network, log: audit.Open(state, p.Name, text.Command(Redactor(p)(p.Command)))}
 	b, err := broker.New(p.Network.Secrets, p.Network.HTTP, p.Network.Limited, home.Logins(p.Home)...)
 	if err != nil {
 		return nil, err
 	}
-	roots, err := trust(p.Network, b.Certificate())
-	if err != nil {
+	if n.roots, err = readRoots(p.Network, b); err != nil {
 		return nil, err
 	}
-	if p.Network.Sender == policy.Install {
-		go roots() // while the package manager starts
+	if p.Network.Sender == policy.Install && n.roots.pool != nil {
+		go n.roots.pool() // while the package manager starts
 	}
 	n.guardian, err = guardian.New(guardian.Config{
-		Policy: p.Network.Policy, Upstream: p.Network.Upstream, Roots: roots,
+		Policy: p.Network.Policy, Upstream: p.Network.Upstream, Roots: n.roots.pool,
 		Log: n.log, Broker: b, Refresh: hooks.Refresh, DialSandbox: hooks.DialSandbox,
 		Ask: hooks.Ask, AskUpload: hooks.AskUpload,
 	})

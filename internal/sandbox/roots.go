@@ -11,43 +11,54 @@ import (
 	"strconv"
 	"sync"
 
+	"asb/guardian/broker"
 	"asb/internal/host"
 	"asb/internal/plan"
 )
 
-// trust writes the Plan's bundles: the system's roots, the user's and the run's authority. It
-// returns what the guardian verifies servers with. The user's files are read now, before the
-// command could change one; parsing them takes milliseconds, and is left until it is needed.
-func trust(n plan.Network, authority []byte) (func() *x509.CertPool, error) {
+// roots are the authorities that a sandbox and its guardian trust.
+type roots struct {
+	// write makes the Plan's bundles: the system's roots, the user's and the run's authority. That takes
+	// milliseconds, so it is done while the sandbox starts. Programs read a bundle before they connect,
+	// which is why it cannot wait for the first connection.
+	write func() error
+	// pool is what the guardian verifies servers with, or nil for the system's roots alone.
+	pool func() *x509.CertPool
+}
+
+// readRoots reads the user's files now, before the command could change one.
+func readRoots(n plan.Network, b *broker.Broker) (roots, error) {
+	r := roots{write: func() error { return nil }}
 	if n.Bundle == "" && n.Upstream == nil {
-		return nil, nil
+		return r, nil
 	}
 	extra, err := extraRoots(n.Roots, n.BaseBundle)
-	if err != nil {
-		return nil, err
+	if n.Bundle != "" {
+		r.write = sync.OnceValue(func() error { return writeBundles(n, b, extra) })
 	}
-	added := slices.Clone(extra)
-	if authority != nil {
-		added = append(added, pemOf(authority)...)
-	}
-	return sync.OnceValue(func() *x509.CertPool {
+	r.pool = sync.OnceValue(func() *x509.CertPool {
 		pool, err := x509.SystemCertPool()
 		if err != nil {
 			pool = x509.NewCertPool()
 		}
 		pool.AppendCertsFromPEM(extra)
 		return pool
-	}), writeBundles(n, added)
+	})
+	return r, err
 }
 
 func pemOf(der []byte) []byte { return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}) }
 
-func writeBundles(n plan.Network, added []byte) error {
-	if n.Bundle == "" {
-		return nil
+func writeBundles(n plan.Network, b *broker.Broker, added []byte) error {
+	authority, err := b.Certificate()
+	if err != nil {
+		return err
 	}
-	all := slices.Concat(host.SystemRoots(n.BaseBundle), added)
-	err := os.WriteFile(n.Bundle, all, 0o600)
+	if authority != nil {
+		added = slices.Concat(added, pemOf(authority))
+	}
+	all := append(host.SystemRoots(n.BaseBundle), added...)
+	err = os.WriteFile(n.Bundle, all, 0o600)
 	if n.ExtraBundle != "" && err == nil {
 		err = os.WriteFile(n.ExtraBundle, added, 0o600)
 	}
@@ -81,11 +92,13 @@ func extraRoots(files []plan.RootsFile, systemPath string) (all []byte, err erro
 // javaTrustStore writes certificates in the JKS format, with the password that every JDK's store has.
 func javaTrustStore(certificates [][]byte) []byte {
 	const magic, version, trustedCertificate = 0xfeedfeed, 2, 2
+	const usualSize = 1536 // of an entry
 	// The password in UTF-16, and the format's constant.
 	const salt = "\x00c\x00h\x00a\x00n\x00g\x00e\x00i\x00t" + "Mighty Aphrodite"
 	be := binary.BigEndian
 	word := func(b []byte, s string) []byte { return append(be.AppendUint16(b, uint16(len(s))), s...) }
-	store := be.AppendUint32(be.AppendUint32(be.AppendUint32([]byte(salt), magic), version), uint32(len(certificates)))
+	store := append(make([]byte, 0, len(certificates)*usualSize), salt...)
+	store = be.AppendUint32(be.AppendUint32(be.AppendUint32(store, magic), version), uint32(len(certificates)))
 	for i, der := range certificates {
 		store = word(be.AppendUint32(store, trustedCertificate), strconv.Itoa(i))
 		store = word(be.AppendUint64(store, 0), "X.509") // the date and the type
