@@ -3,21 +3,19 @@ package runtime
 import (
 	"fmt"
 	"os"
-	"unicode/utf8"
 
 	"github.com/opencontainers/cgroups"
 	"github.com/opencontainers/runc/libcontainer"
 	"github.com/opencontainers/runc/libcontainer/configs"
 	"golang.org/x/sys/unix"
 
-	"asb/internal/hint"
 	"asb/internal/plan"
 	"asb/internal/wire/protocol"
 	"asb/seccomp"
 )
 
 // containerConfig asks for six new namespaces, the system call filter, and no way to gain privilege.
-func containerConfig(s spec, st *stage) (*configs.Config, error) {
+func containerConfig(s spec, st *stage) *configs.Config {
 	config := &configs.Config{
 		Rootfs:          st.root,
 		Readonlyfs:      !s.Root.Writable && !s.Root.Building,
@@ -34,26 +32,35 @@ func containerConfig(s spec, st *stage) (*configs.Config, error) {
 		NoNewPrivileges: true,
 		NoNewKeyring:    true, // keyrings count against a small quota, and the filter refuses keyctl
 		Seccomp:         seccomp.Profile(),
-		Mounts:          standardMounts(s, st),
+		Mounts: []*configs.Mount{
+			{Device: "proc", Source: "proc", Destination: "/proc", Flags: plain | unix.MS_NODEV},
+		},
 	}
 	for _, ns := range []configs.NamespaceType{
 		configs.NEWUSER, configs.NEWNS, configs.NEWPID, configs.NEWIPC, configs.NEWUTS, configs.NEWNET,
 	} {
 		config.Namespaces.Add(ns, "")
 	}
-	for _, m := range s.Mounts {
-		if !utf8.ValidString(m.Path) || !utf8.ValidString(m.Source) { // libcontainer sends them as JSON
-			return nil, hint.With(fmt.Errorf("cannot mount %s: the path is not valid UTF-8", m.Path), "rename it")
-		}
+	if s.Root.Source == "" { // the keeper makes the other mounts
+		return config
+	}
+	config.Mounts = append(config.Mounts, s.devices()...)
+	inside := plan.Mount{Kind: plan.Bind, Source: st.inside.Name(), Path: plan.Inside}
+	for _, m := range append([]plan.Mount{inside}, s.mounts()...) {
 		config.Mounts = append(config.Mounts, s.mount(m))
 	}
-	return config, nil
+	return config
 }
 
-func standardMounts(s spec, st *stage) []*configs.Mount {
-	const plain = unix.MS_NOSUID | unix.MS_NOEXEC
+const plain = unix.MS_NOSUID | unix.MS_NOEXEC
+
+// mounts returns the Plan's, and the one of /dev that depends on it.
+func (s spec) mounts() []plan.Mount {
+	return append([]plan.Mount{{Kind: plan.Tmpfs, Path: "/dev/shm"}}, s.Mounts...)
+}
+
+func (s spec) devices() []*configs.Mount {
 	mounts := []*configs.Mount{
-		{Device: "proc", Source: "proc", Destination: "/proc", Flags: plain | unix.MS_NODEV},
 		// In a sticky directory the kernel refuses O_CREAT on /dev/null, which another user owns.
 		{Device: "tmpfs", Source: "tmpfs", Destination: "/dev", Flags: plain, Data: "mode=755,size=1m"},
 		{
@@ -63,13 +70,9 @@ func standardMounts(s spec, st *stage) []*configs.Mount {
 			Flags:       plain,
 			Data:        "newinstance,ptmxmode=666,mode=620",
 		},
-		s.mount(plan.Mount{Kind: plan.Tmpfs, Path: "/dev/shm"}),
 	}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
 		mounts = append(mounts, s.mount(plan.Mount{Kind: plan.Device, Source: "/dev/" + name, Path: "/dev/" + name}))
-	}
-	if s.Root.Source != "" {
-		mounts = append(mounts, s.mount(plan.Mount{Kind: plan.Bind, Source: st.inside.Name(), Path: plan.Inside}))
 	}
 	return mounts
 }

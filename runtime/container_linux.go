@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +9,11 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
+	"asb/internal/hint"
 	"asb/internal/plan"
 	"asb/internal/wire"
 	"asb/internal/wire/protocol"
@@ -25,6 +26,7 @@ type Container struct {
 	heard    sync.Once
 	words    []byte // from stderr
 	restored func(Restored)
+	created  func() (answer, error) // nil until the keeper has been told to create the container
 
 	calls   sync.Mutex
 	answers chan answer
@@ -96,31 +98,40 @@ type Options struct {
 	Restored   func(Restored)
 }
 
-// Start creates the sandbox, and returns the pid of its supervisor. No command may start before
+// Begin creates the container in the background, with nothing of the host's in view. It is for a Plan
+// that will have no image and the caller's own ids, and needs only Stage and Supervisor.
+func (c *Container) Begin(o Options) {
+	c.create(spec{Stage: o.Stage, User: plan.User{UID: os.Getuid(), GID: os.Getgid()}}, o.Supervisor)
+	go c.created() //nolint:errcheck // Start gets the same result
+}
+
+func (c *Container) create(s spec, supervisor *os.File) {
+	c.created = sync.OnceValues(func() (_ answer, err error) {
+		if s.Self, err = os.Executable(); err != nil {
+			return answer{}, err
+		}
+		return c.call(request{Create: &s}, supervisor)
+	})
+}
+
+// Start gives the sandbox its mounts, and returns the pid of its supervisor. No command may start before
 // Ready has returned.
 func (c *Container) Start(p plan.Plan, o Options) (pid int, err error) {
-	self, err := os.Executable()
+	for _, m := range p.Mounts {
+		if !utf8.ValidString(m.Path) || !utf8.ValidString(m.Source) { // libcontainer and asb's records use JSON
+			return 0, hint.With(fmt.Errorf("cannot mount %s: the path is not valid UTF-8", m.Path), "rename it")
+		}
+	}
+	s := specOf(p, o)
+	if c.created == nil {
+		c.create(s, o.Supervisor)
+	}
+	a, err := c.created()
 	if err != nil {
 		return 0, err
 	}
 	c.restored = o.Restored
-	a, err := c.call(request{Spec: &spec{
-		Stage:     o.Stage,
-		Scratch:   o.Scratch,
-		Self:      self,
-		HostRoot:  os.Getuid() == 0,
-		Linked:    o.Linked,
-		Memory:    p.Limits.Memory.Value,
-		User:      p.User,
-		Root:      p.Root,
-		Mounts:    p.Mounts,
-		Links:     p.Links,
-		Files:     p.Files,
-		Guards:    p.Guards,
-		Home:      p.Home.Source,
-		HomeLayer: cmp.Or(p.Home.Apart.Common, p.Home.Source),
-		HomeBase:  p.Home.Layer.Base,
-	}}, o.Supervisor)
+	_, err = c.call(request{Furnish: &s})
 	return a.Pid, err
 }
 

@@ -78,7 +78,7 @@ func (cs *coverSet) change(c plan.Change, trees map[string]int, giveUp func()) e
 		}
 	}
 	for _, point := range c.Points {
-		if err := cs.makePoint(point); err != nil {
+		if err := makePoint(point, cs.pinInPlace); err != nil {
 			return fmt.Errorf("make room for %s, where the sandbox may have something of its own: %w", point.Path, err)
 		}
 	}
@@ -190,13 +190,14 @@ func attach(tree int, path string) error {
 	return nil
 }
 
-// makePoint leaves what is there already. A mount on something of the wrong kind then fails.
-func (cs *coverSet) makePoint(point plan.Point) error {
+// makePoint leaves what is there already. A mount on something of the wrong kind then fails. It calls
+// visit for each directory on the way, from the top down.
+func makePoint(point plan.Point, visit func(fd int, dir string) error) error {
 	dir, name := filepath.Dir(point.Path), filepath.Base(point.Path)
 	if !point.File && point.Target == "" {
 		dir = point.Path
 	}
-	fd, err := cs.makePinned(dir)
+	fd, err := makeDirs(dir, visit)
 	if err != nil {
 		return err
 	}
@@ -213,12 +214,11 @@ func (cs *coverSet) makePoint(point plan.Point) error {
 	return err
 }
 
-// makePinned makes a directory, and guarantees that no command can move it or one above it.
-func (cs *coverSet) makePinned(dir string) (int, error) {
+func makeDirs(dir string, visit func(fd int, dir string) error) (int, error) {
 	if dir == "/" {
 		return openPath(dir, 0, 0)
 	}
-	parent, err := cs.makePinned(filepath.Dir(dir))
+	parent, err := makeDirs(filepath.Dir(dir), visit)
 	if err != nil {
 		return 0, err
 	}
@@ -228,17 +228,22 @@ func (cs *coverSet) makePinned(dir string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := visit(fd, dir); err != nil {
+		unix.Close(fd)
+		return 0, err
+	}
+	return fd, nil
+}
+
+// pinInPlace guarantees that fd is at dir, and that no command can move it.
+func (cs *coverSet) pinInPlace(fd int, dir string) error {
 	pinErr := cs.pin(fd)
 	stat, statErr := statx(fd)
 	now, err := identify(dir, unix.RESOLVE_NO_SYMLINKS)
 	if err == nil && now != (fileID{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino}) {
 		err = fmt.Errorf("%s was moved meanwhile", dir)
 	}
-	if err := errors.Join(pinErr, statErr, err); err != nil {
-		unix.Close(fd)
-		return 0, err
-	}
-	return fd, nil
+	return errors.Join(pinErr, statErr, err)
 }
 
 // lift takes the guard off a path for good.

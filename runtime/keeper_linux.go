@@ -1,14 +1,13 @@
 package runtime
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/opencontainers/runc/libcontainer"
-	"github.com/opencontainers/runc/libcontainer/configs"
 	_ "github.com/opencontainers/runc/libcontainer/nsenter" // makes the namespaces, before Go starts
 	"golang.org/x/sys/unix"
 
@@ -29,8 +28,9 @@ type keeper struct {
 	host    *wire.Conn[reply, request]
 	stage   *stage
 	process *libcontainer.Process
-	network *thread // in the sandbox's network namespace
-	changer *thread // in its mount namespace, from the first change on
+	entered *os.File // closes once the supervisor has no privilege
+	network *thread  // in the sandbox's network namespace
+	mounts  *thread  // in its mount namespace
 	covers  *coverSet
 }
 
@@ -41,23 +41,12 @@ func Keep(socket *os.File) error {
 		return err
 	}
 	defer host.Close()
-	showCgroups, cgroupErr := avoidCgroups() // while the host is still making the Plan
-	// Meanwhile too, build the encoders that libcontainer will need for its config.
-	_, _ = json.Marshal(libcontainer.State{})
-	r, files, err := host.Receive()
-	if o := r.Lay; err == nil && o != nil {
-		_ = host.Send(reply{Failure: wire.Fail(mountOverlay(o.Upper, o.Lower, o.Upper, o.Work))})
-		r, files, err = host.Receive()
-	}
-	if err != nil || r.Spec == nil || len(files) != 1 {
+	k := &keeper{host: host}
+	r, files, err := k.receive()
+	if err != nil || r.Create == nil || len(files) != 1 {
 		return nil // the host found that it needs no sandbox
 	}
-	if cgroupErr != nil {
-		return host.Send(reply{Failure: wire.Fail(cgroupErr)})
-	}
-	k := &keeper{host: host}
-	entered, err := k.create(*r.Spec, files[0], showCgroups)
-	if err != nil {
+	if err := k.create(*r.Create, files[0]); err != nil {
 		return host.Send(reply{Failure: wire.Fail(err)})
 	}
 	pid, _ := k.process.Pid()
@@ -68,8 +57,7 @@ func Keep(socket *os.File) error {
 	_ = host.Send(reply{Pid: pid}, os.NewFile(uintptr(pidfd), "supervisor"))
 	go func() {
 		defer k.kill()
-		ready := k.prepare(pid, *r.Spec, entered)
-		if ready {
+		if s, ok := k.furnish(pid); ok && k.prepare(pid, s) {
 			k.serve()
 		}
 	}()
@@ -77,41 +65,69 @@ func Keep(socket *os.File) error {
 	return nil
 }
 
+// receive returns the next request, after it has seen to any that lay an overlay.
+func (k *keeper) receive() (request, []*os.File, error) {
+	for {
+		r, files, err := k.host.Receive()
+		o := r.Lay
+		if err != nil || o == nil {
+			return r, files, err
+		}
+		_ = k.answer(nil, mountOverlay(o.Upper, o.Lower, o.Upper, o.Work)) // if the host is gone, receiving says so
+	}
+}
+
 func (k *keeper) kill() { _ = k.process.Signal(unix.SIGKILL) }
 
-// create runs the container. It returns a pipe that closes once the supervisor has no privilege.
-func (k *keeper) create(s spec, supervisor *os.File, showCgroups func() error) (entered *os.File, err error) {
+// create runs the container. On the host's own system that needs no Plan, so it overlaps with making one.
+// An image's paths are hostile, and there libcontainer makes every mount.
+func (k *keeper) create(s spec, supervisor *os.File) (err error) {
 	defer supervisor.Close()
 	if k.stage, err = newStage(s); err != nil {
-		return nil, err
+		return err
 	}
-	config, err := containerConfig(s, k.stage)
+	if s.Root.Source != "" {
+		err = k.stage.furnish(s)
+	} else {
+		err = k.stage.premount(s.devices())
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var early []*configs.Mount
-	early, config.Mounts = splitMounts(s, config.Mounts)
-	container, err := libcontainer.Create(filepath.Join(s.Stage, "state"), fmt.Sprint("asb-", os.Getpid()), config)
+	showCgroups, err := avoidCgroups()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := showCgroups(); err != nil {
-		return nil, err
-	}
-	if err := k.stage.premount(s, early); err != nil {
-		return nil, err
+	container, err := libcontainer.Create(filepath.Join(s.Stage, "state"), fmt.Sprint("asb-", os.Getpid()),
+		containerConfig(s, k.stage))
+	if err := errors.Join(err, showCgroups()); err != nil {
+		return err
 	}
 	entered, enteredFar, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer enteredFar.Close()
-	k.process = supervisorProcess(s, supervisor, enteredFar)
-	return entered, container.Run(k.process)
+	k.entered, k.process = entered, supervisorProcess(s, supervisor, enteredFar)
+	return container.Run(k.process)
+}
+
+// furnish waits for the Plan, and gives the container its mounts.
+func (k *keeper) furnish(pid int) (s spec, ok bool) {
+	r, _, err := k.receive()
+	if err != nil || r.Furnish == nil {
+		return s, false
+	}
+	s = *r.Furnish
+	k.mounts, err = enter(pid, "mnt")
+	if err == nil && s.Root.Source == "" {
+		err = inTurn(s, k.stage.furnish, k.show)
+	}
+	return s, k.answer(nil, err) == nil && err == nil
 }
 
 // prepare makes the network link, fills the files and puts the covers in place, while the supervisor starts up.
-func (k *keeper) prepare(pid int, s spec, entered *os.File) (ok bool) {
+func (k *keeper) prepare(pid int, s spec) (ok bool) {
 	link, err := k.networkLink(pid, s.Linked)
 	if _, _, err := k.host.Receive(); err != nil { // the sources of the files are written
 		return false
@@ -120,7 +136,7 @@ func (k *keeper) prepare(pid int, s spec, entered *os.File) (ok bool) {
 		err = k.stage.fillFiles()
 	}
 	if err == nil {
-		_, _ = io.Copy(io.Discard, entered)
+		_, _ = io.Copy(io.Discard, k.entered)
 		err = k.placeCovers(pid, s)
 	}
 	return k.answer(link, err) == nil && err == nil
@@ -136,11 +152,11 @@ func (k *keeper) networkLink(pid int, linked bool) (link *os.File, err error) {
 
 // placeCovers puts the covers in place, and ends the sandbox if one cannot be put back later.
 func (k *keeper) placeCovers(pid int, s spec) error {
-	mounts, err := enter(pid, "mnt")
+	watcher, err := enter(pid, "mnt")
 	if err != nil {
 		return err
 	}
-	mounts.do(func() {
+	k.mounts.do(func() {
 		err = makeLinks(s, "/", plan.Tmpfs)
 		if err == nil {
 			k.covers, err = newCoverSet(s, k.stage)
@@ -155,7 +171,7 @@ func (k *keeper) placeCovers(pid int, s spec) error {
 			go k.followSocket(m, i, k.stage.sources[m.Path])
 		}
 	}
-	go mounts.do(func() {
+	go watcher.do(func() {
 		err := k.covers.watch(func(r Restored) { _ = k.host.Send(reply{Restored: &r}) })
 		_ = k.host.Send(reply{Restored: &Restored{}, Failure: wire.Fail(err)})
 		k.kill()

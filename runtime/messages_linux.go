@@ -1,6 +1,9 @@
 package runtime
 
 import (
+	"cmp"
+	"os"
+
 	"asb/internal/plan"
 	"asb/internal/wire"
 )
@@ -15,8 +18,7 @@ type spec struct {
 	Memory    int64 // the cap, or 0
 	User      plan.User
 	Root      plan.Root
-	Home      string
-	HomeLayer string // to lay over HomeBase, if there is one; it is Home, or where parts of Home come from
+	HomeLayer string // to lay over HomeBase, if there is one; it is the home's source, or that of its parts
 	HomeBase  string
 	Mounts    []plan.Mount
 	Links     []plan.Link
@@ -24,11 +26,30 @@ type spec struct {
 	Guards    []plan.Guard
 }
 
-// A request goes to the keeper, and gets one reply. Only one with Lay may come before the one with Spec,
-// which gets the pid. The next is empty, and gets the link.
+func specOf(p plan.Plan, o Options) spec {
+	return spec{
+		Stage:     o.Stage,
+		Scratch:   o.Scratch,
+		HostRoot:  os.Getuid() == 0,
+		Linked:    o.Linked,
+		Memory:    p.Limits.Memory.Value,
+		User:      p.User,
+		Root:      p.Root,
+		Mounts:    p.Mounts,
+		Links:     p.Links,
+		Files:     p.Files,
+		Guards:    p.Guards,
+		HomeLayer: cmp.Or(p.Home.Apart.Common, p.Home.Source),
+		HomeBase:  p.Home.Layer.Base,
+	}
+}
+
+// A request goes to the keeper, and gets one reply. A start is Create, which gets the pid, then Furnish, and
+// then an empty one, which gets the link. Lay may come at any time before Furnish.
 type request struct {
-	Spec     *spec         // with the supervisor's socket
-	Lay      *plan.Overlay // mount this, for a mount of the Spec to show
+	Create   *spec // with the supervisor's socket; without an image, only Stage, Self and the user's ids count
+	Furnish  *spec
+	Lay      *plan.Overlay // mount this, for a mount of the Plan to show
 	Family   int           // make a socket of this family in the sandbox's network
 	Type     int           // and of this type
 	Protocol int

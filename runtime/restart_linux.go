@@ -71,13 +71,7 @@ func (k *keeper) showAgain(m plan.Mount, number int) error {
 func (k *keeper) inMounts(change func() error) (err error) {
 	k.covers.mu.Lock()
 	defer k.covers.mu.Unlock()
-	if k.changer == nil {
-		pid, _ := k.process.Pid()
-		if k.changer, err = enter(pid, "mnt"); err != nil {
-			return err
-		}
-	}
-	k.changer.do(func() { err = change() })
+	k.mounts.do(func() { err = change() })
 	k.covers.noteOpened()
 	return err
 }

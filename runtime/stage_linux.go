@@ -34,20 +34,28 @@ type stage struct {
 
 type fileID struct{ dev, ino uint64 }
 
+// newStage lays out what a container needs in order to start.
 func newStage(s spec) (*stage, error) {
 	unix.Umask(0o022)
 	if err := unix.Mount("asb", s.Stage, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755"); err != nil {
 		return nil, fmt.Errorf("mount a tmpfs: %w", err)
 	}
 	st := &stage{root: filepath.Join(s.Stage, "root"), sources: map[string]fileID{}}
-	for _, step := range []func(spec) error{
-		st.makeRoot, st.prepareRoot, st.makeInside, st.addFiles, st.addGuards, layHome, layMounts, st.noteSources,
-	} {
+	return st, inTurn(s, st.makeRoot, st.openRoot, st.makeInside)
+}
+
+// furnish lays out the rest of the Plan, but for its mounts.
+func (st *stage) furnish(s spec) error {
+	return inTurn(s, st.prepareRoot, st.addFiles, st.addGuards, layHome, layMounts, st.noteSources)
+}
+
+func inTurn(s spec, steps ...func(spec) error) error {
+	for _, step := range steps {
 		if err := step(s); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return st, nil
+	return nil
 }
 
 func (st *stage) makeRoot(s spec) error {
@@ -63,10 +71,14 @@ func (st *stage) makeRoot(s spec) error {
 	return nil
 }
 
-func (st *stage) prepareRoot(s spec) (err error) {
+func (st *stage) openRoot(spec) (err error) {
 	st.tree, err = os.OpenRoot(st.root)
-	if err != nil || s.Root.Building { // what changed here would stay in the image
-		return err
+	return err
+}
+
+func (st *stage) prepareRoot(s spec) (err error) {
+	if s.Root.Building { // what changed here would stay in the image
+		return nil
 	}
 	if s.Root.Source != "" {
 		err = st.clearWays(s)
@@ -105,18 +117,6 @@ func (s spec) kindAt(path string) (kind plan.MountKind) {
 	return kind
 }
 
-// overlay takes the mount points and the command's changes, so that the image never changes.
-func (st *stage) overlay(s spec) error {
-	upper := filepath.Join(s.Scratch, "upper")
-	if err := os.Mkdir(upper, 0o755); err != nil {
-		return err
-	}
-	if err := mountOverlay(st.root, s.Root.Source, upper, filepath.Join(s.Scratch, "work")); err != nil {
-		return fmt.Errorf("mount the image: %w", err)
-	}
-	return nil
-}
-
 func (st *stage) makeInside(s spec) (err error) {
 	dir := filepath.Join(st.root, plan.Inside)
 	if s.Root.Source != "" {
@@ -142,7 +142,7 @@ func (st *stage) makeInside(s spec) (err error) {
 	)
 	for _, m := range s.Mounts { // on an image, the directory is read-only before libcontainer comes to these
 		if fspath.Within(m.Path, plan.Inside) {
-			err = errors.Join(err, makeMountPoint(st.inside, in(m.Path), s.mount(m)))
+			err = errors.Join(err, makeMountPoint(st.inside, in(m.Path), m.File))
 		}
 	}
 	if err != nil {

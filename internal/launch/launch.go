@@ -101,10 +101,14 @@ func (l *Launch) load() error {
 		return err
 	}
 	loaded, err := Load(l.User, l.sources())
-	if err == nil {
-		l.settings, l.loaded = loaded.Settings, loaded
+	if err != nil {
+		return err
 	}
-	return err
+	l.settings, l.loaded = loaded.Settings, loaded
+	if l.box != nil && l.settings.Image.Base == "" && l.settings.Identity == (config.Identity{}) {
+		l.box.Begin(l.State)
+	}
+	return nil
 }
 
 // gather reads the host for l.settings, and fills in l.request.

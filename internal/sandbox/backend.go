@@ -14,6 +14,8 @@ import (
 type backend interface {
 	ports.Loopback
 
+	// begin may come first, for a Plan with no image and the caller's own ids. It does not wait.
+	begin(state store.Dir, supervisor *os.File)
 	// Lay mounts an overlay for the Plan to show. It comes before start.
 	Lay(plan.Overlay) error
 	// start starts the supervisor, and returns its pid.

@@ -18,6 +18,7 @@ import (
 	"asb/darwin"
 	"asb/internal/plan"
 	"asb/internal/sandbox/ports"
+	"asb/internal/store"
 	"asb/internal/wire/protocol"
 )
 
@@ -34,6 +35,9 @@ type seatbelt struct {
 }
 
 func newBackend() (backend, error) { return &seatbelt{ended: make(chan struct{})}, nil }
+
+// begin can do nothing, since the profile comes before the supervisor.
+func (b *seatbelt) begin(store.Dir, *os.File) {}
 
 func (b *seatbelt) start(p plan.Plan, o backendOptions) (int, error) {
 	policy, err := darwin.Profile(p)

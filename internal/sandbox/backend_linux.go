@@ -13,6 +13,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/sandbox/ports"
 	"asb/internal/sandbox/procfs"
+	"asb/internal/store"
 	"asb/netns"
 	"asb/runtime"
 	"asb/seccomp"
@@ -35,6 +36,12 @@ func newBackend() (backend, error) {
 		return nil, err
 	}
 	return &linux{Container: container, Tables: &ports.Tables{Socket: container.Socket}}, nil
+}
+
+func (b *linux) begin(state store.Dir, supervisor *os.File) {
+	if os.MkdirAll(state.Stage(), 0o700) == nil { // else start says why
+		b.Begin(runtime.Options{Stage: state.Stage(), Supervisor: supervisor})
+	}
 }
 
 func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"asb/internal/plan"
 	"asb/internal/sandbox/ports"
+	"asb/internal/store"
 	"asb/internal/wire"
 	"asb/internal/wire/protocol"
 )
@@ -47,6 +48,8 @@ func (f *fake) called(name string) error {
 	f.calls = append(f.calls, name)
 	return f.fail[name]
 }
+
+func (f *fake) begin(store.Dir, *os.File) {}
 
 func (f *fake) start(_ plan.Plan, o backendOptions) (int, error) {
 	if err := f.called("start"); err != nil {

@@ -31,7 +31,10 @@ func newRig(t *testing.T, fail map[string]error) *rig {
 	t.Helper()
 	state, project := store.Dir(fspath.Find(t.TempDir()).Path), fspath.Find(t.TempDir()).Path
 	r := &rig{t: t, fake: newFake(fail), state: state}
-	r.Sandbox = newSandbox(r.fake)
+	var err error
+	if r.Sandbox, err = newSandbox(r.fake); err != nil {
+		t.Fatal(err)
+	}
 	r.plan = plan.Plan{
 		Platform: plan.Linux, Name: "a", Command: []string{"three", "words", "long"},
 		Project: plan.Project{Path: project, Source: project},

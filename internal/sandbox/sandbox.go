@@ -53,6 +53,7 @@ type Sandbox struct {
 	scratch    string
 	started    time.Time
 	supervisor *wire.Conn[protocol.Order, protocol.Report]
+	farEnd     *os.File // of that socket
 	network    *network
 	lent       *lend.Watcher
 	limiter    *limits.Limiter
@@ -76,7 +77,10 @@ func New() (*Sandbox, error) {
 	if err != nil {
 		return nil, StartError{err}
 	}
-	s := newSandbox(b)
+	s, err := newSandbox(b)
+	if err != nil {
+		return nil, err
+	}
 	if runtime.GOOS == string(plan.Darwin) {
 		if s.proxy, err = openSharedProxy(); err != nil {
 			return nil, StartError{err}
@@ -86,7 +90,18 @@ func New() (*Sandbox, error) {
 	return s, nil
 }
 
-func newSandbox(b backend) *Sandbox { return &Sandbox{backend: b, stopping: make(chan struct{})} }
+func newSandbox(b backend) (*Sandbox, error) {
+	near, far, err := wire.Open[protocol.Order, protocol.Report]()
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{backend: b, supervisor: near, farEnd: far, stopping: make(chan struct{})}
+	s.onClose(func() { near.Close(); far.Close() })
+	return s, nil
+}
+
+// Begin goes on with what needs no Plan. Call it only if that will have no image, and the caller's own ids.
+func (s *Sandbox) Begin(state store.Dir) { s.backend.begin(state, s.farEnd) }
 
 // A StartError means that the host could not make a sandbox, whatever its settings.
 type StartError struct{ error }
@@ -144,14 +159,9 @@ func (s *Sandbox) prepareHost() error {
 
 // confine starts the supervisor, and returns when the backend's layers are in force.
 func (s *Sandbox) confine() error {
-	supervisor, far, err := wire.Open[protocol.Order, protocol.Report]()
-	if err != nil {
-		return err
-	}
-	s.supervisor, s.closers = supervisor, append(s.closers, supervisor.Close)
 	pid, err := s.backend.start(s.plan,
-		backendOptions{s.options.State, s.scratch, far, s.network, s.notify, s.lookups.add})
-	far.Close()
+		backendOptions{s.options.State, s.scratch, s.farEnd, s.network, s.notify, s.lookups.add})
+	s.farEnd.Close()
 	if err != nil {
 		return StartError{err}
 	}
@@ -160,10 +170,10 @@ func (s *Sandbox) confine() error {
 	}
 	s.onClose(s.limiter.Close)
 	// If this fails, the next two steps say why.
-	_ = supervisor.Send(protocol.Order{Setup: s.setup()}, regularFiles(s.options.Streams)...)
+	_ = s.supervisor.Send(protocol.Order{Setup: s.setup()}, regularFiles(s.options.Streams)...)
 	if err := s.backend.ready(); err != nil {
 		_ = s.backend.close() // so that receiving cannot wait
-		if report, _, _ := supervisor.Receive(); report.Failure != nil {
+		if report, _, _ := s.supervisor.Receive(); report.Failure != nil {
 			err = report.Failure.Err() // the supervisor gave up first
 		}
 		return StartError{err}
