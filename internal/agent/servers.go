@@ -90,8 +90,8 @@ func (f *finder) addRun(path string, runsIn bool) {
 
 // packageOf returns the directory that holds what a program in dir loads, or "".
 func (f *finder) packageOf(dir string) (root string) {
-	if before, _, ok := strings.Cut(dir+"/", "/node_modules/"); ok {
-		return before + "/node_modules"
+	if modules, ok := tool.ModulesAround(dir); ok {
+		return modules
 	}
 	for dir := range fspath.Parents(filepath.Join(dir, "program")) {
 		switch {

@@ -27,7 +27,7 @@ func unfit(state store.Dir, dir, home string) string {
 	// An ordinary project may hold a linked ~/.ssh, which is hidden, or a .venv/bin.
 	concerns := func(path string) bool { return path == dir || (ofPrograms && fspath.Within(path, dir)) }
 	g := &gatherer{}
-	g.Platform, g.State, g.Env = plan.Darwin, state, environment() // whose list of secrets includes Linux's
+	g.Platform, g.State, g.Env = plan.Darwin, state, Variables() // whose list of secrets includes Linux's
 	g.read = exposure.NewReader(exposure.Read(state), g.Env)
 	g.User = User{UID: os.Getuid(), Home: g.Env["HOME"], RealHome: Place{Path: home}}
 	_ = g.secrets() // it cannot fail

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"asb/internal/agent"
 	agents "asb/internal/agent/known"
@@ -106,7 +105,7 @@ func GatherOpen(on plan.Platform, state store.Dir, p Project, s config.Settings,
 // Gather reads the host. It changes nothing: a real start calls Remember afterwards.
 func Gather(on plan.Platform, state store.Dir, project Project, s config.Settings, command []string) (Facts, error) {
 	g := &gatherer{settings: s, command: command}
-	g.Facts = Facts{Platform: on, State: state, Project: project, Env: environment(), SSH: gatherSSH(s, os.Getenv)}
+	g.Facts = Facts{Platform: on, State: state, Project: project, Env: Variables(), SSH: gatherSSH(s, os.Getenv)}
 	g.read = exposure.NewReader(exposure.Read(state), g.Env)
 	g.Agents = agent.Locate(g.read, s.Agent.Defined)
 	g.Command = tool.Recognise(command, g.Agents).As(s.Agent.Name)
@@ -120,16 +119,6 @@ func Gather(on plan.Platform, state store.Dir, project Project, s config.Setting
 		}
 	}
 	return g.Facts, nil
-}
-
-func environment() map[string]string {
-	env := map[string]string{}
-	for _, pair := range os.Environ() {
-		if name, value, ok := strings.Cut(pair, "="); ok && name != "" {
-			env[name] = value
-		}
-	}
-	return env
 }
 
 // Remember stores what this start has learnt, and uses up the notices that are shown once.

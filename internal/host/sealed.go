@@ -137,7 +137,7 @@ func (f Facts) ShowFlag(path string) string { return f.hiding.ShowFlag(path) }
 func (g *gatherer) secretsBesideTools() (found []string) {
 	dirs := map[string]bool{}
 	for _, t := range g.Tools {
-		dirs[t.Path] = !t.Shims && t.Name != tool.StartupFiles && !g.inSystem(t.Path)
+		dirs[t.Path] = !t.Shims && !t.Whole && !g.inSystem(t.Path)
 	}
 	for _, entry := range filepath.SplitList(g.Env["PATH"]) {
 		dir := g.read.Place(entry).Path

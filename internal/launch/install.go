@@ -240,12 +240,8 @@ func heldIfAsking(site *Site, user User) (names []string) {
 
 // warnOfJoinedInstall says that a running sandbox, whose other commands work on the project itself,
 // cannot give one of them a layer.
-func (l *Launch) warnOfJoinedInstall(remote sandbox.Remote, argv []string) {
-	if l.recognise(argv).Kind != tool.Install {
-		return
-	}
-	status, err := remote.Status()
-	if p := status.Writes; err == nil && p.Source == p.Path && !p.ReadOnly && !p.InstallsInPlace {
+func (l *Launch) warnOfJoinedInstall(status sandbox.Status, argv []string) {
+	if p := status.Writes; p.Source == p.Path && !p.ReadOnly && !p.InstallsInPlace {
 		l.Notify(hint.Notice{
 			Warning: true,
 			Text:    "an install that joins a running sandbox is no transaction, and can change the whole project",

@@ -13,6 +13,7 @@ import (
 	"asb/internal/plan"
 	"asb/internal/planner"
 	"asb/internal/sandbox"
+	"asb/internal/tool"
 )
 
 // join runs a command in a running sandbox. It guarantees that the command gets no more there than it would
@@ -43,7 +44,8 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 			name,
 		)
 	}
-	if err := checkPlace(l.State, running); err != nil {
+	cwd, err := checkPlace(l.State, running)
+	if err != nil {
 		return 0, err
 	}
 	j, err := l.Sandboxes().weigh(remote, running, argv)
@@ -51,34 +53,35 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 		return 0, err
 	}
 	if j.why != "" {
-		return l.apart(running, j, argv)
+		return l.apart(running, j, argv, cwd)
 	}
 	if j.loaded != nil && j.loaded.Settings.Profile != "" && j.loaded.Settings.Profile != running.Terms.Profile {
 		l.notef("sandbox %s was not started with the profile %s, so the command gets no more by it",
 			name, j.loaded.Settings.Profile)
 	}
-	finish, err := l.snapshotOnJoining(remote, argv)
+	finish, err := l.snapshotOnJoining(running, argv)
 	if err != nil {
 		return 0, err
 	}
 	began := time.Now()
-	command := l.recognise(argv)
-	joiner := sandbox.Joiner{Args: argv, Sender: planner.Sender(command), Use: planner.UseOf(argv, command)}
+	joiner := sandbox.Joiner{Args: argv, Sender: planner.Sender(j.typed), Use: planner.UseOf(argv, j.typed)}
 	joiner.Variables = j.variables()
 	var omitted []plan.Omission
 	admitted := func(withheld []plan.Omission) {
 		omitted = withheld
 		l.nameOmissions(omitted, func(o plan.Omission) bool { return o.Published })
 		l.warnDestructive(argv)
-		l.warnOfJoinedInstall(remote, argv)
-		l.warnUploads(remote, joiner.Sender)
+		if j.typed.Kind == tool.Install {
+			l.warnOfJoinedInstall(running, argv)
+		}
+		l.warnUploads(running, joiner.Sender)
 	}
-	publishing := host.PublishingHere(command)
-	status, err := remote.Join(joiner, admitted, once)
+	publishing := host.PublishingHere(j.typed)
+	status, files, err := remote.Join(joiner, admitted, once)
 	if status == 0 && err == nil {
 		l.notePublished(publishing)
 	}
-	if files := remote.Ended(); len(files) > 0 {
+	if len(files) > 0 {
 		for _, n := range remote.Collect("") {
 			once(n)
 		}
@@ -102,15 +105,11 @@ func (l *Launch) joinWith(name string, argv []string, once func(hint.Notice)) (i
 }
 
 // warnUploads says when an install gets less protection than it would in a sandbox of its own.
-func (l *Launch) warnUploads(remote sandbox.Remote, sender policy.Sender) {
-	if sender != policy.Install {
-		return
-	}
-	status, _ := remote.Status()
-	if status.Uploads == policy.UploadsAllow {
+func (l *Launch) warnUploads(status sandbox.Status, sender policy.Sender) {
+	if sender == policy.Install && status.Uploads == policy.UploadsAllow {
 		l.User.Notice(hint.Notice{
 			Warning: true, Text: "this install joins a sandbox that allows uploads, and so can upload",
-			Hint: "run it in a sandbox of its own, or: asb restart --uploads deny --name " + remote.Name,
+			Hint: "run it in a sandbox of its own, or: asb restart --uploads deny --name " + status.Name,
 		})
 	}
 }

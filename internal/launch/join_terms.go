@@ -1,12 +1,11 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	agents "asb/internal/agent"
 	"asb/internal/agent/known"
@@ -23,35 +22,37 @@ import (
 )
 
 // checkPlace guarantees that a joined command acts in the directory that it was typed in, unless that is no
-// project, such as the home.
-func checkPlace(state store.Dir, status sandbox.Status) error {
+// project, such as the home. It returns that directory, or else "".
+func checkPlace(state store.Dir, status sandbox.Status) (cwd string, err error) {
 	here, err := host.FindProject(state)
 	if errors.Is(err, host.ErrNotAProject) || status.Project == host.NoProject {
-		return nil
+		return "", nil
 	}
 	if err != nil {
-		return err
+		return "", err
 	}
 	ownRepository := here.Path != status.Project && fspath.Within(here.Path, status.Project) &&
 		fspath.Exists(here.Path+"/.git")
 	if fspath.Within(here.Cwd, status.Project) && !ownRepository {
-		return nil
+		return here.Cwd, nil
 	}
 	err = fmt.Errorf("sandbox %s runs in %s, and this is %s", status.Name, status.Project, here.Path)
-	return hint.With(err, "to work here, drop --name or ASB_NAME; to work there: -C %s", text.Quote(status.Project))
+	return "", hint.With(err, "to work here, drop --name or ASB_NAME; to work there: -C %s", text.Quote(status.Project))
 }
 
 // A joining is a command as it would run alone, with the flags of the sandbox that it was sent to.
 type joining struct {
 	loaded  *config.Loaded
-	command tool.Command
-	why     string // that sandbox would give it more; empty if it can join
+	typed   tool.Command
+	command tool.Command // the same, as the agent that the settings name
+	why     string       // that sandbox would give it more; empty if it can join
 }
 
 // weigh compares what a command would get alone with what a running sandbox has.
 func (s Sandboxes) weigh(remote sandbox.Remote, status sandbox.Status, argv []string) (j joining, err error) {
 	terms := status.Terms
 	if terms == nil {
+		j.typed = tool.Recognise(argv, known.With(nil))
 		return j, nil // it is suspended, and says so; or an older asb started it
 	}
 	sources := host.ProjectAt(status.Project).Sources(s.State, s.Flags.Under(terms.Choices))
@@ -66,7 +67,8 @@ func (s Sandboxes) weigh(remote sandbox.Remote, status sandbox.Status, argv []st
 		return j, j.loaded.Inseparable
 	}
 	agent := j.loaded.Settings.Agent
-	j.command = tool.Recognise(argv, known.With(agent.Defined)).As(agent.Name)
+	j.typed = tool.Recognise(argv, known.With(agent.Defined))
+	j.command = j.typed.As(agent.Name)
 	differences := j.loaded.Exceeded(terms.Values)
 	if slices.ContainsFunc(differences, config.Difference.Reloadable) && remote.Reload() == nil {
 		differences = slices.DeleteFunc(differences, config.Difference.Reloadable)
@@ -94,7 +96,7 @@ func limitsOf(t agents.Takeover) string {
 
 // apart runs a command that cannot join in a sandbox of its own, with the flags of the other.
 // A shell is only of use in that one, and so is a command for a sandbox that works on a copy.
-func (l *Launch) apart(status sandbox.Status, j joining, argv []string) (int, error) {
+func (l *Launch) apart(status sandbox.Status, j joining, argv []string, cwd string) (int, error) {
 	terms, reason := status.Terms, fmt.Sprintf("sandbox %s %s", status.Name, j.why)
 	if len(argv) == 0 || status.Writes.Source != status.Writes.Path {
 		err := fmt.Errorf("%s, so the command would get more there than it does alone", reason)
@@ -118,9 +120,7 @@ func (l *Launch) apart(status sandbox.Status, j joining, argv []string) (int, er
 	own := New(l.User)
 	own.State, own.Streams, own.Flags = l.State, l.Streams, l.Flags.Under(choices, less...)
 	own.Project = host.ProjectAt(status.Project)
-	if here, err := host.FindProject(l.State); err == nil && fspath.Within(here.Cwd, status.Project) {
-		own.Project.Cwd = here.Cwd
-	}
+	own.Project.Cwd = cmp.Or(cwd, own.Project.Cwd)
 	return own.InPlace(argv)
 }
 
@@ -140,14 +140,8 @@ func (j joining) variables() *sandbox.Variables {
 	if j.loaded == nil {
 		return nil
 	}
-	outside := map[string]string{}
-	for _, pair := range os.Environ() {
-		if name, value, ok := strings.Cut(pair, "="); ok && name != "" {
-			outside[name] = value
-		}
-	}
 	env := j.loaded.Settings.Env
-	return &sandbox.Variables{Outside: outside, Settings: env, Unfiltered: env.Filter != nil && !*env.Filter}
+	return &sandbox.Variables{Outside: host.Variables(), Settings: env, Unfiltered: env.Filter != nil && !*env.Filter}
 }
 
 // Environment plans the sandbox again with a joiner's variables in place of the first command's. Secrets stay

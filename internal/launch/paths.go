@@ -131,8 +131,7 @@ func (h *pathHints) hintAtPaths(v view, failed bool) {
 	}
 	words := slices.Clone(v.Command)
 	if failed { // such as those in the string of sh -c
-		separates := func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) }
-		words = strings.FieldsFunc(strings.Join(words, " "), separates)
+		words = salvage.Pieces(words)
 	}
 	for _, word := range words[:min(len(words), maxWords)] {
 		if _, value, ok := strings.Cut(word, "="); ok && !filepath.IsAbs(word) {

@@ -17,13 +17,9 @@ import (
 )
 
 // snapshotOnJoining takes the snapshots of a command that joins a running sandbox.
-func (l *Launch) snapshotOnJoining(remote sandbox.Remote, argv []string) (finish func(status int), err error) {
-	status, err := remote.Status()
-	if err != nil {
-		return nil, err
-	}
+func (l *Launch) snapshotOnJoining(status sandbox.Status, argv []string) (finish func(status int), err error) {
 	joined := New(l.User)
-	joined.State, joined.Flags, joined.Name = l.State, l.Flags, remote.Name
+	joined.State, joined.Flags, joined.Name = l.State, l.Flags, status.Name
 	joined.Project = host.ProjectAt(status.Project)
 	if l.sandboxDecides || status.Project == host.NoProject {
 		return func(int) {}, nil

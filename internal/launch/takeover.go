@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	agents "asb/internal/agent"
+	"asb/internal/agent/known"
 	"asb/internal/config"
 	"asb/internal/hint"
 	"asb/internal/host"
@@ -15,10 +16,12 @@ import (
 
 // takeOver returns the restrictions of the agent's own sandbox, which asb is about to turn off.
 func takeOver(project string, s config.Settings, argv []string) agents.Takeover {
+	command := tool.Recognise(argv, known.With(s.Agent.Defined)).As(s.Agent.Name)
+	if command.Agent == "" {
+		return agents.Takeover{}
+	}
 	read := exposure.NewReader(exposure.History{}, host.Variables())
-	all := agents.Locate(read, s.Agent.Defined)
-	command := tool.Recognise(argv, all).As(s.Agent.Name)
-	a, isAgent := all.Named(command.Agent)
+	a, isAgent := agents.Locate(read, s.Agent.Defined).Named(command.Agent)
 	if !isAgent {
 		return agents.Takeover{}
 	}

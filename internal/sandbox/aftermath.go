@@ -28,15 +28,15 @@ func (s aftermath) ofJoined(r request) []hint.Notice {
 	return append(s.openedHidden(r.Args, r.Status), written...)
 }
 
-// tellAftermath is silent if the sandbox has ended, or if an older asb started it.
-func (r Remote) tellAftermath(ended request, notify func(hint.Notice)) {
-	ended.Verb = verbAftermath
+// tellAftermath returns what the sandbox has held. It is silent if that has ended, or if an older asb started it.
+func (r Remote) tellAftermath(ended request, notify func(hint.Notice)) (held []string) {
 	conn, resp, _, err := r.openNow(ended)
 	if err != nil {
-		return
+		return nil
 	}
 	conn.Close()
 	for _, n := range resp.Notices {
 		notify(n)
 	}
+	return resp.Held
 }

@@ -125,15 +125,6 @@ func (r Remote) Status() (Status, error) { return r.call(request{Verb: verbStatu
 // Look has the sandbox check now for changes that are worth a notice. One that an older asb started refuses.
 func (r Remote) Look() { _, _ = r.call(request{Verb: verbLook}) }
 
-// Ended tells the sandbox that a joined command has ended, and returns the files that it has held.
-func (r Remote) Ended() (held []string) {
-	conn, resp, _, err := r.openNow(request{Verb: verbLook, Ended: true})
-	if err == nil {
-		conn.Close()
-	}
-	return resp.Held
-}
-
 // Reload has the sandbox read its network rules again.
 func (r Remote) Reload() error {
 	_, err := r.call(request{Verb: verbReload})
@@ -173,9 +164,17 @@ type Joiner struct {
 	Variables *Variables
 }
 
-// Join runs a command in the sandbox, and returns the exit status. It calls admitted just before the
-// command starts, with the variables that it does not get.
-func (r Remote) Join(j Joiner, admitted func([]plan.Omission), notify func(hint.Notice)) (int, error) {
+// Join runs a command in the sandbox. It returns the exit status, and the files that the sandbox has held.
+// It calls admitted just before the command starts, with the variables that it does not get.
+func (r Remote) Join(j Joiner, admitted func([]plan.Omission), notify func(hint.Notice)) (int, []string, error) {
+	ended, err := r.join(j, admitted, notify)
+	if ended.Began.IsZero() {
+		return protocol.StatusRefused, nil, err
+	}
+	return ended.Status, r.tellAftermath(ended, notify), err
+}
+
+func (r Remote) join(j Joiner, admitted func([]plan.Omission), notify func(hint.Notice)) (ended request, err error) {
 	dir, _ := unix.Getwd() // where no project is, the command starts where the sandbox did
 	streams := [3]*os.File{os.Stdin, os.Stdout, os.Stderr}
 	relay := terminal.New(streams)
@@ -183,11 +182,11 @@ func (r Remote) Join(j Joiner, admitted func([]plan.Omission), notify func(hint.
 	join.Variables = j.Variables
 	conn, resp, files, err := r.open(join)
 	if err != nil {
-		return protocol.StatusRefused, err
+		return ended, err
 	}
 	defer conn.Close()
 	if resp.Start == nil || len(files) != 1 {
-		return protocol.StatusRefused, errEnded
+		return ended, errEnded
 	}
 	surviveClosedPipes()
 	admitted(resp.Omitted)
@@ -198,11 +197,9 @@ func (r Remote) Join(j Joiner, admitted func([]plan.Omission), notify func(hint.
 		go answerQuestions(conn, relay, notify)
 	}
 	session := session{streams: streams, relay: relay, notify: notify}
-	ended := request{Args: resp.Start.Args, Dir: resp.Start.Dir, Began: time.Now()}
-	if ended.Status, err = session.run(files[0], *resp.Start); err == nil {
-		r.tellAftermath(ended, notify)
-	}
-	return ended.Status, err
+	ended = request{Verb: verbAftermath, Args: resp.Start.Args, Dir: resp.Start.Dir, Began: time.Now()}
+	ended.Status, err = session.run(files[0], *resp.Start)
+	return ended, err
 }
 
 // withOwnTerminal describes this terminal in place of the one that the sandbox was started from.

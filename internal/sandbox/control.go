@@ -73,7 +73,6 @@ type request struct {
 	Sender    policy.Sender
 	Use       plan.Use
 	Variables *Variables
-	Ended     bool      // the look follows the client's own command
 	Began     time.Time // with Status: of the command that has ended
 	Status    int
 	Key       byte
@@ -126,20 +125,15 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 		return
 	}
 	var change plan.Change
-	var held []string
 	switch r.Verb {
 	case verbStatus:
 	case verbAftermath:
-		_ = conn.Send(response{Notices: aftermath{s}.ofJoined(r)})
+		_ = conn.Send(response{Notices: aftermath{s}.ofJoined(r), Held: s.lent.Ended()})
 		return
 	case verbPaste:
 		s.users.paste.Open()
 	case verbLook:
-		if r.Ended {
-			held = s.lent.Ended()
-		} else {
-			s.lent.Look()
-		}
+		s.lent.Look()
 	case verbStop:
 		if r.Pid == os.Getpid() {
 			s.stop(false)
@@ -163,7 +157,7 @@ func (s *Sandbox) serveClient(conn *controlConn) {
 	default:
 		err = hint.With(errors.New("the sandbox was started by an older asb"), "asb restart --name %s", s.plan.Name)
 	}
-	_ = conn.Send(response{Failure: wire.Fail(err), Status: s.status(), Change: change, Held: held})
+	_ = conn.Send(response{Failure: wire.Fail(err), Status: s.status(), Change: change})
 }
 
 func (s *Sandbox) status() *Status {

@@ -3,12 +3,12 @@ package tool
 import (
 	"cmp"
 	"encoding/xml"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"golang.org/x/mod/module"
 
 	"asb/internal/fspath"
 	"asb/internal/nofollow"
@@ -51,23 +51,24 @@ func isName(text string) bool { return text != "" && text[0] != '.' && !strings.
 
 // goModules returns the private ones. Go fetches the others through its proxy.
 func goModules(sum, home string, getenv func(string) string) (found []Fetched) {
-	private := strings.Split(getenv("GOPRIVATE")+","+getenv("GONOPROXY")+","+getenv("GONOSUMDB"), ",")
+	private := getenv("GOPRIVATE") + "," + getenv("GONOPROXY") + "," + getenv("GONOSUMDB")
 	first, _, _ := strings.Cut(getenv("GOPATH"), ":")
 	usual := filepath.Join(home, "go/pkg/mod")
 	cache := cmp.Or(getenv("GOMODCACHE"), filepath.Join(cmp.Or(first, filepath.Join(home, "go")), "pkg/mod"))
 	for line := range strings.Lines(sum) {
 		fields := strings.Fields(line)
-		if len(fields) != 3 || !filepath.IsLocal(fields[0]) || !isName(fields[1]) {
+		if len(fields) != 3 || !module.MatchPrefixPatterns(private, fields[0]) {
 			continue
 		}
-		module, version := fields[0], fields[1]
-		if !slices.ContainsFunc(private, func(pattern string) bool { return fitsPrefix(pattern, module) }) {
+		name, nameErr := module.EscapePath(fields[0])
+		version, versionErr := module.EscapeVersion(fields[1]) // which refuses the line of a go.mod
+		if nameErr != nil || versionErr != nil {
 			continue
 		}
-		source := filepath.Join(cache, escapeCase(module+"@"+version))
+		source := filepath.Join(cache, name+"@"+version)
 		f := Fetched{
-			Name: module + " " + version, Toolchain: "go", Proof: source,
-			Paths: []string{source, filepath.Join(cache, "cache/download", escapeCase(module), "@v")},
+			Name: fields[0] + " " + fields[1], Toolchain: "go", Proof: source,
+			Paths: []string{source, filepath.Join(cache, "cache/download", name, "@v")},
 		}
 		if cache != usual {
 			f.Variable = "GOMODCACHE=" + cache
@@ -75,24 +76,6 @@ func goModules(sum, home string, getenv func(string) string) (found []Fetched) {
 		found = append(found, f)
 	}
 	return found
-}
-
-func fitsPrefix(pattern, module string) bool {
-	pattern = strings.TrimSuffix(pattern, "/")
-	elements := strings.Split(module, "/")
-	fits, _ := path.Match(pattern, path.Join(elements[:min(len(elements), strings.Count(pattern, "/")+1)]...))
-	return fits
-}
-
-func escapeCase(name string) string {
-	var escaped strings.Builder
-	for _, r := range name {
-		if unicode.IsUpper(r) {
-			escaped.WriteByte('!')
-		}
-		escaped.WriteRune(unicode.ToLower(r))
-	}
-	return escaped.String()
 }
 
 // cargoCheckouts returns the dependencies that come from git.

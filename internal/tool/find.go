@@ -26,6 +26,7 @@ type Dir struct {
 	Env    string   // the variable that says where it is, if it is shown whole
 	Hidden []string // credentials and caches in it
 	Shims  bool     // its version manager has to write it
+	Whole  bool     // the user asked for it with any key in it
 }
 
 // Holds reports whether path comes into view with a tool.

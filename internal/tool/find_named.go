@@ -90,8 +90,8 @@ func (f *finder) isSecretFile(path string) bool { return f.IsSecret(path) || sur
 // addWithItsPackage goes by the name too, since a virtual environment's python is a link that leads out of it.
 func (f *finder) addWithItsPackage(place fspath.Place, name string) {
 	const reason = "named in your settings"
-	if before, _, ok := strings.Cut(place.Path, "/node_modules/"); ok {
-		f.add(Dir{Place: f.Place(before + "/node_modules"), Name: reason})
+	if modules, ok := ModulesAround(place.Path); ok {
+		f.add(Dir{Place: f.Place(modules), Name: reason})
 	} else if bin := f.Place(filepath.Dir(name)).Path; place.Mode.IsRegular() && !f.InSystem(bin) {
 		f.addPrefix(bin)
 	}

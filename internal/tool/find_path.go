@@ -48,8 +48,8 @@ func (f *finder) onPathInRoot(dir string, place fspath.Place) bool {
 // addProgram shows a program that a link on PATH leads to, and what it needs beside it.
 func (f *finder) addProgram(program fspath.Place) {
 	dir := filepath.Dir(program.Path)
-	if before, _, ok := strings.Cut(program.Path, "/node_modules/"); ok {
-		dir = before + "/node_modules"
+	if modules, ok := ModulesAround(dir); ok {
+		dir = modules
 	} else if filepath.Base(dir) != "bin" {
 		dir = program.Path
 	}
@@ -83,4 +83,10 @@ func (f *finder) addPrefix(bin string) {
 			f.add(Dir{Place: place, Name: "behind PATH"})
 		}
 	}
+}
+
+// ModulesAround returns the outermost node_modules that path is, or lies in, from which a program there loads.
+func ModulesAround(path string) (dir string, ok bool) {
+	before, _, ok := strings.Cut(path+"/", "/node_modules/")
+	return before + "/node_modules", ok
 }

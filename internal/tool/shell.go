@@ -12,9 +12,6 @@ import (
 	"asb/internal/tool/known"
 )
 
-// StartupFiles is the Name of a Dir from which the shell's start-up files load more. The user asked for it whole.
-const StartupFiles = "shell.startup_files"
-
 // ReadStartup returns the text of the shell's start-up files, and the tools with the directories from which
 // those load more. They go in whole, so each that seems to hold a key is named.
 func ReadStartup(h sight.Host, tools []Dir) (map[string]string, []Dir) {
@@ -32,7 +29,7 @@ func ReadStartup(h sight.Host, tools []Dir) (map[string]string, []Dir) {
 	}
 	for _, dir := range known.StartupDirs() {
 		place, ok := h.Genuine(filepath.Join(h.Home, dir.Path))
-		if ok && f.add(Dir{Place: place, Name: StartupFiles}) {
+		if ok && f.add(Dir{Place: place, Name: "shell.startup_files", Whole: true}) {
 			keyed = append(keyed, slices.DeleteFunc(h.Globs(place.Path, dir.Own), keyless)...)
 		}
 	}

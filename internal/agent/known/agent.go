@@ -23,7 +23,7 @@ type Agent struct {
 	Own       Provider // that of an agent which the user defines
 
 	Installed   string         // where its own installer puts it
-	Runs        string         // files of a project that it obeys, named as in an Autoload
+	Runs        string         // files of a project that it obeys, named as in an autoload.Row
 	Autoloads   []autoload.Row // those that it runs
 	Dirs        []string       // its state
 	RealDirs    []string       // where the user has those; filled in when the host is read

@@ -11,7 +11,7 @@ import (
 // A Group is the files that one kind of program acts on, at any depth of a project.
 type Group struct {
 	By string
-	// Named lists, as an Autoload does, the files that it runs only when asked to, that it asks about
+	// Named lists, as an autoload.Row does, the files that it runs only when asked to, that it asks about
 	// itself, or that it obeys as text.
 	Named     string
 	Autoloads []autoload.Row

@@ -12,10 +12,8 @@ const maxWords = 4096 // of a command line, that are tried as paths
 // Words returns what may be a path on a command line: each argument, each word of one that is a
 // shell's string, and the value in either, as in --out=PATH, -oPATH or sqlite:///PATH.
 func Words(argv []string) (words []string) {
-	separates := func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) }
-	var pieces, quoted []string
+	var quoted []string
 	for _, arg := range argv {
-		pieces = append(pieces, strings.FieldsFunc(arg, separates)...)
 		if strings.ContainsAny(arg, `"'`) {
 			quoted = append(quoted, regexp.MustCompile(`"[^"]*"|'[^']*'`).FindAllString(arg, maxWords)...)
 		}
@@ -23,7 +21,7 @@ func Words(argv []string) (words []string) {
 	for i, word := range quoted {
 		quoted[i] = word[1 : len(word)-1]
 	}
-	all := slices.Concat(argv, pieces, quoted)
+	all := slices.Concat(argv, Pieces(argv), quoted)
 	for _, word := range all[:min(len(all), maxWords)] {
 		words = append(words, word, valueIn(word))
 	}
@@ -65,4 +63,10 @@ func literal(path string) (dir, stem string) {
 	}
 	dir, stem = filepath.Split(path)
 	return filepath.Clean(dir), stem
+}
+
+// Pieces splits each argument where a shell's syntax could.
+func Pieces(argv []string) []string {
+	separates := func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>(),", r) }
+	return strings.FieldsFunc(strings.Join(argv, " "), separates)
 }

@@ -54,7 +54,7 @@ type Toolchain struct {
 	Loaders   string // what else an install fills, as the end of a path, with * as a wildcard
 
 	Dependencies []Dependencies
-	Runs         string         // files of a project that some of its commands run, named as in an Autoload
+	Runs         string         // files of a project that some of its commands run, named as in an autoload.Row
 	Autoloads    []autoload.Row // those that any of them loads
 }
 
