@@ -79,12 +79,12 @@ func (f *flow) denied(why broker.Refusal) error {
 }
 
 // recordDistrust names why asb ends this host's TLS, and how to do without that.
-func (f *flow) recordDistrust() {
+func (f *flow) recordDistrust(cause error) {
 	why, way := "for a secret or an HTTP rule", "drop that: asb allow-env passes a secret as it is"
 	if limit := f.limit(); limit.Any() && !f.g.config.Broker.Covers(f.dest) {
 		why, way = "because "+limit.String(), "run: "+lift(f.dest, limit)
 	}
 	err := fmt.Errorf("%w, which asb uses %s; make it trust ${SSL_CERT_FILE:-/run/asb/ca-bundle.pem}, or %s",
-		broker.ErrDistrust, why, way)
+		cause, why, way)
 	f.g.recordContact(f.dest, f.verdict, unseen{err})
 }

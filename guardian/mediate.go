@@ -59,7 +59,7 @@ func (f *flow) mediate(client, server net.Conn, protocol stream.Protocol) {
 	if link.TLS {
 		conn, err := f.g.config.Broker.Accept(f.ctx, stream.WriteBatches(client), link)
 		if errors.Is(err, broker.ErrDistrust) {
-			f.recordDistrust()
+			f.recordDistrust(err)
 		}
 		if err != nil {
 			return

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"asb/guardian/audit"
+	"asb/guardian/broker"
 	"asb/guardian/policy"
 	"asb/internal/rule"
 )
@@ -30,6 +31,9 @@ type Count struct {
 	Reason string `json:"reason"`
 	Needs  string `json:"needs,omitempty"` // the allow rule that lifts a block, if one does
 	Fix    string `json:"fix,omitempty"`   // the command that lifts it
+
+	// Doubtful is set for a single failure that may only be a program's end in the middle of a handshake.
+	Doubtful bool `json:"-"`
 }
 
 type tally struct {
@@ -68,7 +72,7 @@ func (g *Guardian) recordContact(d rule.Dest, v policy.Verdict, err error) {
 		e.Error = err.Error()
 	}
 	if errors.As(err, new(unseen)) && !errors.Is(err, context.Canceled) {
-		g.tally.add(&g.tally.failed, d, policy.Verdict{Reason: e.Error})
+		g.tally.put(&g.tally.failed, d, Count{Reason: e.Error, Doubtful: errors.Is(err, broker.ErrNoAlert)})
 	}
 	g.config.Log.Add(e)
 }
@@ -79,6 +83,10 @@ type unseen struct{ error }
 func (u unseen) Unwrap() error { return u.error }
 
 func (t *tally) add(list *counts, d rule.Dest, v policy.Verdict) {
+	t.put(list, d, Count{Reason: v.Reason, Needs: v.Needs, Fix: v.Fix})
+}
+
+func (t *tally) put(list *counts, d rule.Dest, c Count) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if *list == nil {
@@ -88,7 +96,8 @@ func (t *tally) add(list *counts, d rule.Dest, v policy.Verdict) {
 	if !known && len(*list) >= maxTallied {
 		return // the audit log has it
 	}
-	(*list)[d] = Count{Dest: d.String(), Count: old.Count + 1, Reason: v.Reason, Needs: v.Needs, Fix: v.Fix}
+	c.Dest, c.Count, c.Doubtful = d.String(), old.Count+1, c.Doubtful && !known
+	(*list)[d] = c
 }
 
 func (c counts) list() []Count {

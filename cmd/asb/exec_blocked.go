@@ -15,9 +15,10 @@ const maxListed = 10
 
 // ShowOutcome lists what was refused, with the commands that lift it. It lists no destination twice.
 func (l *launcher) ShowOutcome(outcome sandbox.Outcome) {
-	reportBlockedHosts(l.con, sandbox.Traffic{
-		Blocked: l.unshown(outcome.Traffic.Blocked), Failed: l.unshown(outcome.Traffic.Failed),
+	failed := slices.DeleteFunc(slices.Clone(outcome.Traffic.Failed), func(c guardian.Count) bool {
+		return c.Doubtful && outcome.Status == 0
 	})
+	reportBlockedHosts(l.con, sandbox.Traffic{Blocked: l.unshown(outcome.Traffic.Blocked), Failed: l.unshown(failed)})
 	reportBlockedCommands(l.con, outcome.Commands.Blocked)
 }
 

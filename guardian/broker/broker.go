@@ -125,16 +125,23 @@ func (b *Broker) Accept(ctx context.Context, client net.Conn, link Link) (net.Co
 		return conn, nil
 	}
 	client.Close()
-	if offered && ctx.Err() == nil {
-		err = errors.Join(ErrDistrust, err)
+	if !offered || ctx.Err() != nil {
+		return nil, err
 	}
-	return nil, err
+	// OpenSSL sends its alert in the clear, which Go takes for an error of its own side.
+	if alert, ok := errors.AsType[*net.OpError](err); ok && (alert.Op == "remote error" || alert.Op == "local error") {
+		return nil, ErrDistrust
+	}
+	return nil, ErrNoAlert
 }
 
 // ErrDistrust is Accept's error for a client that gave up when it had seen the certificate.
 var ErrDistrust = errors.New(
 	"the program hung up at the certificate, so it probably does not trust the sandbox's authority",
 )
+
+// ErrNoAlert is ErrDistrust for a client that gave no reason. Node gives none, and nor does a program that exits.
+var ErrNoAlert = fmt.Errorf("%w", ErrDistrust)
 
 // names is Host.Matches, with localhost and the loopback addresses as one host.
 func names(h rule.Host, d rule.Dest) bool {

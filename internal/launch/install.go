@@ -67,7 +67,8 @@ func (l *Launch) install(argv []string) (int, error) {
 	earlier := heldIfAsking(l.Site, l.User)
 	outcome, err := l.execute(in.plan, false)
 	l.User.ShowOutcome(outcome)
-	if err != nil || outcome.Status != 0 || outcome.TimedOut {
+	done := outcome.Status == 0 || (outcome.Status == 1 && l.facts.Command.Reports)
+	if err != nil || !done || outcome.TimedOut {
 		if err == nil && in.Touched(in.work) {
 			l.Notify(hint.Notice{
 				Text: "the install did not succeed, so the project is as it was",
@@ -85,7 +86,7 @@ func (l *Launch) install(argv []string) (int, error) {
 	l.offer(func(item *held.Item) bool {
 		return !slices.Contains(earlier, item.Name) || slices.Contains(names, review.Name(item.Name))
 	})
-	return 0, nil
+	return outcome.Status, nil
 }
 
 func (in *installation) close() {

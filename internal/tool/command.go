@@ -43,6 +43,7 @@ type Command struct {
 
 	Global   bool // an Install for the user, and not for the project
 	Resolves bool // an Install that may choose new versions
+	Reports  bool // an Install that may end with status 1 after it has done its work
 	Login    bool // an Account command that logs in or out
 	Upkeep   bool // an Other that works on the caches of installs
 

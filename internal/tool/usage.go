@@ -244,6 +244,7 @@ func (u *usage) command() Command {
 	switch u.role {
 	case resolves, installs, installsGlobally:
 		c.Kind, c.Resolves = Install, u.role == resolves
+		c.Reports = c.Verb != "" && slices.Contains(strings.Split(u.program.Reports, ", "), c.Verb)
 		c.Global = u.role == installsGlobally || u.has(u.program.Global)
 	case fetches:
 		c.Kind, c.Fetched = FetchAndRun, c.Verb+" "+cmp.Or(c.Operands...)

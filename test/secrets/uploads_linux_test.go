@@ -265,6 +265,29 @@ func TestAClientThatDistrustsTheAuthorityIsToldWhy(t *testing.T) {
 	}
 }
 
+// So it is with npm, whose look for a newer npm is cut off by its exit.
+func TestAProgramThatEndsInAHandshakeGetsNoWarning(t *testing.T) {
+	harness.Need(t, "python3")
+	f := newForge(t)
+	f.Write("halfway.py", `import os, socket, ssl, urllib.parse
+url, hello = urllib.parse.urlparse(os.environ["HUB"]), ssl.MemoryBIO()
+try:
+    ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), hello, server_hostname=url.hostname).do_handshake()
+except ssl.SSLWantReadError:
+    server = socket.create_connection((url.hostname, url.port or 443))
+    server.sendall(hello.read())
+    assert server.recv(1)
+`)
+	f.Inside("true").OK() // which names the withheld variables
+	const halfway, warning = "python3 halfway.py && sleep 0.3", "does not trust the sandbox's authority"
+	f.Inside(halfway, "--uploads", "deny").OK().Silent()
+	f.Inside(halfway+"; exit 1", "--uploads", "deny").Exits(1).Has(warning)
+	f.Inside(halfway+" && "+halfway, "--uploads", "deny").OK().Has(warning)
+	f.Inside("python3 -c 'import os, ssl, urllib.request as u; "+
+		`u.urlopen(os.environ["HUB"], context=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))' 2>&-; sleep 0.3`,
+		"--uploads", "deny").OK().Has(warning)
+}
+
 func TestAClearedEnvironmentTrustsTheAuthority(t *testing.T) {
 	harness.Need(t, "java", "git", "python3")
 	f := newForge(t)

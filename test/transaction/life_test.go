@@ -2,6 +2,7 @@ package transaction_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +22,21 @@ func TestAFailedInstallChangesNothing(t *testing.T) {
 		w.sh(leftInState).Prints("")
 		w.Asb("accept").OK().Has("nothing is held back")
 	})
+}
+
+// npm audit fix ends with status 1 while any advisory is left, and npm install-test when a test fails.
+func TestAnInstallThatOnlyReportsAFindingComesOver(t *testing.T) {
+	w := repo(t, installed)
+	const mends = "echo mended > node_modules/mended; echo hostile > index.js; "
+	for _, failed := range [][]string{{"audit", "fix", mends + "exit 2"}, {"update", mends + "exit 1"}} {
+		w.Asb(append([]string{"npm"}, failed...)...).Fails().Has("the project is as it was")
+		w.sh("test ! -e node_modules/mended")
+	}
+	for _, verb := range []string{"audit fix", "it", "cit"} {
+		w.Asb(slices.Concat([]string{"npm"}, strings.Fields(verb), []string{mends + "exit 1"})...).
+			Exits(1).Has("held back", "index.js")
+		w.sh("cat index.js node_modules/mended; rm node_modules/mended").Prints("source\nmended")
+	}
 }
 
 func TestAKilledInstallChangesNothing(t *testing.T) {

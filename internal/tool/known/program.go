@@ -23,6 +23,7 @@ type Program struct {
 
 	Resolves string // installs that may choose new versions
 	Installs string // the other installs
+	Reports  string // those of them whose status 1 tells of a finding, such as an advisory, and not of half a job
 	Globals  string // installs for the user, and not for the project
 	Global   string // options that make any install one for the user
 	Fetches  string // fetch a package and run it

@@ -60,6 +60,7 @@ func npm() Program {
 			update|u|up|upgrade|udpate, audit fix`,
 		Installs: `ci|ic|clean-install|install-clean|isntall-clean, install-ci-test|cit|sit|clean-install-test,
 			rebuild|rb, uninstall|r|rm|un|remove|unlink, dedupe|ddp, prune`,
+		Reports:     "audit fix, install-test, install-ci-test",
 		Global:      "-g --global --global=true --location=global -L=global",
 		Fetches:     "init|create|innit *",
 		FetchesNext: "exec|x", Inline: "-c --call", Brings: "--package",
@@ -86,6 +87,7 @@ func pnpm() Program {
 		Switches: `recursive multi m -r --recursive -w --workspace-root -g --global -s --silent --parallel --stream
 			--if-present --no-* --offline --prefer-offline`,
 		Resolves: "install|i, add, install-test|it, update|up|upgrade, audit --fix",
+		Reports:  "install-test",
 		Installs: `ci|clean-install|ic|install-clean, remove|rm|un|uni|uninstall, rebuild|rb, fetch, dedupe, prune,
 			approve-builds|approve, unlink|dislink, import, patch-commit, patch-remove,
 			playwright|cypress install`,
