@@ -97,7 +97,8 @@ func Copy(dst io.Writer, src net.Conn, n int64) error {
 	return nil
 }
 
-// burst copies with a large buffer until the loan runs out.
+// burst copies with a large buffer until the loan runs out. Reading straight into the TCP stack's chunks would
+// save a copy, but is slower: the kernel sends a window update for each of those smaller reads.
 func burst(dst io.Writer, src net.Conn, n *int64) (err error) {
 	buffer := borrow()
 	if buffer == nil {
