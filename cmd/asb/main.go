@@ -33,9 +33,10 @@ func main() {
 	os.Exit(status)
 }
 
-// putOffCollection spares a start the garbage collector, whose first cycle would fall within it.
+// putOffCollection spares a start the garbage collector, whose first cycle would fall within it. That cycle
+// then comes at 12 MiB. Any later, and a command that copies a project would fill the difference with garbage.
 func putOffCollection() {
-	usual := debug.SetGCPercent(800)
+	usual := debug.SetGCPercent(300)
 	time.AfterFunc(time.Second, func() { debug.SetGCPercent(usual) })
 }
 

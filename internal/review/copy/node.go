@@ -61,6 +61,12 @@ func (n *node) child(name string) *node {
 	return n.children[i]
 }
 
+// isSmall holds for a directory that is looked at sooner than another processor wakes.
+func (n *node) isSmall() bool {
+	const few = 64
+	return len(n.children) < few && !slices.ContainsFunc(n.children, func(c *node) bool { return len(c.children) > 0 })
+}
+
 func (n *node) has(name string) bool { return n.child(name) != nil }
 
 // at returns the entry at a clean path under n, or nil.

@@ -155,7 +155,12 @@ func checkUnder(root *nofollow.Dir, rel string, n *node, workers *review.Workers
 			continue
 		}
 		inner := review.Join(rel, c.name)
-		if err := workers.Do(func() error { return checkUnder(root, inner, c, workers) }); err != nil {
+		if c.isSmall() {
+			err = checkUnder(root, inner, c, workers)
+		} else {
+			err = workers.Do(func() error { return checkUnder(root, inner, c, workers) })
+		}
+		if err != nil {
 			return err
 		}
 	}
