@@ -4,8 +4,6 @@ package main
 import (
 	"errors"
 	"os"
-	"runtime/debug"
-	"time"
 
 	"asb/internal/hint"
 	"asb/internal/launch"
@@ -26,18 +24,10 @@ func main() {
 	if play := role(); play != nil {
 		os.Exit(report(newConsole(), play()))
 	}
-	putOffCollection()
 	sandbox.KeepOwnerAccess()
 	status := run(newConsole(), os.Args[1:])
 	sandbox.PassOnInterrupt()
 	os.Exit(status)
-}
-
-// putOffCollection spares a start the garbage collector, whose first cycle would fall within it. That cycle
-// then comes at 12 MiB. Any later, and a command that copies a project would fill the difference with garbage.
-func putOffCollection() {
-	usual := debug.SetGCPercent(300)
-	time.AfterFunc(time.Second, func() { debug.SetGCPercent(usual) })
 }
 
 func run(con *console, args []string) int {
