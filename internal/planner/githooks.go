@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"asb/internal/fspath"
+	"asb/internal/git"
 	"asb/internal/hint"
 	"asb/internal/host"
 	"asb/internal/plan"
@@ -57,6 +58,13 @@ func (g *gitPart) warnOfMissing(r host.Repository) {
 	if g.hooksOutOfView(r) && (g.frame.onDarwin() || !r.HasConfig) { // elsewhere they are made to fail
 		g.notes.warn(fmt.Sprintf("git's hooks in %s are out of view, so they do not run inside", r.HooksDir.Path),
 			"to show them: "+hint.Save("--ro "+text.Quote(r.HooksDir.Path)))
+	}
+	if g.frame.onDarwin() { // which has no private config in which to make them fail
+		own, _ := git.ParseConfig(r.Config)
+		for _, e := range g.neverSkipped(own).Where(func(e git.Entry) bool { return e.Name == "required" }) {
+			g.notes.warn("git's filter "+e.Subsection+" is out of view, so git inside stores files unfiltered",
+				"show its program with --ro; or have git stop instead: git config "+text.Quote(e.Key())+" true")
+		}
 	}
 	var flags []string
 	for _, dir := range r.Alternates {
