@@ -60,6 +60,18 @@ func TestGrowthApply(t *testing.T) {
 	})
 }
 
+// Each round starts with no state.
+func TestFirstRun(t *testing.T) {
+	w := withFiles(t, 5000)
+	fresh := func(c contender) contender { return c.after(func() { setAside(w, "~/.local"); setAside(w, "~/copy") }) }
+	run, released := []string{harness.Binary(), "run", "--", "true"}, []string{lastRelease(), "run", "--", "true"}
+	ms := race("A first run among 5,000 files", "ms", 5, fresh(timed(w, "asb", run...)),
+		fresh(timed(w, "the last release", released...)), fresh(timed(w, "cp -a", "cp", "-a", ".", w.Path("~/copy"))))
+	atMost("asb / the last release", ms["asb"]/ms["the last release"], 1.05)
+	mib := race("Its peak memory", "MiB", 5, fresh(peak(w, "asb", run...)), fresh(peak(w, "the last release", released...)))
+	atMost("asb / the last release", mib["asb"]/mib["the last release"], 1)
+}
+
 func TestGrowthRun(t *testing.T) {
 	grows("a first run, by the number of files", 20_000, 1, func(name string, size int) contender {
 		w := newProject(t)

@@ -7,12 +7,13 @@ import "testing"
 func TestStream(t *testing.T) {
 	w := newProject(t)
 	serve(t)
-	rate := race("One stream of 1 GiB", "MB/s", 5,
+	rate := race("One stream of 1 GiB", "MB/s", 11,
 		reported(w, "asb, down", connectedAsb(client("download")...)...),
 		reported(w, "asb, up", connectedAsb(client("upload")...)...),
+		reported(newProject(t), "the last release, down", asReleased(connectedAsb(client("download")...))...),
 		pastaDownload(t, "download"),
 		reported(w, "no sandbox, down", client("download")...))
-	atLeast("asb down / pasta down", rate["asb, down"]/rate["pasta, down"], 1.1)
+	atLeast("asb down / pasta down", rate["asb, down"]/rate["pasta, down"], 1.3)
 	atLeast("asb up / pasta down", rate["asb, up"]/rate["pasta, down"], 0.8)
 }
 
@@ -39,8 +40,9 @@ func TestBrokerCost(t *testing.T) {
 func TestConnections(t *testing.T) {
 	w := newProject(t)
 	serve(t)
-	ms := race("2,000 short connections, one after another", "ms", 3,
+	ms := race("2,000 short connections, one after another", "ms", 5,
 		reported(w, "asb", connectedAsb(client("short")...)...),
+		reported(newProject(t), "the last release", asReleased(connectedAsb(client("short")...))...),
 		reported(w, "sandbox-runtime", underSRT(t, client("short")...)...),
 		reported(w, "no sandbox", client("short")...))
 	atMost("asb / sandbox-runtime", ms["asb"]/ms["sandbox-runtime"], 0.5)

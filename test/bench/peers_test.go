@@ -49,6 +49,10 @@ func withUploads(value string, argv ...string) []string {
 		"--add-host", publicName + ":" + serverAddress, "--uploads", value, "--"}, argv)
 }
 
+func lastRelease() string { return filepath.Join(peersDir(), "released-asb") }
+
+func asReleased(asb []string) []string { return append([]string{lastRelease()}, asb[1:]...) }
+
 func underBwrap(argv ...string) []string {
 	return slices.Concat(
 		[]string{"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--"},

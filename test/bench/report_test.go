@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -72,6 +73,15 @@ func spent(w *harness.World, name string, argv ...string) contender {
 		cmd := w.Command(argv[0], argv[1:]...)
 		w.Run(cmd).OK()
 		return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds() * 1000
+	}}
+}
+
+// peak is the most resident memory of a command, or of a child that it waits for, in MiB.
+func peak(w *harness.World, name string, argv ...string) contender {
+	return contender{name, func() float64 {
+		cmd := w.Command(argv[0], argv[1:]...)
+		w.Run(cmd).OK()
+		return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	}}
 }
 

@@ -4,9 +4,7 @@ package bench
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"asb/test/harness"
@@ -31,7 +29,7 @@ func TestSnapshot(t *testing.T) {
 		timed(w, "with its snapshot", underAsb("true")...),
 		timed(edited, "after an edit", underAsb("true")...).after(edit),
 		timed(w, "with none", harness.Binary(), "exec", "--snapshot=false", "--", "true"),
-		timed(released, "the last release", filepath.Join(peersDir(), "released-asb"), "exec", "--", "true"))
+		timed(released, "the last release", lastRelease(), "exec", "--", "true"))
 	atMost("with its snapshot / the last release", ms["with its snapshot"]/ms["the last release"], 1.25)
 }
 
@@ -45,13 +43,7 @@ func TestGrowthSnapshot(t *testing.T) {
 	grows("a later snapshot, by the number of files", usual, 5, func(name string, size int) contender {
 		return spent(worlds[size], name, change...)
 	})
-	peak := func(size int) contender {
-		return contender{fmt.Sprint(size), func() float64 {
-			cmd := worlds[size].Command(change[0], change[1:]...)
-			worlds[size].Run(cmd).OK().Silent()
-			return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-		}}
-	}
-	mib := race("Peak memory of a later snapshot", "MiB", 3, peak(usual), peak(10*usual))
+	of := func(size int) contender { return peak(worlds[size], fmt.Sprint(size), change...) }
+	mib := race("Peak memory of a later snapshot", "MiB", 3, of(usual), of(10*usual))
 	atMost("larger / smaller", mib[fmt.Sprint(10*usual)]/mib[fmt.Sprint(usual)], 10)
 }

@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"path/filepath"
 	"testing"
 
 	"asb/test/harness"
@@ -11,13 +10,13 @@ import (
 
 func TestStart(t *testing.T) {
 	w := newProject(t)
-	ms := race("Running true in a git project", "ms", 30,
+	ms := race("Running true in a git project", "ms", 60,
 		timed(w, "asb", underAsb("true")...),
 		timed(w, "bwrap", underBwrap("true")...),
 		timed(w, "codex", underCodex(t, "true")...),
 		timed(w, "sandbox-runtime", underSRT(t, "true")...),
-		timed(newProject(t), "the last release", filepath.Join(peersDir(), "released-asb"), "exec", "--", "true"))
-	atMost("asb / the last release", ms["asb"]/ms["the last release"], 1.05)
+		timed(newProject(t), "the last release", lastRelease(), "exec", "--", "true"))
+	atMost("asb / the last release", ms["asb"]/ms["the last release"], 0.8)
 	atMost("asb / bwrap", ms["asb"]/ms["bwrap"], 6)
 	atMost("asb / codex", ms["asb"]/ms["codex"], 0.85)
 	atMost("asb / sandbox-runtime", ms["asb"]/ms["sandbox-runtime"], 0.125)

@@ -26,7 +26,8 @@ func TestMain(m *testing.M) {
 }
 
 func nameFixtures() error {
-	return harness.AppendTo("/etc/hosts", fixture.Addr+" registry.example.com api.example.com metrics.example.com\n")
+	const names = "registry.example.com api.example.com metrics.example.com github.com"
+	return harness.AppendTo("/etc/hosts", fixture.Addr+" "+names+"\n")
 }
 
 func provide(from, to string) func() error {
