@@ -45,8 +45,9 @@ race: build-packages
 $(LINT):
 	GOBIN=$(CURDIR)/$(@D) $(GO) install -trimpath github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
+# What cgo generates names its source by the whole path, so another checkout's must not come from Go's cache.
 lint: build-packages $(LINT)
-	GOFLAGS=-trimpath $(LINT) run ./...
+	GOFLAGS=-trimpath CGO_CPPFLAGS=-DCHECKOUT=$$(pwd | cksum | cut -d' ' -f1) $(LINT) run ./...
 	$(GO) vet -trimpath -tags $(TAGS) ./...
 
 check: test lint darwin
