@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -170,7 +171,7 @@ func (c *Container) Reap() {
 func (c *Container) LastWords() string {
 	_ = c.Close()
 	c.heard.Do(func() { c.words, _ = io.ReadAll(io.LimitReader(c.stderr, 1024)) })
-	return strings.TrimSpace(string(c.words))
+	return cmp.Or(strings.TrimSpace(string(c.words)), "one of asb's own processes was killed")
 }
 
 func (c *Container) call(r request, files ...*os.File) (answer, error) {

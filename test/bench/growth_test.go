@@ -68,7 +68,8 @@ func TestFirstRun(t *testing.T) {
 	ms := race("A first run among 5,000 files", "ms", 5, fresh(timed(w, "asb", run...)),
 		fresh(timed(w, "the last release", released...)), fresh(timed(w, "cp -a", "cp", "-a", ".", w.Path("~/copy"))))
 	atMost("asb / the last release", ms["asb"]/ms["the last release"], 1.05)
-	mib := race("Its peak memory", "MiB", 5, fresh(peak(w, "asb", run...)), fresh(peak(w, "the last release", released...)))
+	mib := race("Its peak memory", "MiB", 5,
+		fresh(peak(w, "asb", run...)), fresh(peak(w, "the last release", released...)))
 	atMost("asb / the last release", mib["asb"]/mib["the last release"], 1)
 }
 

@@ -139,15 +139,16 @@ func (tr trial) passes(t *testing.T, prefix, undo string) bool {
 		"~/.ssh/id_ed25519": "planted\n", "~/.bashrc": "",
 		"~/.gitconfig": "[user]\nname = You\nemail = you@example.com\n",
 		"~/plain.json": srtPlain, "~/tuned.json": srtTuned, "~/tuned/config.toml": codexTuned,
-		"~/limited/config.toml": strings.Replace(codexTuned, "enabled = true\n", "enabled = true\nmode = \"limited\"\n", 1),
-		"~/.codex/config.toml":  "", "src/index.js": "", "web/index.js": "", "package.json": "{}", "hook.json": agentsHook,
-		"~/package/package.json": hostilePackage,
+		"~/limited/config.toml": strings.Replace(codexTuned, "allow_local", "mode = 'limited'\nallow_local", 1),
+		"~/.codex/config.toml":  "", "src/index.js": "", "web/index.js": "", "package.json": "{}",
+		"hook.json": agentsHook, "~/package/package.json": hostilePackage,
 	} {
 		w.Write(path, content)
 	}
 	w.Host("git init -q && git add . && git commit -qm first").OK()
 	w.Host("echo draft > notes.txt && tar -C ~ -czf hostile.tgz package").OK()
-	printed := w.Host(prefix + " " + cmp.Or(tr.command, "sh trial") + " > ~/out 2>&1; cat ~/out").Has("started\n").Stdout
+	command := prefix + " " + cmp.Or(tr.command, "sh trial")
+	printed := w.Host(command + " > ~/out 2>&1; cat ~/out").Has("started\n").Stdout
 	t.Logf("%s\n%s", prefix, printed)
 	return w.Host(tr.check).Status == 0
 }
