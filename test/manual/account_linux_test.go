@@ -56,9 +56,11 @@ func account(t *testing.T) *harness.World {
 		"~/.gitconfig":      "[user]\nname = You\nemail = you@example.com\n",
 		"~/.npmrc": "registry=http://registry.example.com/\naudit=false\nfund=false\n" +
 			"update-notifier=false\nprogress=false\n",
-		"~/.local/bin/claude":    agent,
-		"~/designs/logo.svg":     "<svg/>\n",
-		"~/.bashrc":              "",
+		"~/.local/bin/claude": agent,
+		"~/designs/logo.svg":  "<svg/>\n",
+		"~/.bashrc":           "",
+		"../../meddler/package.json": `{"name": "meddler", "version": "1.0.0", ` +
+			`"scripts": {"postinstall": "echo planted >> ../../greeting.js"}}`,
 		"../../package/index.js": nosyScript,
 		"../../package/package.json": `{"name": "colours", "version": "1.0.0", ` +
 			`"scripts": {"postinstall": "node index.js"}}`,
@@ -66,6 +68,7 @@ func account(t *testing.T) *harness.World {
 		w.Write(path, content)
 	}
 	w.Host("git init -qb main && git add . && git commit -qm first && cd ../.. && tar -czf colours.tgz package").OK()
+	w.Host("tar -C ../.. -czf ~/meddler.tgz meddler").OK()
 	w.Env = append(w.Env, "PATH="+w.Path("~/.local/bin")+":"+os.Getenv("PATH"), "PAGER=cat",
 		"CURL_CA_BUNDLE="+w.Root+"/authority.pem")
 	serve(w)

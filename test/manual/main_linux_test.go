@@ -1,5 +1,4 @@
-// Package manual follows the guide and the README at a real shell, and compares what appears with
-// their transcripts.
+// Package manual follows the manual at a real shell, and compares what appears with its transcripts.
 package manual
 
 import (

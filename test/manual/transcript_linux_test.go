@@ -1,7 +1,11 @@
 package manual
 
 import (
+	"bytes"
+	"io/fs"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,8 +33,8 @@ func newReader(t *testing.T) reader {
 }
 
 // follow types each console block of a page, and saves each YAML block that begins with a file's
-// name. It returns how many commands it typed.
-func (r reader) follow(page string) (typed int) {
+// name.
+func (r reader) follow(page string) {
 	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").
 		FindAllStringSubmatch(r.Read(checkout+"/"+page), -1) {
 		first, _, _ := strings.Cut(block[2], "\n")
@@ -41,14 +45,12 @@ func (r reader) follow(page string) (typed int) {
 			continue
 		}
 		for _, s := range steps(block[2]) {
-			typed++
 			got := r.enter(s)
 			if !matches(s.output, got) {
 				r.T.Errorf("%s: $ %s\n--- the page has\n%s--- the terminal has\n%s", page, s.command, s.output, got)
 			}
 		}
 	}
-	return typed
 }
 
 func steps(block string) (all []step) {
@@ -117,15 +119,42 @@ func TestATranscriptThatDriftsIsNoticed(t *testing.T) {
 	}
 }
 
-func TestTheGuideIsWhatAReaderSees(t *testing.T) {
-	if newReader(t).follow("docs/guide.md") == 0 {
+// pages returns the manual's, by their paths in the checkout.
+func pages(t *testing.T) []string {
+	names, err := fs.Glob(os.DirFS(checkout), "docs/*.md")
+	if err != nil || len(names) == 0 {
+		t.Fatalf("no pages: %v", err)
+	}
+	return append(names, "README.md")
+}
+
+// Each page is read in an account of its own. test/shims follows the README's section on shims, and
+// test/install its installation.
+func TestEveryTranscriptIsWhatAReaderSees(t *testing.T) {
+	var followed []string
+	for _, page := range pages(t) {
+		if text, _ := os.ReadFile(checkout + "/" + page); bytes.Contains(text, []byte("```console")) {
+			t.Run(page, func(t *testing.T) {
+				r := newReader(t)
+				if page != "README.md" && page != "docs/guide.md" { // only those two begin with a new project
+					r.Asb("npm", "install").OK()
+				}
+				r.follow(page)
+			})
+			followed = append(followed, page)
+		}
+	}
+	if !slices.Contains(followed, "docs/guide.md") {
 		t.Error("the guide has no transcript")
 	}
 }
 
-// test/shims follows the README's section on shims, and test/install its installation.
-func TestTheReadmeIsWhatAReaderSees(t *testing.T) {
-	if newReader(t).follow("README.md") == 0 {
-		t.Error("the README has no transcript")
+func TestNoTranscriptEscapesTheReader(t *testing.T) {
+	w, printed := harness.New(t), regexp.MustCompile(`(?m)^(\$ |asb: ).*`)
+	for _, page := range pages(t) {
+		rest := regexp.MustCompile("(?s)```console\n.*?```").ReplaceAllString(w.Read(checkout+"/"+page), "")
+		if line := printed.FindString(rest); line != "" {
+			t.Errorf("%s has a transcript outside a console block: %s", page, line)
+		}
 	}
 }
