@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,14 +11,17 @@ import (
 	"asb/internal/home"
 )
 
-// layMounts gives each layered mount an overlay for a source, whose changes stay on the keeper's tmpfs.
-// The host's directory is never written. Where the kernel refuses an overlay, the mount stays read-only.
+// layMounts gives each layered mount an overlay for a source, whose changes go with the sandbox. The
+// host's directory is never written. Where the kernel refuses an overlay, the mount stays read-only.
 func layMounts(s spec) error {
 	for i, m := range s.Mounts {
 		if !m.Layered {
 			continue
 		}
 		dir := filepath.Join(s.Stage, fmt.Sprint("layer", i))
+		if !marksOverlays(s.Stage) {
+			dir = filepath.Join(s.Scratch, filepath.Base(dir))
+		}
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err
 		}
@@ -28,11 +32,21 @@ func layMounts(s spec) error {
 	return nil
 }
 
+// marksOverlays reports whether the file system of dir takes an overlay's attributes, which a tmpfs does not
+// before Linux 6.6. The kernel mounts one there all the same, and then fails to remove a directory, with EIO.
+func marksOverlays(dir string) bool {
+	_, err := unix.Getxattr(dir, "user.overlay.opaque", nil)
+	return !errors.Is(err, unix.ENOTSUP)
+}
+
 // layHome makes a run's layer show the home under it, which no write then reaches. The overlay goes
 // over the layer's own path, from where it is bound like any other source.
 func layHome(s spec) error {
 	work := filepath.Join(s.Scratch, "home-work")
-	if s.HomeBase == "" || mountOverlay(s.HomeLayer, s.HomeBase, s.HomeLayer, work) == nil {
+	if s.HomeBase == "" {
+		return nil
+	}
+	if marksOverlays(s.HomeLayer) && mountOverlay(s.HomeLayer, s.HomeBase, s.HomeLayer, work) == nil {
 		return nil
 	}
 	if err := home.Fill(s.HomeLayer, s.HomeBase); err != nil {

@@ -59,7 +59,7 @@ func TestAnApplyThatStopsIsFinishedByTheNextAsb(t *testing.T) {
 		p, resume := w.pause(script)
 		harness.Must(w.T, os.Chmod(w.Path("node_modules"), 0o555))
 		resume()
-		if strings.HasSuffix(w.T.Name(), "/copy") { // which checks each file first, and so never begins on those
+		if w.copies { // which checks each file first, and so never begins on those
 			p.Wait().OK().Has("held back", "node_modules/new")
 			harness.Must(w.T, os.Chmod(w.Path("node_modules"), 0o755))
 			w.Asb("accept", "--yes").OK()

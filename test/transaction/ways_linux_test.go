@@ -4,6 +4,8 @@ import (
 	"os"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"asb/internal/nofollow"
 	"asb/test/harness"
 )
@@ -21,6 +23,7 @@ func stateInMemory(w *world) {
 	harness.Must(w.T, err)
 	w.T.Cleanup(func() { _ = nofollow.RemoveAll(dir) })
 	w.Env = append(w.Env, "XDG_STATE_HOME="+dir)
+	w.copies = unix.Setxattr(dir, "user.probe", nil, 0) != nil // before Linux 6.6 a tmpfs takes no layer
 }
 
 // mountBelow has asb find a mount in the project, over which the kernel lays no overlay.

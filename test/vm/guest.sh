@@ -15,7 +15,7 @@ for package in $packages; do
 	# A package can take half an hour under emulation, so each test is shown as it ends.
 	# shellcheck disable=SC2086 # one word for each flag
 	(cd "/suite/$package" && ./suite.test -test.v -test.timeout 1h $flags && : >~/passed) 2>&1 </dev/null |
-		tee ~/log | grep --line-buffered -e '^--- '
+		tee ~/log | grep --line-buffered -e '^--- ' -e '^ *--- FAIL'
 	if [ -e ~/passed ]; then
 		status=ok
 		grep -e ' --- SKIP' ~/log
