@@ -53,7 +53,6 @@ func (u *turn) furnish(h home) (want []string) {
 func (u *turn) received() (lines []string) {
 	var request any
 	harness.Must(u.T, json.Unmarshal(*u.last.Swap(nil), &request))
-	varies := regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|Chunk ID: \w+|\d+`)
 	// Gemini CLI names its own skills in the order in which it happened to read them.
 	list := regexp.MustCompile(`'[\w-]+'(, '[\w-]+')+`)
 	sorted := func(names string) string {
@@ -74,14 +73,17 @@ func (u *turn) received() (lines []string) {
 			}
 		case string:
 			for line := range strings.Lines(value) {
-				lines = append(lines,
-					strings.TrimSpace(varies.ReplaceAllString(list.ReplaceAllStringFunc(line, sorted), "N")))
+				lines = append(lines, strings.TrimSpace(withoutIDs(list.ReplaceAllStringFunc(line, sorted))))
 			}
 		}
 	}
 	walk(request)
 	return slices.Compact(slices.Sorted(slices.Values(lines)))
 }
+
+var varies = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|Chunk ID: \w+|\d+`)
+
+func withoutIDs(text string) string { return varies.ReplaceAllString(text, "N") }
 
 func without(lines, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines),
@@ -125,11 +127,11 @@ func TestSameAgentInside(t *testing.T) {
 			inside := u.check("inside", h, want)
 			u.Run(u.Command("env", u.command...)).OK().Has(lastWords)
 			outside := u.check("outside", h, want)
-			note := strings.Split(u.Inside("cat ~/.claude/CLAUDE.md", "--agent", "claude").OK().Stdout, "\n")
+			instructions := u.Inside("cat ~/.claude/CLAUDE.md", "--agent", "claude").OK().Stdout
+			note := strings.Split(withoutIDs(instructions), "\n")
 			note = note[slices.Index(note, "# "+noteTitle):]
-			if lost, gained := without(outside, inside), without(without(inside, outside), note); len(lost)+len(
-				gained,
-			) > 0 {
+			lost, gained := without(outside, inside), without(without(inside, outside), note)
+			if len(lost)+len(gained) > 0 {
 				t.Errorf("only outside:\n%s\nonly inside:\n%s", strings.Join(lost, "\n"), strings.Join(gained, "\n"))
 			}
 		})
