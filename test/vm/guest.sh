@@ -12,9 +12,9 @@ read -r flags </suite/flags
 for package in $packages; do
 	start=$(date +%s)
 	rm -f ~/passed
-	# A package can take half an hour under emulation, so each test is shown as it ends.
+	# A package can take an hour under emulation, so each test is shown as it ends.
 	# shellcheck disable=SC2086 # one word for each flag
-	(cd "/suite/$package" && ./suite.test -test.v -test.timeout 1h $flags && : >~/passed) 2>&1 </dev/null |
+	(cd "/suite/$package" && ./suite.test -test.v -test.timeout 3h $flags && : >~/passed) 2>&1 </dev/null |
 		tee ~/log | grep --line-buffered -e '^--- ' -e '^ *--- FAIL'
 	if [ -e ~/passed ]; then
 		status=ok

@@ -23,7 +23,7 @@ mke2fs -q -t ext4 -d "$suite" "$work/suite.img" 2G >/dev/null
 
 # What these turn off is slow to emulate, and asb relies on none of it.
 cheaper="mitigations=off norandmaps nokaslr init_on_alloc=0 transparent_hugepage=never hardened_usercopy=off"
-timeout --foreground 4h qemu-system-x86_64 -accel "${VM_ACCEL:-tcg}" -cpu qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt \
+timeout --foreground 12h qemu-system-x86_64 -accel "${VM_ACCEL:-tcg}" -cpu qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt \
 	-smp "${VM_CPUS:-1}" -m 4G -nodefaults -nic none -display none -no-reboot -snapshot \
 	-kernel "$vm/vmlinuz" -initrd "$vm/initrd.img" -append "root=/dev/vda rw console=ttyS0 quiet panic=-1 $cheaper" \
 	-drive "file=$vm/root.img,format=raw,if=virtio" -drive "file=$work/suite.img,format=raw,if=virtio" \
