@@ -8,7 +8,7 @@ PEERS_STAMP := $(BENCH_PEERS)/codex-$(CODEX_VERSION)-srt-$(SRT_VERSION)
 .PHONY: bench bench-packages
 
 bench-packages:
-	@scripts/need-packages bubblewrap git nodejs npm passt ripgrep socat
+	@scripts/need-packages bubblewrap git nodejs npm passt ripgrep socat time
 
 $(PEERS_STAMP): | bench-packages
 	mkdir -p $(@D)
@@ -32,4 +32,4 @@ bench: build bench-packages $(PEERS_STAMP) $(BENCH_PEERS)/lockfile $(BENCH_PEERS
 	@echo "$$(uname -srm), $$(nproc) CPUs,$$(sed -n '/^model name/{s/.*://p;q}' /proc/cpuinfo), load $$(cut -d' ' -f1 /proc/loadavg)"
 	@echo "$$(bwrap --version), codex $(CODEX_VERSION), sandbox-runtime $(SRT_VERSION) on Node $$(node --version)"
 	@cd test/bench && ASB_TEST_BINARY=$(CURDIR)/bin/asb ASB_BENCH_PEERS=$(CURDIR)/$(BENCH_PEERS) \
-		$(GO) test -trimpath -tags $(TAGS),bench -vet=off -count=1 -timeout 30m -run '$(ROWS)'
+		$(GO) test -trimpath -tags $(TAGS),bench -vet=off -count=1 -timeout 1h -run '$(ROWS)'

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"asb/test/harness"
@@ -35,7 +36,8 @@ func TestTransactionOfARealLockfile(t *testing.T) {
 		return slices.Concat([]string{harness.Binary(), "exec", "--rw", w.Path("~/cache"), "--"}, argv)
 	}
 	raceCi(w, "npm ci of a real lockfile from the cache", 1.1, cached,
-		"--offline", "--ignore-scripts", "--cache", w.Path("~/cache"))
+		"--offline", "--ignore-scripts", "--cache", w.Path("~/cache"),
+		"--registry", strings.TrimSpace(w.Read(real+"/registry")))
 }
 
 func raceCi(w *harness.World, title string, target float64, asb func(...string) []string, flags ...string) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -76,12 +75,12 @@ func spent(w *harness.World, name string, argv ...string) contender {
 	}}
 }
 
-// peak is the most resident memory of a command, or of a child that it waits for, in MiB.
+// peak is the most resident memory of a command, or of a child that it waits for, in MiB. A child of
+// the test's own would inherit the test's peak.
 func peak(w *harness.World, name string, argv ...string) contender {
 	return contender{name, func() float64 {
-		cmd := w.Command(argv[0], argv[1:]...)
-		w.Run(cmd).OK()
-		return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+		w.Run(w.Command("time", append([]string{"-f", "%M", "-o", w.Path("~/peak")}, argv...)...)).OK()
+		return number(w.T, w.Read("~/peak")) / 1024
 	}}
 }
 

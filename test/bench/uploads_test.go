@@ -48,6 +48,9 @@ func TestAsk(t *testing.T) {
 	w := newProject(t)
 	inner, mux, wire := serve(t), http.NewServeMux(), &link{}
 	inner.Handle("/repo.git/", fixture.Git(w))
+	// Or the server would spend minutes of each clone in looking for deltas between random files.
+	w.Host("git config --global core.bigFileThreshold 1m && git config --global core.compression 0 && " +
+		"git -C ../../repo.git config core.bigFileThreshold 1m && git -C ../../repo.git config core.compression 0").OK()
 	w.Host(`cd ../../seed && for i in $(seq 16); do head -c 16000000 /dev/urandom >$i; done && git add . &&
 		git -c user.name=A -c user.email=a@example.com commit -qm large && git push -q ../repo.git main`).OK()
 	mux.Handle("/", wire.shape(inner))
