@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"asb/test/harness"
@@ -37,7 +36,7 @@ func TestTransactionOfARealLockfile(t *testing.T) {
 	}
 	raceCi(w, "npm ci of a real lockfile from the cache", 1.1, cached,
 		"--offline", "--ignore-scripts", "--cache", w.Path("~/cache"),
-		"--registry", strings.TrimSpace(w.Read(real+"/registry")))
+		"--omit-lockfile-registry-resolved=false") // without those addresses npm asks the registry
 }
 
 func raceCi(w *harness.World, title string, target float64, asb func(...string) []string, flags ...string) {

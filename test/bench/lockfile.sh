@@ -8,10 +8,9 @@ rm -rf "$1.new"
 mkdir -p "$1.new"
 cd "$1.new"
 echo '{"name": "app", "private": true}' >package.json
-npm install --cache cache --ignore-scripts --no-audit --no-fund \
+npm install --cache cache --ignore-scripts --no-audit --no-fund --omit-lockfile-registry-resolved=false \
 	vite@8 react@19 react-dom@19 typescript@5 eslint@9 eslint-plugin-react@7 prettier@3 express@5 vitest@4
 echo "$(grep -c '"resolved"' package-lock.json) packages, $(find node_modules -type f | wc -l) files"
-npm config get registry >registry # under which the cache has them
 rm -rf node_modules
 chmod -R a+rX .
 mv "$PWD" "${PWD%.new}"

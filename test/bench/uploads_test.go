@@ -38,7 +38,7 @@ func (p paced) Write(data []byte) (int, error) {
 		}
 		p.free = p.free.Add(time.Duration(float64(len(data)) / p.rate * float64(time.Second)))
 	}
-	wait := time.Until(p.free) - queue
+	wait := time.Until(p.free.Add(-queue))
 	p.mu.Unlock()
 	time.Sleep(wait)
 	return p.ResponseWriter.Write(data)
