@@ -18,25 +18,18 @@ func layMounts(s spec) error {
 		if !m.Layered {
 			continue
 		}
-		dir := filepath.Join(s.Stage, fmt.Sprint("layer", i))
-		if !marksOverlays(s.Stage) {
-			dir = filepath.Join(s.Scratch, filepath.Base(dir))
-		}
-		if err := os.Mkdir(dir, 0o755); err != nil {
-			return err
-		}
-		if mountOverlay(dir, m.Source, dir, dir+"-work") == nil {
-			s.Mounts[i].Source, s.Mounts[i].Writable = dir, true
+		for _, parent := range []string{s.Stage, s.Scratch} { // in memory, if a tmpfs can hold a layer
+			dir := filepath.Join(parent, fmt.Sprint("layer", i))
+			if err := os.Mkdir(dir, 0o755); err != nil {
+				return err
+			}
+			if mountOverlay(dir, m.Source, dir, dir+"-work") == nil {
+				s.Mounts[i].Source, s.Mounts[i].Writable = dir, true
+				break
+			}
 		}
 	}
 	return nil
-}
-
-// marksOverlays reports whether the file system of dir takes an overlay's attributes, which a tmpfs does not
-// before Linux 6.6. The kernel mounts one there all the same, and then fails to remove a directory, with EIO.
-func marksOverlays(dir string) bool {
-	_, err := unix.Getxattr(dir, "user.overlay.opaque", nil)
-	return !errors.Is(err, unix.ENOTSUP)
 }
 
 // layHome makes a run's layer show the home under it, which no write then reaches. The overlay goes
@@ -46,7 +39,7 @@ func layHome(s spec) error {
 	if s.HomeBase == "" {
 		return nil
 	}
-	if marksOverlays(s.HomeLayer) && mountOverlay(s.HomeLayer, s.HomeBase, s.HomeLayer, work) == nil {
+	if mountOverlay(s.HomeLayer, s.HomeBase, s.HomeLayer, work) == nil {
 		return nil
 	}
 	if err := home.Fill(s.HomeLayer, s.HomeBase); err != nil {
@@ -57,6 +50,11 @@ func layHome(s spec) error {
 
 // mountOverlay makes work, and follows no link to a layer.
 func mountOverlay(target, lower, upper, work string) error {
+	// A tmpfs has no such attributes before Linux 6.6. The kernel mounts an overlay there all the same,
+	// and then fails to remove or replace a directory, with EIO.
+	if _, err := unix.Getxattr(upper, "user.overlay.opaque", nil); errors.Is(err, unix.ENOTSUP) {
+		return fmt.Errorf("the file system of %s has no extended attributes, which an overlay needs", upper)
+	}
 	if err := os.Mkdir(work, 0o700); err != nil {
 		return err
 	}

@@ -46,6 +46,19 @@ func TestChangesToTheRootAreThrownAway(t *testing.T) {
 	w.Inside("touch made /tmp/made ~/made").OK()
 }
 
+// A ramfs stands for the tmpfs of older kernels, on which the image's directories could not be removed.
+func TestAnImageIsRefusedWhereItsLayerWouldHalfWork(t *testing.T) {
+	w := newWorld(t)
+	harness.Need(t, "unshare", "setpriv")
+	w.Write("~/inner", `asb exec --image ~/rootfs -- sh -c 'rmdir /root && mkdir /root && echo replaced'`)
+	withState := func(mount string) harness.Result {
+		return w.Host(`mkdir -p ~/state; XDG_STATE_HOME=~/state unshare -Umc --keep-caps sh -c '` + mount + ` ~/state &&
+			exec setpriv --inh-caps=-all --ambient-caps=-all sh ~/inner'`)
+	}
+	withState("mount --bind ~/state").OK().Prints("replaced")
+	withState("mount -t ramfs none").Exits(125).Has("no extended attributes", "state directory")
+}
+
 func TestRegistryImageBringsItsVariables(t *testing.T) {
 	w := newWorld(t)
 	w.Write("~/rootfs/opt/tool/bin/tool", "#!/bin/sh\necho $TOOL_HOME\n")

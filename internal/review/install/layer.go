@@ -23,10 +23,6 @@ func (t *Transaction) Layer() (plan.Overlay, error) {
 	if err := os.Mkdir(layer.Upper, 0o700); err != nil {
 		return layer, err
 	}
-	// Without such attributes the kernel mounts an overlay that cannot replace a directory.
-	if err := unix.Setxattr(string(t.stage), "user.asb", []byte("y"), 0); err != nil {
-		return layer, err
-	}
 	return layer, nofollow.Chmod(layer.Upper, t.top.Mode&0o7777)
 }
 
