@@ -178,7 +178,7 @@ func (l *Launch) startAndRun(p plan.Plan, listPrograms bool) (int, error) {
 	status, err := l.box.Run(l.Started)
 	if !p.Root.Building {
 		if status != 0 { // the causes of a failure come first, from the surest
-			l.User.ShowOutcome(l.box.Refused())
+			l.User.ShowOutcome(sandbox.Outcome{Status: status, Traffic: l.box.Traffic()})
 		}
 		hints.atExit(l.box, status)
 		l.nameOmissionsAfter(status, p.Variables.Omitted)

@@ -115,8 +115,8 @@ func (n *network) setRules(next policy.Policy) {
 	}
 }
 
-// Refused returns what the network has refused so far. Close returns all of it.
-func (s *Sandbox) Refused() Outcome { return Outcome{Traffic: s.network.summary()} }
+// Traffic returns what the network has refused or failed to reach so far. Close returns all of it.
+func (s *Sandbox) Traffic() Traffic { return s.network.summary() }
 
 func (n *network) summary() Traffic { return n.guardian.Traffic() }
 

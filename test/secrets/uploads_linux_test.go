@@ -281,7 +281,10 @@ except ssl.SSLWantReadError:
 	f.Inside("true").OK() // which names the withheld variables
 	const halfway, warning = "python3 halfway.py && sleep 0.3", "does not trust the sandbox's authority"
 	f.Inside(halfway, "--uploads", "deny").OK().Silent()
-	f.Inside(halfway+"; exit 1", "--uploads", "deny").Exits(1).Has(warning)
+	failed := f.Inside(halfway+"; exit 1", "--uploads", "deny").Exits(1).Has(warning, "withheld")
+	if strings.Index(failed.Stderr, warning) > strings.Index(failed.Stderr, "withheld") {
+		t.Errorf("the failed connection is named after a guess:\n%s", failed.Stderr)
+	}
 	f.Inside(halfway+" && "+halfway, "--uploads", "deny").OK().Has(warning)
 	f.Inside("python3 -c 'import os, ssl, urllib.request as u; "+
 		`u.urlopen(os.environ["HUB"], context=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))' 2>&-; sleep 0.3`,
