@@ -143,12 +143,7 @@ func (cs *coverSet) assemble(c plan.Change, trees map[string]int) (err error) {
 	name := fmt.Sprint(private, "/grant", cs.serial)
 	aside := filepath.Join(plan.Inside, name)
 	for _, m := range c.Outermost() {
-		point := filepath.Join(name, m.Path)
-		if m.File {
-			err = errors.Join(err, cs.stage.writeFile(cs.stage.inside, point, plan.File{}))
-		} else {
-			err = errors.Join(err, cs.stage.inside.MkdirAll(point, 0o700))
-		}
+		err = errors.Join(err, makeMountPoint(cs.stage.inside, filepath.Join(name, m.Path), m.File))
 	}
 	for _, m := range c.Mounts {
 		err = errors.Join(err, attach(trees[m.Path], aside+m.Path))

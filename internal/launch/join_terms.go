@@ -42,11 +42,13 @@ func checkPlace(state store.Dir, status sandbox.Status) (cwd string, err error) 
 
 // A joining is a command as it would run alone, with the flags of the sandbox that it was sent to.
 type joining struct {
-	loaded  *config.Loaded
-	typed   tool.Command
-	command tool.Command // the same, as the agent that the settings name
-	why     string       // that sandbox would give it more; empty if it can join
+	loaded *config.Loaded
+	typed  tool.Command
+	why    string // that sandbox would give it more; empty if it can join
 }
+
+// command returns what was typed, as the agent that the settings name.
+func (j joining) command() tool.Command { return j.typed.As(j.loaded.Settings.Agent.Name) }
 
 // weigh compares what a command would get alone with what a running sandbox has.
 func (s Sandboxes) weigh(remote sandbox.Remote, status sandbox.Status, argv []string) (j joining, err error) {
@@ -66,21 +68,19 @@ func (s Sandboxes) weigh(remote sandbox.Remote, status sandbox.Status, argv []st
 	if j.loaded.Inseparable != nil {
 		return j, j.loaded.Inseparable
 	}
-	agent := j.loaded.Settings.Agent
-	j.typed = tool.Recognise(argv, known.With(agent.Defined))
-	j.command = j.typed.As(agent.Name)
+	j.typed = tool.Recognise(argv, known.With(j.loaded.Settings.Agent.Defined))
 	differences := j.loaded.Exceeded(terms.Values)
 	if slices.ContainsFunc(differences, config.Difference.Reloadable) && remote.Reload() == nil {
 		differences = slices.DeleteFunc(differences, config.Difference.Reloadable)
 	}
 	limits := limitsOf(takeOver(status.Project, j.loaded.Settings, argv))
 	switch {
-	case planner.UseOf(argv, j.command).Installs && !terms.Use.Installs:
+	case planner.UseOf(argv, j.command()).Installs && !terms.Use.Installs:
 		j.why = "is not set up for code that has just been fetched"
-	case terms.Agent != "" && terms.Agent != j.command.Agent:
+	case terms.Agent != "" && terms.Agent != j.command().Agent:
 		j.why = "has the home and the login of " + terms.Agent
 	case limits != "" && limits != terms.Limits:
-		j.why = "lacks what the sandbox of " + j.command.Agent + " itself denies"
+		j.why = "lacks what the sandbox of " + j.command().Agent + " itself denies"
 	case len(differences) > 0:
 		j.why = differences[0].String()
 	}
@@ -101,7 +101,7 @@ func (l *Launch) apart(status sandbox.Status, j joining, argv []string, cwd stri
 	if len(argv) == 0 || status.Writes.Source != status.Writes.Path {
 		err := fmt.Errorf("%s, so the command would get more there than it does alone", reason)
 		switch {
-		case terms.Agent != "" && terms.Agent != j.command.Agent:
+		case terms.Agent != "" && terms.Agent != j.command().Agent:
 			return 0, hint.With(err, "to join it as the agent, add: --agent %s", terms.Agent)
 		case terms.Profile != "" && terms.Profile != j.loaded.Settings.Profile:
 			return 0, hint.With(err, "to join it with its profile, add: --profile %s", terms.Profile)
@@ -109,7 +109,7 @@ func (l *Launch) apart(status sandbox.Status, j joining, argv []string, cwd stri
 		return 0, hint.With(err, "to start it again with today's settings: asb restart --name %s", status.Name)
 	}
 	less, choices := []string{"name", "network.publish"}, terms.Choices
-	if planner.UseOf(argv, j.command).Installs {
+	if planner.UseOf(argv, j.command()).Installs {
 		less = append(less, "agent.name")
 		choices = slices.DeleteFunc(slices.Clone(choices), func(c config.Choice) bool {
 			return c.Key == "network.uploads" && c.Text == string(config.UploadsAllow)

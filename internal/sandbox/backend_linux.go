@@ -1,13 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"asb/internal/hint"
 	"asb/internal/plan"
@@ -26,8 +26,6 @@ type linux struct {
 	handler netns.Handler
 	stack   *netns.Stack
 	looked  func(path string)
-
-	unwritten error // why the Plan's files have no sources
 }
 
 func newBackend() (backend, error) {
@@ -55,9 +53,8 @@ func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
 	if p.Commands.Trace {
 		b.looked = o.looked
 	}
-	var writing sync.WaitGroup
-	defer writing.Wait()
-	writing.Go(func() { b.unwritten = o.network.roots.write() })
+	written := make(chan error, 1)
+	go func() { written <- o.network.roots.write() }()
 	b.pid, err = b.Start(p, runtime.Options{
 		Stage: stage, Scratch: o.scratch, Supervisor: o.supervisor, Linked: b.handler != nil,
 		Restored: func(r runtime.Restored) {
@@ -65,13 +62,10 @@ func (b *linux) start(p plan.Plan, o backendOptions) (_ int, err error) {
 			o.notify(hint.Notice{Text: fmt.Sprintf(restored, r.Path, r.Reason)})
 		},
 	})
-	return b.pid, err
+	return b.pid, cmp.Or(err, <-written)
 }
 
 func (b *linux) ready() error {
-	if b.unwritten != nil {
-		return b.unwritten
-	}
 	link, err := b.Ready()
 	if err != nil || b.handler == nil {
 		return err

@@ -34,7 +34,7 @@ func readRoots(n plan.Network, b *broker.Broker) (roots, error) {
 	}
 	extra, err := extraRoots(n.Roots, n.BaseBundle)
 	if n.Bundle != "" {
-		r.write = sync.OnceValue(func() error { return writeBundles(n, b, extra) })
+		r.write = func() error { return writeBundles(n, b, extra) }
 	}
 	r.pool = sync.OnceValue(func() *x509.CertPool {
 		pool, err := x509.SystemCertPool()

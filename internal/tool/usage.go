@@ -49,13 +49,21 @@ func verbsOf(p *known.Program) (verbs []verb) {
 		{fetchesNext, p.FetchesNext}, {launches, p.Launches}, {logsIn, p.Logins}, {changesAccount, p.Accounts},
 		{sends, p.Sends}, {listsGlobals, p.Lists}, {upkeep, p.Upkeep}, {other, p.Others},
 	} {
-		for entry := range strings.SplitSeq(list.verbs, ",") {
-			if words := strings.Fields(entry); len(words) > 0 {
-				verbs = append(verbs, verb{list.role, words})
-			}
+		for _, words := range entries(list.verbs) {
+			verbs = append(verbs, verb{list.role, words})
 		}
 	}
 	return verbs
+}
+
+// entries returns the words of each entry in a list of verbs.
+func entries(list string) (all [][]string) {
+	for entry := range strings.SplitSeq(list, ",") {
+		if words := strings.Fields(entry); len(words) > 0 {
+			all = append(all, words)
+		}
+	}
+	return all
 }
 
 // A usage is a program's arguments, read by its row.
@@ -244,7 +252,9 @@ func (u *usage) command() Command {
 	switch u.role {
 	case resolves, installs, installsGlobally:
 		c.Kind, c.Resolves = Install, u.role == resolves
-		c.Reports = c.Verb != "" && slices.Contains(strings.Split(u.program.Reports, ", "), c.Verb)
+		c.Reports = slices.ContainsFunc(entries(u.program.Reports), func(words []string) bool {
+			return slices.Equal(words, u.verb)
+		})
 		c.Global = u.role == installsGlobally || u.has(u.program.Global)
 	case fetches:
 		c.Kind, c.Fetched = FetchAndRun, c.Verb+" "+cmp.Or(c.Operands...)
