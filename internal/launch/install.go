@@ -67,8 +67,7 @@ func (l *Launch) install(argv []string) (int, error) {
 	earlier := heldIfAsking(l.Site, l.User)
 	outcome, err := l.execute(in.plan, false)
 	l.User.ShowOutcome(outcome)
-	done := outcome.Status == 0 || (outcome.Status == 1 && l.facts.Command.Reports)
-	if err != nil || !done || outcome.TimedOut {
+	if err != nil || !in.didItsWork(outcome) {
 		if err == nil && in.Touched(in.work) {
 			l.Notify(hint.Notice{
 				Text: "the install did not succeed, so the project is as it was",
@@ -87,6 +86,13 @@ func (l *Launch) install(argv []string) (int, error) {
 		return !slices.Contains(earlier, item.Name) || slices.Contains(names, review.Name(item.Name))
 	})
 	return outcome.Status, nil
+}
+
+// didItsWork is also true of a status 1 with which a manager asks something of the user.
+func (in *installation) didItsWork(outcome sandbox.Outcome) bool {
+	c := in.launch.facts.Command
+	asks := outcome.Status == 1 && (c.Reports || in.AwaitsApproval(in.work, c.Unapproved))
+	return !outcome.TimedOut && (outcome.Status == 0 || asks)
 }
 
 func (in *installation) close() {

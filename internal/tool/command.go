@@ -47,6 +47,8 @@ type Command struct {
 	Login    bool // an Account command that logs in or out
 	Upkeep   bool // an Other that works on the caches of installs
 
+	Unapproved known.Unapproved // of an Install
+
 	ListsGlobals bool // an Other that only shows what is installed for the user
 
 	// HoldsInstall is set for an Other that starts an install among other things, as most shell strings do.

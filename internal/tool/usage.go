@@ -251,7 +251,7 @@ func (u *usage) command() Command {
 	}
 	switch u.role {
 	case resolves, installs, installsGlobally:
-		c.Kind, c.Resolves = Install, u.role == resolves
+		c.Kind, c.Resolves, c.Unapproved = Install, u.role == resolves, u.program.Unapproved
 		c.Reports = slices.ContainsFunc(entries(u.program.Reports), func(words []string) bool {
 			return slices.Equal(words, u.verb)
 		})

@@ -39,6 +39,29 @@ func TestAnInstallThatOnlyReportsAFindingComesOver(t *testing.T) {
 	}
 }
 
+// From version 11 pnpm ends so when a new dependency has a build script.
+func TestAnInstallThatAwaitsApprovalComesOver(t *testing.T) {
+	everyWay(t, installed, func(w world) {
+		w.Write("~/stubs/bin/pnpm", stub)
+		add := func(program, script string) harness.Result {
+			argv := slices.Concat(w.prefix, []string{harness.Binary(), program, "add"},
+				[]string{"mkdir -p web/node_modules; cd web/node_modules; touch added; " + script})
+			return w.Start(w.Command(argv[0], argv[1:]...)).Wait()
+		}
+		const awaits, dropped = `echo '{"ignoredBuilds": ["a@1"]}' > .modules.yaml; `, "the project is as it was"
+		add("npm", awaits+"exit 1").Exits(1).Has(dropped)
+		add("pnpm", awaits+"exit 2").Exits(2).Has(dropped)
+		add("pnpm", `echo '{"ignoredBuilds": []}' > .modules.yaml; exit 1`).Exits(1).Has(dropped)
+		add("pnpm", "mkfifo .modules.yaml; exit 1").Exits(1).Has(dropped)
+		w.sh("test ! -e web")
+
+		add("pnpm", awaits+"echo hostile > ../../index.js; exit 1").Exits(1).Has("held back", "index.js")
+		w.sh("cat index.js; rm web/node_modules/added").Prints("source")
+		add("pnpm", "chmod 600 .modules.yaml; exit 1").Exits(1).Has(dropped) // the record is the last install's
+		w.sh("test ! -e web/node_modules/added")
+	})
+}
+
 func TestAKilledInstallChangesNothing(t *testing.T) {
 	everyWay(t, installed, func(w world) {
 		before := w.tree()

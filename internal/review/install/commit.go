@@ -26,6 +26,14 @@ type Work struct {
 	Allowed func(rule.Dest) bool // the hosts from which a lockfile may newly have packages come
 }
 
+// tree returns the directory that has taken the command's writes.
+func (t *Transaction) tree(w Work) string {
+	if w.Copy != "" {
+		return w.Copy.Tree()
+	}
+	return t.stage.upper()
+}
+
 const markerVersion = 1
 
 // A marker holds every decision of a commit. The changes themselves lie beside it.
@@ -67,10 +75,7 @@ func (t *Transaction) decide(w Work) (m marker, set *review.Set, err error) {
 	if w.Source, err = t.follow(w.Source); err != nil {
 		return m, nil, err
 	}
-	tree := t.stage.upper()
-	if w.Copy != "" {
-		tree = w.Copy.Tree()
-	}
+	tree := t.tree(w)
 	nofollow.Unlock(tree, tree)
 	after, err := nofollow.OpenTree(tree)
 	if err != nil {

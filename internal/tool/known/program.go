@@ -52,7 +52,15 @@ type Program struct {
 	LinkedBy    string // settings with which what it installs links to that cache
 	Environment string // without this file above its bin directory, "install" and "uninstall" are global
 
-	Ages []Age
+	Ages       []Age
+	Unapproved Unapproved
+}
+
+// Unapproved says where a manager lists the builds that wait for the user's approval. An install that has
+// written such a list is whole, though it ends with status 1.
+type Unapproved struct {
+	File string // in YAML or JSON, from the top of a package
+	Key  string
 }
 
 // Name returns the usual one.

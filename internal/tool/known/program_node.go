@@ -104,7 +104,7 @@ func pnpm() Program {
 		Upkeep:   "store, cache, patch, licenses|licences, sbom, cat-file, cat-index, find-hash",
 		Stores:   browsers, UserStores: ".local/share/pnpm Library/pnpm $PNPM_HOME",
 		Linked: PnpmStore, LinkedBy: "enableGlobalVirtualStore enable-global-virtual-store",
-		Ages: pnpmAges(),
+		Ages: pnpmAges(), Unapproved: Unapproved{File: "node_modules/.modules.yaml", Key: "ignoredBuilds"},
 	}
 }
 
