@@ -15,8 +15,9 @@ import (
 	"asb/internal/nofollow"
 )
 
-// Patience bounds every wait. It only ends a test that hangs, so it suits an emulated machine too.
-const Patience = 3 * time.Minute
+// Patience bounds every wait. It only ends a test that hangs, so it suits an emulated machine too,
+// where unpacking an image with Debian's npm takes minutes. go test ends a whole package after ten.
+const Patience = 8 * time.Minute
 
 // A World is one user's account: a home with a project in it.
 type World struct {
