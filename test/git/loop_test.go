@@ -126,7 +126,8 @@ func TestLeftoversBeyondTheLimitsAreMovedOutUnread(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := repository(t)
 			w.Inside(c.script).OK().Has(c.path, "it is moved to")
-			w.Asb("accept", "--discard", "--yes").OK().Has("discarded " + c.path)
+			// It shows half a million lines first, which take an emulated machine minutes to pass through a pipe.
+			w.Host("asb accept --discard --yes >/dev/null").OK().Has("discarded " + c.path)
 		})
 	}
 }
