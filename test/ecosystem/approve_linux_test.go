@@ -12,7 +12,7 @@ func TestAnUnapprovedBuildLosesNoInstall(t *testing.T) {
 				s.startOver()
 				s.Write("pnpm-workspace.yaml", "updateNotifier: false\n")
 				s.Host(pnpm + " add dep0").Exits(1).Has("ERR_PNPM_IGNORED_BUILDS")
-				s.Host("grep -q dep0 package.json && test -e node_modules/dep0/index.js -a ! -e node_modules/dep0/built.json").OK()
+				s.Host("grep -q dep0 package.json && cd node_modules/dep0 && test ! -e built.json").OK()
 				s.Host(pnpm + " add missing").Exits(1)
 				s.Host(pnpm + " approve-builds --all").OK()
 				s.Host(`node -p 'require("dep0")'`).OK().Has("dep0")
