@@ -18,7 +18,7 @@ const noteTitle = "You are in an asb sandbox"
 // furnish moves the project one level down, and fills the home. It returns what the model must get.
 func (u *turn) furnish(h home) (want []string) {
 	u.Project = u.Path("~/code/app")
-	u.Write("turn.sh", "echo "+scriptEnded)
+	u.Write("turn.sh", endOfScript)
 	u.Host("git init -q && echo hook-ran >> .git/info/exclude").OK() // the hook races with the agent's git status
 	for _, dir := range []string{"~/tools", "~/guard"} {
 		u.Write(dir+"/package.json", "{}")
