@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -64,8 +65,11 @@ func (r Result) Lacks(texts ...string) Result {
 	return r
 }
 
-// Silent checks that stderr is empty.
+// slowCopy is what asb says once a copy has taken a second, which any may on a busy machine.
+var slowCopy = regexp.MustCompile(`(?m)^asb: copying [a-z ]+; later [a-z ]+ what has changed\n`)
+
+// Silent checks that stderr is empty, but for that.
 func (r Result) Silent() Result {
 	r.t.Helper()
-	return r.check(r.Stderr == "", "want nothing on stderr")
+	return r.check(slowCopy.ReplaceAllString(r.Stderr, "") == "", "want nothing on stderr")
 }
